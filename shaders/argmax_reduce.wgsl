@@ -1,0 +1,39 @@
+// Finds a tile's best key and the lowest column that holds it. A row of one tile is done here;
+// otherwise the pair goes to the tile's two words of scratch.
+
+#import tile
+#import workgroup
+#import output
+
+@group(0) @binding(3) var<storage, read_write> scratch: array<vec2<u32>>;
+
+@compute @workgroup_size(THREADS)
+fn main(invocation: Invocation) {
+    open_row(invocation);
+    start_workgroup();
+    let tile = invocation.group.x;
+    if (tile > 0u && tile >= tile_count()) {
+        return;
+    }
+    let keys = load_tile(tile);
+    let own = thread_max(keys);
+    let top = workgroup_max(own);
+    // Inverted, the lowest column is the largest, and 0 stands for NONE.
+    var inverted = 0u;
+    if (own == top && top != KEY_PADDING) {
+#unroll step OCTETS
+#unroll i 8
+        let column = 8u * tile_octet(tile, step) + i;
+        inverted = max(inverted, select(0u, ~column, keys[step][i / 4u][i % 4u] == top));
+#endunroll
+#endunroll
+    }
+    inverted = workgroup_max(inverted);
+    if (thread == 0u) {
+#if ONE_TILE
+        write_entry(0u, ~inverted);
+#else
+        scratch[row.scratch / 2u + tile] = vec2(top, inverted);
+#endif
+    }
+}

@@ -1,0 +1,35 @@
+// Integer keys that are larger for a value that ranks earlier. Logits are never floats here,
+// because WGSL may assume that floats hold no NaN, infinity or subnormal.
+//
+// Padding is 0, every NaN is 1, and a number is SIGN_BIT plus or minus its magnitude's bits.
+
+const KEY_PADDING = 0u;
+const KEY_WORST_INFINITY = SIGN_BIT - INFINITY_BITS;
+const KEY_MAX = SIGN_BIT | (SIGN_BIT - 1u);
+
+// `flip` is SIGN_BIT to rank the smallest first, and otherwise 0.
+fn keys_of(bits: vec4<u32>, flip: u32) -> vec4<u32> {
+    let magnitude = bits & vec4(SIGN_BIT - 1u);
+    let behind_zero = (bits ^ vec4(flip)) >= vec4(SIGN_BIT);
+    let key = select(SIGN_BIT + magnitude, SIGN_BIT - magnitude, behind_zero);
+    return select(key, vec4(KEY_NAN), magnitude > vec4(INFINITY_BITS));
+}
+
+// The f32 bits of an unflipped key's magnitude.
+fn key_magnitude(key: u32) -> u32 {
+    let magnitude = select(SIGN_BIT - key, key - SIGN_BIT, key >= SIGN_BIT);
+    if (SIGN_BIT == 0x80000000u) {
+        return magnitude;
+    }
+    if (INFINITY_BITS == 0x7F80u) {
+        return magnitude << 16u;
+    }
+    // An f16 subnormal is an exact product, and a normal f32.
+    let subnormal = bitcast<u32>(f32(magnitude) * 0x1p-24f);
+    let finite = select((magnitude << 13u) + (112u << 23u), subnormal, magnitude < 0x400u);
+    return select(finite, 0x7F800000u, magnitude >= INFINITY_BITS);
+}
+
+fn key_sign(key: u32) -> u32 {
+    return select(0u, 0x80000000u, key < SIGN_BIT);
+}

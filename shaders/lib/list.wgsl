@@ -1,0 +1,50 @@
+// A list of up to CAPACITY columns of the row in workgroup memory, and two ways to rank it.
+
+#import row
+
+var<workgroup> list_columns: array<u32, CAPACITY>;
+var<workgroup> list_keys: array<u32, CAPACITY>;
+
+// The rank of an entry that four threads share, in a list that is in column order and padded
+// with KEY_PADDING to a multiple of four. Quadratic, but with no barrier.
+fn rank_by_counting(entry: u32, count: u32) -> u32 {
+    var ahead = vec4(0u);
+    if (entry < count) {
+        let key = vec4(list_keys[entry]);
+        for (var at = thread % 4u * 4u; at < count; at += 16u) {
+            let others =
+                vec4(list_keys[at], list_keys[at + 1u], list_keys[at + 2u], list_keys[at + 3u]);
+            let earlier = vec4<u32>(at + vec4(0u, 1u, 2u, 3u) < vec4(entry));
+            ahead += vec4<u32>(others + earlier > key);
+        }
+    }
+    return quad_add(ahead.x + ahead.y + ahead.z + ahead.w);
+}
+
+// Bitonic sort into rank order. CAPACITY is a power of two, so the padded list fits.
+fn sort_list(count: u32) {
+    let size = 2u << firstLeadingBit(max(count, 2u) - 1u);
+    for (var entry = count + thread; entry < size; entry += THREADS) {
+        list_keys[entry] = KEY_PADDING;
+        list_columns[entry] = NONE;
+    }
+    workgroupBarrier();
+    for (var block = 2u; block <= size; block *= 2u) {
+        for (var gap = block / 2u; gap > 0u; gap /= 2u) {
+            for (var pair = thread; pair < size / 2u; pair += THREADS) {
+                let a = 2u * pair - (pair & (gap - 1u));
+                let b = a + gap;
+                let keys = vec2(list_keys[a], list_keys[b]);
+                let columns = vec2(list_columns[a], list_columns[b]);
+                let b_first = keys.y + u32(columns.y < columns.x) > keys.x;
+                if (b_first == ((a & block) == 0u)) {
+                    list_keys[a] = keys.y;
+                    list_keys[b] = keys.x;
+                    list_columns[a] = columns.y;
+                    list_columns[b] = columns.x;
+                }
+            }
+            workgroupBarrier();
+        }
+    }
+}

@@ -1,0 +1,106 @@
+// The Gumbel-max race in one tile.
+//
+// An exact score is dear, so floats first bound every kept token from above, by its logit and the
+// high half of its word. A token runs only if that bound reaches a lower bound on another's score.
+// The bounds are relative to the tile's best logit, so those that matter are under 64 in size, and
+// their rounding errors are far below MARGIN on any driver. Floats never choose the winner.
+
+#import tile
+#import standing
+
+const MARGIN = 0x1p-8f;
+const OUT_OF_THE_RACE = -0x1p60f;
+
+// Logits as floats, in a range where nothing overflows and no subnormal matters.
+struct Screen {
+    usable: bool,
+    scale: f32,
+    magnitude_limit: u32,
+}
+
+fn open_screen() -> Screen {
+    let exponent = 159 - i32(request.scale.shift);
+    if (abs(exponent) > 60 || request.greedy) {
+        return Screen(false, 0.0, 0u);
+    }
+    let scale = (u32(127 + exponent) << 23u) | ((request.scale.mantissa >> 8u) & 0x7FFFFFu);
+    // A logit past the limit is beyond noise: it leads alone, or is hopeless.
+    return Screen(true, bitcast<f32>(scale), u32(127 + 40 - exponent) << 23u);
+}
+
+fn screened_logit(screen: Screen, key: u32) -> f32 {
+    return bitcast<f32>(key_sign(key) | min(key_magnitude(key), screen.magnitude_limit));
+}
+
+// Noise is a constant minus log2(−ln(1 − u)), and u ≤ −ln(1 − u) ≤ u / (1 − u).
+fn noise_at_most(high_half: f32) -> f32 {
+    return -log2(high_half + 0x1p-17f);
+}
+
+fn noise_at_least(high_half: f32) -> f32 {
+    return -log2((high_half + 1.0) * 65536.0 / max(65535.0 - high_half, 1.0));
+}
+
+// This thread's standing in the tile.
+fn race_tile(tile: u32, prefix: Prefix) -> Standing {
+    var keys = load_tile(tile);
+    var kept = 0u;
+    var saw_nan = false;
+#unroll step OCTETS
+    saw_nan |= octet_has_nan(keys[step]);
+#unroll i 8
+    let key = keys[step][i / 4u][i % 4u];
+    let is_kept = key > prefix.key - u32(8u * tile_octet(tile, step) + i <= prefix.last_column);
+    keys[step][i / 4u][i % 4u] = select(KEY_PADDING, key, is_kept);
+    kept += u32(is_kept);
+#endunroll
+#endunroll
+    var standing = Standing(0u, 0u, 0u, kept + select(0u, NAN_TALLY, saw_nan));
+    let top = workgroup_max(thread_max(keys));
+    if (top == KEY_PADDING) {
+        return standing;
+    }
+
+    let screen = open_screen();
+    let top_logit = screened_logit(screen, top);
+    let only_top = request.greedy || is_beyond_noise(request.scale, key_magnitude(top));
+    let lowest_key = select(KEY_NAN, top, only_top);
+    var bounds: array<f32, 8u * OCTETS>;
+    var best_bound = OUT_OF_THE_RACE;
+    var best_half = 0.0;
+#unroll step OCTETS
+    let halves = noise_halves(request.noise, tile_octet(tile, step), 0u);
+#unroll i 8
+    let key = keys[step][i / 4u][i % 4u];
+    let high_half = f32(half_of(halves, i));
+    // The `min` stops a compiler from scaling the two logits before it subtracts them.
+    let lag = min(screened_logit(screen, key) - top_logit, 0.0);
+    let bound =
+        select(OUT_OF_THE_RACE, lag * screen.scale + noise_at_most(high_half), key >= lowest_key);
+    bounds[8u * step + i] = bound;
+    best_half = select(best_half, high_half, bound > best_bound);
+    best_bound = max(best_bound, bound);
+#endunroll
+#endunroll
+
+    // Moved above zero, floats order as their bits do. The top token's score is above −64.
+    let assured = best_bound - noise_at_most(best_half) + noise_at_least(best_half);
+    let lead = bitcast<f32>(workgroup_max(bitcast<u32>(max(assured + 128.0, 1.0))));
+    let bar = select(-128.0, lead - (128.0 + MARGIN), screen.usable);
+    if (best_bound >= bar) {
+        var runners = 0u;
+#unroll step OCTETS
+#unroll i 8
+        runners |= u32(bounds[8u * step + i] >= bar) << (8u * step + i);
+#endunroll
+#endunroll
+        for (; runners != 0u; runners &= runners - 1u) {
+            let bit = firstTrailingBit(runners);
+            let token = 8u * tile_octet(tile, bit / 8u) + bit % 8u;
+            let key = load_key(token);
+            let score = select(score_of(request.scale, key), Wide(0u, key), request.greedy);
+            standing = merge_standings(standing, run_token(score, token));
+        }
+    }
+    return standing;
+}

@@ -1,0 +1,54 @@
+// What a workgroup selects from: the row's run maxima, or its values. With RUNS, the values are
+// those of the listed runs only, which borrow `list_keys` until the columns are known.
+
+#import list
+
+struct Source {
+    is_maxima: bool,
+    octets: u32,
+    // How many real keys it has at least, if that is below k.
+    size: u32,
+}
+
+struct Fetched {
+    words: Octet,
+    place: u32,
+}
+
+fn reads_maxima(source: Source) -> bool {
+    return RUNS == 1u && source.is_maxima;
+}
+
+// Where a source's octet lies among the maxima or in the row.
+fn source_place(source: Source, octet: u32) -> u32 {
+    if (octet >= source.octets) {
+        return PAST_EVERY_ROW;
+    }
+    if (reads_maxima(source) || RUNS == 0u) {
+        return octet;
+    }
+    return list_keys[octet / RUN_OCTETS] * RUN_OCTETS + octet % RUN_OCTETS;
+}
+
+fn source_fetch(source: Source, octet: u32) -> Fetched {
+    var fetched = Fetched(Octet(), source_place(source, octet));
+    if (!reads_maxima(source)) {
+        fetched.words = fetch_octet(fetched.place);
+    } else if (octet < source.octets) {
+        fetched.words = load_maxima(octet);
+    }
+    return fetched;
+}
+
+fn source_keys(source: Source, fetched: Fetched) -> Octet {
+    if (reads_maxima(source)) {
+        return fetched.words;
+    }
+    return decode_octet(fetched.words, fetched.place);
+}
+
+// `run_maxima` writes whole tiles, so the last octet is padded.
+fn load_maxima(octet: u32) -> Octet {
+    let quad = (row.scratch + params.list_offset) / 4u + 2u * octet;
+    return Octet(scratch[quad], scratch[quad + 1u]);
+}

@@ -1,0 +1,52 @@
+// Counts and masses of tokens, binned in workgroup memory. Sums are integers, so their order
+// does not matter, and a row's total is at most 2⁶⁰.
+
+#import request
+#import mass
+#import bins
+
+// The survey's bins divide the first 32 units of distance. The last takes all that is further.
+const SURVEY_SHIFT = 29u - firstTrailingBit(BINS);
+
+struct Weight {
+    count: u32,
+    mass: Wide,
+}
+
+var<workgroup> bin_mass_low: array<atomic<u32>, BINS>;
+var<workgroup> bin_mass_high: array<atomic<u32>, BINS>;
+
+fn add_to_bin(bin: u32, mass: Wide) {
+    atomicAdd(&bins[bin], 1u);
+    let low = atomicAdd(&bin_mass_low[bin], mass.x) + mass.x;
+    let high = mass.y + u32(low < mass.x);
+    if (high != 0u) {
+        atomicAdd(&bin_mass_high[bin], high);
+    }
+}
+
+// Reads a bin and leaves it clear.
+fn take_bin(bin: u32) -> Weight {
+    let low = atomicExchange(&bin_mass_low[bin], 0u);
+    return Weight(atomicExchange(&bins[bin], 0u), Wide(low, atomicExchange(&bin_mass_high[bin], 0u)));
+}
+
+fn survey_octet(keys: Octet, top: Wide) {
+#unroll i 8
+    let key = keys[i / 4u][i % 4u];
+    if (key > KEY_WORST_INFINITY) {
+        let distance = distance_below(top, score_of(request.scale, key));
+        add_to_bin(min(distance >> SURVEY_SHIFT, BINS - 1u), mass_at(distance));
+    }
+#endunroll
+}
+
+// Whether the row's filters need a survey. Min-p needs only the best logit.
+fn needs_survey() -> bool {
+    return request.route == ROUTE_PREFIX && (request.has_top_p || request.top_k < row.length);
+}
+
+// A long row's survey lies in scratch, as BINS counts, then low words of mass, then high words.
+fn survey_word(part: u32, bin: u32) -> u32 {
+    return row.scratch + params.bins_offset + part * BINS + bin;
+}

@@ -1,0 +1,35 @@
+// A tile is the part of a row that one workgroup streams: OCTETS octets for each thread.
+
+#import row
+
+const TILE = 8u * OCTETS * THREADS;
+
+alias TileKeys = array<Octet, OCTETS>;
+
+fn tile_count() -> u32 {
+    return divide_up(row.length, TILE);
+}
+
+// Neighbouring threads take neighbouring octets, so loads coalesce.
+fn tile_octet(tile: u32, step: u32) -> u32 {
+    return (tile * OCTETS + step) * THREADS + thread;
+}
+
+fn load_tile(tile: u32) -> TileKeys {
+    var keys: TileKeys;
+#unroll step OCTETS
+    keys[step] = fetch_octet(tile_octet(tile, step));
+#endunroll
+#unroll step OCTETS
+    keys[step] = decode_octet(keys[step], tile_octet(tile, step));
+#endunroll
+    return keys;
+}
+
+fn thread_max(keys: TileKeys) -> u32 {
+    var top = KEY_PADDING;
+#unroll step OCTETS
+    top = max(top, octet_max(keys[step]));
+#endunroll
+    return top;
+}

@@ -1,0 +1,35 @@
+// Sums a tile's weights relative to its own maximum, so the sum is from 1 to the tile's size.
+// A row of one tile is done here; otherwise the pair goes to the tile's two words of scratch.
+
+#import tile
+#import log_sum
+
+@group(0) @binding(3) var<storage, read_write> scratch: array<vec2<u32>>;
+
+@compute @workgroup_size(THREADS)
+fn main(invocation: Invocation) {
+    open_row(invocation);
+    start_workgroup();
+    row.flip = 0u;
+    let tile = invocation.group.x;
+    if (tile > 0u && tile >= tile_count()) {
+        return;
+    }
+    let keys = load_tile(tile);
+    let top = workgroup_max(thread_max(keys));
+    let top_score = scaled(top);
+    var sum = 0.0;
+#unroll step OCTETS
+#unroll i 8
+    sum += relative_weight(top_score, keys[step][i / 4u][i % 4u]);
+#endunroll
+#endunroll
+    sum = workgroup_add_weights(sum);
+    if (thread == 0u) {
+#if ONE_TILE
+        write_log_sum_exp(top, sum);
+#else
+        scratch[row.scratch / 2u + tile] = vec2(top, bitcast<u32>(sum));
+#endif
+    }
+}

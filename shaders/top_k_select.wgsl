@@ -1,0 +1,42 @@
+// One workgroup a row finds the best k through a shortlist, orders them, and writes all k slots.
+//
+// The list never grows past CAPACITY: see `shortlist.wgsl`.
+
+#import shortlist
+#import output
+
+@group(0) @binding(3) var<storage, read_write> scratch: array<vec4<u32>>;
+
+@compute @workgroup_size(THREADS)
+fn main(invocation: Invocation) {
+    open_row(invocation);
+    start_workgroup();
+    let k = min(params.k, row.length);
+    for (var slot = k + thread; slot < params.k; slot += THREADS) {
+        write_entry(slot, NONE);
+    }
+    if (k == 0u) {
+        return;
+    }
+    atomicStore(&bins[thread], 0u);
+    var count = shortlist(k);
+
+#if RANK_BY_COUNTING
+    count = settle_list(count, k, max(k, COUNTING_MAX));
+    for (var first = 0u; first < count; first += THREADS / 4u) {
+        let entry = first + thread / 4u;
+        let rank = rank_by_counting(entry, count);
+        if (entry < count && rank < k && thread % 4u == 0u) {
+            write_entry(rank, list_columns[entry]);
+        }
+    }
+#else
+    settle_list(count, k, k);
+#if RANK_BY_SORTING
+    sort_list(k);
+#endif
+    for (var slot = thread; slot < k; slot += THREADS) {
+        write_entry(slot, list_columns[slot]);
+    }
+#endif
+}

@@ -1,0 +1,107 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, value_parser};
+
+use crate::target::Target;
+
+/// Exact top-k, argmax and token sampling, on any Vulkan GPU or on the CPU.
+#[derive(Parser)]
+#[command(version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub target: Target,
+    /// Print one line of JSON for each row or result
+    #[arg(long, global = true, display_order = 102)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the devices, best first
+    Devices,
+    /// Print the k best values of each row
+    Topk(TopK),
+    /// Print the index of each row's largest value
+    Argmax(Input),
+    /// Draw tokens from each row
+    Sample(Sample),
+    /// Run the conformance cases on this machine's devices
+    Check(Check),
+    /// Time the workloads, with backends side by side
+    Bench(Bench),
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// A .npy or safetensors file, whose last dimension is the row [default: built-in real logits]
+    pub file: Option<PathBuf>,
+    /// The tensor to read, from a safetensors file that has several
+    #[arg(long, value_name = "NAME", requires = "file")]
+    pub tensor: Option<String>,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct TopK {
+    #[command(flatten)]
+    pub input: Input,
+    /// How many values to take from each row
+    #[arg(short)]
+    pub k: usize,
+    /// Take the smallest values
+    #[arg(long)]
+    pub smallest: bool,
+    /// How many columns of each row count, such as 5,0,9
+    #[arg(long, value_delimiter = ',', allow_hyphen_values = true)]
+    pub lengths: Option<Vec<i32>>,
+}
+
+#[derive(Args)]
+pub struct Sample {
+    #[command(flatten)]
+    pub input: Input,
+    /// 0 is greedy
+    #[arg(long, value_name = "T", default_value_t = 1.0, allow_hyphen_values = true)]
+    pub temperature: f32,
+    /// Keep the best K tokens; 0 and -1 are off
+    #[arg(long, value_name = "K", default_value_t = 0, allow_hyphen_values = true)]
+    pub top_k: i64,
+    /// Keep the fewest best tokens whose probability reaches P; 1 is off
+    #[arg(long, value_name = "P", default_value_t = 1.0, allow_hyphen_values = true)]
+    pub top_p: f32,
+    /// Keep tokens at least M times as probable as the best; 0 is off
+    #[arg(long, value_name = "M", default_value_t = 0.0, allow_hyphen_values = true)]
+    pub min_p: f32,
+    /// The seed of every row
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+    /// Separates draws that share a seed and a position
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub stream: u32,
+    /// The position of the first draw
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub position: u32,
+    /// How many tokens to draw from each row, at consecutive positions
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=10_000_000))]
+    pub draws: u32,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Run every case, and every way of setting a GPU up
+    #[arg(long)]
+    pub full: bool,
+    /// How many times a GPU runs each case, to expose races
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    pub repeat: u32,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    /// The workloads to time, each by its name or the start of one [default: all]
+    pub workloads: Vec<String>,
+}

@@ -1,0 +1,33 @@
+//! `wavepick devices`.
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::output::Output;
+use crate::target::Target;
+
+pub fn run(target: &Target, out: &mut Output) -> Result<()> {
+    let devices = target.devices()?;
+    if out.json {
+        return devices.iter().try_for_each(|(number, device)| {
+            out.line(json!({
+                "number": number,
+                "backend": device.backend.to_string(),
+                "name": device.name,
+                "kind": device.kind.to_string(),
+                "driver": device.driver,
+                "subgroup_sizes": device.subgroup_sizes.as_ref().map(|sizes| [sizes.start(), sizes.end()]),
+            }))
+        });
+    }
+    let rows = devices.into_iter().map(|(number, device)| {
+        let subgroups = match device.subgroup_sizes.map(std::ops::RangeInclusive::into_inner) {
+            Some((least, most)) if least == most => least.to_string(),
+            Some((least, most)) => format!("{least} to {most}"),
+            None => "-".into(),
+        };
+        let (backend, kind) = (device.backend.to_string(), device.kind.to_string());
+        vec![number.to_string(), backend, device.name, kind, subgroups, device.driver]
+    });
+    out.table(&[">device", "backend", "name", "kind", "subgroup", "driver"], rows)
+}

@@ -1,0 +1,195 @@
+//! Top-k on every pattern of row, across the boundaries of tiles, paths and bindings.
+
+use fastrand::Rng;
+
+use super::{ELEMENTS, LONG, Sink, around};
+use crate::conformance::Tier;
+use crate::conformance::case::{Case, Matrix};
+use crate::conformance::rows::{self, PATTERNS, Pattern};
+use crate::ops::ranges::Sequences;
+use crate::plan::tuning::{
+    COLUMNS_PER_WINNER, COUNTING_MAX, LONGEST_FOR_RUNS, SHORT_ROW, SMALL_K, SORT_BLOCK,
+};
+use crate::{ElementType, Shape, TopK};
+
+pub(super) fn each(tier: Tier, sink: Sink) {
+    let rng = &mut Rng::with_seed(1);
+    paths(tier, rng, sink);
+    lengths(tier, rng, sink);
+    splits(rng, sink);
+    if tier == Tier::Full {
+        boundaries(rng, sink);
+        peers(rng, sink);
+        giants(rng, sink);
+    }
+}
+
+fn patterned(
+    element: ElementType,
+    patterns: &[Pattern],
+    columns: usize,
+    options: TopK,
+    rng: &mut Rng,
+) -> Case {
+    let name = format!("{element:?}, {} × {columns}, {options:?}", patterns.len());
+    Case::top_k(name, rows::matrix(element, patterns, columns, options.k, rng), options)
+}
+
+/// Each path, in both orders and directions.
+fn paths(tier: Tier, rng: &mut Rng, sink: Sink) {
+    let shapes =
+        [(300, 1), (LONG, 1), (4096, 50), (LONG, 50), (LONG, 512), (9000, 300), (20_000, 5000)];
+    for (turn, (columns, k)) in shapes.into_iter().enumerate() {
+        let elements = if tier == Tier::Full { &ELEMENTS[..] } else { &ELEMENTS[turn % 3..][..1] };
+        for &element in elements {
+            for (index_order, smallest) in [(false, false), (true, false), (false, true)] {
+                let options = TopK::new(k).index_order(index_order).smallest(smallest);
+                sink(patterned(
+                    element,
+                    &PATTERNS,
+                    columns,
+                    options.values(true).log_sum_exp(0.8),
+                    rng,
+                ));
+            }
+        }
+    }
+}
+
+/// Every length around each octet, run, list and tile, read on the device from aligned and
+/// unaligned starts. A rising row puts a winner at the very end, and a better value just past it.
+fn lengths(tier: Tier, rng: &mut Rng, sink: Sink) {
+    let mut edges = around((3..=14).map(|power| 1 << power).chain([50, 50 * 32, 3 * 2048]));
+    edges.extend(0..7);
+    if tier == Tier::Full {
+        edges.extend((7..300).chain(2040..2090).chain(4090..4130).chain(8185..8230));
+    }
+    for (k, columns) in [(1, SHORT_ROW as usize), (1, LONG), (50, 4096), (50, LONG), (5000, 20_000)]
+    {
+        let edges: Vec<i32> =
+            edges.iter().filter(|&&edge| edge <= columns).map(|&edge| edge as i32).collect();
+        for (pattern, start) in
+            [(Pattern::Ascending, 0), (Pattern::Ascending, 3), (Pattern::SixValues, 8)]
+        {
+            let matrix =
+                Matrix::repeated(edges.len(), &rows::row(pattern, columns.min(20_000), k, rng));
+            let name = format!("lengths of {pattern:?} rows from {start}, k = {k} of {columns}");
+            let case = Case::top_k(name, matrix, TopK::new(k).log_sum_exp(2.0));
+            let case = Case { starts: Some(vec![start; edges.len()]), ..case };
+            sink(case.with_lengths(edges.clone()).prepared_for(1, columns));
+        }
+    }
+}
+
+/// Batches larger than a binding, with sequences and 16-bit values that straddle the parts.
+fn splits(rng: &mut Rng, sink: Sink) {
+    for (element, columns, k) in
+        [(ElementType::F16, 301, 1), (ElementType::F32, 9001, 51), (ElementType::Bf16, 9001, 4999)]
+    {
+        let dense = rows::matrix(element, &[Pattern::Gaussian; 15], columns, k, rng);
+        let options = TopK::new(k).values(true).log_sum_exp(1.0);
+        let mut case =
+            Case::top_k(format!("a split batch, k = {k}"), rows::spaced(&dense, 5, 2), options);
+        case.device.binding_limit = Some((columns * element.bytes() * 7 / 2 + 256) as u64);
+        case.starts = Some((0..15).collect());
+        case.sequences = Sequences { rows_each: 5, compression: 1 };
+        sink(case.with_lengths(vec![columns as i32, 3, 200]).prepared_for(1, columns.max(k)));
+    }
+}
+
+/// Shapes on both sides of each place where the planner changes its mind.
+fn boundaries(rng: &mut Rng, sink: Sink) {
+    let few = [Pattern::Gaussian, Pattern::SixValues, Pattern::Ascending, Pattern::Striped];
+    for columns in around((5..=15).map(|power| 1 << power)) {
+        for k in [1, 20] {
+            sink(patterned(ElementType::F32, &few, columns, TopK::new(k).log_sum_exp(1.0), rng));
+        }
+    }
+    let limits =
+        [COUNTING_MAX, SMALL_K, 512, SORT_BLOCK, 2 * SORT_BLOCK, 4 * SORT_BLOCK, 8 * SORT_BLOCK];
+    for k in around(limits.map(|limit| limit as usize)) {
+        let runs_from = COLUMNS_PER_WINNER as usize * k;
+        for columns in [k + 1, runs_from - 1, runs_from] {
+            sink(patterned(
+                ElementType::F32,
+                &few,
+                columns,
+                TopK::new(k).index_order(columns % 2 == 1),
+                rng,
+            ));
+        }
+    }
+    for (count, columns, k) in
+        [(600, 256, 8), (600, 4096, 32), (20, LONG, 50), (80, LONG, 50), (80, LONG, 1)]
+    {
+        let patterns: Vec<_> = PATTERNS.into_iter().cycle().take(count).collect();
+        sink(patterned(ElementType::F32, &patterns, columns, TopK::new(k).log_sum_exp(1.0), rng));
+    }
+}
+
+/// The shapes that llama.cpp and vLLM test their own top-k with.
+fn peers(rng: &mut Rng, sink: Sink) {
+    for k in [1, 2, 3, 7, 15, 100, 500, 1023, 9999] {
+        for columns in (0..20).flat_map(|power| [1 << power, (1 << power) + 11]) {
+            let with_and_without_ties = [Pattern::Gaussian, Pattern::SixValues];
+            let case =
+                patterned(ElementType::F32, &with_and_without_ties, columns, TopK::new(k), rng);
+            sink(case.prepared_for(1, if columns <= 4200 { 4200 } else { 600_000 }));
+        }
+    }
+    for columns in [16, 60, 1023, 1024, 1025, 2047, 2048, 2049] {
+        let case =
+            patterned(ElementType::F32, &[Pattern::Gaussian; 200], columns, TopK::new(15), rng);
+        sink(case.prepared_for(1, 4200));
+    }
+    for k in [512, 1024, 2048, 3000] {
+        let mut lengths = vec![0, 1, 511, 512, 513, 1023, 1024, 16_000];
+        for pattern in [
+            Pattern::Gaussian,
+            Pattern::Constant,
+            Pattern::SixValues,
+            Pattern::Clustered,
+            Pattern::Masked,
+        ] {
+            let mut case = patterned(
+                ElementType::F32,
+                &[pattern; 8],
+                16_000,
+                TopK::new(k).index_order(true),
+                rng,
+            );
+            case.device.earlier_lengths = vec![lengths.clone()];
+            lengths.rotate_left(3);
+            sink(case.with_lengths(lengths.clone()).prepared_for(1, 200_000));
+        }
+    }
+}
+
+fn giants(rng: &mut Rng, sink: Sink) {
+    for k in [50, 512] {
+        sink(patterned(
+            ElementType::F32,
+            &PATTERNS,
+            1_000_000,
+            TopK::new(k).index_order(k > 256),
+            rng,
+        ));
+    }
+    let longest = LONGEST_FOR_RUNS as usize;
+    for (columns, k) in [(longest, 1), (longest, 100), (longest + 1, 100), (1_000_003, 1_000_000)] {
+        let options = TopK::new(k).log_sum_exp(1.0);
+        sink(patterned(
+            ElementType::Bf16,
+            &[Pattern::Gaussian, Pattern::Striped],
+            columns,
+            options,
+            rng,
+        ));
+    }
+    // 140 MiB, against 128 MiB a binding on default limits.
+    let mut far_apart = vec![0.0; 35 << 20];
+    (0..8).for_each(|row| far_apart[row * (5 << 20) - row * 100 + row] = 1.0);
+    let shape = Shape::new(8, 100).with_stride((5 << 20) - 100);
+    let matrix = Matrix::new(ElementType::F32, &far_apart, shape);
+    sink(Case::top_k("rows far apart", matrix, TopK::new(1)).gives_indices(0..8));
+}

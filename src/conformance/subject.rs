@@ -1,0 +1,102 @@
+//! What the list runs on: the CPU, or a wgpu device set up in one of several ways.
+
+use std::fmt;
+
+use super::case::{Answer, Case, Operation};
+use super::{Tier, engine, oracle};
+use crate::wgpu31::backend::adapters;
+use crate::wgpu31::{Context, ContextOptions, device_descriptor, wgpu};
+use crate::{Backend, DeviceInfo, Element, ElementType, Logits, Picker, Result, bf16, f16};
+
+/// How a wgpu device is set up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Profile {
+    /// All that the device offers, and no run-time checks.
+    Native,
+    /// Default limits and the device's own subgroups, with run-time checks and one pooled buffer.
+    Checked,
+    /// Default limits and no features, with subgroups of this many lanes in workgroup memory.
+    Emulated(u32),
+}
+
+impl Profile {
+    /// The profiles that a tier runs. RADV runs RDNA cards at 64 lanes.
+    pub fn of(tier: Tier) -> &'static [Self] {
+        match tier {
+            Tier::Quick => &[Self::Native, Self::Emulated(64)],
+            Tier::Full => &[Self::Native, Self::Checked, Self::Emulated(64), Self::Emulated(128)],
+        }
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Native => write!(formatter, "native"),
+            Self::Checked => write!(formatter, "default limits, checked, pooled"),
+            Self::Emulated(lanes) => write!(formatter, "default limits, {lanes} emulated lanes"),
+        }
+    }
+}
+
+/// A device that is ready to run cases.
+#[derive(Debug)]
+pub struct Subject {
+    /// The device.
+    pub device: DeviceInfo,
+    /// How it is set up. The CPU is always native.
+    pub profile: Profile,
+    context: Option<Context>,
+}
+
+impl Subject {
+    /// Opens a device.
+    pub fn new(device: &DeviceInfo, profile: Profile) -> Result<Self> {
+        let describe = |adapter: &wgpu::Adapter| match profile {
+            Profile::Native => device_descriptor(adapter),
+            Profile::Checked => wgpu::DeviceDescriptor {
+                required_features: adapter.features() & wgpu::Features::SUBGROUP,
+                ..Default::default()
+            },
+            Profile::Emulated(_) => Default::default(),
+        };
+        let checked = profile == Profile::Checked;
+        let mut options = ContextOptions::new().runtime_checks(checked).pooled(checked);
+        if let Profile::Emulated(lanes) = profile {
+            options.emulated_lanes = Some(lanes);
+        }
+        let on_wgpu = device.backend == Backend::Wgpu;
+        let context = on_wgpu.then(|| adapters::open(device, describe, &options)).transpose()?;
+        Ok(Self { device: device.clone(), profile, context })
+    }
+
+    /// The CPU has no slots to spoil, and no promises to break.
+    pub(super) fn can_run(&self, case: &Case) -> bool {
+        let Operation::Sample(requests, options) = &case.operation else { return true };
+        let breaks = |request| oracle::breaks(options.promise, request, case.matrix.shape.columns);
+        self.context.is_some() || (case.device.garbage.is_empty() && !requests.iter().any(breaks))
+    }
+
+    pub(super) fn answer(&self, case: &Case, repeats: u32) -> Result<Answer, String> {
+        let answer = match (&self.context, case.matrix.element) {
+            (Some(context), _) => {
+                engine::run(context, case, self.profile == Profile::Checked, repeats)
+            }
+            (None, ElementType::F32) => on_cpu::<f32>(case).map(Ok),
+            (None, ElementType::F16) => on_cpu::<f16>(case).map(Ok),
+            (None, ElementType::Bf16) => on_cpu::<bf16>(case).map(Ok),
+        };
+        answer.unwrap_or_else(|error| Ok(Answer { error: Some(error), ..Answer::default() }))
+    }
+}
+
+fn on_cpu<T: Element>(case: &Case) -> Result<Answer> {
+    let values: Vec<T> = case.matrix.words.iter().map(|&word| T::from_word(word)).collect();
+    let logits = Logits { ranges: case.ranges(), ..Logits::new(&values, case.matrix.shape) };
+    match &case.operation {
+        Operation::TopK(options) => Picker::cpu().top_k(logits, options).map(Answer::from),
+        Operation::Sample(requests, _) => {
+            Ok(Answer { draws: Picker::cpu().sample(logits, requests)?, ..Answer::default() })
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Top-k and log-sum-exp.
+
+use super::{best, entries};
+use crate::{Element, LogSumExp, Logits, NONE, Ranked, Result, TopK};
+
+pub(crate) fn top_k<T: Element>(logits: &Logits<T>, options: &TopK) -> Result<Ranked<T>> {
+    let mut ranked = Ranked::with_room(logits.shape.rows, options)?;
+    for row in (0..logits.shape.rows).map(|row| logits.row(row)) {
+        let mut winners = best(entries(row, options.smallest), options.k);
+        if options.index_order {
+            winners.sort_unstable_by_key(|entry| entry.index);
+        } else {
+            winners.sort_unstable();
+        }
+        let end = ranked.indices.len() + options.k;
+        ranked.indices.extend(winners.iter().map(|entry| entry.index));
+        ranked.indices.resize(end, NONE);
+        if options.values {
+            ranked.values.extend(winners.iter().map(|entry| row[entry.index as usize]));
+            ranked.values.resize(end, T::from_word(T::TYPE.worst_bits(options.smallest)));
+        }
+        if let Some(temperature) = options.log_sum_exp {
+            ranked.log_sum_exp.push(log_sum_exp(row, temperature));
+        }
+    }
+    Ok(ranked)
+}
+
+fn log_sum_exp<T: Element>(row: &[T], temperature: f32) -> LogSumExp {
+    let values = row.iter().map(|&value| value.into()).filter(|&value| value > f32::NEG_INFINITY);
+    // Adding +0 turns −0 into +0, as the keys do.
+    let max = values.clone().fold(f32::NEG_INFINITY, f32::max) + 0.0;
+    let below_max = values.map(|x| if x == max { 0.0 } else { f64::from(x) - f64::from(max) });
+    let sum: f64 = below_max.map(|gap| (gap / f64::from(temperature)).exp()).sum();
+    LogSumExp { max, log_sum: sum.abs().ln() as f32 }
+}

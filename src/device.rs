@@ -1,0 +1,94 @@
+//! Backends, and the devices that they can run on.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+/// An implementation of the operations. All give the same indices and tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Backend {
+    /// The reference, in plain Rust.
+    Cpu,
+    /// WGSL kernels, through wgpu on Vulkan.
+    Wgpu,
+    /// Native kernels for AMD cards. This version has none, so opening it is an error.
+    Hip,
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Cpu => "cpu",
+            Self::Wgpu => "wgpu",
+            Self::Hip => "hip",
+        })
+    }
+}
+
+/// What sort of hardware a device is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A GPU with memory of its own.
+    Discrete,
+    /// A GPU that shares the host's memory.
+    Integrated,
+    /// A virtual GPU, or one that does not say.
+    Other,
+    /// The host's processor.
+    Cpu,
+    /// A GPU driver that runs on the host's processor, such as lavapipe.
+    Software,
+}
+
+impl fmt::Display for DeviceKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Discrete => "discrete",
+            Self::Integrated => "integrated",
+            Self::Other => "other",
+            Self::Cpu => "cpu",
+            Self::Software => "software",
+        })
+    }
+}
+
+/// A device that a [`Picker`](crate::Picker) can run on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeviceInfo {
+    /// The backend that drives it.
+    pub backend: Backend,
+    /// Its name, as the driver gives it.
+    pub name: String,
+    /// What sort of hardware it is.
+    pub kind: DeviceKind,
+    /// The driver's name and version.
+    pub driver: String,
+    /// The subgroup sizes that it may use, or `None` without subgroup operations.
+    pub subgroup_sizes: Option<RangeInclusive<u32>>,
+    /// Its place in its backend's own list.
+    pub(crate) place: usize,
+}
+
+impl DeviceInfo {
+    pub(crate) fn cpu() -> Self {
+        Self {
+            backend: Backend::Cpu,
+            name: "CPU".into(),
+            kind: DeviceKind::Cpu,
+            driver: "built in".into(),
+            subgroup_sizes: None,
+            place: 0,
+        }
+    }
+}
+
+/// Every device, best first: GPUs, then the CPU, then software drivers.
+pub fn devices() -> Vec<DeviceInfo> {
+    let mut devices = Vec::new();
+    #[cfg(feature = "wgpu31")]
+    devices.extend(crate::wgpu31::backend::adapters::devices());
+    devices.push(DeviceInfo::cpu());
+    devices.sort_by_key(|device| device.kind as u8);
+    devices
+}

@@ -1,0 +1,64 @@
+//! A token's probability relative to the best token's, and the bars that filters set on it.
+
+use super::fixed::{FRACTION_BITS, negative_log2, polynomial, split};
+
+/// The best token weighs 2⁴⁰. With 32 bits, a flat tail of a million tokens would be off by 1e-4.
+pub(crate) const MASS_BITS: u32 = 40;
+
+/// 2ᵗ on [0, 1], highest power first, with 27 fraction bits.
+/// A minimax fit that is exact at 0, and within a relative 3e-6.
+pub(crate) const EXP2: [i32; 5] = [1802100, 7011865, 32384081, 93018904, 1 << 27];
+
+/// 2^(40 − distance), rounded down.
+pub(crate) fn mass(distance: u32) -> u64 {
+    let Some(power) = (MASS_BITS << FRACTION_BITS).checked_sub(distance) else {
+        return 0;
+    };
+    let mantissa = polynomial(&EXP2, power & 0xFF_FFFF) as u64;
+    (mantissa << 13) >> (MASS_BITS - (power >> FRACTION_BITS))
+}
+
+/// Top-p as a 32-bit fraction, or `None` when it is off.
+pub(crate) fn top_p_fraction(top_p: f32) -> Option<u32> {
+    (top_p < 1.0).then(|| (f64::from(top_p) * 4_294_967_296.0).ceil() as u32)
+}
+
+/// The mass that top-p's prefix must reach. At least 1, so that it keeps a token.
+pub(crate) fn top_p_goal(total: u64, fraction: u32) -> u64 {
+    ((u128::from(total) * u128::from(fraction)).div_ceil(1 << 32) as u64).max(1)
+}
+
+/// The largest distance that min-p keeps. No distance is larger than the value for 0.
+pub(crate) fn min_p_reach(min_p: f32) -> u32 {
+    if min_p == 0.0 {
+        return u32::MAX;
+    }
+    let (mantissa, exponent) = split(min_p);
+    let reach = i64::from(negative_log2(mantissa)) + (i64::from(118 - exponent) << FRACTION_BITS);
+    reach.max(0) as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mass_follows_exp2() {
+        assert_eq!(mass(0), 1 << 40);
+        assert_eq!(mass(u32::MAX), 0);
+        for distance in (0..42 << 24).step_by(1009) {
+            let exact = (40.0 - f64::from(distance) / 2f64.powi(24)).exp2();
+            assert!((mass(distance) as f64 - exact).abs() <= 1.0 + exact * 3.1e-6, "{distance}");
+            assert!(mass(distance) <= 1 << 40);
+        }
+    }
+
+    #[test]
+    fn min_p_reach_follows_log2() {
+        assert_eq!(min_p_reach(1.0), 0);
+        for min_p in [1e-45, 1e-38, 1e-10, 0.001, 0.05, 0.5, 0.999_999_9_f32] {
+            let error = f64::from(min_p_reach(min_p)) / 2f64.powi(24) + f64::from(min_p).log2();
+            assert!(error.abs() < 1e-6, "{min_p}: {error}");
+        }
+    }
+}

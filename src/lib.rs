@@ -1,0 +1,57 @@
+//! Exact top-k, argmax and token sampling, on any Vulkan GPU or on the CPU.
+//!
+//! For the same logits and seed, every backend and device gives the same indices and tokens.
+//!
+//! ```
+//! use wavepick::{Picker, Sampling, TopK};
+//!
+//! let picker = Picker::auto()?;
+//! let logits = [0.5, 3.0, -1.0, 2.0_f32];
+//! assert_eq!(picker.top_k(&logits, &TopK::new(2))?.indices, [1, 3]);
+//! let draws = picker.sample(&logits, &[Sampling::new().temperature(0.8).top_p(0.9).seed(7)])?;
+//! assert_eq!(draws[0].kept, Some(2));
+//! # Ok::<(), wavepick::Error>(())
+//! ```
+//!
+//! [`Picker`] takes slices. An engine whose logits are on the GPU already uses the `wgpu31`
+//! module, which records into its own command buffers.
+
+mod cpu;
+mod device;
+mod element;
+mod error;
+mod exact;
+mod logits;
+mod ops;
+mod picker;
+#[cfg(feature = "wgpu31")]
+mod plan;
+mod shape;
+#[cfg(feature = "wgpu31")]
+pub mod wgpu31;
+
+// For the `wavepick` program, the tests and the benches. Not part of the API.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod conformance;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod workloads;
+
+pub use device::{Backend, DeviceInfo, DeviceKind, devices};
+pub use element::{Element, ElementType};
+pub use error::{Error, Result};
+pub use half::{bf16, f16};
+pub use logits::Logits;
+pub use ops::sample::{Draw, SamplerOptions, Sampling, Status};
+pub use ops::top_k::{LogSumExp, Ranked, TopK};
+pub use picker::Picker;
+pub use shape::Shape;
+
+/// An index or token that is not there: a spare slot, or a row with nothing to draw.
+/// As an `i32` it is −1.
+pub const NONE: u32 = u32::MAX;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

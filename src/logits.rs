@@ -1,0 +1,90 @@
+//! Logits in host memory.
+
+use crate::error::{Result, holds};
+use crate::ops::ranges::{Ranges, Sequences};
+use crate::{Element, Shape};
+
+/// A matrix of logits in host memory. A slice, array or `Vec` converts into one row.
+///
+/// ```
+/// use wavepick::{Logits, Picker, Shape};
+///
+/// let values = [1.0, 2.0, 9.0, 6.0, 5.0, 4.0_f32];
+/// let logits = Logits::new(&values, Shape::new(2, 3)).lengths(&[2, 0]);
+/// assert_eq!(Picker::cpu().argmax(logits)?, [Some(1), None]);
+/// # Ok::<(), wavepick::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Logits<'a, T> {
+    pub(crate) values: &'a [T],
+    pub(crate) shape: Shape,
+    pub(crate) ranges: Ranges<&'a [i32]>,
+}
+
+impl<'a, T: Element> Logits<'a, T> {
+    /// The matrix that `shape` describes within `values`.
+    pub fn new(values: &'a [T], shape: Shape) -> Self {
+        Self { values, shape, ranges: Ranges::default() }
+    }
+
+    /// For top-k and argmax: each row's first column. Indices count from it.
+    #[must_use]
+    pub fn starts(mut self, starts: &'a [i32]) -> Self {
+        self.ranges.starts = Some(starts);
+        self
+    }
+
+    /// For top-k and argmax: each row's length, clamped to the columns that the row has.
+    #[must_use]
+    pub fn lengths(self, lengths: &'a [i32]) -> Self {
+        self.sequence_lengths(lengths, 1, 1)
+    }
+
+    /// For top-k and argmax: one length for each sequence of `n = rows_per_sequence` rows.
+    ///
+    /// Row `j` of a sequence has `max(0, length − n + j + 1) / compression` columns.
+    #[must_use]
+    pub fn sequence_lengths(
+        mut self,
+        lengths: &'a [i32],
+        rows_per_sequence: u32,
+        compression: u32,
+    ) -> Self {
+        self.ranges.lengths = Some(lengths);
+        self.ranges.sequences = Sequences { rows_each: rows_per_sequence, compression };
+        self
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.shape.validate()?;
+        holds("logits", self.values.len() as u64, self.shape.extent(), "values")?;
+        self.ranges.validate(self.shape.rows, |list| list.len() as u64)
+    }
+
+    /// The values of a validated matrix's row that count.
+    pub(crate) fn row(&self, row: usize) -> &'a [T] {
+        let range = self.ranges.of_row(row, self.shape.columns);
+        if range.is_empty() {
+            return &[];
+        }
+        &self.values[self.shape.row_start(row) as usize..][range]
+    }
+}
+
+impl<'a, T: Element> From<&'a [T]> for Logits<'a, T> {
+    fn from(row: &'a [T]) -> Self {
+        Self::new(row, Shape::new(1, row.len()))
+    }
+}
+
+impl<'a, T: Element, const N: usize> From<&'a [T; N]> for Logits<'a, T> {
+    fn from(row: &'a [T; N]) -> Self {
+        row.as_slice().into()
+    }
+}
+
+impl<'a, T: Element> From<&'a Vec<T>> for Logits<'a, T> {
+    fn from(row: &'a Vec<T>) -> Self {
+        row.as_slice().into()
+    }
+}

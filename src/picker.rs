@@ -1,0 +1,186 @@
+//! The short way: open a device, pass a slice, get a `Vec`.
+
+use crate::ops::sample::validate_shape;
+use crate::ops::top_k::unless_none;
+#[cfg(feature = "wgpu31")]
+use crate::wgpu31::backend::{adapters, host, read::Wait};
+#[cfg(feature = "wgpu31")]
+use crate::wgpu31::{Context, ContextOptions, device_descriptor};
+use crate::{Backend, DeviceInfo, Draw, Element, Error, Logits, Ranked, Result, Sampling, TopK};
+use crate::{cpu, devices};
+
+/// Runs the operations on logits in host memory, on one device. Threads may share it.
+///
+/// On a GPU each call copies its logits there, which takes longer than the operation. An engine
+/// whose logits are already on the device uses the `wgpu31` module instead.
+#[derive(Clone, Debug)]
+pub struct Picker {
+    device: DeviceInfo,
+    engine: Engine,
+}
+
+#[derive(Clone, Debug)]
+enum Engine {
+    Cpu,
+    #[cfg(feature = "wgpu31")]
+    Wgpu(Context),
+}
+
+impl Picker {
+    /// Opens the best GPU, or the CPU if there is none. [`device`](Self::device) says which.
+    pub fn auto() -> Result<Self> {
+        Self::on(&devices()[0])
+    }
+
+    /// The CPU reference.
+    pub fn cpu() -> Self {
+        Self { device: DeviceInfo::cpu(), engine: Engine::Cpu }
+    }
+
+    /// Opens a backend's best device, which may be a software driver. It never takes another
+    /// backend's.
+    pub fn open(backend: Backend) -> Result<Self> {
+        if backend == Backend::Cpu {
+            return Ok(Self::cpu());
+        }
+        let best = devices().into_iter().find(|device| device.backend == backend);
+        Self::on(&best.ok_or_else(|| unavailable(backend))?)
+    }
+
+    /// Opens one of [`devices`].
+    pub fn on(device: &DeviceInfo) -> Result<Self> {
+        let engine = match device.backend {
+            Backend::Cpu => Engine::Cpu,
+            #[cfg(feature = "wgpu31")]
+            Backend::Wgpu => {
+                Engine::Wgpu(adapters::open(device, device_descriptor, &ContextOptions::new())?)
+            }
+            backend => return Err(unavailable(backend)),
+        };
+        Ok(Self { device: device.clone(), engine })
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> &DeviceInfo {
+        &self.device
+    }
+
+    /// The best entries of each row.
+    pub fn top_k<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        options: &TopK,
+    ) -> Result<Ranked<T>> {
+        let logits = checked_for_top_k(logits.into(), options)?;
+        match &self.engine {
+            Engine::Cpu => cpu::top_k(&logits, options),
+            #[cfg(feature = "wgpu31")]
+            Engine::Wgpu(context) => {
+                pollster::block_on(host::top_k(context, &logits, options, Wait::Blocking))
+            }
+        }
+    }
+
+    /// The index of each row's largest value, or `None` for an empty row.
+    pub fn argmax<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+    ) -> Result<Vec<Option<u32>>> {
+        self.top_k(logits, &TopK::new(1)).map(only_indices)
+    }
+
+    /// Draws a token from each row. `requests` has one entry for each row.
+    pub fn sample<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        requests: &[Sampling],
+    ) -> Result<Vec<Draw>> {
+        let logits = checked_for_sampling(logits.into(), requests)?;
+        match &self.engine {
+            Engine::Cpu => cpu::sample(&logits, requests),
+            #[cfg(feature = "wgpu31")]
+            Engine::Wgpu(context) => {
+                pollster::block_on(host::sample(context, &logits, requests, Wait::Blocking))
+            }
+        }
+    }
+
+    /// [`top_k`](Self::top_k), without blocking while a GPU works. The CPU works when polled.
+    pub async fn top_k_async<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        options: &TopK,
+    ) -> Result<Ranked<T>> {
+        let logits = checked_for_top_k(logits.into(), options)?;
+        match &self.engine {
+            Engine::Cpu => cpu::top_k(&logits, options),
+            #[cfg(feature = "wgpu31")]
+            Engine::Wgpu(context) => host::top_k(context, &logits, options, Wait::Yielding).await,
+        }
+    }
+
+    /// [`argmax`](Self::argmax), without blocking while a GPU works. The CPU works when polled.
+    pub async fn argmax_async<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+    ) -> Result<Vec<Option<u32>>> {
+        self.top_k_async(logits, &TopK::new(1)).await.map(only_indices)
+    }
+
+    /// [`sample`](Self::sample), without blocking while a GPU works. The CPU works when polled.
+    pub async fn sample_async<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        requests: &[Sampling],
+    ) -> Result<Vec<Draw>> {
+        let logits = checked_for_sampling(logits.into(), requests)?;
+        match &self.engine {
+            Engine::Cpu => cpu::sample(&logits, requests),
+            #[cfg(feature = "wgpu31")]
+            Engine::Wgpu(context) => host::sample(context, &logits, requests, Wait::Yielding).await,
+        }
+    }
+}
+
+fn unavailable(backend: Backend) -> Error {
+    let reason = match backend {
+        Backend::Wgpu if cfg!(feature = "wgpu31") => {
+            "no Vulkan device was found; install your GPU's Vulkan driver, or Mesa's lavapipe"
+        }
+        _ => "this build of wavepick does not include it",
+    };
+    Error::Unavailable { backend, reason: reason.into() }
+}
+
+fn only_indices<T>(ranked: Ranked<T>) -> Vec<Option<u32>> {
+    ranked.indices.into_iter().map(unless_none).collect()
+}
+
+fn checked_for_top_k<'a, T: Element>(
+    logits: Logits<'a, T>,
+    options: &TopK,
+) -> Result<Logits<'a, T>> {
+    options.validate()?;
+    logits.validate()?;
+    Ok(logits)
+}
+
+fn checked_for_sampling<'a, T: Element>(
+    logits: Logits<'a, T>,
+    requests: &[Sampling],
+) -> Result<Logits<'a, T>> {
+    validate_shape(&logits.shape)?;
+    for (argument, list) in [("starts", logits.ranges.starts), ("lengths", logits.ranges.lengths)] {
+        if list.is_some() {
+            return Err(Error::invalid(argument, "set", "left out: the sampler reads whole rows"));
+        }
+    }
+    logits.validate()?;
+    if requests.len() != logits.shape.rows {
+        let value = format!("a list of {}", requests.len());
+        let requirement = format!("a list of {}, one for each row", logits.shape.rows);
+        return Err(Error::invalid("requests", value, requirement));
+    }
+    requests.iter().try_for_each(Sampling::validate)?;
+    Ok(logits)
+}

@@ -1,0 +1,101 @@
+//! From an operation, its largest shape and a device's capabilities to a list of dispatches.
+//!
+//! Planning is pure. Kernels take their sizes as constants from here, and declare none themselves.
+
+pub(crate) mod params;
+pub(crate) mod sample;
+pub(crate) mod slot;
+pub(crate) mod top_k;
+pub(crate) mod tuning;
+
+use crate::Shape;
+
+/// What a device reports that planning depends on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Capabilities {
+    /// The largest workgroup, at least 256.
+    pub max_threads: u32,
+    /// At least 16 KiB.
+    pub workgroup_bytes: u32,
+    /// The widest subgroup that a pipeline may get.
+    pub max_lanes: u32,
+}
+
+/// A kernel, by the stem of its file, with the constants that specialise it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Kernel {
+    pub name: &'static str,
+    pub constants: Vec<(&'static str, u32)>,
+}
+
+impl Kernel {
+    pub fn new(name: &'static str, threads: u32) -> Self {
+        Self { name, constants: vec![("THREADS", threads)] }
+    }
+
+    pub fn with(mut self, name: &'static str, value: impl Into<u32>) -> Self {
+        self.constants.push((name, value.into()));
+        self
+    }
+
+    fn on(self, grid: Grid) -> Step {
+        Step { kernel: self, grid, round: 0, list_in_scratch: false }
+    }
+}
+
+/// How many workgroups a step has for each row.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Grid {
+    /// One for each so many columns, and at least one.
+    Tiles(u32),
+    Fixed(u32),
+}
+
+/// One dispatch.
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub kernel: Kernel,
+    pub grid: Grid,
+    /// Which repeat of its kernel this is.
+    pub round: u32,
+    /// Whether the general top-k's winners are in scratch, or else in the output.
+    pub list_in_scratch: bool,
+}
+
+impl Step {
+    pub fn groups_per_row(&self, shape: &Shape) -> u32 {
+        match self.grid {
+            Grid::Tiles(tile) => (shape.columns as u32).div_ceil(tile).max(1),
+            Grid::Fixed(groups) => groups,
+        }
+    }
+}
+
+/// A row's scratch, in words: tile records, then bins, then a list. Each starts on 16 bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Scratch {
+    pub records: u32,
+    pub bins: u32,
+    pub list: u32,
+}
+
+impl Scratch {
+    pub fn bins_offset(&self) -> u32 {
+        self.records.next_multiple_of(4)
+    }
+
+    pub fn list_offset(&self) -> u32 {
+        self.bins_offset() + self.bins.next_multiple_of(4)
+    }
+
+    pub fn words(&self) -> u32 {
+        self.list_offset() + self.list.next_multiple_of(4)
+    }
+}
+
+/// An operation's dispatches, in order. They are right for any shape up to the planned one.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Plan {
+    pub steps: Vec<Step>,
+    pub scratch: Scratch,
+}

@@ -1,0 +1,23 @@
+//! The words that every dispatch receives. `shaders/lib/params.wgsl` says what they mean, and a
+//! test holds the two layouts together.
+
+macro_rules! params {
+    ($($field:ident)*) => {
+        #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+        #[repr(C)]
+        pub(crate) struct Params {
+            $(pub $field: u32,)*
+        }
+
+        #[cfg(test)]
+        pub(crate) const FIELDS: &[&str] = &[$(stringify!($field)),*];
+    };
+}
+
+params! {
+    logits_at stride columns k flip
+    starts_at lengths_at rows_per_sequence sequence_phase compression
+    indices_at values_at log_sum_exp_at scale_mantissa scale_shift
+    scratch_at scratch_stride bins_offset list_offset round list_in_scratch
+    slots_at tokens_at statuses_at kept_at promised_top_k
+}

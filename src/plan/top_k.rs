@@ -1,0 +1,85 @@
+//! Top-k's three paths, and log-sum-exp.
+
+use super::tuning::{RUN, SMALL_K, SORT_BLOCK, STREAM_THREADS, Selection, Tiling};
+use super::{Capabilities, Grid, Kernel, Plan, Step};
+use crate::{ElementType, Shape, TopK};
+
+pub(crate) fn plan(
+    element: ElementType,
+    largest: &Shape,
+    options: &TopK,
+    device: &Capabilities,
+) -> Plan {
+    let mut plan = Plan::default();
+    let k = options.k as u32;
+    if k == 1 {
+        reduce(&mut plan, ["argmax_reduce", "argmax_finish"], largest, device);
+    } else if k > 1 {
+        match Selection::for_top_k(largest, k, device) {
+            Some(selection) => shortlist(&mut plan, selection, largest, options),
+            None => general(&mut plan, element, largest, options),
+        }
+    }
+    if options.log_sum_exp.is_some() {
+        reduce(&mut plan, ["log_sum_reduce", "log_sum_finish"], largest, device);
+    }
+    plan
+}
+
+/// Two words for each tile, then one workgroup a row.
+fn reduce(plan: &mut Plan, names: [&'static str; 2], shape: &Shape, device: &Capabilities) {
+    let tiling = Tiling::for_reduction(shape, device);
+    let one_tile = tiling.count(shape) <= 1;
+    plan.steps.push(tiling.kernel(names[0]).with("ONE_TILE", one_tile).on(tiling.grid()));
+    if !one_tile {
+        plan.steps.push(tiling.finisher(names[1], shape, device).on(Grid::Fixed(1)));
+        plan.scratch.records = plan.scratch.records.max(2 * tiling.count(shape));
+    }
+}
+
+fn shortlist(plan: &mut Plan, selection: Selection, shape: &Shape, options: &TopK) {
+    if selection.runs {
+        let tiling = Tiling::spread(shape);
+        plan.steps.push(tiling.kernel("run_maxima").on(tiling.grid()));
+        plan.scratch.list = tiling.count(shape) * tiling.values() / RUN;
+    }
+    let small = options.k.min(shape.columns) as u32 <= SMALL_K;
+    let select = selection
+        .kernel("top_k_select")
+        .with("RANK_BY_COUNTING", !options.index_order && small)
+        .with("RANK_BY_SORTING", !options.index_order && !small);
+    plan.steps.push(select.on(Grid::Fixed(1)));
+}
+
+/// Radix selection a byte at a time, a stable compaction, and a merge sort.
+fn general(plan: &mut Plan, element: ElementType, shape: &Shape, options: &TopK) {
+    let tiling = Tiling::LARGEST;
+    let kernel = |name| -> Kernel {
+        tiling.kernel(name).with("BINS", STREAM_THREADS).with("CAPACITY", SORT_BLOCK)
+    };
+    let rounds = element.bytes() as u32;
+    let winners = options.k.min(shape.columns) as u32;
+    let blocks = winners.div_ceil(SORT_BLOCK).max(1);
+    let merges = if options.index_order { 0 } else { blocks.next_power_of_two().ilog2() };
+    // Each merge moves the winners, and the last must leave them in the output.
+    let before_merge =
+        |round: u32, step: Step| Step { round, list_in_scratch: (merges - round) % 2 == 1, ..step };
+
+    let steps = &mut plan.steps;
+    steps.push(kernel("radix_clear").on(Grid::Fixed(1)));
+    steps
+        .extend((0..rounds).map(|round| Step { round, ..kernel("radix_count").on(tiling.grid()) }));
+    steps.push(kernel("radix_mark").on(tiling.grid()));
+    steps.push(kernel("radix_scan").on(Grid::Fixed(1)));
+    steps.push(before_merge(0, kernel("radix_scatter").on(tiling.grid())));
+    if !options.index_order {
+        steps.push(before_merge(0, kernel("winners_sort").on(Grid::Fixed(blocks))));
+        let merge = kernel("winners_merge").on(Grid::Fixed(blocks));
+        steps.extend((0..merges).map(|round| before_merge(round, merge.clone())));
+    }
+    steps.push(kernel("winners_finish").on(Grid::Fixed((options.k as u32).div_ceil(SORT_BLOCK))));
+
+    plan.scratch.records = 2 * tiling.count(shape);
+    plan.scratch.bins = rounds * STREAM_THREADS;
+    plan.scratch.list = if merges > 0 { winners } else { 0 };
+}

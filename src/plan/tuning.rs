@@ -1,0 +1,174 @@
+//! Every size that trades speed, as a function of the device and the shape. None affects a result.
+
+use super::{Capabilities, Grid, Kernel};
+use crate::Shape;
+
+/// The values that one maximum stands for.
+pub(crate) const RUN: u32 = 32;
+/// Every device allows this workgroup, and streaming gains nothing from a larger one.
+pub(crate) const STREAM_THREADS: u32 = 256;
+/// The most octets that a thread holds: its marks fill one word.
+pub(crate) const MAX_OCTETS: u32 = 4;
+/// A reduction takes a row up to this long as one tile.
+pub(crate) const SHORT_ROW: u32 = 8 * MAX_OCTETS * STREAM_THREADS;
+/// One workgroup selects from a row up to this long without run maxima.
+pub(crate) const LONGEST_DIRECT_ROW: u32 = 2 * SHORT_ROW;
+/// Run maxima pay from this many columns for each of the k winners.
+pub(crate) const COLUMNS_PER_WINNER: u32 = 3 * RUN;
+/// No device's workgroup memory holds the shortlist for a larger k.
+const LARGEST_SHORTLIST_K: u32 = 4096;
+/// The sampler's shortlist is tuned for this, and right up to `SMALL_K`.
+const TYPICAL_TOP_K: u32 = 50;
+/// Past this, one workgroup is too slow even for a row's maxima.
+pub(crate) const LONGEST_FOR_RUNS: u32 = 1 << 23;
+/// A list up to this long is ranked as it is, without first trimming it to k.
+pub(crate) const COUNTING_MAX: u32 = 128;
+/// Up to this k, ranking by counting beats a sort, and the sampler gives each token a thread.
+pub(crate) const SMALL_K: u32 = 256;
+/// The winners that one workgroup sorts in the general top-k.
+pub(crate) const SORT_BLOCK: u32 = 1024;
+
+/// How the streaming kernels cut a row.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tiling {
+    threads: u32,
+    octets: u32,
+}
+
+impl Tiling {
+    pub const LARGEST: Self = Self { threads: STREAM_THREADS, octets: MAX_OCTETS };
+
+    /// Small tiles spread a small input over the device. Large ones keep more loads in flight.
+    pub fn spread(shape: &Shape) -> Self {
+        let octets = match shape.rows as u64 * shape.columns as u64 {
+            ..0x10_0000 => 1,
+            0x10_0000..0x40_0000 => 2,
+            _ => MAX_OCTETS,
+        };
+        Self { threads: STREAM_THREADS, octets }
+    }
+
+    /// One tile for a short row, so that it takes one dispatch.
+    pub fn for_reduction(shape: &Shape, device: &Capabilities) -> Self {
+        let octets = (shape.columns as u32).div_ceil(8).next_power_of_two();
+        if shape.columns as u32 > SHORT_ROW {
+            return Self::spread(shape);
+        }
+        let threads = octets.clamp(smallest_workgroup(device), STREAM_THREADS);
+        Self { threads, octets: octets.div_ceil(threads) }
+    }
+
+    pub fn values(self) -> u32 {
+        8 * self.octets * self.threads
+    }
+
+    pub fn count(self, shape: &Shape) -> u32 {
+        (shape.columns as u32).div_ceil(self.values())
+    }
+
+    pub fn grid(self) -> Grid {
+        Grid::Tiles(self.values())
+    }
+
+    pub fn kernel(self, name: &'static str) -> Kernel {
+        Kernel::new(name, self.threads).with("OCTETS", self.octets)
+    }
+
+    /// A kernel in which one workgroup merges a row's tiles.
+    pub fn finisher(self, name: &'static str, shape: &Shape, device: &Capabilities) -> Kernel {
+        let threads = self.count(shape).next_power_of_two();
+        Kernel::new(name, threads.clamp(smallest_workgroup(device), STREAM_THREADS))
+            .with("TILE_VALUES", self.values())
+    }
+}
+
+/// One whole subgroup, and no fewer than 32 threads, so that a histogram takes five bits.
+fn smallest_workgroup(device: &Capabilities) -> u32 {
+    device.max_lanes.next_power_of_two().max(32)
+}
+
+/// The shape of the workgroup that makes a row's shortlist.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Selection {
+    pub threads: u32,
+    /// The longest list.
+    capacity: u32,
+    /// The octets that a thread has in flight.
+    span: u32,
+    /// The maxima that a thread keeps to guess a cut from.
+    buckets: u32,
+    /// Whether it starts from run maxima, which another dispatch writes.
+    pub runs: bool,
+}
+
+impl Selection {
+    /// For top-k, or `None` when k or the row is too large for one workgroup.
+    pub fn for_top_k(shape: &Shape, k: u32, device: &Capabilities) -> Option<Self> {
+        let columns = shape.columns as u32;
+        if columns > LONGEST_FOR_RUNS || k > LARGEST_SHORTLIST_K {
+            return None;
+        }
+        // Runs save nothing once the best k of them are much of the row.
+        let runs = columns > LONGEST_DIRECT_ROW && columns / COLUMNS_PER_WINNER >= k;
+        // A large batch fills the device anyway, and small workgroups spend less on barriers.
+        let octets_each = if shape.rows >= 512 { MAX_OCTETS } else { 2 };
+        let by_octets = busiest_source(columns, k, runs) / octets_each;
+        let threads = by_octets.max(k.min(columns).div_ceil(2)).next_power_of_two();
+        let threads = threads.clamp(smallest_workgroup(device), largest_workgroup(device, 1024));
+
+        // Twice k leaves room for a guessed cut. Runs give more when winners crowd together.
+        let needed = (2 * k).min(columns).next_power_of_two().max(threads);
+        let wanted = if runs { needed.max(2 * SMALL_K) } else { needed };
+        let fits = |capacity: &u32| {
+            *capacity <= 8 * threads
+                && shortlist_bytes(threads, *capacity) <= device.workgroup_bytes
+        };
+        let capacity = [wanted, needed].into_iter().find(fits)?;
+        Some(Self::new(threads, capacity, columns, k, runs))
+    }
+
+    /// For the sampler, whose rows keep at most `most_kept` tokens.
+    pub fn for_sampler(shape: &Shape, most_kept: u32, device: &Capabilities) -> Self {
+        let columns = shape.columns as u32;
+        // Only a survey gains from more threads, as it has a bin for each.
+        let surveys = most_kept > SMALL_K && columns > SHORT_ROW;
+        let roomy = surveys && device.workgroup_bytes >= 32 << 10;
+        let threads = largest_workgroup(device, if roomy { 512 } else { SMALL_K });
+        let capacity = 2 * threads;
+        Self::new(threads, capacity, columns, TYPICAL_TOP_K, columns > LONGEST_DIRECT_ROW)
+    }
+
+    fn new(threads: u32, capacity: u32, columns: u32, k: u32, runs: bool) -> Self {
+        let span = busiest_source(columns, k, runs).div_ceil(threads);
+        // With eight buckets for each winner, few winners share one.
+        let first_source = if runs { columns.div_ceil(RUN) } else { columns };
+        let busy_threads = first_source.div_ceil(8).clamp(1, threads);
+        let buckets = (8 * k).div_ceil(busy_threads).next_power_of_two().min(8);
+        Self { threads, capacity, span: span.next_power_of_two().min(MAX_OCTETS), buckets, runs }
+    }
+
+    pub fn kernel(self, name: &'static str) -> Kernel {
+        Kernel::new(name, self.threads)
+            .with("BINS", self.threads)
+            .with("CAPACITY", self.capacity)
+            .with("HELD", self.capacity / self.threads)
+            .with("SPAN", self.span)
+            .with("BUCKETS", self.buckets)
+            .with("RUNS", self.runs)
+    }
+}
+
+fn largest_workgroup(device: &Capabilities, most: u32) -> u32 {
+    1 << device.max_threads.min(most).ilog2()
+}
+
+/// The octets of the larger of the two things that a shortlist reads.
+fn busiest_source(columns: u32, k: u32, runs: bool) -> u32 {
+    let values = if runs { (columns / RUN).max((k + k / 4) * RUN) } else { columns };
+    values.div_ceil(8)
+}
+
+/// The two lists, then the bins, cells and emulated lanes.
+fn shortlist_bytes(threads: u32, capacity: u32) -> u32 {
+    8 * capacity + 12 * threads + 64
+}

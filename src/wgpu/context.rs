@@ -1,0 +1,221 @@
+//! The caller's device, and what wavepick keeps for it.
+
+use std::sync::Arc;
+
+use super::operand::Placeholders;
+use super::pipelines::Pipelines;
+use super::source::Dialect;
+use super::wgpu;
+use crate::error::{Error, Result, at_most};
+use crate::plan::Capabilities;
+
+/// Emulated subgroups are as wide as this unless a test asks for another width.
+const DEFAULT_EMULATED_LANES: u32 = 32;
+
+/// The features and limits that make wavepick fastest on an adapter.
+///
+/// None is required: a device with default limits and no features gives the same results. Pass
+/// the descriptor to `request_device`, or merge it into your own.
+pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+    let offered = adapter.limits();
+    let required_limits = wgpu::Limits {
+        max_compute_invocations_per_workgroup: offered.max_compute_invocations_per_workgroup,
+        max_compute_workgroup_size_x: offered.max_compute_workgroup_size_x,
+        max_compute_workgroup_storage_size: offered.max_compute_workgroup_storage_size,
+        max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
+        max_buffer_size: offered.max_buffer_size,
+        ..wgpu::Limits::default().or_worse_values_from(&offered)
+    };
+    wgpu::DeviceDescriptor {
+        label: Some("wavepick"),
+        required_features: adapter.features() & wgpu::Features::SUBGROUP,
+        required_limits,
+        ..Default::default()
+    }
+}
+
+/// How a [`Context`] compiles its kernels.
+#[derive(Clone, Debug, Default)]
+pub struct ContextOptions {
+    pooled: bool,
+    runtime_checks: bool,
+    /// Set by the conformance cases, to reach widths that the device does not have.
+    pub(crate) emulated_lanes: Option<u32>,
+}
+
+impl ContextOptions {
+    /// The default options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets inputs share a buffer with outputs or scratch, in ranges that do not overlap.
+    ///
+    /// wgpu cannot bind one buffer both read-only and writable, so inputs are then declared
+    /// writable. They are still never written.
+    #[must_use]
+    pub fn pooled(self, pooled: bool) -> Self {
+        Self { pooled, ..self }
+    }
+
+    /// Keeps wgpu's bounds checks, loop bounds and zeroing of workgroup memory, which are slower.
+    /// The kernels stay in bounds without them.
+    #[must_use]
+    pub fn runtime_checks(self, runtime_checks: bool) -> Self {
+        Self { runtime_checks, ..self }
+    }
+}
+
+/// Prepares operations on a device, and caches their pipelines. Clones share the cache.
+#[derive(Clone, Debug)]
+pub struct Context {
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    /// The most bytes in one binding. The conformance cases lower it, to split small batches.
+    pub(crate) binding_limit: u64,
+    pub(super) shared: Arc<Shared>,
+}
+
+#[derive(Debug)]
+pub(super) struct Shared {
+    pub capabilities: Capabilities,
+    pub dialect: Dialect,
+    pub runtime_checks: bool,
+    pub binding_alignment: u64,
+    pub buffer_limit: u64,
+    pub max_groups: u32,
+    pub pipelines: Pipelines,
+    pub placeholders: Placeholders,
+}
+
+impl Context {
+    /// A context with the default options.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
+        Self::with_options(device, queue, &ContextOptions::new())
+    }
+
+    /// A context for a device that has at least wgpu's default compute limits.
+    pub fn with_options(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        options: &ContextOptions,
+    ) -> Result<Self> {
+        let (limits, features) = (device.limits(), device.features());
+        check_limits(&limits)?;
+        let native = features.contains(wgpu::Features::SUBGROUP);
+        let dialect = Dialect {
+            emulated_lanes: options.emulated_lanes.or((!native).then_some(DEFAULT_EMULATED_LANES)),
+            pooled: options.pooled,
+        };
+        let capabilities = Capabilities {
+            max_threads: limits
+                .max_compute_invocations_per_workgroup
+                .min(limits.max_compute_workgroup_size_x),
+            workgroup_bytes: limits.max_compute_workgroup_storage_size,
+            max_lanes: dialect.emulated_lanes.unwrap_or(device.adapter_info().subgroup_max_size),
+        };
+        // Under 2 GiB, kernels can count a binding's elements in a u32.
+        let binding_limit = limits.max_storage_buffer_binding_size.min(1 << 31);
+        let shared = guard(device, || Shared {
+            capabilities,
+            dialect,
+            runtime_checks: options.runtime_checks,
+            binding_alignment: limits.min_storage_buffer_offset_alignment.max(16).into(),
+            buffer_limit: limits.max_buffer_size,
+            max_groups: limits.max_compute_workgroups_per_dimension,
+            pipelines: Pipelines::new(device, dialect),
+            placeholders: Placeholders::new(device),
+        })?;
+        Ok(Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            binding_limit,
+            shared: Arc::new(shared),
+        })
+    }
+
+    /// A zeroed buffer that any operation can bind, and that can be written and read back.
+    pub fn create_buffer(&self, bytes: u64) -> Result<wgpu::Buffer> {
+        use wgpu::BufferUsages as Usages;
+        self.allocate(bytes, Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST)
+    }
+
+    pub(crate) fn allocate(&self, bytes: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        at_most(
+            "buffer size",
+            bytes,
+            self.shared.buffer_limit & !3,
+            "the device's largest buffer",
+        )?;
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some("wavepick"),
+            size: bytes.next_multiple_of(4),
+            usage,
+            mapped_at_creation: false,
+        };
+        guard(&self.device, || self.device.create_buffer(&descriptor))
+    }
+
+    /// A new buffer that holds `values` from the next submit on.
+    pub(crate) fn upload<T: bytemuck::Pod>(&self, values: &[T]) -> Result<wgpu::Buffer> {
+        let bytes: &[u8] = bytemuck::cast_slice(values);
+        let buffer = self.create_buffer(bytes.len() as u64)?;
+        let (words, rest) = bytes.split_at(bytes.len() & !3);
+        self.write(&buffer, 0, words)?;
+        if !rest.is_empty() {
+            let mut last = [0; 4];
+            last[..rest.len()].copy_from_slice(rest);
+            self.write(&buffer, words.len() as u64, &last)?;
+        }
+        Ok(buffer)
+    }
+
+    pub(crate) fn write(&self, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) -> Result<()> {
+        guard(&self.device, || self.queue.write_buffer(buffer, offset, bytes))
+    }
+
+    pub(crate) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<()> {
+        guard(&self.device, || {
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            record(&mut encoder);
+            self.queue.submit([encoder.finish()]);
+        })
+    }
+}
+
+fn check_limits(limits: &wgpu::Limits) -> Result<()> {
+    let defaults = wgpu::Limits::default();
+    macro_rules! at_least_default {
+        ($($limit:ident)*) => {$(
+            if limits.$limit < defaults.$limit {
+                let requirement = format!("at least {}", defaults.$limit);
+                return Err(Error::invalid(stringify!($limit), limits.$limit, requirement));
+            }
+        )*};
+    }
+    at_least_default! {
+        max_compute_invocations_per_workgroup
+        max_compute_workgroup_size_x
+        max_compute_workgroup_storage_size
+        max_compute_workgroups_per_dimension
+        max_storage_buffers_per_shader_stage
+    }
+    Ok(())
+}
+
+/// Turns what wgpu reports during `work` into an error, and leaves the caller's handler alone.
+pub(crate) fn guard<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Result<T> {
+    use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+    let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
+    let value = work();
+    // Every scope is popped, last first. On native backends the futures are ready at once.
+    let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
+    match errors.fold(None, Option::or) {
+        Some(error) => Err(device_error(error)),
+        None => Ok(value),
+    }
+}
+
+pub(crate) fn device_error(error: impl std::fmt::Display) -> Error {
+    Error::Device { message: error.to_string() }
+}

@@ -1,0 +1,161 @@
+//! Top-k and argmax on the caller's buffers.
+
+use super::bound::Bound;
+use super::context::Context;
+use super::operand::{Operand, Role};
+use super::pipelines::{Family, Program};
+use super::wgpu::BufferSlice;
+use crate::error::at_most;
+use crate::exact::score::Scale;
+use crate::ops::ranges::{Ranges, Sequences};
+use crate::plan::{self, params::Params};
+use crate::{ElementType, Error, Result, Shape, TopK};
+
+/// The buffers of one top-k call. All need `STORAGE` usage.
+#[derive(Clone, Debug)]
+pub struct TopKBuffers<'a> {
+    logits: BufferSlice<'a>,
+    shape: Shape,
+    ranges: Ranges<BufferSlice<'a>>,
+    indices: BufferSlice<'a>,
+    values: Option<BufferSlice<'a>>,
+    log_sum_exp: Option<BufferSlice<'a>>,
+    scratch: Option<BufferSlice<'a>>,
+}
+
+impl<'a> TopKBuffers<'a> {
+    /// The input, and room for `rows × k` indices as `u32`.
+    pub fn new(logits: BufferSlice<'a>, shape: Shape, indices: BufferSlice<'a>) -> Self {
+        let ranges = Ranges::default();
+        Self { logits, shape, ranges, indices, values: None, log_sum_exp: None, scratch: None }
+    }
+
+    /// Working memory of [`PreparedTopK::scratch_bytes`], from a multiple of 16 bytes.
+    /// What it holds does not matter.
+    #[must_use]
+    pub fn scratch(self, scratch: BufferSlice<'a>) -> Self {
+        Self { scratch: Some(scratch), ..self }
+    }
+
+    /// Room for `rows × k` values in the logits' type, for [`TopK::values`].
+    #[must_use]
+    pub fn values(self, values: BufferSlice<'a>) -> Self {
+        Self { values: Some(values), ..self }
+    }
+
+    /// Room for a [`LogSumExp`](crate::LogSumExp) a row, for [`TopK::log_sum_exp`].
+    #[must_use]
+    pub fn log_sum_exp(self, log_sum_exp: BufferSlice<'a>) -> Self {
+        Self { log_sum_exp: Some(log_sum_exp), ..self }
+    }
+
+    /// An `i32` a row, as for [`Logits::starts`](crate::Logits::starts).
+    #[must_use]
+    pub fn starts(mut self, starts: BufferSlice<'a>) -> Self {
+        self.ranges.starts = Some(starts);
+        self
+    }
+
+    /// An `i32` a row, as for [`Logits::lengths`](crate::Logits::lengths).
+    #[must_use]
+    pub fn lengths(self, lengths: BufferSlice<'a>) -> Self {
+        self.sequence_lengths(lengths, 1, 1)
+    }
+
+    /// An `i32` a sequence, as for [`Logits::sequence_lengths`](crate::Logits::sequence_lengths).
+    #[must_use]
+    pub fn sequence_lengths(
+        mut self,
+        lengths: BufferSlice<'a>,
+        rows_per_sequence: u32,
+        compression: u32,
+    ) -> Self {
+        self.ranges.lengths = Some(lengths);
+        self.ranges.sequences = Sequences { rows_each: rows_per_sequence, compression };
+        self
+    }
+}
+
+/// Top-k or argmax, compiled for shapes up to a largest one.
+#[derive(Clone, Debug)]
+pub struct PreparedTopK {
+    program: Program,
+    options: TopK,
+}
+
+impl Context {
+    /// Compiles top-k for up to the rows and columns of `largest`, and tunes it for that shape.
+    pub fn prepare_top_k(
+        &self,
+        element: ElementType,
+        largest: Shape,
+        options: &TopK,
+    ) -> Result<PreparedTopK> {
+        largest.validate()?;
+        options.validate()?;
+        let most = self.binding_limit / 4;
+        at_most("k", options.k as u64, most, "a row's indices must fit one storage binding")?;
+        let plan = plan::top_k::plan(element, &largest, options, &self.shared.capabilities);
+        let program = Program::compile(self, Family::TopK, element, largest, plan)?;
+        Ok(PreparedTopK { program, options: options.clone() })
+    }
+
+    /// Compiles top-k with k = 1.
+    pub fn prepare_argmax(&self, element: ElementType, largest: Shape) -> Result<PreparedTopK> {
+        self.prepare_top_k(element, largest, &TopK::new(1))
+    }
+}
+
+impl PreparedTopK {
+    /// The scratch that the largest shape needs. When it is 0, none has to be passed.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.program.scratch_bytes(self.program.largest.rows)
+    }
+
+    /// Checks the buffers against their shape, and binds them.
+    pub fn bind(&self, buffers: &TopKBuffers<'_>) -> Result<Bound> {
+        let Self { program, options } = self;
+        let TopKBuffers { shape, ranges, .. } = buffers;
+        program.check_shape(shape)?;
+        ranges.validate(shape.rows, |list| list.size() / 4)?;
+        check_output(Role::Values, buffers.values, options.values)?;
+        check_output(Role::LogSumExp, buffers.log_sum_exp, options.log_sum_exp.is_some())?;
+
+        let (k, unit) = (options.k as u64, program.element.bytes() as u64);
+        let rows_each = u64::from(ranges.sequences.rows_each);
+        let dense = |role, slice: Option<_>, width| Some(Operand::dense(role, slice?, width));
+        let operands = [
+            dense(Role::Starts, ranges.starts, 1),
+            dense(Role::Lengths, ranges.lengths, 1).map(|lengths| Operand { rows_each, ..lengths }),
+            dense(Role::Indices, Some(buffers.indices), k),
+            dense(Role::Values, buffers.values, k).map(|values| Operand { unit, ..values }),
+            dense(Role::LogSumExp, buffers.log_sum_exp, 2),
+        ];
+        let scale = Scale::new(options.log_sum_exp.unwrap_or(1.0));
+        let operands = operands.into_iter().flatten();
+        program.bind(shape, buffers.logits, buffers.scratch, operands, |part| Params {
+            k: k as u32,
+            flip: if options.smallest { program.element.sign_bit() } else { 0 },
+            starts_at: part.place(Role::Starts),
+            lengths_at: part.place(Role::Lengths),
+            rows_per_sequence: ranges.sequences.rows_each,
+            sequence_phase: (part.rows.start % rows_each) as u32,
+            compression: ranges.sequences.compression,
+            indices_at: part.place(Role::Indices),
+            values_at: part.place(Role::Values),
+            log_sum_exp_at: part.place(Role::LogSumExp),
+            scale_mantissa: scale.mantissa,
+            scale_shift: scale.shift,
+            ..Params::default()
+        })
+    }
+}
+
+fn check_output(role: Role, buffer: Option<BufferSlice>, asked_for: bool) -> Result<()> {
+    let (value, requirement) = match (buffer, asked_for) {
+        (None, true) => ("missing", "passed, as the options ask for it"),
+        (Some(_), false) => ("passed", "left out, as the options do not ask for it"),
+        _ => return Ok(()),
+    };
+    Err(Error::invalid(role.name(), value, requirement))
+}

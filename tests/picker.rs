@@ -1,0 +1,135 @@
+//! The slice level on wgpu, against the CPU: uploads, batches, read-backs and the async forms.
+
+mod common;
+
+use std::sync::LazyLock;
+
+use wavepick::{Backend, DeviceKind, Error, Logits, NONE, Picker, Sampling, Shape, TopK, f16};
+
+static GPU: LazyLock<Picker> =
+    LazyLock::new(|| Picker::open(Backend::Wgpu).expect("the tests need a Vulkan device"));
+
+#[test]
+fn auto_never_takes_a_software_driver() {
+    assert_ne!(Picker::auto().unwrap().device().kind, DeviceKind::Software);
+}
+
+#[test]
+fn a_named_backend_never_falls_back() {
+    assert_eq!(GPU.device().backend, Backend::Wgpu);
+    assert!(matches!(
+        Picker::open(Backend::Hip),
+        Err(Error::Unavailable { backend: Backend::Hip, .. })
+    ));
+}
+
+#[test]
+fn top_k_keeps_layout_ranges_and_values() {
+    // Every count is odd, so rows, values and the upload all end in the middle of a word.
+    let values: Vec<_> = (0..64_u16).map(|at| f16::from_f32(f32::from(at * 37 % 23))).collect();
+    let logits = Logits::new(&values, Shape::new(3, 17).with_stride(21).with_offset(3))
+        .starts(&[0, 5, -1])
+        .sequence_lengths(&[7], 3, 2);
+    let options = TopK::new(3).values(true).log_sum_exp(2.0);
+    let (found, expected) =
+        (GPU.top_k(logits, &options).unwrap(), Picker::cpu().top_k(logits, &options).unwrap());
+    assert_eq!(found.indices[..3], [0, 1, NONE]);
+    assert_eq!((found.indices, found.values), (expected.indices, expected.values));
+    assert_eq!(found.log_sum_exp.len(), 3);
+    for (found, expected) in found.log_sum_exp.iter().zip(&expected.log_sum_exp) {
+        assert!(found.max == expected.max && (found.log_sum - expected.log_sum).abs() < 1e-4);
+    }
+}
+
+#[test]
+fn empty_shapes_give_empty_results() {
+    let shaped = |rows, columns| Logits::<f32>::new(&[], Shape::new(rows, columns).with_offset(9));
+    for picker in [&*GPU, &Picker::cpu()] {
+        assert_eq!(picker.argmax(shaped(0, 5)), Ok(vec![]));
+        assert_eq!(picker.argmax(shaped(2, 0)), Ok(vec![None; 2]));
+        assert_eq!(picker.sample(shaped(0, 5), &[]), Ok(vec![]));
+        assert_eq!(picker.sample(shaped(1, 0), &[Sampling::new()]).unwrap()[0].token, None);
+        assert!(picker.top_k(&[1.0_f32], &TopK::new(0)).unwrap().indices.is_empty());
+    }
+}
+
+#[test]
+fn a_batch_larger_than_a_buffer_is_split() {
+    let (rows, stride) = (9, 9 << 20);
+    let mut values = vec![0.0_f32; rows * stride];
+    (0..rows).for_each(|row| values[row * stride + row] = 50.0);
+    let logits = Logits::new(&values, Shape::new(rows, 16).with_stride(stride));
+    let diagonal: Vec<_> = (0..rows as u32).map(Some).collect();
+    assert_eq!(GPU.argmax(logits).unwrap(), diagonal);
+    let draws = GPU.sample(logits, &vec![Sampling::new(); rows]).unwrap();
+    assert!(draws.iter().map(|draw| draw.token).eq(diagonal));
+}
+
+#[test]
+fn threads_share_a_picker_and_get_the_cpus_tokens() {
+    let rows = common::real_rows("gpt2.npy");
+    let warm = Sampling::new().temperature(1.2).seed(9);
+    let kinds =
+        [warm.clone(), warm.clone().top_k(40), warm.clone().top_p(0.9), warm.temperature(0.0)];
+    std::thread::scope(|scope| {
+        for (row, request) in rows.iter().zip(kinds) {
+            scope.spawn(move || {
+                for position in 0..5 {
+                    let request = [request.clone().position(position)];
+                    assert_eq!(
+                        GPU.sample(row, &request).unwrap(),
+                        Picker::cpu().sample(row, &request).unwrap()
+                    );
+                }
+            });
+        }
+    });
+}
+
+#[test]
+fn async_forms_can_move_between_threads_and_match_the_blocking_ones() {
+    fn finish<T>(future: impl Future<Output = wavepick::Result<T>> + Send) -> T {
+        pollster::block_on(future).unwrap()
+    }
+    let (row, requests) = ([0.5, 3.0, -1.0, 2.0_f32], [Sampling::new().seed(3)]);
+    for picker in [&*GPU, &Picker::cpu()] {
+        assert_eq!(finish(picker.argmax_async(&row)), [Some(1)]);
+        assert_eq!(finish(picker.top_k_async(&row, &TopK::new(2))).indices, [1, 3]);
+        assert_eq!(
+            finish(picker.sample_async(&row, &requests)),
+            picker.sample(&row, &requests).unwrap()
+        );
+    }
+}
+
+#[test]
+fn errors_name_the_argument_and_the_limit() {
+    let row = [1.0_f32, 2.0];
+    for picker in [&*GPU, &Picker::cpu()] {
+        let message = |logits: Logits<f32>, requests: &[Sampling]| {
+            picker.sample(logits, requests).unwrap_err().to_string()
+        };
+        assert_eq!(
+            message((&row).into(), &[]),
+            "requests is a list of 0, but must be a list of 1, one for each row"
+        );
+        assert_eq!(
+            message((&row).into(), &[Sampling::new().top_p(1.5)]),
+            "top_p is 1.5, but must be from 0 to 1"
+        );
+        assert_eq!(
+            message(Logits::new(&row, Shape::new(1, 3)), &[Sampling::new()]),
+            "logits holds 2 values, but 3 are needed"
+        );
+        assert!(
+            message(Logits::from(&row).lengths(&[1]), &[Sampling::new()])
+                .starts_with("lengths is set")
+        );
+
+        let everything = Logits::new(&row, Shape::new(1 << 28, 2).with_stride(0));
+        assert!(matches!(
+            picker.top_k(everything, &TopK::new(1 << 25)),
+            Err(Error::OutOfMemory { .. })
+        ));
+    }
+}

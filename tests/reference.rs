@@ -1,0 +1,178 @@
+//! Holds the CPU reference to a plain sort, to textbook formulas in f64, and to `transformers`.
+
+mod common;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
+use wavepick::{Logits, NONE, Picker, Sampling, Shape, TopK};
+
+fn seeded() -> Config {
+    Config {
+        cases: 500,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+/// The tokens above −inf, best first, with their softmax weights.
+fn weighed(logits: &[f32], temperature: f32) -> Vec<(u32, f64)> {
+    let mut ranked: Vec<_> = (0..).zip(logits.iter().map(|&logit| f64::from(logit))).collect();
+    ranked.retain(|(_, logit)| *logit > f64::NEG_INFINITY);
+    ranked.sort_by(|(_, a), (_, b)| b.partial_cmp(a).unwrap());
+    let best = ranked.first().map_or(0.0, |(_, logit)| *logit);
+    let weight = |logit: f64| ((logit - best) / f64::from(temperature)).exp();
+    ranked.into_iter().map(|(token, logit)| (token, weight(logit))).collect()
+}
+
+fn textbook_kept(weighed: &[(u32, f64)], top_k: usize, top_p: f64, min_p: f64) -> usize {
+    let weights = &weighed[..if top_k == 0 { weighed.len() } else { top_k.min(weighed.len()) }];
+    let total: f64 = weights.iter().map(|(_, weight)| weight).sum();
+    let mut before = 0.0;
+    let passes = |(_, weight): &&(u32, f64)| {
+        let needed = top_p >= 1.0 || before < top_p * total;
+        before += weight;
+        needed && *weight >= min_p
+    };
+    weights.iter().take_while(passes).count().max(1)
+}
+
+fn tokens(logits: &[f32], requests: &[Sampling]) -> Vec<u32> {
+    let logits = Logits::new(logits, Shape::new(requests.len(), logits.len()).with_stride(0));
+    let draws = Picker::cpu().sample(logits, requests).unwrap();
+    draws.iter().map(|draw| draw.token.unwrap()).collect()
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn top_k_is_the_start_of_a_stable_sort(
+        row in prop::collection::vec(prop_oneof![prop::num::f32::ANY, (-2..3_i8).prop_map(f32::from)], 0..200),
+        k in 0..220_usize,
+        smallest: bool,
+    ) {
+        let value = |index: &u32| if smallest { -row[*index as usize] } else { row[*index as usize] };
+        let (mut sorted, nans): (Vec<u32>, Vec<u32>) = (0..row.len() as u32).partition(|index| !value(index).is_nan());
+        sorted.sort_by(|a, b| value(b).partial_cmp(&value(a)).unwrap());
+        sorted.extend(nans);
+        sorted.resize(k, NONE);
+        prop_assert_eq!(Picker::cpu().top_k(&row, &TopK::new(k).smallest(smallest))?.indices, sorted);
+    }
+
+    #[test]
+    fn filters_keep_what_f64_keeps(
+        units in prop::collection::vec(prop_oneof![-8.0..8.0_f32, Just(1.0)], 1..2000),
+        power in -40..36_i32,
+        top_k in prop_oneof![Just(0), 1..2200_usize],
+        top_p in prop_oneof![Just(1.0), 0.0..1.0_f32],
+        min_p in prop_oneof![Just(0.0), 0.0..0.01_f32, 0.0..1.0_f32],
+    ) {
+        let temperature = 10_f64.powi(power) as f32;
+        let row: Vec<f32> = units.iter().map(|unit| unit * temperature).collect();
+        let request = Sampling::new().temperature(temperature).top_k(top_k).top_p(top_p).min_p(min_p);
+        let draw = Picker::cpu().sample(&row, &[request])?[0];
+
+        let weighed = weighed(&row, temperature);
+        let slack = if top_p == 1.0 { 0.0 } else { 1e-5 };
+        let fewest = textbook_kept(&weighed, top_k, f64::from(top_p) - slack, f64::from(min_p) * 1.0001);
+        let most = textbook_kept(&weighed, top_k, f64::from(top_p) + slack, f64::from(min_p) * 0.9999);
+        let kept = draw.kept.unwrap() as usize;
+        prop_assert!((fewest..=most).contains(&kept), "{kept} is not in {fewest}..={most}");
+        prop_assert!(weighed[..kept].iter().any(|(token, _)| Some(*token) == draw.token));
+    }
+}
+
+#[test]
+fn kept_tokens_and_their_probabilities_match_transformers() {
+    let recorded = include_str!("../data/transformers.jsonl").lines();
+    let cases: Vec<Value> = recorded.map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(cases.len(), 81);
+    for case in &cases {
+        let setting = |key: &str, off: f64| case[key].as_f64().unwrap_or(off);
+        let numbers = |key: &str| -> Vec<f64> {
+            serde_json::from_value(case[key].clone()).unwrap_or_default()
+        };
+        let original =
+            &common::real_rows(case["file"].as_str().unwrap())[setting("row", 0.0) as usize];
+        let (mut row, penalty) = (original.clone(), setting("repetition_penalty", 1.0) as f32);
+        for token in numbers("history").into_iter().map(|token| token as usize) {
+            let logit = original[token];
+            row[token] = if logit > 0.0 { logit / penalty } else { logit * penalty };
+        }
+
+        let temperature = setting("temperature", 1.0) as f32;
+        let request = Sampling::new()
+            .temperature(temperature)
+            .top_k(setting("top_k", 0.0) as usize)
+            .top_p(setting("top_p", 1.0) as f32)
+            .min_p(setting("min_p", 0.0) as f32);
+        let kept = Picker::cpu().sample(&row, &[request]).unwrap()[0].kept.unwrap();
+        assert_eq!(f64::from(kept), setting("kept", 0.0), "{case}");
+
+        let best = Picker::cpu().top_k(&row, &TopK::new(kept as usize).values(true)).unwrap();
+        let normalise = TopK::new(0).log_sum_exp(temperature);
+        let sum = Picker::cpu().top_k(&best.values, &normalise).unwrap().log_sum_exp[0];
+        for (rank, probability) in numbers("best_probs").into_iter().enumerate() {
+            let found = ((best.values[rank] - sum.max) / temperature - sum.log_sum).exp();
+            assert!((f64::from(found) - probability).abs() < 1e-5, "{case}");
+            assert_eq!(
+                row[best.indices[rank] as usize],
+                row[numbers("best")[rank] as usize],
+                "{case}"
+            );
+        }
+    }
+}
+
+/// Pearson's statistic for tokens against the softmax of the best `kept`.
+fn chi_square(drawn: &[u32], logits: &[f32], temperature: f32, kept: usize) -> f64 {
+    let weighed = &weighed(logits, temperature)[..kept];
+    let total: f64 = weighed.iter().map(|(_, weight)| weight).sum();
+    let count = |token: u32| drawn.iter().filter(|&&other| other == token).count() as f64;
+    assert_eq!(weighed.iter().map(|(token, _)| count(*token)).sum::<f64>(), drawn.len() as f64);
+    let term = |(token, weight): &(u32, f64)| {
+        let expected = drawn.len() as f64 * weight / total;
+        (count(*token) - expected).powi(2) / expected
+    };
+    weighed.iter().map(term).sum()
+}
+
+#[test]
+fn draws_follow_the_softmax_and_a_2_percent_error_would_show() {
+    /// The 99.9th percentile with 8 degrees of freedom.
+    const BAR: f64 = 26.12;
+    let logits = [0.3, -1.0, 2.0, 0.0, -9.0, 1.1, -0.4, 0.9, -1.7, 1.5, -8.0];
+    let request = Sampling::new().temperature(0.8).top_p(0.9999);
+    let variations: [fn(Sampling, u32) -> Sampling; 3] =
+        [Sampling::position, Sampling::stream, |request, seed| request.seed(seed.into())];
+    for vary in variations {
+        let requests: Vec<_> = (1..=400_000).map(|draw| vary(request.clone(), draw)).collect();
+        let drawn = tokens(&logits, &requests);
+        assert!(chi_square(&drawn, &logits, 0.8, 9) < BAR);
+        assert!(chi_square(&drawn, &logits, 0.8 * 1.02, 9) > BAR);
+        assert!(chi_square(&drawn, &logits, 0.8 / 1.02, 9) > BAR);
+    }
+}
+
+/// The mapping from a seed to its tokens is public behaviour.
+#[test]
+fn a_seed_keeps_its_tokens() {
+    let row = &common::real_rows("smollm2.npy")[1];
+    let golden = [
+        (
+            Sampling::new().temperature(0.8).top_p(0.9),
+            [1109, 1805, 1805, 1805, 1805, 1805, 4166, 12913],
+        ),
+        (Sampling::new().top_k(50).seed(2), [13497, 1055, 555, 8201, 555, 1805, 4248, 1805]),
+        (
+            Sampling::new().temperature(1.5).seed(u64::MAX - 6).stream(3),
+            [32019, 1109, 2067, 3102, 21520, 6530, 7556, 8463],
+        ),
+    ];
+    for (request, expected) in golden {
+        let requests: Vec<_> = (0..8).map(|position| request.clone().position(position)).collect();
+        assert_eq!(tokens(row, &requests), expected, "{request:?}");
+    }
+}
