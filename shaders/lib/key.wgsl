@@ -6,18 +6,20 @@
 const KEY_PADDING = 0u;
 const KEY_WORST_INFINITY = SIGN_BIT - INFINITY_BITS;
 const KEY_MAX = SIGN_BIT | (SIGN_BIT - 1u);
+const SPARE_BITS = 32u - 8u * ELEMENT_BYTES;
 
 // `flip` is SIGN_BIT to rank the smallest first, and otherwise 0.
 fn keys_of(bits: vec4<u32>, flip: u32) -> vec4<u32> {
-    let magnitude = bits & vec4(SIGN_BIT - 1u);
-    let behind_zero = (bits ^ vec4(flip)) >= vec4(SIGN_BIT);
-    let key = select(SIGN_BIT + magnitude, SIGN_BIT - magnitude, behind_zero);
-    return select(key, vec4(KEY_NAN), magnitude > vec4(INFINITY_BITS));
+    let flipped = bits ^ vec4(flip);
+    // Read as a signed integer, a negative float's bits are minus its key.
+    let whole = (bitcast<vec4<i32>>(flipped) << vec4(SPARE_BITS)) >> vec4(SPARE_BITS);
+    let key = bitcast<vec4<u32>>(abs(whole)) | (~flipped & vec4(SIGN_BIT));
+    return select(key, vec4(KEY_NAN), key - KEY_WORST_INFINITY > vec4(2u * INFINITY_BITS));
 }
 
 // The f32 bits of an unflipped key's magnitude.
 fn key_magnitude(key: u32) -> u32 {
-    let magnitude = select(SIGN_BIT - key, key - SIGN_BIT, key >= SIGN_BIT);
+    let magnitude = bitcast<u32>(abs(bitcast<i32>(key - SIGN_BIT)));
     if (SIGN_BIT == 0x80000000u) {
         return magnitude;
     }
@@ -31,5 +33,5 @@ fn key_magnitude(key: u32) -> u32 {
 }
 
 fn key_sign(key: u32) -> u32 {
-    return select(0u, 0x80000000u, key < SIGN_BIT);
+    return (key - SIGN_BIT) & 0x80000000u;
 }

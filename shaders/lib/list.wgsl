@@ -8,17 +8,20 @@ var<workgroup> list_keys: array<u32, CAPACITY>;
 // The rank of an entry that four threads share, in a list that is in column order and padded
 // with KEY_PADDING to a multiple of four. Quadratic, but with no barrier.
 fn rank_by_counting(entry: u32, count: u32) -> u32 {
-    var ahead = vec4(0u);
+    var ahead = 0u;
     if (entry < count) {
-        let key = vec4(list_keys[entry]);
-        for (var at = thread % 4u * 4u; at < count; at += 16u) {
-            let others =
-                vec4(list_keys[at], list_keys[at + 1u], list_keys[at + 2u], list_keys[at + 3u]);
-            let earlier = vec4<u32>(at + vec4(0u, 1u, 2u, 3u) < vec4(entry));
-            ahead += vec4<u32>(others + earlier > key);
+        let key = list_keys[entry];
+        // Ties are ahead in earlier fours, and in the entry's own four up to the entry.
+        let own_four = entry & ~3u;
+        ahead = u32(thread % 4u < entry % 4u && list_keys[own_four + thread % 4u] == key);
+        for (var four = thread % 4u * 4u; four < count; four += 16u) {
+            let bar = key - u32(four < own_four);
+#unroll i 4
+            ahead += u32(list_keys[four + i] > bar);
+#endunroll
         }
     }
-    return quad_add(ahead.x + ahead.y + ahead.z + ahead.w);
+    return quad_add(ahead);
 }
 
 // Bitonic sort into rank order. CAPACITY is a power of two, so the padded list fits.

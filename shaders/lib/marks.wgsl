@@ -20,8 +20,13 @@ fn mark(key: u32, cut: Cut, bit: u32) -> Marks {
 fn mark_octet(keys: Octet, cut: Cut, first_bit: u32) -> Marks {
     var marks = Marks(0u);
 #unroll i 8
-    marks |= mark(keys[i / 4u][i % 4u], cut, first_bit + i);
+    marks.x |= mark(keys[i / 4u][i % 4u], cut, first_bit + i).x;
 #endunroll
+    if (cut.ties != 0u) {
+#unroll i 8
+        marks.y |= mark(keys[i / 4u][i % 4u], cut, first_bit + i).y;
+#endunroll
+    }
     return marks;
 }
 

@@ -67,6 +67,10 @@ fn is_narrow(window: Window, enough: u32) -> bool {
     return window.low == window.high || window.above + window.inside <= enough;
 }
 
+// A window of several keys is taken whole, which leaves no ties to count.
 fn cut_of(window: Window, k: u32) -> Cut {
-    return Cut(window.low, k - select(0u, window.above, window.low == window.high));
+    if (window.low == window.high) {
+        return Cut(window.low, k - window.above);
+    }
+    return Cut(window.low - 1u, 0u);
 }

@@ -17,8 +17,6 @@ pub(crate) const LONGEST_DIRECT_ROW: u32 = 2 * SHORT_ROW;
 pub(crate) const COLUMNS_PER_WINNER: u32 = 3 * RUN;
 /// No device's workgroup memory holds the shortlist for a larger k.
 const LARGEST_SHORTLIST_K: u32 = 4096;
-/// The sampler's shortlist is tuned for this, and right up to `SMALL_K`.
-const TYPICAL_TOP_K: u32 = 50;
 /// Past this, one workgroup is too slow even for a row's maxima.
 pub(crate) const LONGEST_FOR_RUNS: u32 = 1 << 23;
 /// A list up to this long is ranked as it is, without first trimming it to k.
@@ -110,11 +108,15 @@ impl Selection {
         }
         // Runs save nothing once the best k of them are much of the row.
         let runs = columns > LONGEST_DIRECT_ROW && columns / COLUMNS_PER_WINNER >= k;
-        // A large batch fills the device anyway, and small workgroups spend less on barriers.
-        let octets_each = if shape.rows >= 512 { MAX_OCTETS } else { 2 };
-        let by_octets = busiest_source(columns, k, runs) / octets_each;
-        let threads = by_octets.max(k.min(columns).div_ceil(2)).next_power_of_two();
-        let threads = threads.clamp(smallest_workgroup(device), largest_workgroup(device, 1024));
+        // A large batch fills the device anyway, and small workgroups spend less on barriers. In a
+        // small one, ranking by counting is worth two threads for each winner.
+        let (octets_each, for_ranking) = if shape.rows >= 512 { (MAX_OCTETS, 0) } else { (3, 2) };
+        let winners = k.min(columns);
+        let threads = (busiest_source(columns, k, runs) / octets_each)
+            .max(winners.div_ceil(2))
+            .max(for_ranking * winners.min(SMALL_K))
+            .next_power_of_two()
+            .clamp(smallest_workgroup(device), largest_workgroup(device, 1024));
 
         // Twice k leaves room for a guessed cut. Runs give more when winners crowd together.
         let needed = (2 * k).min(columns).next_power_of_two().max(threads);
@@ -135,15 +137,16 @@ impl Selection {
         let roomy = surveys && device.workgroup_bytes >= 32 << 10;
         let threads = largest_workgroup(device, if roomy { 512 } else { SMALL_K });
         let capacity = 2 * threads;
-        Self::new(threads, capacity, columns, TYPICAL_TOP_K, columns > LONGEST_DIRECT_ROW)
+        Self::new(threads, capacity, columns, most_kept.min(SMALL_K), columns > LONGEST_DIRECT_ROW)
     }
 
     fn new(threads: u32, capacity: u32, columns: u32, k: u32, runs: bool) -> Self {
         let span = busiest_source(columns, k, runs).div_ceil(threads);
-        // With eight buckets for each winner, few winners share one.
-        let first_source = if runs { columns.div_ceil(RUN) } else { columns };
+        // Winners that share a bucket lower the guessed cut, and each extra run costs 32 values.
+        let (first_source, per_winner) =
+            if runs { (columns.div_ceil(RUN), 8) } else { (columns, 2) };
         let busy_threads = first_source.div_ceil(8).clamp(1, threads);
-        let buckets = (8 * k).div_ceil(busy_threads).next_power_of_two().min(8);
+        let buckets = (per_winner * k).div_ceil(busy_threads).next_power_of_two().min(8);
         Self { threads, capacity, span: span.next_power_of_two().min(MAX_OCTETS), buckets, runs }
     }
 
