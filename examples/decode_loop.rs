@@ -36,7 +36,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         step.record(&mut encoder);
         queue.submit([encoder.finish()]);
 
-        let draw = sampler.read_draws(results.slice(..), 1)?[0];
+        let draw = &sampler.read_draws(results.slice(..), 1)?[0];
         token = draw.token.ok_or(format!("no token: {}", draw.status))?;
         println!("position {position}: token {token}");
     }

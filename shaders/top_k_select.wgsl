@@ -19,10 +19,10 @@ fn main(invocation: Invocation) {
         return;
     }
     atomicStore(&bins[thread], 0u);
-    var count = shortlist(k);
+    let listed = shortlist(k);
 
 #if RANK_BY_COUNTING
-    count = settle_list(count, k, max(k, COUNTING_MAX));
+    let count = settle_list(listed, k, max(k, COUNTING_MAX));
     for (var first = 0u; first < count; first += THREADS / 4u) {
         let entry = first + thread / 4u;
         let rank = rank_by_counting(entry, count);
@@ -31,7 +31,7 @@ fn main(invocation: Invocation) {
         }
     }
 #else
-    settle_list(count, k, k);
+    settle_list(listed, k, k);
 #if RANK_BY_SORTING
     sort_list(k);
 #endif

@@ -85,10 +85,9 @@ impl DeviceInfo {
 
 /// Every device, best first: GPUs, then the CPU, then software drivers.
 pub fn devices() -> Vec<DeviceInfo> {
-    let mut devices = Vec::new();
+    let mut devices = vec![DeviceInfo::cpu()];
     #[cfg(feature = "wgpu31")]
     devices.extend(crate::wgpu31::backend::adapters::devices());
-    devices.push(DeviceInfo::cpu());
     devices.sort_by_key(|device| device.kind as u8);
     devices
 }

@@ -5,7 +5,7 @@
 //! ```
 //! use wavepick::{Picker, Sampling, TopK};
 //!
-//! let picker = Picker::auto()?;
+//! let picker = Picker::auto();
 //! let logits = [0.5, 3.0, -1.0, 2.0_f32];
 //! assert_eq!(picker.top_k(&logits, &TopK::new(2))?.indices, [1, 3]);
 //! let draws = picker.sample(&logits, &[Sampling::new().temperature(0.8).top_p(0.9).seed(7)])?;

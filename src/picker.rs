@@ -27,9 +27,9 @@ enum Engine {
 }
 
 impl Picker {
-    /// Opens the best GPU, or the CPU if there is none. [`device`](Self::device) says which.
-    pub fn auto() -> Result<Self> {
-        Self::on(&devices()[0])
+    /// Opens the best GPU that will open, or else the CPU. [`device`](Self::device) says which.
+    pub fn auto() -> Self {
+        devices().iter().find_map(|device| Self::on(device).ok()).unwrap_or_else(Self::cpu)
     }
 
     /// The CPU reference.

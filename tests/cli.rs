@@ -148,6 +148,8 @@ fn npy_files_are_read_in_every_type_byte_order_and_layout() {
             assert_eq!(text(&notes).contains("rounded to f32"), kind.ends_with('8'));
         }
     }
+    let huge = save(&folder, &npy("<f8", "False", "(3,)", &[1e300, INF, -1e301]));
+    assert!(text(&run("argmax", Some(&huge)).stderr).contains("2 of its values are too large"));
     for (shape, values, indices) in [
         ("(2,)", &[1.0, 2.0][..], json!([1])),
         ("(2, 0)", &[], json!([null, null])),
@@ -196,6 +198,7 @@ fn bad_files_get_a_message_with_their_name_and_the_cause() {
     let files = [
         (Vec::new(), "empty"),
         (b"1.0, 2.0, 3.0\n".to_vec(), "neither a .npy nor a safetensors"),
+        (br#"{"data":{"logits":[1,2,3]}}"#.to_vec(), "neither a .npy nor a safetensors"),
         (b"PK\x03\x04 an archive".to_vec(), "zip archive"),
         (npy("<i4", "False", "(1,)", &[1.0]), "'<i4'"),
         (npy("<f4", "False", "()", &[1.0]), "at least one dimension"),

@@ -248,6 +248,27 @@ fn slots_change_under_one_binding() {
     let one_slot = ENGINE.context.create_slots(1).unwrap();
     let buffers = SampleBuffers::new(logits.slice(..), shape, &one_slot, results.slice(..));
     assert_refused(sampler.bind(&buffers), "slots holds 1 slots, but 2");
-    assert_refused(sampler.read_draws(results.slice(..), 3), "results holds 16 bytes, but 24");
+    assert_refused(sampler.read_draws(results.slice(..), 3), "rows is 3, past the limit of 2");
+    assert_refused(sampler.read_draws(results.slice(..8), 1), "results holds 8 bytes, but 16");
     assert_refused(ENGINE.context.create_slots(usize::MAX), "slot count");
+}
+
+#[test]
+fn results_keep_their_places_as_the_batch_changes() {
+    let options = SamplerOptions::new().count_kept(true);
+    let sampler = ENGINE.context.prepare_sampler(F32, Shape::new(3, 2), &options).unwrap();
+    let logits = ENGINE.logits(&[f32::NAN, 1.0, 0.0, 90.0]);
+    let (results, slots) =
+        (ENGINE.buffer(sampler.result_bytes()), ENGINE.context.create_slots(2).unwrap());
+    (0..2).for_each(|slot| slots.write(slot, &Sampling::new()).unwrap());
+    let buffers = SampleBuffers::new(logits.slice(..), Shape::new(2, 2), &slots, results.slice(..));
+    ENGINE.run(&[&sampler.bind(&buffers).unwrap()]);
+    assert_eq!(
+        ENGINE.words(&results),
+        [[1, 1, 0], [Status::HAD_NAN.bits(), 0, 0], [1, 2, 0]].concat()
+    );
+    let [first] = &sampler.read_draws(results.slice(..), 1).unwrap()[..] else {
+        panic!("not one draw")
+    };
+    assert_eq!((first.token, first.status, first.kept), (Some(1), Status::HAD_NAN, Some(1)));
 }

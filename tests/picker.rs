@@ -11,7 +11,7 @@ static GPU: LazyLock<Picker> =
 
 #[test]
 fn auto_never_takes_a_software_driver() {
-    assert_ne!(Picker::auto().unwrap().device().kind, DeviceKind::Software);
+    assert_ne!(Picker::auto().device().kind, DeviceKind::Software);
 }
 
 #[test]

@@ -44,21 +44,31 @@ fn tokens(logits: &[f32], requests: &[Sampling]) -> Vec<u32> {
     draws.iter().map(|draw| draw.token.unwrap()).collect()
 }
 
+fn any_float_or_a_tie() -> impl Strategy<Value = f32> {
+    prop_oneof![prop::num::f32::ANY, (-2..3_i8).prop_map(f32::from)]
+}
+
+fn plain_sort(row: &[f32], smallest: bool) -> Vec<u32> {
+    let value = |index: &u32| if smallest { -row[*index as usize] } else { row[*index as usize] };
+    let (mut sorted, nans): (Vec<u32>, Vec<u32>) =
+        (0..row.len() as u32).partition(|index| !value(index).is_nan());
+    sorted.sort_by(|a, b| value(b).partial_cmp(&value(a)).unwrap());
+    [sorted, nans].concat()
+}
+
 proptest! {
     #![proptest_config(seeded())]
 
     #[test]
     fn top_k_is_the_start_of_a_stable_sort(
-        row in prop::collection::vec(prop_oneof![prop::num::f32::ANY, (-2..3_i8).prop_map(f32::from)], 0..200),
+        row in prop::collection::vec(any_float_or_a_tie(), 0..200),
         k in 0..220_usize,
         smallest: bool,
     ) {
-        let value = |index: &u32| if smallest { -row[*index as usize] } else { row[*index as usize] };
-        let (mut sorted, nans): (Vec<u32>, Vec<u32>) = (0..row.len() as u32).partition(|index| !value(index).is_nan());
-        sorted.sort_by(|a, b| value(b).partial_cmp(&value(a)).unwrap());
-        sorted.extend(nans);
+        let mut sorted = plain_sort(&row, smallest);
         sorted.resize(k, NONE);
-        prop_assert_eq!(Picker::cpu().top_k(&row, &TopK::new(k).smallest(smallest))?.indices, sorted);
+        let ranked = Picker::cpu().top_k(&row, &TopK::new(k).smallest(smallest))?;
+        prop_assert_eq!(ranked.indices, sorted);
     }
 
     #[test]
@@ -71,13 +81,14 @@ proptest! {
     ) {
         let temperature = 10_f64.powi(power) as f32;
         let row: Vec<f32> = units.iter().map(|unit| unit * temperature).collect();
-        let request = Sampling::new().temperature(temperature).top_k(top_k).top_p(top_p).min_p(min_p);
-        let draw = Picker::cpu().sample(&row, &[request])?[0];
+        let request = Sampling::new().top_k(top_k).top_p(top_p).min_p(min_p);
+        let draw = &Picker::cpu().sample(&row, &[request.temperature(temperature)])?[0];
 
         let weighed = weighed(&row, temperature);
         let slack = if top_p == 1.0 { 0.0 } else { 1e-5 };
-        let fewest = textbook_kept(&weighed, top_k, f64::from(top_p) - slack, f64::from(min_p) * 1.0001);
-        let most = textbook_kept(&weighed, top_k, f64::from(top_p) + slack, f64::from(min_p) * 0.9999);
+        let (top_p, min_p) = (f64::from(top_p), f64::from(min_p));
+        let fewest = textbook_kept(&weighed, top_k, top_p - slack, min_p * 1.0001);
+        let most = textbook_kept(&weighed, top_k, top_p + slack, min_p * 0.9999);
         let kept = draw.kept.unwrap() as usize;
         prop_assert!((fewest..=most).contains(&kept), "{kept} is not in {fewest}..={most}");
         prop_assert!(weighed[..kept].iter().any(|(token, _)| Some(*token) == draw.token));

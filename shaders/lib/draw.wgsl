@@ -30,7 +30,8 @@ fn draw_from_shortlist() -> Standing {
         let entry = entry_of_rank[thread];
         if (list_keys[entry] > KEY_WORST_INFINITY) {
             let score = score_of(request.scale, list_keys[entry]);
-            let distance = distance_below(score_of(request.scale, list_keys[entry_of_rank[0]]), score);
+            let top_score = score_of(request.scale, list_keys[entry_of_rank[0]]);
+            let distance = distance_below(top_score, score);
             pieces = mass_pieces(mass_at(distance));
             if (distance <= request.min_p_reach) {
                 standing = run_token(score, list_columns[entry]) + Standing(0u, 0u, 0u, 1u);

@@ -30,7 +30,8 @@ fn noise_halves(noise: Noise, octet: u32, which: u32) -> vec4<u32> {
     }
     let others = select(x.wy, x.yw, round % 2u == 0u);
     let sums = x.xz + others;
-    let mixed = ((others << ROTATIONS[round % 8u]) | (others >> (32u - ROTATIONS[round % 8u]))) ^ sums;
+    const rotation = ROTATIONS[round % 8u];
+    let mixed = ((others << rotation) | (others >> (32u - rotation))) ^ sums;
     let placed = select(mixed.yx, mixed, round % 2u == 0u);
     x = vec4(sums.x, placed.x, sums.y, placed.y);
 #endunroll

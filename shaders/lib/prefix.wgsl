@@ -81,7 +81,8 @@ fn lowest_keys_within(top: u32, limits: vec2<u32>) -> vec2<u32> {
             distance_below(top_score, score_of(request.scale, probes.x)),
             distance_below(top_score, score_of(request.scale, probes.y)),
         );
-        let passed = vec2<u32>((vec2(thread * step) <= within - WHOLE_ROW.key) & (distances <= limits));
+        let finite = vec2(thread * step) <= within - WHOLE_ROW.key;
+        let passed = vec2<u32>(finite & (distances <= limits));
         let counts = workgroup_add(passed.x | (passed.y << 16u));
         within -= (vec2(counts & 0xFFFFu, counts >> 16u) - 1u) * step;
     }
@@ -95,9 +96,13 @@ fn stretch_of_bin(top: u32, bin: u32) -> Stretch {
     return Stretch(edges.x, select(edges.y - 1u, top, bin == 0u), 0u, row.length - 1u);
 }
 
+fn splits_by_key(stretch: Stretch) -> bool {
+    return stretch.low < stretch.high;
+}
+
 fn stretch_shift(stretch: Stretch) -> u32 {
-    let by_key = stretch.low < stretch.high;
-    return bin_shift(select(stretch.last - stretch.first, stretch.high - stretch.low, by_key));
+    let columns = stretch.last - stretch.first;
+    return bin_shift(select(columns, stretch.high - stretch.low, splits_by_key(stretch)));
 }
 
 fn weigh_octet(octet: u32, stretch: Stretch, top_score: Wide) {
@@ -110,7 +115,7 @@ fn weigh_octet(octet: u32, stretch: Stretch, top_score: Wide) {
         let column = 8u * octet + firstTrailingBit(inside);
         if (stretch.first <= column && column <= stretch.last) {
             let key = load_key(column);
-            let offset = select(column - stretch.first, stretch.high - key, stretch.low < stretch.high);
+            let offset = select(column - stretch.first, stretch.high - key, splits_by_key(stretch));
             let distance = distance_below(top_score, score_of(request.scale, key));
             add_to_bin(offset >> stretch_shift(stretch), mass_at(distance));
         }
@@ -121,8 +126,9 @@ fn weigh_octet(octet: u32, stretch: Stretch, top_score: Wide) {
 fn weigh_stretch(stretch: Stretch, top_score: Wide) {
 #if RUNS
     // CAPACITY runs at a time, list those whose maximum reaches the stretch, and read only them.
-    let last_quad = stretch.last / (32u * RUN_OCTETS);
-    for (var first = stretch.first / (32u * RUN_OCTETS); first <= last_quad; first += CAPACITY / 4u) {
+    const QUAD_COLUMNS = 4u * 8u * RUN_OCTETS;
+    let last_quad = stretch.last / QUAD_COLUMNS;
+    for (var first = stretch.first / QUAD_COLUMNS; first <= last_quad; first += CAPACITY / 4u) {
         if (thread < CAPACITY / 4u && first + thread <= last_quad) {
             let maxima = scratch[(row.scratch + params.list_offset) / 4u + first + thread];
 #unroll i 4
@@ -153,7 +159,7 @@ fn weigh_stretch(stretch: Stretch, top_score: Wide) {
 fn part_of(stretch: Stretch, bin: u32) -> Stretch {
     let shift = stretch_shift(stretch);
     var part = stretch;
-    if (stretch.low < stretch.high) {
+    if (splits_by_key(stretch)) {
         part.high -= bin << shift;
         part.low = part.high - min(part.high - stretch.low, (1u << shift) - 1u);
     } else {

@@ -40,8 +40,8 @@ fn cut_held(held: Held, used: u32, lowest: u32, k: u32, enough: u32) -> Cut {
     return cut_of(window, k);
 }
 
-// The k-th best of BUCKETS strided maxima a thread is a little below the k-th best key. Strides keep
-// winners apart when they crowd together, as they do at low token ids.
+// Each thread keeps BUCKETS strided maxima, and the k-th best of all those is a little below the
+// k-th best key. Strides keep winners apart when they crowd together, as they do at low token ids.
 fn guess_cut(source: Source, k: u32) -> Cut {
     var held: Held;
     for (var first = thread; first < source.octets; first += SPAN * THREADS) {

@@ -23,9 +23,10 @@ fn share_in_quads(value: u32) -> vec4<u32> {
     lane_values[thread] = value;
     workgroupBarrier();
     let first = thread & ~3u;
-    let quad = vec4(
-        lane_values[first], lane_values[first + 1u], lane_values[first + 2u], lane_values[first + 3u],
-    );
+    var quad: vec4<u32>;
+#unroll i 4
+    quad[i] = lane_values[first + i];
+#endunroll
     if (thread == first) {
         quad_sums[thread / 4u] = dot(quad, vec4(1u));
     }

@@ -28,7 +28,8 @@ fn add_to_bin(bin: u32, mass: Wide) {
 // Reads a bin and leaves it clear.
 fn take_bin(bin: u32) -> Weight {
     let low = atomicExchange(&bin_mass_low[bin], 0u);
-    return Weight(atomicExchange(&bins[bin], 0u), Wide(low, atomicExchange(&bin_mass_high[bin], 0u)));
+    let high = atomicExchange(&bin_mass_high[bin], 0u);
+    return Weight(atomicExchange(&bins[bin], 0u), Wide(low, high));
 }
 
 fn survey_octet(keys: Octet, top: Wide) {

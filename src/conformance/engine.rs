@@ -1,5 +1,5 @@
 //! Runs a case through prepare, bind and record, as an engine would, in buffers laid out to
-//! catch a stray access: guard bytes around every output, stale scratch, and logits at the very end.
+//! catch a stray access: guard bytes around every output, stale scratch, and logits at the end.
 
 use std::ops::Range;
 
@@ -184,7 +184,7 @@ fn sample(
     for &(slot, word, value) in &case.device.garbage {
         slots.write_bytes(slot, 4 * word as usize, &value.to_le_bytes())?;
     }
-    let result_bytes = 4 * shape.rows * (2 + usize::from(options.count_kept));
+    let result_bytes = sampler.result_bytes() as usize;
     let memory = Memory::new(context, case, pooled, &[result_bytes], sampler.scratch_bytes())?;
 
     let buffers = SampleBuffers::new(memory.input(&memory.logits), shape, &slots, memory.output(0));

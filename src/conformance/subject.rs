@@ -20,7 +20,8 @@ pub enum Profile {
 }
 
 impl Profile {
-    /// The profiles that a tier runs. RADV runs RDNA cards at 64 lanes.
+    /// The profiles that a tier runs. RADV runs RDNA cards at 64 lanes, and a device without
+    /// subgroups emulates as many.
     pub fn of(tier: Tier) -> &'static [Self] {
         match tier {
             Tier::Quick => &[Self::Native, Self::Emulated(64)],

@@ -166,7 +166,7 @@ impl fmt::Debug for Status {
 }
 
 /// What the sampler gave for one row.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Draw {
     /// The token, or `None` with a status that says why.
@@ -178,7 +178,7 @@ pub struct Draw {
     pub kept: Option<u32>,
 }
 
-/// What a prepared sampler can do. The default takes any settings, and does not count tokens.
+/// What a prepared sampler can do. The default takes any temperature, top-k, top-p and min-p.
 ///
 /// Settings live on the device, so the host cannot see which stages a batch needs. A promise
 /// leaves stages out. It never changes a token: a row that breaks it gets

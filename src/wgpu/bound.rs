@@ -16,7 +16,7 @@ const PARAMS_SPACING: usize = 256;
 /// An operation with its buffers and shape, ready to record any number of times.
 ///
 /// Logits, starts, lengths and slots are read when the work runs, so it stays valid as they change.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Bound {
     dispatches: Vec<Dispatch>,
 }
@@ -109,7 +109,7 @@ impl Program {
         params: impl Fn(&Part) -> Params,
     ) -> Result<Bound> {
         if shape.rows == 0 || self.plan.steps.is_empty() {
-            return Ok(Bound::default());
+            return Ok(Bound { dispatches: Vec::new() });
         }
         let logits = Operand {
             unit: self.element.bytes() as u64,

@@ -10,7 +10,7 @@ use crate::error::{Error, Result, at_most};
 use crate::plan::Capabilities;
 
 /// Emulated subgroups are as wide as this unless a test asks for another width.
-const DEFAULT_EMULATED_LANES: u32 = 32;
+const DEFAULT_EMULATED_LANES: u32 = 64;
 
 /// The features and limits that make wavepick fastest on an adapter.
 ///

@@ -64,8 +64,7 @@ pub(crate) async fn sample<T: Element>(
     wait: Wait,
 ) -> Result<Vec<Draw>> {
     let mut draws = reserve("draws", requests.len())?;
-    let (largest, batches) =
-        batches::<T>(&logits.shape, size_of::<Slot>().max(logits.shape.columns));
+    let (largest, batches) = batches::<T>(&logits.shape, size_of::<Slot>());
     let options = SamplerOptions::tightest_for(requests).count_kept(true);
     let sampler = context.prepare_sampler(T::TYPE, largest, &options)?;
     let scratch = context.create_buffer(sampler.scratch_bytes())?;
@@ -86,7 +85,8 @@ fn batches<T>(
     shape: &Shape,
     other_bytes: usize,
 ) -> (Shape, impl Iterator<Item = Range<usize>> + use<T>) {
-    let row_bytes = shape.stride.saturating_mul(size_of::<T>()).max(other_bytes);
+    // Scratch takes up to a byte a column, even when rows overlap.
+    let row_bytes = shape.stride.saturating_mul(size_of::<T>()).max(shape.columns).max(other_bytes);
     let (rows, at_once) = (shape.rows, (BATCH_BYTES / row_bytes).max(1));
     let batches = (0..rows).step_by(at_once).map(move |first| first..rows.min(first + at_once));
     (Shape::new(rows.min(at_once), shape.columns), batches)

@@ -25,8 +25,8 @@ pub struct SampleBuffers<'a> {
 impl<'a> SampleBuffers<'a> {
     /// Row `r` uses slot `r`, and the results take [`PreparedSampler::result_bytes`].
     ///
-    /// The results are arrays of `u32` with an entry for each row of `shape`, one after another:
-    /// the tokens, the [`Status`] bits, and the kept counts if the options ask for them.
+    /// The results are arrays of `u32`, one after another, each as long as the most rows that the
+    /// sampler was prepared for: the tokens, the [`Status`] bits, and on request the kept counts.
     pub fn new(
         logits: BufferSlice<'a>,
         shape: Shape,
@@ -74,13 +74,9 @@ impl PreparedSampler {
         self.program.scratch_bytes(self.program.largest.rows)
     }
 
-    /// The results' size for the largest shape. Fewer rows use less, in proportion.
+    /// The size of the results, however many rows are bound.
     pub fn result_bytes(&self) -> u64 {
-        4 * self.result_words(self.program.largest.rows)
-    }
-
-    fn result_words(&self, rows: usize) -> u64 {
-        (rows as u64).saturating_mul(2 + u64::from(self.options.count_kept))
+        4 * self.program.largest.rows as u64 * (2 + u64::from(self.options.count_kept))
     }
 
     /// Checks the buffers against their shape, and binds them.
@@ -88,14 +84,14 @@ impl PreparedSampler {
         let SampleBuffers { shape, slots, .. } = buffers;
         self.program.check_shape(shape)?;
         holds("slots", slots.count() as u64, shape.rows as u64, "slots")?;
-        let results = Operand::dense(Role::Results, buffers.results, self.result_words(shape.rows));
+        let results = Operand::dense(Role::Results, buffers.results, self.result_bytes() / 4);
         let operands = [
             Operand::dense(Role::Slots, slots.buffer.slice(..), Slot::WORDS.into()),
             Operand { stride: 0, ..results },
         ];
         self.program.bind(shape, buffers.logits, buffers.scratch, operands, |part| {
             let tokens_at = part.place(Role::Results) + part.rows.start as u32;
-            let rows = shape.rows as u32;
+            let rows = self.program.largest.rows as u32;
             Params {
                 slots_at: part.place(Role::Slots),
                 tokens_at,
@@ -107,7 +103,7 @@ impl PreparedSampler {
         })
     }
 
-    /// Waits for submitted work, and reads back the results of a call that had `rows` rows.
+    /// Waits for submitted work, and reads back the results of the first `rows` rows.
     pub fn read_draws(&self, results: BufferSlice<'_>, rows: usize) -> Result<Vec<Draw>> {
         pollster::block_on(self.fetch_draws(results, rows, Wait::Blocking))
     }
@@ -127,13 +123,14 @@ impl PreparedSampler {
         rows: usize,
         wait: Wait,
     ) -> Result<Vec<Draw>> {
-        let bytes = self.result_words(rows).saturating_mul(4);
+        self.program.check_shape(&Shape::new(rows, 0))?;
+        let (bytes, spacing) = (self.result_bytes(), self.program.largest.rows);
         holds("results", results.size(), bytes, "bytes")?;
         let words: Vec<u32> = self.program.context.fetch(results.slice(..bytes), wait).await?;
         let draw = |row: usize| Draw {
             token: unless_none(words[row]),
-            status: Status::from_bits(words[rows + row]),
-            kept: words.get(2 * rows + row).copied(),
+            status: Status::from_bits(words[spacing + row]),
+            kept: words.get(2 * spacing + row).copied(),
         };
         Ok((0..rows).map(draw).collect())
     }

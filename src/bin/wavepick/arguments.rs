@@ -61,6 +61,7 @@ pub struct TopK {
 }
 
 #[derive(Args)]
+#[command(allow_negative_numbers = true)]
 pub struct Sample {
     #[command(flatten)]
     pub input: Input,
@@ -86,7 +87,8 @@ pub struct Sample {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub position: u32,
     /// How many tokens to draw from each row, at consecutive positions
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=10_000_000))]
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u32).range(1..=10_000_000))]
     pub draws: u32,
 }
 
@@ -96,7 +98,8 @@ pub struct Check {
     #[arg(long)]
     pub full: bool,
     /// How many times a GPU runs each case, to expose races
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
     pub repeat: u32,
 }
 

@@ -66,14 +66,25 @@ impl Target {
     pub fn open(&self) -> Result<Picker> {
         let picker = match (self.backend, &self.device) {
             (Choice::Cpu, None) => Picker::cpu(),
+            (Choice::Auto, None) => first_that_opens(),
             _ => Picker::on(&self.devices()?[0].1)?,
         };
         let device = picker.device();
         if self.is_automatic() && device.kind == DeviceKind::Cpu {
-            note("no GPU was found, so this runs on the CPU");
+            note("no usable GPU was found, so this runs on the CPU");
         } else {
             note(format!("running on {} ({})", device.name, device.backend));
         }
         Ok(picker)
     }
+}
+
+/// As `Picker::auto`, but it says why a GPU was passed over.
+fn first_that_opens() -> Picker {
+    let open = |device: &DeviceInfo| {
+        Picker::on(device)
+            .inspect_err(|error| note(format!("skipping {}: {error}", device.name)))
+            .ok()
+    };
+    wavepick::devices().iter().find_map(open).unwrap_or_else(Picker::cpu)
 }

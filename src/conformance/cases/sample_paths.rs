@@ -155,6 +155,12 @@ fn widths(tier: Tier, rng: &mut Rng, sink: Sink) {
             let case = Case::sample(format!("a plain batch of {count}"), matrix, plain);
             sink(case.with_options(SamplerOptions::new().promise_no_filters()));
         }
+        // The most work that one thread can get: two selections, each through a tie of the row.
+        let deep = Sampling::new().temperature(1e-3).top_k(1_000_001).top_p(0.999);
+        for level in [0.0, -1.5] {
+            let flat = Matrix::row(&vec![level; 1 << 20]);
+            sink(Case::sample("two cuts in the widest tie", flat, vec![deep.clone()]));
+        }
         let many = (0..65_537).map(|seed| Sampling::new().seed(seed)).collect();
         sink(Case::sample("more rows than a grid", Matrix::repeated(65_537, &[0.0, 0.5]), many));
     }

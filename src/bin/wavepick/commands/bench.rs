@@ -28,7 +28,12 @@ pub fn run(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> R
             cells.push(format!("{median:.1}"));
             if out.json {
                 let backend = device.backend.to_string();
-                out.line(json!({ "workload": workload.name, "backend": backend, "device": device.name, "median_us": median }))?;
+                out.line(json!({
+                    "workload": workload.name,
+                    "backend": backend,
+                    "device": device.name,
+                    "median_us": median,
+                }))?;
                 progress.suspend(|| out.flush())?;
             }
         }

@@ -43,7 +43,13 @@ pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> R
     for (&(place, operation), &[passed, failed]) in &counts {
         let (name, backend) = (&devices[place].1.name, devices[place].1.backend.to_string());
         if out.json {
-            out.line(json!({ "op": operation, "backend": backend, "passed": passed, "failed": failed, "device": name }))?;
+            out.line(json!({
+                "op": operation,
+                "backend": backend,
+                "passed": passed,
+                "failed": failed,
+                "device": name,
+            }))?;
         }
         lines.push(vec![
             name.clone(),

@@ -10,13 +10,14 @@ pub fn run(target: &Target, out: &mut Output) -> Result<()> {
     let devices = target.devices()?;
     if out.json {
         return devices.iter().try_for_each(|(number, device)| {
+            let sizes = device.subgroup_sizes.as_ref().map(|sizes| [sizes.start(), sizes.end()]);
             out.line(json!({
                 "number": number,
                 "backend": device.backend.to_string(),
                 "name": device.name,
                 "kind": device.kind.to_string(),
                 "driver": device.driver,
-                "subgroup_sizes": device.subgroup_sizes.as_ref().map(|sizes| [sizes.start(), sizes.end()]),
+                "subgroup_sizes": sizes,
             }))
         });
     }

@@ -9,7 +9,7 @@ use wavepick::{Draw, Element, Logits, Picker, Sampling, Shape, TopK};
 use super::probability;
 use crate::arguments;
 use crate::input::{self, with_values};
-use crate::output::{Output, share_cells};
+use crate::output::{Output, share_cells, spinner};
 use crate::target::Target;
 
 /// Draws in one call, which bounds the memory for their requests.
@@ -44,6 +44,12 @@ fn sample<T: Element>(
 ) -> Result<()> {
     let (columns, count) = (shape.columns(), arguments.draws as usize);
     let at = |draw: usize| request.clone().position(arguments.position.wrapping_add(draw as u32));
+    let progress = spinner()?;
+    let draw_from = |shape: Shape, requests: &[Sampling]| {
+        progress.set_message(format!("{} draws", progress.position()));
+        progress.inc(requests.len() as u64);
+        picker.sample(Logits::new(values, shape), requests)
+    };
     let rows_at_once = (DRAWS_AT_ONCE / count).max(1);
     for first in (0..shape.rows()).step_by(rows_at_once) {
         let rows = rows_at_once.min(shape.rows() - first);
@@ -52,7 +58,7 @@ fn sample<T: Element>(
         if rows > count {
             // Many rows and few draws: a call for each position.
             for draw in 0..count {
-                let drawn = picker.sample(Logits::new(values, batch), &vec![at(draw); rows])?;
+                let drawn = draw_from(batch, &vec![at(draw); rows])?;
                 draws.iter_mut().zip(drawn).for_each(|(row, drawn)| row.push(drawn));
             }
         } else {
@@ -61,15 +67,24 @@ fn sample<T: Element>(
                     let requests: Vec<_> =
                         (start..count.min(start + DRAWS_AT_ONCE)).map(at).collect();
                     let repeated = Shape::new(requests.len(), columns).with_stride(0);
-                    let logits = Logits::new(values, repeated.with_offset(row * columns));
-                    draws.append(&mut picker.sample(logits, &requests)?);
+                    draws.append(&mut draw_from(repeated.with_offset(row * columns), &requests)?);
                 }
             }
         }
-        for (row, draws) in (first..).zip(&draws) {
-            print_row(row, &values[row * columns..][..columns], draws, arguments.temperature, out)?;
-        }
+        progress.suspend(|| {
+            for (row, draws) in (first..).zip(&draws) {
+                print_row(
+                    row,
+                    &values[row * columns..][..columns],
+                    draws,
+                    arguments.temperature,
+                    out,
+                )?;
+            }
+            out.flush()
+        })?;
     }
+    progress.finish_and_clear();
     Ok(())
 }
 
@@ -106,10 +121,14 @@ fn print_row<T: Element>(
     let ranked = (1_usize..).zip(best.indices.iter().zip(best.values));
     let worth_showing =
         ranked.filter(|(rank, (token, _))| *rank <= SHOWN / 2 || counts.contains_key(token));
-    let lines = worth_showing.take(SHOWN).map(|(rank, (token, logit))| {
+    let shown: Vec<_> = worth_showing.take(SHOWN).collect();
+    let others =
+        draws.len() - shown.iter().flat_map(|(_, (token, _))| counts.get(token)).sum::<usize>();
+    let last_line = (others > 0).then(|| vec![String::new(), "others".into(), others.to_string()]);
+    let lines = shown.into_iter().map(|(rank, (token, logit))| {
         let drawn = counts.get(token).map_or(String::new(), usize::to_string);
         let cells = [rank.to_string(), token.to_string(), drawn];
         [&cells[..], &share_cells(probability(logit.into(), temperature, normaliser))].concat()
     });
-    out.table(&[">rank", ">token", ">drawn", ">probability", ""], lines)
+    out.table(&[">rank", ">token", ">drawn", ">probability", ""], lines.chain(last_line))
 }

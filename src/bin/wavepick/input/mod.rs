@@ -150,7 +150,15 @@ impl Tensor {
             Float::F32 => Values::F32(self.decode(&bytes, f32::from_le_bytes)),
             Float::F64 => {
                 note(format!("{} holds f64, which is rounded to f32", path.display()));
-                Values::F32(self.decode(&bytes, |bytes| f64::from_le_bytes(bytes) as f32))
+                let exact = self.decode(&bytes, f64::from_le_bytes);
+                let lost =
+                    exact.iter().filter(|&&x| x.is_finite() && (x as f32).is_infinite()).count();
+                if lost > 0 {
+                    note(format!(
+                        "{lost} of its values are too large for f32, and become infinite"
+                    ));
+                }
+                Values::F32(exact.into_iter().map(|value| value as f32).collect())
             }
         };
         Ok(Matrix { values, shape: Shape::new(usize::try_from(rows)?, usize::try_from(columns)?) })

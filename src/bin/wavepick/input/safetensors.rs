@@ -9,9 +9,10 @@ use super::{Float, Source, Tensor, check_part, read_part};
 /// The format's own limit.
 const LONGEST_HEADER: u64 = 100_000_000;
 
-/// The format has no magic, but its JSON follows an eight-byte length.
+/// The format has no magic, but its JSON follows an eight-byte length, which is never all text.
 pub fn recognises(first: &[u8]) -> bool {
     first.get(8) == Some(&b'{')
+        && !first[..8].iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
 }
 
 pub fn locate(
