@@ -168,7 +168,10 @@ fn safetensors_are_read_by_name() {
     let folder = TempDir::new().unwrap();
     for kind in ["F16", "BF16", "F32", "F64"] {
         let data = encode(kind, &[1.0, -2.5, 0.5, 3.0]);
-        let logits = |start: usize| json!({"dtype": kind, "shape": [2, 2], "data_offsets": [start, start + data.len()]});
+        let logits = |start: usize| {
+            let offsets = [start, start + data.len()];
+            json!({"dtype": kind, "shape": [2, 2], "data_offsets": offsets})
+        };
         let expected =
             [json!({"indices": [0], "values": [1.0]}), json!({"indices": [1], "values": [3.0]})];
         let alone =
