@@ -22,6 +22,11 @@ pub(super) enum Family {
 }
 
 impl Family {
+    /// Only top-k binds starts and lengths. The constant also keeps the families' cache keys apart.
+    pub fn specialise(self, kernel: &Kernel) -> Kernel {
+        kernel.clone().with("RANGES", self == Self::TopK)
+    }
+
     pub fn roles(self) -> &'static [Role] {
         use Role::*;
         match self {
@@ -116,13 +121,6 @@ impl Program {
         let pipelines = kernels.map(|kernel| pipeline(context, family, kernel, element));
         let pipelines = pipelines.collect::<Result<_>>()?;
         Ok(Self { context: context.clone(), family, element, largest, plan, pipelines })
-    }
-}
-
-impl Family {
-    /// Only top-k binds starts and lengths. The constant also keeps the families' cache keys apart.
-    pub fn specialise(self, kernel: &Kernel) -> Kernel {
-        kernel.clone().with("RANGES", self == Self::TopK)
     }
 }
 
