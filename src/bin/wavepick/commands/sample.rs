@@ -50,36 +50,38 @@ fn sample<T: Element>(
         progress.inc(requests.len() as u64);
         picker.sample(Logits::new(values, shape), requests)
     };
+    let draws_of_row = |row: usize| -> Result<Vec<Draw>> {
+        let mut draws = Vec::new();
+        for start in (0..count).step_by(DRAWS_AT_ONCE) {
+            let requests: Vec<_> = (start..count.min(start + DRAWS_AT_ONCE)).map(at).collect();
+            let repeated = Shape::new(requests.len(), columns).with_stride(0);
+            draws.append(&mut draw_from(repeated.with_offset(row * columns), &requests)?);
+        }
+        Ok(draws)
+    };
+    // With many rows and few draws, a call for each position takes fewer calls.
+    let draws_by_position = |first: usize, rows: usize| -> Result<Vec<Vec<Draw>>> {
+        let batch = Shape::new(rows, columns).with_offset(first * columns);
+        let mut draws = vec![Vec::new(); rows];
+        for draw in 0..count {
+            let drawn = draw_from(batch, &vec![at(draw); rows])?;
+            draws.iter_mut().zip(drawn).for_each(|(row, drawn)| row.push(drawn));
+        }
+        Ok(draws)
+    };
+
     let rows_at_once = (DRAWS_AT_ONCE / count).max(1);
     for first in (0..shape.rows()).step_by(rows_at_once) {
         let rows = rows_at_once.min(shape.rows() - first);
-        let mut draws = vec![Vec::new(); rows];
-        let batch = Shape::new(rows, columns).with_offset(first * columns);
-        if rows > count {
-            // Many rows and few draws: a call for each position.
-            for draw in 0..count {
-                let drawn = draw_from(batch, &vec![at(draw); rows])?;
-                draws.iter_mut().zip(drawn).for_each(|(row, drawn)| row.push(drawn));
-            }
+        let draws = if rows > count {
+            draws_by_position(first, rows)?
         } else {
-            for (row, draws) in (first..).zip(&mut draws) {
-                for start in (0..count).step_by(DRAWS_AT_ONCE) {
-                    let requests: Vec<_> =
-                        (start..count.min(start + DRAWS_AT_ONCE)).map(at).collect();
-                    let repeated = Shape::new(requests.len(), columns).with_stride(0);
-                    draws.append(&mut draw_from(repeated.with_offset(row * columns), &requests)?);
-                }
-            }
-        }
+            (first..first + rows).map(draws_of_row).collect::<Result<_>>()?
+        };
         progress.suspend(|| {
             for (row, draws) in (first..).zip(&draws) {
-                print_row(
-                    row,
-                    &values[row * columns..][..columns],
-                    draws,
-                    arguments.temperature,
-                    out,
-                )?;
+                let logits = &values[row * columns..][..columns];
+                print_row(row, logits, draws, arguments.temperature, out)?;
             }
             out.flush()
         })?;
