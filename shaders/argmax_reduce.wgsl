@@ -1,5 +1,7 @@
 // Finds a tile's best key and the lowest column that holds it. A row of one tile is done here;
 // otherwise the pair goes to the tile's two words of scratch.
+//
+// Scratch has room for every tile of the largest shape, and tiles past the row write nothing.
 
 #import tile
 #import workgroup

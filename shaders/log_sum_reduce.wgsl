@@ -1,5 +1,7 @@
 // Sums a tile's weights relative to its own maximum, so the sum is from 1 to the tile's size.
 // A row of one tile is done here; otherwise the pair goes to the tile's two words of scratch.
+//
+// Scratch has room for every tile of the largest shape, and tiles past the row write nothing.
 
 #import tile
 #import log_sum

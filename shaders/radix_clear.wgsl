@@ -1,4 +1,5 @@
-// Clears a row's histograms: one bin a thread for each byte of the key.
+// Clears a row's histograms: one bin a thread for each byte of the key, which is what the plan
+// reserves.
 
 #import radix
 

@@ -1,4 +1,5 @@
 // Counts a tile's keys above the k-th best and equal to it, into the tile's two words of scratch.
+// Scratch has room for every tile of the largest shape, and a tile's counts fit 16 bits.
 
 #import radix
 

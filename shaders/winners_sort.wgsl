@@ -1,4 +1,5 @@
-// Sorts each block of up to CAPACITY winners into rank order, in place.
+// Sorts each block of up to CAPACITY winners into rank order, in place. The winners are columns
+// that `radix_scatter` wrote, so they lie inside the row.
 
 #import radix
 #import list

@@ -1,4 +1,4 @@
-//! Exact top-k, argmax and token sampling, on any Vulkan GPU or on the CPU.
+//! Exact top-k, argmax and token sampling, on the GPU through Vulkan or on the CPU.
 //!
 //! For the same logits and seed, every backend and device gives the same indices and tokens.
 //!
