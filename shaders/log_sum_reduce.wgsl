@@ -6,8 +6,6 @@
 #import tile
 #import log_sum
 
-@group(0) @binding(3) var<storage, read_write> scratch: array<vec2<u32>>;
-
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
     open_row(invocation);
@@ -19,19 +17,20 @@ fn main(invocation: Invocation) {
     }
     let keys = load_tile(tile);
     let top = workgroup_max(thread_max(keys));
-    let top_score = scaled(top);
+    let top_score = score_of(asked_scale(), top);
     var sum = 0.0;
 #unroll step OCTETS
 #unroll i 8
-    sum += relative_weight(top_score, keys[step][i / 4u][i % 4u]);
+    sum += relative_weight(asked_scale(), top_score, keys[step][i / 4u][i % 4u]);
 #endunroll
 #endunroll
     sum = workgroup_add_weights(sum);
     if (thread == 0u) {
 #if ONE_TILE
-        write_log_sum_exp(top, sum);
+        write_log_sum_exp(Weights(top, sum));
 #else
-        scratch[row.scratch / 2u + tile] = vec2(top, bitcast<u32>(sum));
+        scratch[row.scratch + 2u * tile] = top;
+        scratch[row.scratch + 2u * tile + 1u] = bitcast<u32>(sum);
 #endif
     }
 }

@@ -1,9 +1,10 @@
 // One workgroup a row merges its tiles' standings into the result. A row has at most 512 tiles,
 // so the tally has room for a NaN from each.
 
-#import standing
-
-@group(0) @binding(3) var<storage, read_write> scratch: array<vec4<u32>>;
+#import settle
+#import route
+#import records
+#import scratch_quads
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
@@ -13,10 +14,11 @@ fn main(invocation: Invocation) {
     for (var tile = thread; tile * TILE_VALUES < row.length; tile += THREADS) {
         standing = merge_standings(standing, scratch[tile_record(tile)]);
     }
-    open_request();
-    if (request.route == ROUTE_REFUSED) {
-        write_result(NONE, request.refusal, 0u);
-    } else if (request.route != ROUTE_SHORTLIST) {
-        finish_row(standing);
+    open_route();
+    if (route >= ROUTE_PREFIX) {
+        settle_row(standing);
+    } else if (HAS_SHORTLIST == 0u) {
+        // Otherwise `sample_select` has settled the row, and may have stopped its slot since.
+        refuse_row();
     }
 }

@@ -2,22 +2,25 @@
 // inside the row can run: padding is never kept.
 
 #import race
-
-@group(0) @binding(3) var<storage, read_write> scratch: array<vec4<u32>>;
+#import route
+#import scratch_quads
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
     open_row(invocation);
     start_workgroup();
-    open_request();
+    open_route();
     var prefix = WHOLE_ROW;
     // Without filters, even a refused row races, so that its loads need not wait for its slot.
 #if HAS_PREFIX
-    if (request.route < ROUTE_PREFIX) {
+    if (route < ROUTE_PREFIX) {
         return;
     }
-    let record = scratch[prefix_record()];
-    prefix = Prefix(record.x, record.y);
+    prefix = load_prefix();
+#else
+    if (own_slot.index == NONE) {
+        return;
+    }
 #endif
     let standing = workgroup_standing(race_tile(invocation.group.x, prefix));
     if (thread == 0u) {

@@ -3,7 +3,9 @@
 //
 // The bounds are those of `shortlist.wgsl`, `prefix.wgsl` and `request.wgsl`.
 
-#import standing
+#import settle
+#import route
+#import records
 #if HAS_SHORTLIST
 #import draw
 #endif
@@ -13,8 +15,7 @@
 #if RACES_HERE
 #import race
 #endif
-
-@group(0) @binding(3) var<storage, read_write> scratch: array<vec4<u32>>;
+#import scratch_quads
 
 // This thread's share of the row's best key, and of whether it holds a NaN.
 fn own_summary() -> vec2<u32> {
@@ -36,37 +37,37 @@ fn own_summary() -> vec2<u32> {
 fn main(invocation: Invocation) {
     open_row(invocation);
     start_workgroup();
-    open_request();
-    if (request.route == ROUTE_REFUSED) {
-        write_result(NONE, request.refusal, 0u);
+    open_route();
+    if (route == ROUTE_REFUSED) {
+        refuse_row();
         return;
     }
 
     var standing = Standing(0u);
     var prefix = WHOLE_ROW;
 #if HAS_SHORTLIST
-    if (request.route == ROUTE_SHORTLIST) {
+    if (route == ROUTE_SHORTLIST) {
         let saw_nan = own_summary().y;
         standing = draw_from_shortlist() + Standing(0u, 0u, 0u, saw_nan * NAN_TALLY);
     }
 #endif
 #if HAS_PREFIX
-    if (request.route == ROUTE_PREFIX) {
+    if (route == ROUTE_PREFIX) {
         prefix = find_prefix(own_summary().x);
     }
 #endif
-    if (request.route != ROUTE_SHORTLIST) {
+    if (route != ROUTE_SHORTLIST) {
+        if (thread == 0u && (LONG_ROWS == 1u || asks_for(FLAG_REPORTS))) {
+            scratch[prefix_record()] = vec4(prefix.key, prefix.end_column, 0u, 0u);
+        }
 #if RACES_HERE
         for (var tile = 0u; tile < tile_count(); tile++) {
             standing = merge_standings(standing, race_tile(tile, prefix));
             standing.w = clamp_tally(standing.w);
         }
 #else
-        if (thread == 0u) {
-            scratch[prefix_record()] = vec4(prefix.key, prefix.last_column, 0u, 0u);
-        }
         return;
 #endif
     }
-    finish_row(standing);
+    settle_row(standing);
 }

@@ -1,28 +1,27 @@
 // Adds a tile's tokens to the row's survey: counts and masses by distance below the best logit.
-// Bins are clamped to BINS, and `run_maxima` has cleared them.
+// Bins are clamped to BINS, and `sample_maxima` has cleared them.
 
 #import tile
 #import survey
 #import workgroup
-
-@group(0) @binding(3) var<storage, read_write> scratch: array<atomic<u32>>;
+#import scratch_atomics
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
     open_row(invocation);
     start_workgroup();
-    open_request();
+    open_route();
     if (!needs_survey()) {
         return;
     }
     var top = KEY_PADDING;
     for (var other = thread; other < tile_count(); other += THREADS) {
-        top = max(top, atomicLoad(&scratch[4u * tile_record(other)]));
+        top = max(top, scratch_word(4u * tile_record(other)));
     }
     for (var bin = thread; bin < BINS; bin += THREADS) {
         take_bin(bin);
     }
-    let top_score = score_of(request.scale, workgroup_max(top));
+    let top_score = score_of(request.filter_scale, workgroup_max(top));
     for (var step = 0u; step < OCTETS; step++) {
         survey_octet(load_octet(tile_octet(invocation.group.x, step)), top_score);
     }

@@ -4,8 +4,7 @@
 
 #import shortlist
 #import output
-
-@group(0) @binding(3) var<storage, read_write> scratch: array<vec4<u32>>;
+#import scratch_quads
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {

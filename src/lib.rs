@@ -43,13 +43,18 @@ pub use element::{Element, ElementType};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
 pub use logits::Logits;
-pub use ops::sample::{Draw, SamplerOptions, Sampling, Status};
+pub use ops::draw::{Candidate, Draw, LogProbs};
+pub use ops::order::Order;
+pub use ops::sample::SamplerOptions;
+pub use ops::sampling::Sampling;
+pub use ops::status::Status;
 pub use ops::top_k::{LogSumExp, Ranked, TopK};
+pub use ops::verify::Verified;
 pub use picker::Picker;
 pub use shape::Shape;
 
-/// An index or token that is not there: a spare slot, or a row with nothing to draw.
-/// As an `i32` it is −1.
+/// An index, token or map entry that is not there: a spare slot, a row with nothing to draw, or
+/// padding. As an `i32` it is −1.
 pub const NONE: u32 = u32::MAX;
 
 #[cfg(doctest)]

@@ -1,6 +1,7 @@
 //! Logits in host memory.
 
 use crate::error::{Result, holds};
+use crate::ops::masks::Masks;
 use crate::ops::ranges::{Ranges, Sequences};
 use crate::{Element, Shape};
 
@@ -19,12 +20,13 @@ pub struct Logits<'a, T> {
     pub(crate) values: &'a [T],
     pub(crate) shape: Shape,
     pub(crate) ranges: Ranges<&'a [i32]>,
+    pub(crate) masks: Masks<&'a [u32]>,
 }
 
 impl<'a, T: Element> Logits<'a, T> {
     /// The matrix that `shape` describes within `values`.
     pub fn new(values: &'a [T], shape: Shape) -> Self {
-        Self { values, shape, ranges: Ranges::default() }
+        Self { values, shape, ranges: Ranges::default(), masks: Masks::default() }
     }
 
     /// For top-k and argmax: each row's first column. Indices count from it.
@@ -55,10 +57,29 @@ impl<'a, T: Element> Logits<'a, T> {
         self
     }
 
+    /// For sampling: grammar masks, as xgrammar and llguidance make them. Row `r` uses mask `r`.
+    ///
+    /// `shape` has a row for each mask, and counts words. Token `t` is allowed when bit `t % 32`
+    /// of word `t / 32` is 1, and tokens past the mask's width are banned.
+    #[must_use]
+    pub fn masks(mut self, words: &'a [u32], shape: Shape) -> Self {
+        self.masks.bits = Some((words, shape));
+        self
+    }
+
+    /// For sampling: which of the [`masks`](Self::masks) each row uses, or [`NONE`](crate::NONE).
+    #[must_use]
+    pub fn mask_map(mut self, map: &'a [u32]) -> Self {
+        self.masks.map = Some(map);
+        self
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         self.shape.validate()?;
         holds("logits", self.values.len() as u64, self.shape.extent(), "values")?;
-        self.ranges.validate(self.shape.rows, |list| list.len() as u64)
+        self.ranges.validate(self.shape.rows, |list| list.len() as u64)?;
+        self.masks.validate(self.shape.rows, |list| list.len() as u64)?;
+        self.masks.validate_entries(self.shape.rows)
     }
 
     /// The values of a validated matrix's row that count.

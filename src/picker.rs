@@ -2,12 +2,13 @@
 
 use crate::ops::sample::validate_shape;
 use crate::ops::top_k::unless_none;
+use crate::ops::verify::validate_drafts;
 #[cfg(feature = "wgpu31")]
 use crate::wgpu31::backend::{adapters, host, read::Wait};
 #[cfg(feature = "wgpu31")]
 use crate::wgpu31::{Context, ContextOptions, device_descriptor};
 use crate::{Backend, DeviceInfo, Draw, Element, Error, Logits, Ranked, Result, Sampling, TopK};
-use crate::{cpu, devices};
+use crate::{Verified, cpu, devices};
 
 /// Runs the operations on logits in host memory, on one device. Threads may share it.
 ///
@@ -105,6 +106,37 @@ impl Picker {
         }
     }
 
+    /// Verifies a draft for each request, and gives the tokens that plain decoding would.
+    ///
+    /// The logits hold each request's rows in turn: one for each token of its draft, and one more.
+    ///
+    /// ```
+    /// use wavepick::{Logits, Picker, Sampling, Shape};
+    ///
+    /// let rows = [[0.0, 9.0, 0.0], [0.0, 0.0, 9.0], [9.0, 0.0, 0.0_f32]];
+    /// let logits = Logits::new(rows.as_flattened(), Shape::new(3, 3));
+    /// let mut requests = [Sampling::new().temperature(0.5)];
+    /// let verified = &Picker::cpu().verify(logits, &requests, &[&[1, 0]])?[0];
+    /// assert_eq!((verified.accepted, verified.draws[1].token), (1, Some(2)));
+    /// verified.draws.iter().for_each(|draw| requests[0].advance(draw));
+    /// # Ok::<(), wavepick::Error>(())
+    /// ```
+    pub fn verify<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        requests: &[Sampling],
+        drafts: &[&[u32]],
+    ) -> Result<Vec<Verified>> {
+        let logits = checked_for_verifying(logits.into(), requests, drafts)?;
+        match &self.engine {
+            Engine::Cpu => Ok(cpu::verify(&logits, requests, drafts)),
+            #[cfg(feature = "wgpu31")]
+            Engine::Wgpu(context) => {
+                pollster::block_on(host::verify(context, &logits, requests, drafts, Wait::Blocking))
+            }
+        }
+    }
+
     /// [`top_k`](Self::top_k), without blocking while a GPU works. The CPU works when polled.
     pub async fn top_k_async<'a, T: Element>(
         &self,
@@ -140,6 +172,23 @@ impl Picker {
             Engine::Wgpu(context) => host::sample(context, &logits, requests, Wait::Yielding).await,
         }
     }
+
+    /// [`verify`](Self::verify), without blocking while a GPU works. The CPU works when polled.
+    pub async fn verify_async<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        requests: &[Sampling],
+        drafts: &[&[u32]],
+    ) -> Result<Vec<Verified>> {
+        let logits = checked_for_verifying(logits.into(), requests, drafts)?;
+        match &self.engine {
+            Engine::Cpu => Ok(cpu::verify(&logits, requests, drafts)),
+            #[cfg(feature = "wgpu31")]
+            Engine::Wgpu(context) => {
+                host::verify(context, &logits, requests, drafts, Wait::Yielding).await
+            }
+        }
+    }
 }
 
 fn unavailable(backend: Backend) -> Error {
@@ -161,6 +210,9 @@ fn checked_for_top_k<'a, T: Element>(
     options: &TopK,
 ) -> Result<Logits<'a, T>> {
     options.validate()?;
+    if logits.masks.bits.is_some() {
+        return Err(Error::invalid("masks", "set", "left out: only the sampler takes them"));
+    }
     logits.validate()?;
     Ok(logits)
 }
@@ -169,6 +221,26 @@ fn checked_for_sampling<'a, T: Element>(
     logits: Logits<'a, T>,
     requests: &[Sampling],
 ) -> Result<Logits<'a, T>> {
+    check_requests(&logits, requests)?;
+    if requests.len() != logits.shape.rows {
+        let value = format!("a list of {}", requests.len());
+        let requirement = format!("a list of {}, one for each row", logits.shape.rows);
+        return Err(Error::invalid("requests", value, requirement));
+    }
+    Ok(logits)
+}
+
+fn checked_for_verifying<'a, T: Element>(
+    logits: Logits<'a, T>,
+    requests: &[Sampling],
+    drafts: &[&[u32]],
+) -> Result<Logits<'a, T>> {
+    check_requests(&logits, requests)?;
+    validate_drafts(logits.shape.rows, requests, drafts)?;
+    Ok(logits)
+}
+
+fn check_requests<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> Result<()> {
     validate_shape(&logits.shape)?;
     for (argument, list) in [("starts", logits.ranges.starts), ("lengths", logits.ranges.lengths)] {
         if list.is_some() {
@@ -176,11 +248,5 @@ fn checked_for_sampling<'a, T: Element>(
         }
     }
     logits.validate()?;
-    if requests.len() != logits.shape.rows {
-        let value = format!("a list of {}", requests.len());
-        let requirement = format!("a list of {}, one for each row", logits.shape.rows);
-        return Err(Error::invalid("requests", value, requirement));
-    }
-    requests.iter().try_for_each(Sampling::validate)?;
-    Ok(logits)
+    requests.iter().try_for_each(Sampling::validate)
 }

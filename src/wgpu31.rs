@@ -41,6 +41,7 @@ pub use ::wgpu31 as wgpu;
 #[path = "wgpu/mod.rs"]
 pub(crate) mod backend;
 
+pub use crate::plan::slot::{Progress, SlotCapacity};
 pub use backend::bound::Bound;
 pub use backend::context::{Context, ContextOptions, device_descriptor};
 pub use backend::sample::{PreparedSampler, SampleBuffers};

@@ -12,9 +12,10 @@ fn mass_at(distance: u32) -> Wide {
     return select(wide_shift_right(widened, 40u - (power >> 24u)), Wide(0u), distance > 40u << 24u);
 }
 
-fn top_p_goal(total: Wide, fraction: u32) -> Wide {
+fn top_p_goal(total: Wide, fraction: u32, drops_crossing: bool) -> Wide {
     let low = wide_multiply(total.x, fraction);
-    let goal = wide_add(wide_multiply(total.y, fraction), Wide(low.y + u32(low.x != 0u), 0u));
+    let rounded_up = Wide(low.y + u32(low.x != 0u || drops_crossing), 0u);
+    let goal = wide_add(wide_multiply(total.y, fraction), rounded_up);
     return select(goal, Wide(1u, 0u), all(goal == Wide(0u)));
 }
 

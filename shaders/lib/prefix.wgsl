@@ -72,14 +72,14 @@ fn find_reached(scan: BinScan, earlier: Weight, goal: Goal) -> Reached {
 
 // The lowest finite keys within two distances of the top. Each thread probes one key a round.
 fn lowest_keys_within(top: u32, limits: vec2<u32>) -> vec2<u32> {
-    let top_score = score_of(request.scale, top);
+    let top_score = score_of(request.filter_scale, top);
     var within = vec2(top);
     for (var doubt = top - WHOLE_ROW.key; doubt > 0u; doubt /= THREADS) {
         let step = doubt / THREADS + 1u;
         let probes = within - thread * step;
         let distances = vec2(
-            distance_below(top_score, score_of(request.scale, probes.x)),
-            distance_below(top_score, score_of(request.scale, probes.y)),
+            distance_below(top_score, score_of(request.filter_scale, probes.x)),
+            distance_below(top_score, score_of(request.filter_scale, probes.y)),
         );
         let finite = vec2(thread * step) <= within - WHOLE_ROW.key;
         let passed = vec2<u32>(finite & (distances <= limits));
@@ -116,7 +116,7 @@ fn weigh_octet(octet: u32, stretch: Stretch, top_score: Wide) {
         if (stretch.first <= column && column <= stretch.last) {
             let key = load_key(column);
             let offset = select(column - stretch.first, stretch.high - key, splits_by_key(stretch));
-            let distance = distance_below(top_score, score_of(request.scale, key));
+            let distance = distance_below(top_score, score_of(request.filter_scale, key));
             add_to_bin(offset >> stretch_shift(stretch), mass_at(distance));
         }
     }
@@ -186,16 +186,25 @@ fn own_survey_bin(top_score: Wide) -> Weight {
 #endif
 }
 
+fn shorter_prefix(a: Prefix, b: Prefix) -> Prefix {
+    if (a.key > b.key || (a.key == b.key && a.end_column < b.end_column)) {
+        return a;
+    }
+    return b;
+}
+
 // What top-k and then top-p keep.
 fn surveyed_prefix(top: u32) -> Prefix {
-    let top_score = score_of(request.scale, top);
+    let top_score = score_of(request.filter_scale, top);
     let survey = scan_bins(own_survey_bin(top_score));
     var prefix = WHOLE_ROW;
-    var kept_mass = survey.total.mass;
+    var total = survey.total.mass;
     let first_filter = u32(request.top_k >= survey.total.count);
-    for (var which = first_filter; which <= u32(request.has_top_p); which++) {
+    for (var which = first_filter; which <= u32(asks_for(FLAG_TOP_P)); which++) {
         let by_mass = which == 1u;
-        let amount = select(Wide(request.top_k, 0u), top_p_goal(kept_mass, request.top_p), by_mass);
+        let drops = by_mass && asks_for(FLAG_DROPS_CROSSING);
+        let mass_goal = top_p_goal(total, request.top_p, drops);
+        let amount = select(Wide(request.top_k, 0u), mass_goal, by_mass);
         let goal = Goal(by_mass, amount);
         var found = find_reached(survey, Weight(), goal);
         var stretch = stretch_of_bin(top, found.bin);
@@ -208,8 +217,14 @@ fn surveyed_prefix(top: u32) -> Prefix {
             found = find_reached(scan_bins(take_bin(thread)), found.before, goal);
             stretch = part_of(stretch, found.bin);
         }
-        prefix = Prefix(stretch.low, stretch.last);
-        kept_mass = wide_add(found.before.mass, found.inside.mass);
+        var cut = Prefix(stretch.low, stretch.last + 1u);
+        if (drops && found.before.count != 0u) {
+            cut = Prefix(stretch.high, stretch.first);
+        }
+        prefix = shorter_prefix(prefix, cut);
+        if (!asks_for(FLAG_WHOLE_ROW)) {
+            total = wide_add(found.before.mass, found.inside.mass);
+        }
     }
     return prefix;
 }
@@ -228,11 +243,9 @@ fn find_prefix(own_top: u32) -> Prefix {
     if (needs_survey()) {
         prefix = surveyed_prefix(top);
     }
-    if (request.min_p_reach != 0xFFFFFFFFu) {
+    if (has_min_p()) {
         let lowest = lowest_keys_within(top, vec2(request.min_p_reach)).x;
-        if (lowest > prefix.key) {
-            prefix = Prefix(lowest, NONE);
-        }
+        prefix = shorter_prefix(prefix, Prefix(lowest, NONE));
     }
     return prefix;
 }

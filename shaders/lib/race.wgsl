@@ -7,6 +7,7 @@
 
 #import tile
 #import standing
+#import records
 
 const MARGIN = 0x1p-8f;
 const OUT_OF_THE_RACE = -0x1p60f;
@@ -50,7 +51,7 @@ fn race_tile(tile: u32, prefix: Prefix) -> Standing {
     saw_nan |= octet_has_nan(keys[step]);
 #unroll i 8
     let key = keys[step][i / 4u][i % 4u];
-    let is_kept = key > prefix.key - u32(8u * tile_octet(tile, step) + i <= prefix.last_column);
+    let is_kept = is_in_prefix(prefix, key, 8u * tile_octet(tile, step) + i);
     keys[step][i / 4u][i % 4u] = select(KEY_PADDING, key, is_kept);
     kept += u32(is_kept);
 #endunroll

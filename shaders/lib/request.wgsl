@@ -1,89 +1,108 @@
-// A row's request, read from its slot, and the route that it takes through the sampler.
+// A row's request, read from its slot and checked.
 //
-// Every dispatch derives the same route from the same words. No word is used as an address, and
-// top-k is clamped to the row, so garbage in a slot stays in bounds.
+// Every dispatch derives the same request from the same words. A list's count is checked against
+// its capacity, and top-k is clamped to the row, so garbage in a slot stays in bounds.
 
 #import row
+#import slot
 #import score
 #import noise
-
-@group(0) @binding(4) var<storage, read_write> slots: array<u32>;
-
-// No token: the slot is bad, or needs more than was promised.
-const ROUTE_REFUSED = 0u;
-// A small top-k: one workgroup lists the candidates and draws.
-const ROUTE_SHORTLIST = 1u;
-// Any other filter: find where the kept prefix ends, then race.
-const ROUTE_PREFIX = 2u;
-// No filter: race the whole row.
-const ROUTE_RACE = 3u;
+#import float
 
 struct Request {
-    route: u32,
+    // The status of a row that draws nothing, or 0.
     refusal: u32,
+    // What such a row gives: NONE, or the token that its slot stopped at.
+    stopped_at: u32,
+    flags: u32,
     greedy: bool,
+    // Whether top-k, top-p or min-p may drop a token.
+    filtered: bool,
     scale: Scale,
+    filter_scale: Scale,
     // From 1 to the row's length, or 0 for an empty row.
     top_k: u32,
-    has_top_p: bool,
     top_p: u32,
     min_p_reach: u32,
     noise: Noise,
+    bias_count: u32,
+    stop_count: u32,
 }
 
 var<private> request: Request;
 
-fn slot_word(word: u32) -> u32 {
-    return slots[params.slots_at + row.index * SLOT_WORDS + word];
+fn asks_for(flag: u32) -> bool {
+    return (request.flags & flag) != 0u;
 }
 
+fn is_scale(scale: Scale) -> bool {
+    return (scale.mantissa >= 0x80000000u)
+        & (scale.shift - MIN_SCALE_SHIFT <= MAX_SCALE_SHIFT - MIN_SCALE_SHIFT);
+}
+
+// The checks do not short-circuit, so that all their loads are in flight at once.
+fn has_valid_settings() -> bool {
+    var valid = ((request.flags & ~ALL_FLAGS) == SLOT_TAG)
+        & is_scale(request.scale)
+        & is_scale(request.filter_scale)
+        & (slot_word(SLOT_TOP_K) != 0u)
+        & (slot_word(SLOT_STOPPED) <= row.length)
+        & (request.stop_count <= params.stop_capacity);
+#if PATCHED
+    valid &= (request.bias_count <= params.bias_capacity)
+        & is_positive_and_finite(slot_word(SLOT_REPETITION))
+        & is_finite(slot_word(SLOT_FREQUENCY))
+        & is_finite(slot_word(SLOT_PRESENCE));
+#endif
+    if (params.log_probs_at != NONE) {
+        valid &= is_positive_and_finite(slot_word(SLOT_TEMPERATURE))
+            & (slot_word(SLOT_BEST_COUNT) <= SHORTLIST_MAX_K);
+    }
+    return valid;
+}
+
+fn has_every_stage() -> bool {
+    var has_all = request.top_k <= params.promised_top_k;
+#if PATCHED
+#else
+    has_all &= !asks_for(FLAG_ADJUSTS);
+#endif
+    if (asks_for(FLAG_REPORTS)) {
+        has_all &= params.log_probs_at != NONE && slot_word(SLOT_BEST_COUNT) <= params.most_best;
+    }
+    return has_all;
+}
+
+// Of the reasons to refuse a row, a later one here hides an earlier one.
 fn open_request() {
-    let flags = slot_word(SLOT_FLAGS);
-    let scale = Scale(slot_word(SLOT_SCALE_MANTISSA), slot_word(SLOT_SCALE_SHIFT));
-    let greedy = (flags & FLAG_GREEDY) != 0u;
-    let has_top_p = (flags & FLAG_TOP_P) != 0u;
-    let asked_k = slot_word(SLOT_TOP_K);
-    let top_k = min(select(asked_k, 1u, greedy), row.length);
-    let reach = slot_word(SLOT_MIN_P_REACH);
+    open_slot(batch_row());
+    request.flags = slot_word(SLOT_FLAGS);
+    request.greedy = asks_for(FLAG_GREEDY);
+    request.scale = Scale(slot_word(SLOT_SCALE_MANTISSA), slot_word(SLOT_SCALE_SHIFT));
+    request.filter_scale = Scale(slot_word(SLOT_FILTER_MANTISSA), slot_word(SLOT_FILTER_SHIFT));
+    request.top_k = min(select(slot_word(SLOT_TOP_K), 1u, request.greedy), row.length);
+    request.top_p = slot_word(SLOT_TOP_P);
+    request.min_p_reach = slot_word(SLOT_MIN_P_REACH);
+    request.filtered = !request.greedy
+        & ((request.top_k < row.length) | asks_for(FLAG_TOP_P) | has_min_p());
     let seed = Wide(slot_word(SLOT_SEED_LOW), slot_word(SLOT_SEED_HIGH));
-    let noise = Noise(seed, slot_word(SLOT_STREAM), slot_word(SLOT_POSITION));
+    let position = slot_word(SLOT_POSITION) + own_slot.drafted;
+    request.noise = Noise(seed, slot_word(SLOT_STREAM), position);
+#if PATCHED
+    request.bias_count = slot_word(SLOT_BIAS_COUNT);
+#endif
+    request.stop_count = slot_word(SLOT_STOP_COUNT);
+    let stopped = slot_word(SLOT_STOPPED);
 
-    let tagged = (flags & ~(FLAG_GREEDY | FLAG_TOP_P)) == SLOT_TAG;
-    let scaled = scale.mantissa >= 0x80000000u
-        && scale.shift >= MIN_SCALE_SHIFT
-        && scale.shift <= MAX_SCALE_SHIFT;
-    let filtered = !greedy && (top_k < row.length || has_top_p || reach != 0xFFFFFFFFu);
-
-    var route = select(ROUTE_RACE, ROUTE_PREFIX, filtered);
-    if (HAS_SHORTLIST == 1u && top_k <= SHORTLIST_MAX_K) {
-        route = ROUTE_SHORTLIST;
-    }
-    var refusal = 0u;
-    if (top_k > params.promised_top_k || (HAS_SHORTLIST == 0u && filtered)) {
-        refusal = STATUS_BROKEN_PROMISE;
-    }
-    if (!(tagged && scaled && asked_k != 0u)) {
-        refusal = STATUS_BAD_SETTINGS;
-    }
-    route = select(route, ROUTE_REFUSED, refusal != 0u);
-    request = Request(
-        route, refusal, greedy, scale, top_k, has_top_p, slot_word(SLOT_TOP_P), reach, noise,
-    );
+    const REPEATS = STATUS_STOPPED | STATUS_SKIPPED;
+    var refusal = select(STATUS_BROKEN_PROMISE, 0u, has_every_stage());
+    refusal = select(refusal, REPEATS, stopped != 0u);
+    refusal = select(STATUS_BAD_SETTINGS, refusal, has_valid_settings());
+    refusal = select(refusal, STATUS_BAD_MAP, own_slot.index >= params.slot_count || has_bad_mask());
+    request.refusal = select(refusal, STATUS_SKIPPED, own_slot.index == NONE);
+    request.stopped_at = select(NONE, stopped - 1u, request.refusal == REPEATS);
 }
 
-// The end of a prefix of the ranking: every key above `key`, and `key` itself up to a column.
-struct Prefix {
-    key: u32,
-    last_column: u32,
-}
-
-const WHOLE_ROW = Prefix(KEY_WORST_INFINITY + 1u, NONE);
-
-// The row's scratch begins with 16-byte records: its prefix, then one for each tile.
-fn prefix_record() -> u32 {
-    return row.scratch / 4u;
-}
-
-fn tile_record(tile: u32) -> u32 {
-    return prefix_record() + 1u + tile;
+fn has_min_p() -> bool {
+    return request.min_p_reach != 0xFFFFFFFFu;
 }

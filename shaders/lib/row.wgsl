@@ -6,6 +6,7 @@
 #import params
 #import subgroup
 #import key
+#import overlay
 
 // One range under two views: 16-byte loads cannot reach an unaligned row or a buffer's last words.
 @group(0) @binding(1) var<storage, INPUT_ACCESS> logit_words: array<u32>;
@@ -22,7 +23,14 @@ const RUN_OCTETS = 4u;
 
 alias Octet = array<vec4<u32>, 2>;
 
+// An octet as it is fetched.
+struct RawOctet {
+    words: Octet,
+    changes: Changes,
+}
+
 struct Row {
+    // Within the part of the batch that the dispatch covers.
     index: u32,
     first: u32,
     length: u32,
@@ -57,6 +65,11 @@ fn open_row(invocation: Invocation) {
     let wide_octets = select(0u, length / 8u, first % (4u * PER_WORD) == 0u);
     let scratch_at = params.scratch_at + index * params.scratch_stride;
     row = Row(index, first, length, wide_octets, params.flip, scratch_at);
+    open_overlay(batch_row(), scratch_at);
+}
+
+fn batch_row() -> u32 {
+    return params.first_row + row.index;
 }
 
 fn load_bits(column: u32) -> u32 {
@@ -66,11 +79,15 @@ fn load_bits(column: u32) -> u32 {
 }
 
 fn load_key(column: u32) -> u32 {
-    return keys_of(vec4(load_bits(column)), row.flip).x;
+    return overlaid_key(keys_of(key_bits(vec4(load_bits(column))), row.flip).x, column);
 }
 
-// An octet's words. Fetching is apart from decoding so that several loads can be in flight.
-fn fetch_octet(octet: u32) -> Octet {
+// Fetching is apart from decoding so that several loads can be in flight.
+fn fetch_octet(octet: u32) -> RawOctet {
+    var changes = Changes();
+    if (8u * octet < row.length) {
+        changes = fetch_changes(octet / RUN_OCTETS);
+    }
     var words: Octet;
     if (octet < row.wide_octets) {
         let quad = (row.first / 4u + 2u * octet) / PER_WORD;
@@ -84,17 +101,18 @@ fn fetch_octet(octet: u32) -> Octet {
         words[i / PER_WORD / 4u][i / PER_WORD % 4u] |= bits << (i % PER_WORD * 16u);
 #endunroll
     }
-    return words;
+    return RawOctet(words, changes);
 }
 
-fn decode_octet(words: Octet, octet: u32) -> Octet {
-    var bits = words;
+fn decode_octet(raw: RawOctet, octet: u32) -> Octet {
+    var bits = raw.words;
     if (PER_WORD == 2u) {
         let halves = vec4(0u, 16u, 0u, 16u);
-        bits[0] = (words[0].xxyy >> halves) & vec4(0xFFFFu);
-        bits[1] = (words[0].zzww >> halves) & vec4(0xFFFFu);
+        bits[0] = (raw.words[0].xxyy >> halves) & vec4(0xFFFFu);
+        bits[1] = (raw.words[0].zzww >> halves) & vec4(0xFFFFu);
     }
-    var keys = Octet(keys_of(bits[0], row.flip), keys_of(bits[1], row.flip));
+    let plain = Octet(keys_of(key_bits(bits[0]), row.flip), keys_of(key_bits(bits[1]), row.flip));
+    var keys = overlaid_octet(plain, raw.changes, octet);
     if (8u * octet + 8u > row.length) {
         let columns = 8u * octet + vec4(0u, 1u, 2u, 3u);
         keys[0] = select(vec4(KEY_PADDING), keys[0], columns < vec4(row.length));

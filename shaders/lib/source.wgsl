@@ -11,7 +11,7 @@ struct Source {
 }
 
 struct Fetched {
-    words: Octet,
+    raw: RawOctet,
     place: u32,
 }
 
@@ -31,23 +31,23 @@ fn source_place(source: Source, octet: u32) -> u32 {
 }
 
 fn source_fetch(source: Source, octet: u32) -> Fetched {
-    var fetched = Fetched(Octet(), source_place(source, octet));
+    var fetched = Fetched(RawOctet(), source_place(source, octet));
     if (!reads_maxima(source)) {
-        fetched.words = fetch_octet(fetched.place);
+        fetched.raw = fetch_octet(fetched.place);
     } else if (octet < source.octets) {
-        fetched.words = load_maxima(octet);
+        fetched.raw.words = load_maxima(octet);
     }
     return fetched;
 }
 
 fn source_keys(source: Source, fetched: Fetched) -> Octet {
     if (reads_maxima(source)) {
-        return fetched.words;
+        return fetched.raw.words;
     }
-    return decode_octet(fetched.words, fetched.place);
+    return decode_octet(fetched.raw, fetched.place);
 }
 
-// `run_maxima` writes whole tiles, so the last octet is padded.
+// Maxima are written by whole tiles, so the last octet is padded.
 fn load_maxima(octet: u32) -> Octet {
     let quad = (row.scratch + params.list_offset) / 4u + 2u * octet;
     return Octet(scratch[quad], scratch[quad + 1u]);

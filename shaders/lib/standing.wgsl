@@ -1,9 +1,7 @@
-// The standing of a race among some of a row's tokens, and how it becomes the row's result.
+// The standing of a race among some of a row's tokens.
 
 #import request
 #import workgroup
-
-@group(0) @binding(5) var<storage, read_write> results: array<u32>;
 
 // (score low, score high, ~token, tally). The first three order standings, and are 0 while no
 // token has run. The tally adds the tokens kept, and NAN_TALLY for each part that saw a NaN.
@@ -33,23 +31,4 @@ fn workgroup_standing(own: Standing) -> Standing {
     let low = workgroup_max(select(0u, own.x, own.y == high));
     let token = workgroup_max(select(0u, own.z, all(own.xy == Wide(low, high))));
     return Standing(low, high, token, clamp_tally(high_and_tally.y));
-}
-
-fn write_result(token: u32, status: u32, kept: u32) {
-    if (thread == 0u) {
-        results[params.tokens_at + row.index] = token;
-        results[params.statuses_at + row.index] = status;
-        if (params.kept_at != NONE) {
-            results[params.kept_at + row.index] = kept;
-        }
-    }
-}
-
-// Merges every thread's standing into the row's result.
-fn finish_row(own: Standing) {
-    let standing = workgroup_standing(own);
-    let kept = standing.w % NAN_TALLY;
-    let status = select(0u, STATUS_HAD_NAN, standing.w >= NAN_TALLY)
-        | select(0u, STATUS_NOTHING_KEPT, kept == 0u);
-    write_result(~standing.z, status, select(kept, min(kept, 1u), request.greedy));
 }

@@ -1,7 +1,8 @@
 // Counts and masses of tokens, binned in workgroup memory. Sums are integers, so their order
 // does not matter, and a row's total is at most 2⁶⁰.
 
-#import request
+#import route
+#import records
 #import mass
 #import bins
 
@@ -32,19 +33,23 @@ fn take_bin(bin: u32) -> Weight {
     return Weight(atomicExchange(&bins[bin], 0u), Wide(low, high));
 }
 
+// Where min-p comes first, what it drops is no part of the survey.
 fn survey_octet(keys: Octet, top: Wide) {
+    let reach = select(0xFFFFFFFFu, request.min_p_reach, asks_for(FLAG_MIN_P_FIRST));
 #unroll i 8
     let key = keys[i / 4u][i % 4u];
     if (key > KEY_WORST_INFINITY) {
-        let distance = distance_below(top, score_of(request.scale, key));
-        add_to_bin(min(distance >> SURVEY_SHIFT, BINS - 1u), mass_at(distance));
+        let distance = distance_below(top, score_of(request.filter_scale, key));
+        if (distance <= reach) {
+            add_to_bin(min(distance >> SURVEY_SHIFT, BINS - 1u), mass_at(distance));
+        }
     }
 #endunroll
 }
 
 // Whether the row's filters need a survey. Min-p needs only the best logit.
 fn needs_survey() -> bool {
-    return request.route == ROUTE_PREFIX && (request.has_top_p || request.top_k < row.length);
+    return route == ROUTE_PREFIX && (asks_for(FLAG_TOP_P) || request.top_k < row.length);
 }
 
 // A long row's survey lies in scratch, as BINS counts, then low words of mass, then high words.

@@ -16,12 +16,13 @@ fn tile_octet(tile: u32, step: u32) -> u32 {
 }
 
 fn load_tile(tile: u32) -> TileKeys {
+    var raw: array<RawOctet, OCTETS>;
     var keys: TileKeys;
 #unroll step OCTETS
-    keys[step] = fetch_octet(tile_octet(tile, step));
+    raw[step] = fetch_octet(tile_octet(tile, step));
 #endunroll
 #unroll step OCTETS
-    keys[step] = decode_octet(keys[step], tile_octet(tile, step));
+    keys[step] = decode_octet(raw[step], tile_octet(tile, step));
 #endunroll
     return keys;
 }

@@ -43,6 +43,11 @@ fn workgroup_add(value: u32) -> u32 {
     return atomicLoad(&cells[next_cell_set()]);
 }
 
+fn workgroup_or(value: u32) -> u32 {
+    atomicOr(&cells[cell_set], value);
+    return atomicLoad(&cells[next_cell_set()]);
+}
+
 fn workgroup_max_pair(values: vec2<u32>) -> vec2<u32> {
     atomicMax(&cells[cell_set], values.x);
     atomicMax(&cells[cell_set + 1u], values.y);

@@ -2,9 +2,11 @@
 
 use std::fmt::Debug;
 
+use super::script::Script;
 use crate::ops::ranges::{Ranges, Sequences};
+use crate::wgpu31::Progress;
+use crate::{Candidate, Shape, Status, TopK, bf16, f16};
 use crate::{Draw, Element, ElementType, Error, LogSumExp, Ranked, SamplerOptions, Sampling};
-use crate::{Shape, TopK, bf16, f16};
 
 /// Logits of any element type, as one word of bits each.
 #[derive(Clone, Debug)]
@@ -56,7 +58,7 @@ impl Matrix {
 #[derive(Clone, Debug)]
 pub(super) enum Operation {
     TopK(TopK),
-    Sample(Vec<Sampling>, SamplerOptions),
+    Sample(Box<Script>),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -65,6 +67,10 @@ pub(super) struct Answer {
     pub values: Vec<u32>,
     pub log_sum_exp: Vec<LogSumExp>,
     pub draws: Vec<Draw>,
+    /// For each verified sequence.
+    pub accepted: Vec<usize>,
+    /// For each watched slot, after the last step.
+    pub progress: Vec<Progress>,
     pub error: Option<Error>,
 }
 
@@ -78,6 +84,15 @@ impl<T: Element> From<Ranked<T>> for Answer {
 impl Answer {
     pub fn tokens(&self) -> Vec<Option<u32>> {
         self.draws.iter().map(|draw| draw.token).collect()
+    }
+
+    pub fn statuses(&self) -> Vec<Status> {
+        self.draws.iter().map(|draw| draw.status).collect()
+    }
+
+    pub fn set_progress(&mut self, script: &Script, requests: &[Sampling]) {
+        self.progress =
+            script.watched_slots().map(|slot| script.progress(&requests[slot])).collect();
     }
 }
 
@@ -103,8 +118,8 @@ pub(super) struct OnDevice {
     pub binding_limit: Option<u64>,
     /// Lengths that the same binding and scratch run with first.
     pub earlier_lengths: Vec<Vec<i32>>,
-    /// (slot, word, value) written over the slots. Each must spoil its row and no other.
-    pub garbage: Vec<(usize, u32, u32)>,
+    /// The CPU has no such case, and leaves it out.
+    pub only: bool,
 }
 
 impl Case {
@@ -127,14 +142,32 @@ impl Case {
     }
 
     pub fn sample(name: impl Into<String>, matrix: Matrix, requests: Vec<Sampling>) -> Self {
-        Self::new(name, matrix, Operation::Sample(requests, SamplerOptions::new().count_kept(true)))
+        Self::script(name, matrix, Script::new(requests))
     }
 
-    pub fn with_options(mut self, replacement: SamplerOptions) -> Self {
-        if let Operation::Sample(_, options) = &mut self.operation {
-            *options = replacement;
+    pub fn script(name: impl Into<String>, matrix: Matrix, script: Script) -> Self {
+        Self::new(name, matrix, Operation::Sample(Box::new(script)))
+    }
+
+    /// Changes a sampling case's script.
+    pub fn with(mut self, change: impl FnOnce(&mut Script)) -> Self {
+        if let Operation::Sample(script) = &mut self.operation {
+            change(script);
         }
         self
+    }
+
+    pub fn with_options(self, options: SamplerOptions) -> Self {
+        self.with(|script| script.options = options)
+    }
+
+    /// Gives row `r` the mask of `width` words at `r × width`.
+    pub fn with_masks(self, words: &[u32], width: usize) -> Self {
+        let shape = Shape::new(self.matrix.shape.rows, width);
+        self.with(|script| {
+            script.masks = Some((words.to_vec(), shape));
+            script.options.masks = true;
+        })
     }
 
     pub fn with_lengths(self, lengths: Vec<i32>) -> Self {
@@ -143,9 +176,12 @@ impl Case {
 
     /// Prepares for a larger shape, which takes another path, or shares another case's kernels.
     pub fn prepared_for(mut self, rows: usize, columns: usize) -> Self {
-        let shape = self.matrix.shape;
-        self.device.prepared_for =
-            Some(Shape::new(rows.max(shape.rows), columns.max(shape.columns)));
+        let own_rows = match &self.operation {
+            Operation::TopK(_) => self.matrix.shape.rows,
+            Operation::Sample(script) => script.most_rows(),
+        };
+        let columns = columns.max(self.matrix.shape.columns);
+        self.device.prepared_for = Some(Shape::new(rows.max(own_rows), columns));
         self
     }
 
@@ -180,7 +216,8 @@ impl Case {
         match &self.operation {
             Operation::TopK(options) if options.k == 1 => "argmax",
             Operation::TopK(_) => "topk",
-            Operation::Sample(..) => "sample",
+            Operation::Sample(script) if script.options.verify => "verify",
+            Operation::Sample(_) => "sample",
         }
     }
 
@@ -194,10 +231,22 @@ impl Case {
             let close = a.log_sum == b.log_sum || (a.log_sum - b.log_sum).abs() <= 1e-4;
             a.max.to_bits() == b.max.to_bits() && close
         })?;
-        let counts = matches!(&self.operation, Operation::Sample(_, options) if options.count_kept);
-        compare("draws", &found.draws, &expected.draws, |a, b| {
-            (a.token, a.status) == (b.token, b.status) && (a.kept == b.kept || !counts)
-        })?;
+        if let (Operation::Sample(script), false) = (&self.operation, self.refused) {
+            let mut draws = found.draws.clone();
+            for row in script.unpredictable_rows() {
+                let in_range = |token: u32| (token as usize) < self.matrix.shape.columns;
+                if let Some(draw) =
+                    draws.get_mut(row).filter(|draw| draw.token.is_none_or(in_range))
+                {
+                    draw.clone_from(&expected.draws[row]);
+                }
+            }
+            compare("draws", &draws, &expected.draws, |a, b| {
+                same_draw(a, b) && (a.kept == b.kept || !script.options.count_kept)
+            })?;
+            compare("accepted", &found.accepted, &expected.accepted, PartialEq::eq)?;
+            compare("progress", &found.progress, &expected.progress, PartialEq::eq)?;
+        }
         match &self.statement {
             Some(holds) if !holds(found) => {
                 Err("the answer is not the one that the case states".into())
@@ -205,6 +254,18 @@ impl Case {
             _ => Ok(()),
         }
     }
+}
+
+/// All but `kept`, with log-probabilities within their tolerance.
+fn same_draw(a: &Draw, b: &Draw) -> bool {
+    let close = |a: f32, b: f32| a == b || (a - b).abs() <= 1e-4 + 1e-6 * a.abs().min(b.abs());
+    let same = |(a, b): (&Candidate, &Candidate)| {
+        (a.token, a.logit) == (b.token, b.logit) && close(a.log_prob, b.log_prob)
+    };
+    (a.token, a.status, a.log_prob.is_some(), a.best.len())
+        == (b.token, b.status, b.log_prob.is_some(), b.best.len())
+        && a.log_prob.zip(b.log_prob).is_none_or(|(a, b)| close(a, b))
+        && a.best.iter().zip(&b.best).all(same)
 }
 
 fn compare<T: Debug>(

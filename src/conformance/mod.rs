@@ -6,9 +6,11 @@
 mod case;
 mod cases;
 mod engine;
+mod on_host;
 mod oracle;
 pub mod real_logits;
 pub(crate) mod rows;
+mod script;
 mod subject;
 
 use std::sync::{Arc, Mutex, mpsc};
@@ -34,7 +36,7 @@ pub enum Tier {
 pub struct Outcome {
     /// The subject's place in the list that was run.
     pub subject: usize,
-    /// `topk`, `argmax` or `sample`.
+    /// `topk`, `argmax`, `sample` or `verify`.
     pub operation: &'static str,
     /// The case's name.
     pub case: String,
@@ -76,7 +78,7 @@ fn run_case(
 ) {
     let expected = oracle::answer(case);
     let places = (0..subjects.len()).map(|turn| (worker + turn) % subjects.len());
-    for subject in places.filter(|&place| subjects[place].can_run(case)) {
+    for subject in places.filter(|&place| subjects[place].can_run(case, &expected)) {
         let found = subjects[subject].answer(case, repeats);
         let failure = found.and_then(|found| case.judge(&found, &expected)).err();
         let (operation, case) = (case.operation_name(), case.name.clone());

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use super::case::{Answer, Case, Operation};
-use super::{Tier, engine, oracle};
+use super::case::{Answer, Case};
+use super::{Tier, engine, on_host};
 use crate::wgpu31::backend::adapters;
 use crate::wgpu31::{Context, ContextOptions, device_descriptor, wgpu};
-use crate::{Backend, DeviceInfo, Element, ElementType, Logits, Picker, Result, bf16, f16};
+use crate::{Backend, DeviceInfo, Draw, ElementType, Result, Status, bf16, f16};
 
 /// How a wgpu device is set up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,11 +71,12 @@ impl Subject {
         Ok(Self { device: device.clone(), profile, context })
     }
 
-    /// The CPU has no slots to spoil, and no promises to break.
-    pub(super) fn can_run(&self, case: &Case) -> bool {
-        let Operation::Sample(requests, options) = &case.operation else { return true };
-        let breaks = |request| oracle::breaks(options.promise, request, case.matrix.shape.columns);
-        self.context.is_some() || (case.device.garbage.is_empty() && !requests.iter().any(breaks))
+    /// The CPU has no slots or maps to spoil, and no promises to break.
+    pub(super) fn can_run(&self, case: &Case, expected: &Answer) -> bool {
+        let only_on_device = [Status::BAD_SETTINGS, Status::BROKEN_PROMISE, Status::BAD_MAP];
+        let needs_device =
+            |draw: &Draw| only_on_device.iter().any(|&flag| draw.status.contains(flag));
+        self.context.is_some() || !(case.device.only || expected.draws.iter().any(needs_device))
     }
 
     pub(super) fn answer(&self, case: &Case, repeats: u32) -> Result<Answer, String> {
@@ -83,21 +84,10 @@ impl Subject {
             (Some(context), _) => {
                 engine::run(context, case, self.profile == Profile::Checked, repeats)
             }
-            (None, ElementType::F32) => on_cpu::<f32>(case).map(Ok),
-            (None, ElementType::F16) => on_cpu::<f16>(case).map(Ok),
-            (None, ElementType::Bf16) => on_cpu::<bf16>(case).map(Ok),
+            (None, ElementType::F32) => on_host::run::<f32>(case).map(Ok),
+            (None, ElementType::F16) => on_host::run::<f16>(case).map(Ok),
+            (None, ElementType::Bf16) => on_host::run::<bf16>(case).map(Ok),
         };
         answer.unwrap_or_else(|error| Ok(Answer { error: Some(error), ..Answer::default() }))
-    }
-}
-
-fn on_cpu<T: Element>(case: &Case) -> Result<Answer> {
-    let values: Vec<T> = case.matrix.words.iter().map(|&word| T::from_word(word)).collect();
-    let logits = Logits { ranges: case.ranges(), ..Logits::new(&values, case.matrix.shape) };
-    match &case.operation {
-        Operation::TopK(options) => Picker::cpu().top_k(logits, options).map(Answer::from),
-        Operation::Sample(requests, _) => {
-            Ok(Answer { draws: Picker::cpu().sample(logits, requests)?, ..Answer::default() })
-        }
     }
 }

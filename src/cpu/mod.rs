@@ -1,10 +1,15 @@
 //! The reference: every operation in plain, safe Rust, on validated input.
 
+mod adjust;
+mod filter;
+mod report;
 mod sample;
 mod top_k;
+mod verify;
 
 pub(crate) use sample::sample;
 pub(crate) use top_k::top_k;
+pub(crate) use verify::verify;
 
 use std::cmp::Reverse;
 
@@ -17,7 +22,7 @@ struct Entry {
     index: u32,
 }
 
-fn entries<T: Element>(row: &[T], smallest: bool) -> impl Iterator<Item = Entry> {
+fn entries<T: Element>(row: &[T], smallest: bool) -> impl Iterator<Item = Entry> + Clone {
     (0..).zip(row).map(move |(index, value)| Entry {
         key: Reverse(T::TYPE.key(value.to_word(), smallest)),
         index,

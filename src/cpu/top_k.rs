@@ -20,14 +20,14 @@ pub(crate) fn top_k<T: Element>(logits: &Logits<T>, options: &TopK) -> Result<Ra
             ranked.values.resize(end, T::from_word(T::TYPE.worst_bits(options.smallest)));
         }
         if let Some(temperature) = options.log_sum_exp {
-            ranked.log_sum_exp.push(log_sum_exp(row, temperature));
+            ranked.log_sum_exp.push(log_sum_exp(row.iter().map(|&x| x.into()), temperature));
         }
     }
     Ok(ranked)
 }
 
-fn log_sum_exp<T: Element>(row: &[T], temperature: f32) -> LogSumExp {
-    let values = row.iter().map(|&value| value.into()).filter(|&value| value > f32::NEG_INFINITY);
+pub(super) fn log_sum_exp(row: impl Iterator<Item = f32> + Clone, temperature: f32) -> LogSumExp {
+    let values = row.filter(|&value| value > f32::NEG_INFINITY);
     // Adding +0 turns −0 into +0, as the keys do.
     let max = values.clone().fold(f32::NEG_INFINITY, f32::max) + 0.0;
     let below_max = values.map(|x| if x == max { 0.0 } else { f64::from(x) - f64::from(max) });

@@ -23,9 +23,11 @@ pub(crate) fn top_p_fraction(top_p: f32) -> Option<u32> {
     (top_p < 1.0).then(|| (f64::from(top_p) * 4_294_967_296.0).ceil() as u32)
 }
 
-/// The mass that top-p's prefix must reach. At least 1, so that it keeps a token.
-pub(crate) fn top_p_goal(total: u64, fraction: u32) -> u64 {
-    ((u128::from(total) * u128::from(fraction)).div_ceil(1 << 32) as u64).max(1)
+/// The running mass at which a token crosses top-p: p of the total, or just past that where the
+/// crossing token is dropped. At least 1, so that some token crosses.
+pub(crate) fn top_p_goal(total: u64, fraction: u32, drops_crossing: bool) -> u64 {
+    let share = u128::from(total) * u128::from(fraction) + u128::from(drops_crossing);
+    (share.div_ceil(1 << 32) as u64).max(1)
 }
 
 /// The largest distance that min-p keeps. No distance is larger than the value for 0.

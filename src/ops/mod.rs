@@ -1,5 +1,11 @@
 //! Each operation's options, validation and result, shared by every backend.
 
+pub(crate) mod draw;
+pub(crate) mod masks;
+pub(crate) mod order;
 pub(crate) mod ranges;
 pub(crate) mod sample;
+pub(crate) mod sampling;
+pub(crate) mod status;
 pub(crate) mod top_k;
+pub(crate) mod verify;

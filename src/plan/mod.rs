@@ -3,6 +3,7 @@
 //! Planning is pure. Kernels take their sizes as constants from here, and declare none themselves.
 
 pub(crate) mod params;
+pub(crate) mod results;
 pub(crate) mod sample;
 pub(crate) mod slot;
 pub(crate) mod top_k;
@@ -38,8 +39,19 @@ impl Kernel {
         self
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.constants.iter().any(|&(known, value)| known == name && value != 0)
+    }
+
     fn on(self, grid: Grid) -> Step {
-        Step { kernel: self, grid, round: 0, list_in_scratch: false }
+        Step {
+            kernel: self,
+            grid,
+            round: 0,
+            list_in_scratch: false,
+            reads_drafts: false,
+            on_whole_batch: false,
+        }
     }
 }
 
@@ -60,6 +72,10 @@ pub(crate) struct Step {
     pub round: u32,
     /// Whether the general top-k's winners are in scratch, or else in the output.
     pub list_in_scratch: bool,
+    /// It reads drafts, and no masks. The two take turns in one binding.
+    pub reads_drafts: bool,
+    /// It runs once, after all the parts of a split batch, and reads neither logits nor scratch.
+    pub on_whole_batch: bool,
 }
 
 impl Step {
@@ -71,12 +87,16 @@ impl Step {
     }
 }
 
-/// A row's scratch, in words: tile records, then bins, then a list. Each starts on 16 bytes.
+/// A row's scratch, in words, in this order. Each part starts on 16 bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Scratch {
     pub records: u32,
     pub bins: u32,
     pub list: u32,
+    /// A bit for each token that bias or a penalty changes.
+    pub marks: u32,
+    /// A word for each token, written only for the marked ones.
+    pub patches: u32,
 }
 
 impl Scratch {
@@ -88,8 +108,16 @@ impl Scratch {
         self.bins_offset() + self.bins.next_multiple_of(4)
     }
 
-    pub fn words(&self) -> u32 {
+    pub fn marks_offset(&self) -> u32 {
         self.list_offset() + self.list.next_multiple_of(4)
+    }
+
+    pub fn patches_offset(&self) -> u32 {
+        self.marks_offset() + self.marks.next_multiple_of(4)
+    }
+
+    pub fn words(&self) -> u32 {
+        self.patches_offset() + self.patches.next_multiple_of(4)
     }
 }
 

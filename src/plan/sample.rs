@@ -1,11 +1,32 @@
-//! The sampler's stages, less those that the caller's promise rules out.
+//! The sampler's stages: those that the options ask for, less those that a promise rules out.
 
-use super::tuning::{RUN, SMALL_K, Selection, Tiling};
-use super::{Capabilities, Grid, Kernel, Plan};
+use super::tuning::{RUN, SMALL_K, STREAM_THREADS, Selection, Tiling};
+use super::{Capabilities, Grid, Kernel, Plan, Step};
 use crate::ops::sample::Promise;
+use crate::ops::verify::MAX_DRAFT;
 use crate::{SamplerOptions, Sampling, Shape};
 
 pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilities) -> Plan {
+    let mut plan = Plan::default();
+    draw(&mut plan, largest, options, device);
+    if let Some(most_best) = options.log_probs {
+        report(&mut plan, largest, most_best as u32, device);
+    }
+    for step in &mut plan.steps {
+        step.kernel.constants.push(("MASKED", options.masks.into()));
+        step.kernel.constants.push(("PATCHED", options.bias_and_penalties.into()));
+    }
+    if options.bias_and_penalties {
+        patch(&mut plan, largest, options, device);
+    }
+    if options.verify {
+        let accept = Kernel::new("verify_accept", MAX_DRAFT as u32 + 1).on(Grid::Fixed(1));
+        plan.steps.push(Step { reads_drafts: true, on_whole_batch: true, ..accept });
+    }
+    plan
+}
+
+fn draw(plan: &mut Plan, largest: &Shape, options: &SamplerOptions, device: &Capabilities) {
     let most_kept = largest.columns.min(promised_top_k(options) as usize) as u32;
     let has_shortlist = options.promise != Promise::NoFilters;
     let has_prefix = has_shortlist && most_kept > SMALL_K;
@@ -13,25 +34,26 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
     let stage =
         |kernel: Kernel| kernel.with("HAS_SHORTLIST", has_shortlist).with("HAS_PREFIX", has_prefix);
 
-    let mut plan = Plan::default();
     let selection = Selection::for_sampler(largest, most_kept, device);
-    let select = stage(selection.kernel("sample_select"));
     if !selection.runs {
+        let select = stage(selection.kernel("sample_select")).with("LONG_ROWS", false);
         let select = select.with("RACES_HERE", has_race).with("OCTETS", 1_u32);
         plan.steps.push(select.on(Grid::Fixed(1)));
-        return plan;
+        return;
     }
 
+    let stage = |kernel: Kernel| stage(kernel).with("LONG_ROWS", true);
     let tiling = Tiling::spread(largest);
     let surveying = |name| stage(tiling.kernel(name)).with("BINS", selection.threads);
     plan.scratch.records = 4 * (1 + tiling.count(largest));
     if has_shortlist {
-        plan.steps.push(surveying("run_maxima").with("SAMPLING", true).on(tiling.grid()));
+        plan.steps.push(surveying("sample_maxima").on(tiling.grid()));
         plan.scratch.list = tiling.count(largest) * tiling.values() / RUN;
         if has_prefix {
             plan.steps.push(surveying("sample_survey").on(tiling.grid()));
             plan.scratch.bins = 3 * selection.threads;
         }
+        let select = stage(selection.kernel("sample_select"));
         plan.steps.push(select.with("TILE_VALUES", tiling.values()).on(Grid::Fixed(1)));
     }
     if has_race {
@@ -39,7 +61,35 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
         plan.steps
             .push(stage(tiling.finisher("sample_finish", largest, device)).on(Grid::Fixed(1)));
     }
-    plan
+}
+
+/// Log-probabilities read the row again, after the draw.
+fn report(plan: &mut Plan, largest: &Shape, most_best: u32, device: &Capabilities) {
+    let tiling = Tiling::spread(largest);
+    let select = Selection::for_report(largest, most_best, device).kernel("report_select");
+    plan.steps.push(tiling.kernel("report_reduce").on(tiling.grid()));
+    plan.steps.push(select.with("TILE_VALUES", tiling.values()).on(Grid::Fixed(1)));
+    plan.scratch.records = 4 * (1 + tiling.count(largest));
+    plan.scratch.list = tiling.count(largest) * tiling.values() / RUN;
+}
+
+/// Bias and penalties come first. The first pass over a long row does them itself, if a tile's
+/// counts fit workgroup memory and no binding has to go to drafts.
+fn patch(plan: &mut Plan, largest: &Shape, options: &SamplerOptions, device: &Capabilities) {
+    let tiling = Tiling::spread(largest);
+    let span = tiling.patch_span(device);
+    let first = &mut plan.steps[0];
+    if first.kernel.name == "sample_maxima" && span == tiling.values() && !options.verify {
+        first.kernel.constants.push(("PATCH_SPAN", span));
+    } else {
+        let kernel = Kernel::new("sample_patch", STREAM_THREADS)
+            .with("PATCH_SPAN", span)
+            .with("PATCHED", true)
+            .with("DRAFTS", true);
+        plan.steps.insert(0, Step { reads_drafts: options.verify, ..kernel.on(Grid::Tiles(span)) });
+    }
+    plan.scratch.marks = (largest.columns as u32).div_ceil(RUN);
+    plan.scratch.patches = (largest.columns as u32).next_multiple_of(8);
 }
 
 pub(crate) fn promised_top_k(options: &SamplerOptions) -> u32 {
@@ -50,17 +100,25 @@ pub(crate) fn promised_top_k(options: &SamplerOptions) -> u32 {
 }
 
 impl SamplerOptions {
-    /// The strongest promise that all of these requests keep.
+    /// The fewest stages that serve all of these requests.
     pub(crate) fn tightest_for(requests: &[Sampling]) -> Self {
         let random = || requests.iter().filter(|request| request.temperature > 0.0);
         let unfiltered =
             |request: &Sampling| request.top_k == 0 && request.top_p == 1.0 && request.min_p == 0.0;
-        if random().all(unfiltered) {
-            Self::new().promise_no_filters()
+        let promise = if random().all(unfiltered) {
+            Promise::NoFilters
         } else if random().all(|request| request.top_k > 0) {
-            Self::new().promise_top_k(random().map(|request| request.top_k).max().unwrap_or(1))
+            Promise::TopK(random().map(|request| request.top_k).max().unwrap_or(1))
         } else {
-            Self::new()
-        }
+            Promise::Nothing
+        };
+        Self { promise, ..Self::stages_for(requests) }
+    }
+
+    /// The optional stages that these requests need, with no promise.
+    pub(crate) fn stages_for(requests: &[Sampling]) -> Self {
+        let best = requests.iter().filter_map(|request| request.log_probs.map(|(_, best)| best));
+        let bias_and_penalties = requests.iter().any(Sampling::adjusts);
+        Self { bias_and_penalties, log_probs: best.max(), ..Self::new() }
     }
 }

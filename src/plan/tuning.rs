@@ -72,6 +72,13 @@ impl Tiling {
         Kernel::new(name, self.threads).with("OCTETS", self.octets)
     }
 
+    /// The tokens that one workgroup applies bias and penalties to. Each reads the whole history,
+    /// so a large batch wants a whole tile, as far as a word for each token fits.
+    pub fn patch_span(self, device: &Capabilities) -> u32 {
+        const OTHER_BYTES: u32 = 4096;
+        self.values().min(1 << ((device.workgroup_bytes - OTHER_BYTES) / 4).ilog2())
+    }
+
     /// A kernel in which one workgroup merges a row's tiles.
     pub fn finisher(self, name: &'static str, shape: &Shape, device: &Capabilities) -> Kernel {
         let threads = self.count(shape).next_power_of_two();
@@ -138,6 +145,12 @@ impl Selection {
         let threads = largest_workgroup(device, if roomy { 512 } else { SMALL_K });
         let capacity = 2 * threads;
         Self::new(threads, capacity, columns, most_kept.min(SMALL_K), columns > LONGEST_DIRECT_ROW)
+    }
+
+    /// For the best tokens that come with log-probabilities. Their sum's pass writes run maxima.
+    pub fn for_report(shape: &Shape, most_best: u32, device: &Capabilities) -> Self {
+        let threads = largest_workgroup(device, SMALL_K);
+        Self::new(threads, 2 * threads, shape.columns as u32, most_best.max(1), true)
     }
 
     fn new(threads: u32, capacity: u32, columns: u32, k: u32, runs: bool) -> Self {

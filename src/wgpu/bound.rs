@@ -7,7 +7,7 @@ use super::operand::{Operand, Role, check_sharing};
 use super::pipelines::{PARAMS_BINDING, PARAMS_BYTES, Program};
 use super::wgpu;
 use crate::error::{Result, at_most, holds};
-use crate::plan::params::Params;
+use crate::plan::{Step, params::Params};
 use crate::{NONE, Shape};
 
 /// The largest alignment that a device may ask of a uniform's offset.
@@ -15,7 +15,7 @@ const PARAMS_SPACING: usize = 256;
 
 /// An operation with its buffers and shape, ready to record any number of times.
 ///
-/// Logits, starts, lengths and slots are read when the work runs, so it stays valid as they change.
+/// Every buffer and slot is read when the work runs, so it stays valid as their contents change.
 #[derive(Clone, Debug)]
 pub struct Bound {
     dispatches: Vec<Dispatch>,
@@ -137,6 +137,10 @@ impl Program {
                 scratch_stride: self.plan.scratch.words(),
                 bins_offset: self.plan.scratch.bins_offset(),
                 list_offset: self.plan.scratch.list_offset(),
+                marks_offset: self.plan.scratch.marks_offset(),
+                patches_offset: self.plan.scratch.patches_offset(),
+                first_row: part.rows.start as u32,
+                batch_rows: shape.rows as u32,
                 ..params(part)
             };
             all_params.extend(self.plan.steps.iter().map(|step| Params {
@@ -163,7 +167,10 @@ impl Program {
         let fit = |rows: Range<u64>| {
             operands.iter().try_for_each(|operand| {
                 let window = operand.window(&rows, shared.binding_alignment);
-                let reason = "one row's bytes must fit one of the device's storage bindings";
+                let reason = match operand.stride {
+                    0 => "its bytes must fit one of the device's storage bindings",
+                    _ => "one row's bytes must fit one of the device's storage bindings",
+                };
                 at_most(
                     operand.role.name(),
                     window.end - window.start,
@@ -194,14 +201,23 @@ impl Program {
     fn dispatches(&self, shape: &Shape, parts: &[Part], params: &[Params]) -> Bound {
         let uniform = self.params_buffer(params);
         let mut dispatches = Vec::with_capacity(params.len());
+        let mut offsets = (0..).step_by(PARAMS_SPACING);
         for part in parts {
-            let bind_group = self.bind_group(part, &uniform);
-            for (step, pipeline) in self.plan.steps.iter().zip(&self.pipelines) {
+            let mut bind_groups = [None, None];
+            let steps = self.plan.steps.iter().zip(&self.pipelines);
+            for ((step, pipeline), params_offset) in steps.zip(&mut offsets) {
+                let first_row = match step.on_whole_batch {
+                    true if part.rows.end < shape.rows as u64 => continue,
+                    true => 0,
+                    false => part.rows.start,
+                };
+                let bind_group = bind_groups[usize::from(step.reads_drafts)]
+                    .get_or_insert_with(|| self.bind_group(part, step, &uniform));
                 dispatches.push(Dispatch {
                     pipeline: pipeline.clone(),
                     bind_group: bind_group.clone(),
-                    params_offset: (dispatches.len() * PARAMS_SPACING) as u32,
-                    groups: [step.groups_per_row(shape), (part.rows.end - part.rows.start) as u32],
+                    params_offset,
+                    groups: [step.groups_per_row(shape), (part.rows.end - first_row) as u32],
                 });
             }
         }
@@ -224,9 +240,10 @@ impl Program {
         buffer
     }
 
-    fn bind_group(&self, part: &Part, uniform: &wgpu::Buffer) -> wgpu::BindGroup {
+    fn bind_group(&self, part: &Part, step: &Step, uniform: &wgpu::Buffer) -> wgpu::BindGroup {
         let shared = &self.context.shared;
         let storage = self.family.roles().iter().map(|&role| {
+            let role = if role == Role::MaskMap && step.reads_drafts { Role::Drafts } else { role };
             (role.binding(), part.binding(role).unwrap_or(shared.placeholders.binding(role)))
         });
         let size = wgpu::BufferSize::new(PARAMS_BYTES);

@@ -18,6 +18,10 @@ pub(super) enum Role {
     LogSumExp,
     Slots,
     Results,
+    Masks,
+    SlotMap,
+    MaskMap,
+    Drafts,
 }
 
 impl Role {
@@ -28,9 +32,9 @@ impl Role {
             Self::Scratch => 3,
             Self::Starts | Self::Slots => 4,
             Self::Lengths | Self::Results => 5,
-            Self::Indices => 6,
-            Self::Values => 7,
-            Self::LogSumExp => 8,
+            Self::Indices | Self::Masks => 6,
+            Self::Values | Self::SlotMap => 7,
+            Self::LogSumExp | Self::MaskMap | Self::Drafts => 8,
         }
     }
 
@@ -45,11 +49,16 @@ impl Role {
             Self::LogSumExp => "log_sum_exp",
             Self::Slots => "slots",
             Self::Results => "results",
+            Self::Masks => "masks",
+            Self::SlotMap => "slot_map",
+            Self::MaskMap => "mask_map",
+            Self::Drafts => "drafts",
         }
     }
 
     pub fn is_written(self) -> bool {
-        !matches!(self, Self::Logits | Self::LogitQuads | Self::Starts | Self::Lengths)
+        use Role::*;
+        matches!(self, Scratch | Indices | Values | LogSumExp | Slots | Results)
     }
 
     /// The widest type that a kernel reads it as.
@@ -74,6 +83,11 @@ impl<'a> Operand<'a> {
     /// `width` words for each row, with no gaps.
     pub fn dense(role: Role, slice: wgpu::BufferSlice<'a>, width: u64) -> Self {
         Self { role, slice, unit: 4, first: 0, stride: width, width, rows_each: 1 }
+    }
+
+    /// `words` that any row may use, so that every part of a split batch binds them all.
+    pub fn whole(role: Role, slice: wgpu::BufferSlice<'a>, words: u64) -> Self {
+        Self { stride: 0, ..Self::dense(role, slice, words) }
     }
 
     /// The bytes of the buffer that some rows use. It saturates, so that `check` refuses excess.
@@ -112,6 +126,20 @@ impl<'a> Operand<'a> {
         let bytes = self.bytes(rows);
         bytes.start / alignment * alignment..bytes.end.next_multiple_of(4)
     }
+}
+
+/// Checks that a buffer is passed exactly when the options ask for it.
+pub(super) fn check_optional(
+    role: Role,
+    buffer: Option<wgpu::BufferSlice>,
+    asked_for: bool,
+) -> Result<()> {
+    let (value, requirement) = match (buffer, asked_for) {
+        (None, true) => ("missing", "passed, as the options ask for it"),
+        (Some(_), false) => ("passed", "left out, as the options do not ask for it"),
+        _ => return Ok(()),
+    };
+    Err(Error::invalid(role.name(), value, requirement))
 }
 
 /// Checks operands that share a buffer. Each comes with the bytes that it touches.

@@ -33,7 +33,7 @@ impl Family {
             Self::TopK => {
                 &[Logits, LogitQuads, Scratch, Starts, Lengths, Indices, Values, LogSumExp]
             }
-            Self::Sample => &[Logits, LogitQuads, Scratch, Slots, Results],
+            Self::Sample => &[Logits, LogitQuads, Scratch, Slots, Results, Masks, SlotMap, MaskMap],
         }
     }
 }

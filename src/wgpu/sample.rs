@@ -2,15 +2,19 @@
 
 use super::bound::Bound;
 use super::context::Context;
-use super::operand::{Operand, Role};
+use super::operand::{Operand, Role, check_optional};
 use super::pipelines::{Family, Program};
 use super::read::Wait;
 use super::slots::Slots;
 use super::wgpu::BufferSlice;
-use crate::error::holds;
-use crate::ops::{sample::validate_shape, top_k::unless_none};
-use crate::plan::{self, params::Params, slot::Slot};
-use crate::{Draw, ElementType, NONE, Result, SamplerOptions, Shape, Status};
+use crate::error::{Error, Result, at_most, holds};
+use crate::ops::{masks::Masks, sample::validate_shape};
+use crate::plan::{self, params::Params, results::ResultLayout};
+use crate::{Draw, ElementType, NONE, SamplerOptions, Shape, Verified};
+
+/// Each row looks through the whole map for another that shares its slot, and verification has a
+/// workgroup for each row in one dispatch.
+pub(super) const MAX_STATEFUL_ROWS: usize = 65_535;
 
 /// The buffers of one sampling call. All need `STORAGE` usage.
 #[derive(Clone, Debug)]
@@ -20,20 +24,31 @@ pub struct SampleBuffers<'a> {
     slots: &'a Slots,
     results: BufferSlice<'a>,
     scratch: Option<BufferSlice<'a>>,
+    slot_map: Option<BufferSlice<'a>>,
+    masks: Masks<BufferSlice<'a>>,
+    drafts: Option<BufferSlice<'a>>,
 }
 
 impl<'a> SampleBuffers<'a> {
     /// Row `r` uses slot `r`, and the results take [`PreparedSampler::result_bytes`].
     ///
-    /// The results are arrays of `u32`, one after another, each as long as the most rows that the
-    /// sampler was prepared for: the tokens, the [`Status`] bits, and on request the kept counts.
+    /// The results are arrays of 32-bit words, one after another. Each has room for the most rows
+    /// that the sampler was prepared for. They are the tokens, the [`Status`](crate::Status) bits,
+    /// and then, as far as the options ask for them:
+    ///
+    /// 1. the kept counts;
+    /// 2. at each sequence's first row, how many drafts it accepted, then the token after them;
+    /// 3. the log-probabilities, then the best tokens, their logits, and their log-probabilities.
+    ///
+    /// A word with nothing to say holds [`NONE`](crate::NONE), which as an `f32` is a NaN.
     pub fn new(
         logits: BufferSlice<'a>,
         shape: Shape,
         slots: &'a Slots,
         results: BufferSlice<'a>,
     ) -> Self {
-        Self { logits, shape, slots, results, scratch: None }
+        let masks = Masks::default();
+        Self { logits, shape, slots, results, scratch: None, slot_map: None, masks, drafts: None }
     }
 
     /// Working memory of [`PreparedSampler::scratch_bytes`], from a multiple of 16 bytes.
@@ -42,6 +57,34 @@ impl<'a> SampleBuffers<'a> {
     pub fn scratch(self, scratch: BufferSlice<'a>) -> Self {
         Self { scratch: Some(scratch), ..self }
     }
+
+    /// A `u32` a row: the slot that it uses, or [`NONE`](crate::NONE) for a row of padding.
+    #[must_use]
+    pub fn slot_map(self, slot_map: BufferSlice<'a>) -> Self {
+        Self { slot_map: Some(slot_map), ..self }
+    }
+
+    /// Grammar masks, as for [`Logits::masks`](crate::Logits::masks). They need
+    /// [`SamplerOptions::masks`].
+    #[must_use]
+    pub fn masks(mut self, words: BufferSlice<'a>, shape: Shape) -> Self {
+        self.masks.bits = Some((words, shape));
+        self
+    }
+
+    /// A `u32` a row: which of the masks it uses, or [`NONE`](crate::NONE).
+    #[must_use]
+    pub fn mask_map(mut self, map: BufferSlice<'a>) -> Self {
+        self.masks.map = Some(map);
+        self
+    }
+
+    /// For [`SamplerOptions::verify`], a `u32` a row: the draft token that its draw must match.
+    /// The entry of a sequence's last row is ignored, and that of the batch's may be left out.
+    #[must_use]
+    pub fn drafts(self, drafts: BufferSlice<'a>) -> Self {
+        Self { drafts: Some(drafts), ..self }
+    }
 }
 
 /// The sampler, compiled for shapes up to a largest one.
@@ -49,6 +92,7 @@ impl<'a> SampleBuffers<'a> {
 pub struct PreparedSampler {
     program: Program,
     options: SamplerOptions,
+    layout: ResultLayout,
 }
 
 impl Context {
@@ -62,9 +106,14 @@ impl Context {
     ) -> Result<PreparedSampler> {
         validate_shape(&largest)?;
         options.validate()?;
+        if options.chain || options.verify {
+            let reason = "the most in a batch that is chained or verified";
+            at_most("rows", largest.rows as u64, MAX_STATEFUL_ROWS as u64, reason)?;
+        }
+        let layout = ResultLayout::new(largest.rows, options);
         let plan = plan::sample::plan(&largest, options, &self.shared.capabilities);
         let program = Program::compile(self, Family::Sample, element, largest, plan)?;
-        Ok(PreparedSampler { program, options: options.clone() })
+        Ok(PreparedSampler { program, options: options.clone(), layout })
     }
 }
 
@@ -76,31 +125,61 @@ impl PreparedSampler {
 
     /// The size of the results, however many rows are bound.
     pub fn result_bytes(&self) -> u64 {
-        4 * self.program.largest.rows as u64 * (2 + u64::from(self.options.count_kept))
+        4 * self.layout.words
     }
 
     /// Checks the buffers against their shape, and binds them.
     pub fn bind(&self, buffers: &SampleBuffers<'_>) -> Result<Bound> {
-        let SampleBuffers { shape, slots, .. } = buffers;
-        self.program.check_shape(shape)?;
-        holds("slots", slots.count() as u64, shape.rows as u64, "slots")?;
-        let results = Operand::dense(Role::Results, buffers.results, self.result_bytes() / 4);
+        let SampleBuffers { shape, slots, masks, .. } = buffers;
+        self.check(buffers)?;
+        let (rows, capacity) = (shape.rows as u64, slots.capacity);
+        let mask_shape = masks.bits.map_or(Shape::new(0, 0), |(_, shape)| shape);
+        let slot_count = if buffers.slot_map.is_some() { slots.count() as u64 } else { rows };
+        let whole = |role, slice: Option<_>, words| Some(Operand::whole(role, slice?, words));
         let operands = [
-            Operand::dense(Role::Slots, slots.buffer.slice(..), Slot::WORDS.into()),
-            Operand { stride: 0, ..results },
+            whole(Role::Slots, Some(slots.buffer.slice(..)), slot_count * capacity.words() as u64),
+            whole(Role::Results, Some(buffers.results), self.layout.words),
+            whole(Role::SlotMap, buffers.slot_map, rows),
+            whole(Role::Masks, masks.bits.map(|(words, _)| words), mask_shape.extent()),
+            whole(Role::MaskMap, masks.map, rows),
+            whole(Role::Drafts, buffers.drafts, rows.saturating_sub(1)),
         ];
-        self.program.bind(shape, buffers.logits, buffers.scratch, operands, |part| {
-            let tokens_at = part.place(Role::Results) + part.rows.start as u32;
-            let rows = self.program.largest.rows as u32;
-            Params {
-                slots_at: part.place(Role::Slots),
-                tokens_at,
-                statuses_at: tokens_at + rows,
-                kept_at: if self.options.count_kept { tokens_at + 2 * rows } else { NONE },
-                promised_top_k: plan::sample::promised_top_k(&self.options),
-                ..Params::default()
-            }
+        let operands = operands.into_iter().flatten();
+        self.program.bind(shape, buffers.logits, buffers.scratch, operands, |part| Params {
+            slots_at: part.place(Role::Slots),
+            slot_count: slot_count as u32,
+            slot_words: capacity.words() as u32,
+            stop_capacity: capacity.stop_tokens as u32,
+            bias_capacity: capacity.bias as u32,
+            ring_capacity: capacity.history as u32,
+            slot_map_at: part.place(Role::SlotMap),
+            // Masks of no words have no binding and are never read, but still ban every token.
+            masks_at: part.place(Role::Masks).wrapping_add(mask_shape.offset as u32),
+            mask_count: masks.bits.map_or(NONE, |(_, shape)| shape.rows as u32),
+            mask_words: mask_shape.columns as u32,
+            mask_stride: mask_shape.stride as u32,
+            mask_map_at: part.place(Role::MaskMap),
+            drafts_at: part.place(Role::Drafts),
+            promised_top_k: plan::sample::promised_top_k(&self.options),
+            chains: self.options.chain.into(),
+            ..self.layout.params(part.place(Role::Results))
         })
+    }
+
+    fn check(&self, buffers: &SampleBuffers<'_>) -> Result<()> {
+        let SampleBuffers { shape, slots, masks, slot_map, drafts, .. } = buffers;
+        self.program.check_shape(shape)?;
+        check_optional(Role::Drafts, *drafts, self.options.verify)?;
+        if self.options.verify {
+            check_optional(Role::SlotMap, *slot_map, true)?;
+        }
+        if !self.options.masks {
+            check_optional(Role::Masks, masks.bits.map(|(words, _)| words), false)?;
+        }
+        masks.validate(shape.rows, |list| list.size() / 4)?;
+        // With a map, a row that names no slot still reads the first.
+        let needed = if slot_map.is_some() { shape.rows.min(1) } else { shape.rows };
+        holds("slots", slots.count() as u64, needed as u64, "slots")
     }
 
     /// Waits for submitted work, and reads back the results of the first `rows` rows.
@@ -117,21 +196,49 @@ impl PreparedSampler {
         self.fetch_draws(results, rows, Wait::Yielding).await
     }
 
+    /// Waits for submitted work, and reads back the sequences in the first `rows` rows, in order
+    /// and without the padding.
+    pub fn read_verified(&self, results: BufferSlice<'_>, rows: usize) -> Result<Vec<Verified>> {
+        pollster::block_on(self.fetch_verified(results, rows, Wait::Blocking))
+    }
+
+    /// [`read_verified`](Self::read_verified), without blocking the thread.
+    pub async fn read_verified_async(
+        &self,
+        results: BufferSlice<'_>,
+        rows: usize,
+    ) -> Result<Vec<Verified>> {
+        self.fetch_verified(results, rows, Wait::Yielding).await
+    }
+
     pub(super) async fn fetch_draws(
         &self,
         results: BufferSlice<'_>,
         rows: usize,
         wait: Wait,
     ) -> Result<Vec<Draw>> {
+        let words = self.fetch_words(results, rows, wait).await?;
+        Ok((0..rows).map(|row| self.layout.draw(&words, row)).collect())
+    }
+
+    pub(super) async fn fetch_verified(
+        &self,
+        results: BufferSlice<'_>,
+        rows: usize,
+        wait: Wait,
+    ) -> Result<Vec<Verified>> {
+        let verified = self.layout.verified(&self.fetch_words(results, rows, wait).await?, rows);
+        verified.ok_or_else(|| Error::invalid("verify", "off", "on, to read verified sequences"))
+    }
+
+    async fn fetch_words(
+        &self,
+        results: BufferSlice<'_>,
+        rows: usize,
+        wait: Wait,
+    ) -> Result<Vec<u32>> {
         self.program.check_shape(&Shape::new(rows, 0))?;
-        let (bytes, spacing) = (self.result_bytes(), self.program.largest.rows);
-        holds("results", results.size(), bytes, "bytes")?;
-        let words: Vec<u32> = self.program.context.fetch(results.slice(..bytes), wait).await?;
-        let draw = |row: usize| Draw {
-            token: unless_none(words[row]),
-            status: Status::from_bits(words[spacing + row]),
-            kept: words.get(2 * spacing + row).copied(),
-        };
-        Ok((0..rows).map(draw).collect())
+        holds("results", results.size(), self.result_bytes(), "bytes")?;
+        self.program.context.fetch(results.slice(..self.result_bytes()), wait).await
     }
 }

@@ -3,37 +3,40 @@
 use std::mem::offset_of;
 
 use super::context::Context;
+use super::read::Wait;
 use super::wgpu;
 use crate::error::at_most;
-use crate::plan::slot::Slot;
+use crate::plan::slot::{Header, Progress, SlotCapacity};
 use crate::{Error, Result, Sampling};
 
-const SLOT_BYTES: u64 = size_of::<Slot>() as u64;
-
-/// A slot of device memory for each request: its settings, seed, stream and position.
+/// A slot of device memory for each request: its settings, position and history.
 ///
 /// Writes go through the queue, so they land before all of the next submit, and need no new
-/// binding. A slot that was never written gives [`Status::BAD_SETTINGS`](crate::Status).
+/// binding. An empty slot gives [`Status::BAD_SETTINGS`](crate::Status::BAD_SETTINGS).
 #[derive(Clone, Debug)]
 pub struct Slots {
     context: Context,
     pub(crate) buffer: wgpu::Buffer,
+    pub(crate) capacity: SlotCapacity,
     count: usize,
 }
 
 impl Context {
-    /// Allocates `count` slots.
-    pub fn create_slots(&self, count: usize) -> Result<Slots> {
-        let most = self.shared.buffer_limit / SLOT_BYTES;
-        at_most("slot count", count as u64, most, "the device's largest buffer")?;
-        let buffer = self.create_buffer(count as u64 * SLOT_BYTES)?;
-        Ok(Slots { context: self.clone(), buffer, count })
+    /// Allocates `count` empty slots, which together must fit one storage binding.
+    pub fn create_slots(&self, count: usize, capacity: SlotCapacity) -> Result<Slots> {
+        capacity.validate()?;
+        let slot_bytes = 4 * capacity.words() as u64;
+        let most = self.binding_limit.min(self.shared.buffer_limit) / slot_bytes;
+        at_most("slot count", count as u64, most, "the slots must fit one storage binding")?;
+        let buffer = self.create_buffer(count as u64 * slot_bytes)?;
+        Ok(Slots { context: self.clone(), buffer, capacity, count })
     }
 
-    /// A slot for each request, which must be valid.
-    pub(crate) fn slots_for(&self, requests: &[Sampling]) -> Result<Slots> {
-        let buffer = self.upload(&requests.iter().map(Slot::new).collect::<Vec<_>>())?;
-        Ok(Slots { context: self.clone(), buffer, count: requests.len() })
+    /// A slot for each request.
+    pub(crate) fn slots_for(&self, requests: &[Sampling], capacity: SlotCapacity) -> Result<Slots> {
+        let slots = self.create_slots(requests.len(), capacity)?;
+        slots.write_all(requests)?;
+        Ok(slots)
     }
 }
 
@@ -44,27 +47,70 @@ impl Slots {
     }
 
     /// Gives a slot to a new request, replacing all that it held.
+    ///
+    /// The slot takes the end of a history that is too long for it, unless the penalties would see
+    /// more: that is an error.
     pub fn write(&self, slot: usize, request: &Sampling) -> Result<()> {
-        request.validate()?;
-        self.write_bytes(slot, 0, bytemuck::bytes_of(&Slot::new(request)))
+        self.capacity.check_request(request)?;
+        self.write_words(slot, 0, &self.capacity.front(request))?;
+        self.write_words(slot, self.capacity.ring_offset(), &self.capacity.ring(request))
     }
 
-    /// Changes a request's settings, seed and stream. The slot keeps its own position.
+    /// Changes all of a request but its progress: the slot keeps its own position and history,
+    /// and stays stopped if it is.
     pub fn write_settings(&self, slot: usize, request: &Sampling) -> Result<()> {
-        request.validate()?;
-        let settings = Slot::new(request).settings;
-        self.write_bytes(slot, offset_of!(Slot, settings), bytemuck::bytes_of(&settings))
+        self.capacity.check_settings(request)?;
+        let first = offset_of!(Header, settings) / 4;
+        self.write_words(slot, first, &self.capacity.front(request)[first..])
     }
 
     /// Changes a request's position alone.
     pub fn write_position(&self, slot: usize, position: u32) -> Result<()> {
-        self.write_bytes(slot, offset_of!(Slot, position), bytemuck::bytes_of(&position))
+        self.write_words(slot, offset_of!(Header, counters.position) / 4, &[position])
     }
 
-    pub(crate) fn write_bytes(&self, slot: usize, offset: usize, bytes: &[u8]) -> Result<()> {
+    /// Empties a slot whose request has left.
+    pub fn clear(&self, slot: usize) -> Result<()> {
+        self.write_words(slot, 0, &[0; Header::WORDS])
+    }
+
+    /// Waits for submitted work, and reads back how far a slot's request has come.
+    pub fn read(&self, slot: usize) -> Result<Progress> {
+        pollster::block_on(self.fetch(slot, Wait::Blocking))
+    }
+
+    /// [`read`](Self::read), without blocking the thread.
+    pub async fn read_async(&self, slot: usize) -> Result<Progress> {
+        self.fetch(slot, Wait::Yielding).await
+    }
+
+    async fn fetch(&self, slot: usize, wait: Wait) -> Result<Progress> {
+        let start = self.first_byte(slot)?;
+        let range = self.buffer.slice(start..start + 4 * self.capacity.words() as u64);
+        Ok(self.capacity.progress(&self.context.fetch(range, wait).await?))
+    }
+
+    /// Writes the first slots all at once.
+    pub(crate) fn write_all(&self, requests: &[Sampling]) -> Result<()> {
+        let mut words = vec![0; requests.len() * self.capacity.words()];
+        for (slot, request) in words.chunks_mut(self.capacity.words()).zip(requests) {
+            self.capacity.check_request(request)?;
+            let (front, ring) = (self.capacity.front(request), self.capacity.ring(request));
+            slot[..front.len()].copy_from_slice(&front);
+            slot[self.capacity.ring_offset()..][..ring.len()].copy_from_slice(&ring);
+        }
+        self.context.write(&self.buffer, 0, bytemuck::cast_slice(&words))
+    }
+
+    pub(crate) fn write_words(&self, slot: usize, first: usize, words: &[u32]) -> Result<()> {
+        let start = self.first_byte(slot)? + 4 * first as u64;
+        self.context.write(&self.buffer, start, bytemuck::cast_slice(words))
+    }
+
+    fn first_byte(&self, slot: usize) -> Result<u64> {
         if slot >= self.count {
             return Err(Error::invalid("slot", slot, format!("below the count of {}", self.count)));
         }
-        self.context.write(&self.buffer, slot as u64 * SLOT_BYTES + offset as u64, bytes)
+        Ok(4 * slot as u64 * self.capacity.words() as u64)
     }
 }

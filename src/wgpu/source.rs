@@ -9,7 +9,8 @@
 
 use crate::element::KEY_NAN;
 use crate::exact::{fixed::LOG_RATIO, mass::EXP2};
-use crate::plan::slot::Slot;
+use crate::ops::verify::MAX_DRAFT;
+use crate::plan::slot::Header;
 use crate::plan::{Kernel, tuning};
 use crate::{ElementType, NONE, Status};
 
@@ -21,15 +22,17 @@ macro_rules! files {
 
 pub(super) const KERNELS: &[(&str, &str)] = files!("shaders":
     "argmax_finish" "argmax_reduce" "log_sum_finish" "log_sum_reduce" "radix_clear"
-    "radix_count" "radix_mark" "radix_scan" "radix_scatter" "run_maxima" "sample_finish"
-    "sample_race" "sample_select" "sample_survey" "top_k_select" "winners_finish"
-    "winners_merge" "winners_sort"
+    "radix_count" "radix_mark" "radix_scan" "radix_scatter" "report_reduce" "report_select"
+    "run_maxima" "sample_finish" "sample_maxima" "sample_patch" "sample_race" "sample_select"
+    "sample_survey" "top_k_select" "verify_accept" "winners_finish" "winners_merge" "winners_sort"
 );
 
 const LIBRARY: &[(&str, &str)] = files!("shaders/lib":
-    "bins" "draw" "fixed" "key" "list" "log_sum" "marks" "mass" "noise" "output" "params"
-    "prefix" "race" "radix" "request" "row" "score" "shortlist" "source" "standing" "subgroup"
-    "subgroup_emulated" "subgroup_native" "survey" "tile" "window" "workgroup"
+    "bins" "chain" "draw" "fixed" "float" "key" "list" "log_sum" "marks" "mass" "noise" "output"
+    "overlay" "params" "patching" "prefix" "race" "radix" "ranked" "records" "report" "request"
+    "results" "route" "row" "runs" "score" "scratch_atomics" "scratch_quads" "scratch_words"
+    "settle" "shortlist" "slot" "source" "standing" "subgroup" "subgroup_emulated"
+    "subgroup_native" "survey" "tile" "weights" "window" "workgroup"
 );
 
 /// What a context changes in every kernel.
@@ -49,21 +52,29 @@ pub(super) fn compose_text(
     element: ElementType,
     dialect: Dialect,
 ) -> String {
+    // An adjusted logit is an f32, so the others must rank as f32 too.
+    let keys = if kernel.has("PATCHED") { ElementType::F32 } else { element };
     let mut constants = vec![
         ("NONE", NONE),
         ("KEY_NAN", KEY_NAN),
         ("ELEMENT_BYTES", element.bytes() as u32),
-        ("SIGN_BIT", element.sign_bit()),
-        ("INFINITY_BITS", element.infinity_bits()),
+        ("IS_F16", (element == ElementType::F16).into()),
+        ("KEY_BYTES", keys.bytes() as u32),
+        ("SIGN_BIT", keys.sign_bit()),
+        ("INFINITY_BITS", keys.infinity_bits()),
         ("EMULATED_LANES", dialect.emulated_lanes.unwrap_or(0)),
         ("COUNTING_MAX", tuning::COUNTING_MAX),
         ("SHORTLIST_MAX_K", tuning::SMALL_K),
+        ("MAX_DRAFT", MAX_DRAFT as u32),
         ("STATUS_HAD_NAN", Status::HAD_NAN.bits()),
         ("STATUS_NOTHING_KEPT", Status::NOTHING_KEPT.bits()),
         ("STATUS_BAD_SETTINGS", Status::BAD_SETTINGS.bits()),
         ("STATUS_BROKEN_PROMISE", Status::BROKEN_PROMISE.bits()),
+        ("STATUS_BAD_MAP", Status::BAD_MAP.bits()),
+        ("STATUS_STOPPED", Status::STOPPED.bits()),
+        ("STATUS_SKIPPED", Status::SKIPPED.bits()),
     ];
-    constants.extend(Slot::constants());
+    constants.extend(Header::constants());
     constants.extend(&kernel.constants);
 
     let mut wgsl = String::new();

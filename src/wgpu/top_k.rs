@@ -2,14 +2,14 @@
 
 use super::bound::Bound;
 use super::context::Context;
-use super::operand::{Operand, Role};
+use super::operand::{Operand, Role, check_optional};
 use super::pipelines::{Family, Program};
 use super::wgpu::BufferSlice;
 use crate::error::at_most;
 use crate::exact::score::Scale;
 use crate::ops::ranges::{Ranges, Sequences};
 use crate::plan::{self, params::Params};
-use crate::{ElementType, Error, Result, Shape, TopK};
+use crate::{ElementType, Result, Shape, TopK};
 
 /// The buffers of one top-k call. All need `STORAGE` usage.
 #[derive(Clone, Debug)]
@@ -118,8 +118,8 @@ impl PreparedTopK {
         let TopKBuffers { shape, ranges, .. } = buffers;
         program.check_shape(shape)?;
         ranges.validate(shape.rows, |list| list.size() / 4)?;
-        check_output(Role::Values, buffers.values, options.values)?;
-        check_output(Role::LogSumExp, buffers.log_sum_exp, options.log_sum_exp.is_some())?;
+        check_optional(Role::Values, buffers.values, options.values)?;
+        check_optional(Role::LogSumExp, buffers.log_sum_exp, options.log_sum_exp.is_some())?;
 
         let (k, unit) = (options.k as u64, program.element.bytes() as u64);
         let rows_each = u64::from(ranges.sequences.rows_each);
@@ -149,13 +149,4 @@ impl PreparedTopK {
             ..Params::default()
         })
     }
-}
-
-fn check_output(role: Role, buffer: Option<BufferSlice>, asked_for: bool) -> Result<()> {
-    let (value, requirement) = match (buffer, asked_for) {
-        (None, true) => ("missing", "passed, as the options ask for it"),
-        (Some(_), false) => ("passed", "left out, as the options do not ask for it"),
-        _ => return Ok(()),
-    };
-    Err(Error::invalid(role.name(), value, requirement))
 }

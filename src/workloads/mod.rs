@@ -21,6 +21,7 @@ pub struct Workload {
 #[derive(Clone, Debug)]
 enum Task {
     TopK(TopK),
+    /// With `masks` in the options, each row has a mask.
     Sample(Sampling, SamplerOptions),
 }
 
@@ -42,6 +43,13 @@ pub fn all() -> Vec<Workload> {
     let (warm, any) = (Sampling::new().temperature(0.8), SamplerOptions::new());
     let filtered = warm.clone().top_k(50).top_p(0.8);
     let small_k = Task::Sample(filtered.clone(), any.clone().promise_top_k(50));
+    let full = |tokens: usize| {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let history: Vec<_> = (0..tokens).map(|_| rng.u32(..VOCABULARY as u32)).collect();
+        let request = filtered.clone().history(&history).repetition_penalty(1.1);
+        let options = any.clone().promise_top_k(50).masks(true).bias_and_penalties(true);
+        Task::Sample(request.frequency_penalty(0.2).presence_penalty(0.3), options)
+    };
     let plain = Task::Sample(warm.clone(), any.clone().promise_no_filters());
     let top_p = Task::Sample(warm.top_p(0.9), any.clone());
     vec![
@@ -64,12 +72,21 @@ pub fn all() -> Vec<Workload> {
         top_k("argmax-batch", 256, VOCABULARY, 1),
         workload("sample-codebook", 1, 4096, small_k.clone()),
         workload("sample-top-k", 1, VOCABULARY, small_k.clone()),
-        workload("sample-top-k-no-promise", 1, VOCABULARY, Task::Sample(filtered, any)),
+        workload(
+            "sample-top-k-no-promise",
+            1,
+            VOCABULARY,
+            Task::Sample(filtered.clone(), any.clone()),
+        ),
         workload("sample-top-k-batch", 64, VOCABULARY, small_k),
         workload("sample-plain", 1, VOCABULARY, plain.clone()),
         workload("sample-plain-batch", 64, VOCABULARY, plain),
         workload("sample-top-p", 1, VOCABULARY, top_p.clone()),
         workload("sample-top-p-batch", 64, VOCABULARY, top_p),
+        workload("sample-full", 1, VOCABULARY, full(256)),
+        workload("sample-full-batch", 64, VOCABULARY, full(256)),
+        workload("sample-full-32k", 1, VOCABULARY, full(32_768)),
+        workload("sample-full-32k-batch", 64, VOCABULARY, full(32_768)),
     ]
 }
 
@@ -89,6 +106,14 @@ impl Workload {
             blocks.into_iter().flatten().for_each(|logit| *logit = spread * gaussian(&mut rng));
         }
         logits
+    }
+
+    /// A mask for each row that allows half the tokens, at random, if the workload has masks.
+    fn masks(&self) -> Option<(Vec<u32>, Shape)> {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let shape = Shape::new(self.shape.rows, self.shape.columns.div_ceil(32));
+        let has_masks = matches!(&self.task, Task::Sample(_, options) if options.masks);
+        has_masks.then(|| ((0..shape.extent()).map(|_| rng.u32(..)).collect(), shape))
     }
 
     /// A request for each row, each with its own seed.

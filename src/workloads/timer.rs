@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Task, Workload};
 use crate::wgpu31::backend::{adapters, context::device_error, context::guard};
 use crate::wgpu31::{Bound, Context, ContextOptions, SampleBuffers, TopKBuffers};
-use crate::wgpu31::{device_descriptor, wgpu};
+use crate::wgpu31::{SlotCapacity, device_descriptor, wgpu};
 use crate::{Backend, DeviceInfo, ElementType, Logits, NONE, Picker, Result};
 
 const BATCH: Duration = Duration::from_millis(2);
@@ -113,6 +113,8 @@ fn on_cpu(workload: &Workload, logits: &[f32]) -> Result<Vec<u32>> {
     match &workload.task {
         Task::TopK(options) => Ok(Picker::cpu().top_k(logits, options)?.indices),
         Task::Sample(request, _) => {
+            let masks = workload.masks();
+            let logits = masks.iter().fold(logits, |all, (words, shape)| all.masks(words, *shape));
             let draws = Picker::cpu().sample(logits, &workload.requests(request))?;
             Ok(draws.iter().map(|draw| draw.token.unwrap_or(NONE)).collect())
         }
@@ -134,8 +136,14 @@ fn bind(context: &Context, workload: &Workload, logits: &[f32]) -> Result<(Bound
             let sampler = context.prepare_sampler(ElementType::F32, shape, options)?;
             let scratch = context.create_buffer(sampler.scratch_bytes())?;
             let results = context.create_buffer(sampler.result_bytes())?;
-            let slots = context.slots_for(&workload.requests(request))?;
-            let buffers = SampleBuffers::new(input.slice(..), shape, &slots, results.slice(..));
+            let requests = workload.requests(request);
+            let slots = context.slots_for(&requests, SlotCapacity::least_for(&requests, 0))?;
+            let mut buffers = SampleBuffers::new(input.slice(..), shape, &slots, results.slice(..));
+            let masks;
+            if let Some((words, mask_shape)) = workload.masks() {
+                masks = context.upload(&words)?;
+                buffers = buffers.masks(masks.slice(..), mask_shape);
+            }
             Ok((sampler.bind(&buffers.scratch(scratch.slice(..)))?, results))
         }
     }

@@ -1,9 +1,17 @@
 //! The list itself. Cases are made as they are needed, so few inputs are in memory at once.
 
+mod adjustments;
+mod chains;
+mod distribution;
+mod drafts;
+mod log_probs;
+mod orders;
 mod random;
 mod real;
 mod sample_faults;
+mod sample_kit;
 mod sample_paths;
+mod serving;
 mod top_k_faults;
 mod top_k_paths;
 
@@ -28,6 +36,13 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     top_k_paths::each(tier, sink);
     sample_faults::each(tier, sink);
     sample_paths::each(tier, sink);
+    adjustments::each(tier, sink);
+    orders::each(tier, sink);
+    log_probs::each(tier, sink);
+    chains::each(tier, sink);
+    drafts::each(tier, sink);
+    serving::each(tier, sink);
+    distribution::each(tier, sink);
     real::each(tier, sink);
     random::each(tier, sink);
 }

@@ -2,13 +2,16 @@
 
 use fastrand::Rng;
 
+use super::adjustments::{random_adjustments, random_masks};
+use super::orders::every_order;
+use super::sample_kit::share_stages;
 use super::sample_paths::scattered;
 use super::{ELEMENTS, LONG, SHORT, Sink};
 use crate::conformance::Tier;
 use crate::conformance::case::{Case, Matrix};
 use crate::conformance::rows::{self, PATTERNS};
 use crate::ops::ranges::Sequences;
-use crate::{Sampling, TopK};
+use crate::{ElementType, LogProbs, NONE, Sampling, TopK};
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     for seed in 0..if tier == Tier::Full { 600 } else { 40 } {
@@ -21,15 +24,16 @@ pub(super) fn each(tier: Tier, sink: Sink) {
         };
         sink(top_k(format!("random top-k {seed}"), k, room, rng).prepared_for(1, room));
 
-        let matrix = matrix(room, k, rng);
+        let matrix = matrix(room, k, &ELEMENTS, rng);
         let requests = (0..matrix.shape.rows).map(|_| request(rng)).collect();
         sink(
             Case::sample(format!("random sampling {seed}"), matrix, requests).prepared_for(1, room),
         );
+        sink(serving(format!("random serving {seed}"), tier, room, rng));
     }
 }
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+pub(super) fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
 
@@ -38,10 +42,10 @@ fn any_size(rng: &mut Rng, most: usize) -> usize {
     (most as f64).powf(rng.f64()) as usize
 }
 
-fn matrix(room: usize, k: usize, rng: &mut Rng) -> Matrix {
+fn matrix(room: usize, k: usize, elements: &[ElementType], rng: &mut Rng) -> Matrix {
     let columns = any_size(rng, room).max(any_size(rng, room));
     let patterns: Vec<_> = (0..2 * rng.usize(1..4)).map(|_| pick(rng, &PATTERNS)).collect();
-    let dense = rows::matrix(pick(rng, &ELEMENTS), &patterns, columns, k, rng);
+    let dense = rows::matrix(pick(rng, elements), &patterns, columns, k, rng);
     rows::spaced(&dense, rng.usize(..10), rng.usize(..10))
 }
 
@@ -50,7 +54,7 @@ fn top_k(name: String, k: usize, room: usize, rng: &mut Rng) -> Case {
     if rng.bool() {
         options = options.log_sum_exp(pick(rng, &[1e-40, 0.01, 1.0, 1e30]));
     }
-    let mut case = Case::top_k(name, matrix(room, k, rng), options);
+    let mut case = Case::top_k(name, matrix(room, k, &ELEMENTS, rng), options);
     let (rows, columns) = (case.matrix.shape.rows, case.matrix.shape.columns as i32);
     if rng.bool() {
         case.starts = Some((0..rows).map(|_| rng.i32(-3..columns / 2 + 3)).collect());
@@ -71,4 +75,32 @@ fn request(rng: &mut Rng) -> Sampling {
         .top_p(pick(rng, &[1.0, top_p]))
         .min_p(pick(rng, &[0.0, 0.0, min_p]));
     scattered(request, rng)
+}
+
+/// Two chained steps of a batch in which every request has its own settings of every kind.
+fn serving(name: String, tier: Tier, room: usize, rng: &mut Rng) -> Case {
+    let matrix = matrix(room, 50, &ELEMENTS[..if tier == Tier::Full { 3 } else { 1 }], rng);
+    let (rows, columns) = (matrix.shape.rows, matrix.shape.columns);
+    let request = |_| {
+        let kind = pick(rng, &[LogProbs::Raw, LogProbs::Adjusted, LogProbs::Final]);
+        let (order, best) = (pick(rng, &every_order()), any_size(rng, 256) - 1);
+        let mut request = random_adjustments(request(rng).order(order), columns, 300, rng);
+        request.log_probs = rng.bool().then_some((kind, best));
+        request.stop_tokens(&[rng.u32(..3), columns as u32 - 1])
+    };
+    let requests = (0..rows).map(request).collect();
+    let case = Case::sample(name, matrix, requests).with(|script| {
+        script.steps = vec![0..rows / 2, rows / 2..rows];
+        let mut slots: Vec<_> = (0..rows as u32 / 2).chain([NONE]).collect();
+        let mut step = || {
+            rng.shuffle(&mut slots);
+            slots[1..].to_vec()
+        };
+        script.slot_map = Some([step(), step()].concat());
+        script.masks = Some(random_masks(2, columns, rng));
+        script.mask_map = Some((0..rows).map(|_| pick(rng, &[0, 1, NONE])).collect());
+        script.options = script.options.clone().masks(true).chain(true);
+        share_stages(&mut script.options);
+    });
+    case.prepared_for(1, room)
 }

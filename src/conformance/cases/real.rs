@@ -3,11 +3,12 @@
 use fastrand::Rng;
 use serde_json::Value;
 
+use super::sample_kit::share_stages;
 use super::sample_paths::{every_route, scattered, under_each_promise};
 use super::{LONG, Sink};
 use crate::conformance::case::{Case, Matrix};
 use crate::conformance::{Tier, real_logits};
-use crate::{ElementType, Sampling, Shape, TopK};
+use crate::{ElementType, LogProbs, Sampling, Shape, TopK};
 
 const TRANSFORMERS: &str = include_str!("../../../data/transformers.jsonl");
 
@@ -54,25 +55,25 @@ fn as_transformers(name: &str, row: &Matrix, recorded: &Value, rng: &mut Rng) ->
         .top_k(setting("top_k", 0.0) as usize)
         .top_p(setting("top_p", 1.0) as f32)
         .min_p(setting("min_p", 0.0) as f32);
-    let name = format!("{name} as transformers, {request:?}");
-    let [least, most] = [0, 1].map(|end| recorded["kept_range"][end].as_u64());
-    Case::sample(name, penalised(row, recorded), vec![scattered(request, rng)])
-        .prepared_for(1, LONG)
-        .where_answer(move |answer| (least..=most).contains(&answer.draws[0].kept.map(u64::from)))
-}
-
-/// The sampler takes logits as they are, so a recorded repetition penalty is applied beforehand.
-fn penalised(row: &Matrix, recorded: &Value) -> Matrix {
-    let (Some(history), Some(penalty)) =
-        (recorded["history"].as_array(), recorded["repetition_penalty"].as_f64())
-    else {
-        return row.clone();
+    let numbers = |key: &str| -> Vec<f64> {
+        recorded[key].as_array().into_iter().flatten().flat_map(Value::as_f64).collect()
     };
-    let mut values: Vec<_> = row.words.iter().map(|&word| row.decode(word)).collect();
-    for token in history.iter().flat_map(Value::as_u64) {
-        let logit = row.decode(row.words[token as usize]);
-        values[token as usize] =
-            if logit > 0.0 { logit / penalty as f32 } else { logit * penalty as f32 };
+    let history: Vec<_> = numbers("history").into_iter().map(|token| token as u32).collect();
+    let (probabilities, kept) = (numbers("best_probs"), numbers("kept_range"));
+    let name = format!("{name} as transformers, {request:?}");
+    let mut request = request.history(&history);
+    if !history.is_empty() {
+        request = request
+            .repetition_penalty(setting("repetition_penalty", 1.0) as f32)
+            .log_probs(LogProbs::Final, probabilities.len());
     }
-    Matrix::row(&values)
+    Case::sample(name, row.clone(), vec![scattered(request, rng)])
+        .with(|script| share_stages(&mut script.options))
+        .prepared_for(1, LONG)
+        .where_answer(move |answer| {
+            let draw = &answer.draws[0];
+            let mut best = draw.best.iter().zip(&probabilities);
+            (kept[0]..=kept[1]).contains(&draw.kept.map_or(0.0, f64::from))
+                && best.all(|(found, share)| (f64::from(found.log_prob).exp() - share).abs() < 1e-5)
+        })
 }

@@ -1,75 +1,28 @@
 //! Kinds of fault that have shipped in other libraries' samplers, with their answers.
 
+use super::sample_kit::{EveryPath, at, draws, keeps, on_every_path};
 use super::{INF, LONG, NAN, SHORT, Sink};
 use crate::conformance::Tier;
 use crate::conformance::case::{Answer, Case, Matrix};
 use crate::exact::noise::Noise;
-use crate::plan::slot::Slot;
-use crate::{ElementType, SamplerOptions, Sampling, Shape, Status};
-
-/// Wide enough that a row without a small top-k takes the sampler's other routes.
-const PAST_SHORTLIST: usize = 300;
+use crate::{ElementType, LogProbs, SamplerOptions, Sampling, Shape, Status};
 
 pub(super) fn each(tier: Tier, sink: Sink) {
-    // Each case runs as it is, and with −inf appended to take the other routes, short and long.
-    let mut on_every_path = |make: &dyn Fn() -> Case| {
-        sink(make());
-        for columns in [SHORT, LONG] {
-            let case = make();
-            let matrix = widened(&case.matrix);
-            let case =
-                Case { name: format!("{}, prepared for {columns}", case.name), matrix, ..case };
-            sink(case.prepared_for(1, columns));
-        }
-    };
-    special_values(&mut on_every_path);
-    filters(&mut on_every_path);
-    noise(&mut on_every_path);
-    bad_slots(&mut on_every_path);
+    let add: EveryPath = &mut |make| on_every_path(make, sink);
+    special_values(add);
+    filters(add);
+    noise(add);
     promises(sink);
     tails(tier, sink);
     refusals(sink);
 }
 
-type Thrice<'a> = &'a mut dyn FnMut(&dyn Fn() -> Case);
-
-fn widened(matrix: &Matrix) -> Matrix {
-    let Shape { rows, columns, .. } = matrix.shape;
-    if columns >= PAST_SHORTLIST {
-        return matrix.clone();
-    }
-    let mut words = vec![matrix.element.worst_bits(false); rows * PAST_SHORTLIST];
-    for (row, room) in words.chunks_mut(PAST_SHORTLIST).enumerate() {
-        room[..columns]
-            .copy_from_slice(&matrix.words[matrix.shape.row_start(row) as usize..][..columns]);
-    }
-    Matrix { element: matrix.element, words, shape: Shape::new(rows, PAST_SHORTLIST) }
-}
-
-fn at(temperature: f32) -> Sampling {
-    Sampling::new().temperature(temperature)
-}
-
-/// One row, drawn at the first `count` positions.
-fn draws(name: &str, values: &[f32], request: &Sampling, count: u32) -> Case {
-    let requests = (0..count).map(|position| request.clone().position(position)).collect();
-    Case::sample(name, Matrix::repeated(count as usize, values), requests)
-}
-
-fn keeps(case: Case, kept: u32) -> Case {
-    case.where_answer(move |answer| answer.draws.iter().all(|draw| draw.kept == Some(kept)))
-}
-
-fn statuses(answer: &Answer) -> Vec<Status> {
-    answer.draws.iter().map(|draw| draw.status).collect()
-}
-
-fn special_values(add: Thrice) {
+fn special_values(add: EveryPath) {
     add(&|| {
         let matrix = Matrix::rows(3, &[NAN, NAN, -INF, 0.0, 0.0, NAN]);
         Case::sample("a NaN row beside others", matrix, vec![at(1.0); 3]).where_answer(|answer| {
             let flags = [Status::HAD_NAN | Status::NOTHING_KEPT, Status::OK, Status::HAD_NAN];
-            answer.tokens() == [None, Some(1), Some(0)] && statuses(answer) == flags
+            answer.tokens() == [None, Some(1), Some(0)] && answer.statuses() == flags
         })
     });
     for temperature in [1e-4, 1e-38, 1e-45] {
@@ -88,7 +41,7 @@ fn special_values(add: Thrice) {
                 vec![at(0.0), at(1.0), at(1.0).top_k(1), at(1.0).top_p(0.5), at(1.0).min_p(0.5)];
             Case::sample("an empty row", Matrix::repeated(5, row), requests).where_answer(
                 |answer| {
-                    answer.tokens() == [None; 5] && statuses(answer) == [Status::NOTHING_KEPT; 5]
+                    answer.tokens() == [None; 5] && answer.statuses() == [Status::NOTHING_KEPT; 5]
                 },
             )
         });
@@ -115,7 +68,7 @@ fn special_values(add: Thrice) {
     });
 }
 
-fn filters(add: Thrice) {
+fn filters(add: EveryPath) {
     for top_p in [1e-8, 1e-45, 0.0] {
         add(&|| {
             draws("top-p near 0", &[0.0, 1.0, 0.0], &at(1.0).top_p(top_p), 10).gives_tokens([1; 10])
@@ -156,7 +109,7 @@ const EXTREME_WORDS: [(u32, u32, u64, u32); 6] = [
     (2, u32::MAX, 3, 3_135_957_222),
 ];
 
-fn noise(add: Thrice) {
+fn noise(add: EveryPath) {
     let extreme =
         || EXTREME_WORDS.map(|(.., seed, position)| at(1.0).seed(seed).position(position)).to_vec();
     add(&|| {
@@ -210,30 +163,6 @@ fn noise(add: Thrice) {
     });
 }
 
-fn bad_slots(add: Thrice) {
-    let word = |name| {
-        Slot::constants().iter().find(|(known, _)| *known == name).map_or(0, |found| found.1)
-    };
-    let garbage = [
-        ("SLOT_FLAGS", 0),
-        ("SLOT_FLAGS", u32::MAX),
-        ("SLOT_SCALE_MANTISSA", 1),
-        ("SLOT_SCALE_SHIFT", 0),
-        ("SLOT_SCALE_SHIFT", u32::MAX),
-        ("SLOT_TOP_K", 0),
-    ];
-    for options in
-        [SamplerOptions::new().count_kept(true), SamplerOptions::new().promise_no_filters()]
-    {
-        add(&|| {
-            let mut case = draws("garbage in every other slot", &[1.0, 2.0, 1.5], &at(1.0), 13);
-            let spoil = |(place, &(name, value))| (2 * place + 1, word(name), value);
-            case.device.garbage = garbage.iter().enumerate().map(spoil).collect();
-            case.with_options(options.clone())
-        });
-    }
-}
-
 fn promises(sink: Sink) {
     let requests =
         vec![at(0.0).top_p(0.5), at(1.0).top_k(40), at(1.0).top_k(41), at(1.0), at(1.0).min_p(0.1)];
@@ -252,7 +181,7 @@ fn promises(sink: Sink) {
             sink(
                 case.with_options(options)
                     .prepared_for(1, columns)
-                    .where_answer(move |answer| statuses(answer) == flags),
+                    .where_answer(move |answer| answer.statuses() == flags),
             );
         }
     }
@@ -291,5 +220,18 @@ fn refusals(sink: Sink) {
         sink(refused(at(1.0).top_p(bad), "top_p"));
         sink(refused(at(1.0).min_p(bad), "min_p"));
     }
+    for bad in [0.0, -1.0, INF, NAN] {
+        sink(refused(at(1.0).repetition_penalty(bad), "repetition_penalty"));
+    }
+    for bad in [INF, -INF, NAN] {
+        sink(refused(at(1.0).frequency_penalty(bad), "frequency_penalty"));
+        sink(refused(at(1.0).presence_penalty(bad), "presence_penalty"));
+    }
+    for bad in [INF, NAN] {
+        sink(refused(at(1.0).bias(&[(0, 1.0), (9, bad)]), "bias"));
+    }
+    sink(refused(at(1.0).bias(&[(0, 1.0); 32_769]), "bias"));
+    sink(refused(at(1.0).log_probs(LogProbs::Raw, 257), "log_probs"));
+    sink(draws("short masks", &[0.0], &at(1.0), 2).with_masks(&[1], 1).gives_error("masks"));
     sink(draws("too many columns", &vec![0.0; (1 << 20) + 1], &at(1.0), 1).gives_error("columns"));
 }

@@ -2,10 +2,11 @@
 
 use fastrand::Rng;
 
+use super::sample_kit::share_stages;
 use super::{ELEMENTS, LONG, SHORT, Sink, around};
-use crate::conformance::Tier;
 use crate::conformance::case::{Case, Matrix};
 use crate::conformance::rows::{self, PATTERNS, Pattern};
+use crate::conformance::{Tier, oracle};
 use crate::{ElementType, SamplerOptions, Sampling, Shape};
 
 pub(super) fn each(tier: Tier, sink: Sink) {
@@ -53,12 +54,11 @@ pub(super) fn under_each_promise(
     room: usize,
     sink: Sink,
 ) {
-    let any = SamplerOptions::new().count_kept(true);
+    let mut any = SamplerOptions::stages_for(requests).count_kept(true);
+    share_stages(&mut any);
     let promises = [any.clone().promise_top_k(256), any.clone().promise_no_filters(), any];
     for options in promises {
-        let keeps = |request: &&Sampling| {
-            !crate::conformance::oracle::breaks(options.promise, request, row.shape.columns)
-        };
+        let keeps = |request: &&Sampling| !oracle::breaks(&options, request, row.shape.columns);
         let requests: Vec<_> = requests.iter().filter(keeps).cloned().collect();
         let shape = Shape { rows: requests.len(), stride: 0, ..row.shape };
         let case = Case::sample(

@@ -1,0 +1,103 @@
+// What lies over the logits as they are read: the row's mask, and the patches that `patching.wgsl`
+// left in scratch for the tokens that bias or a penalty changes.
+//
+// A mask's index is checked against their count, and a word against their width. Scratch has a
+// mark and a patch for every column.
+
+#import params
+#import key
+
+#if MASKED
+@group(0) @binding(6) var<storage, INPUT_ACCESS> masks: array<u32>;
+@group(0) @binding(8) var<storage, INPUT_ACCESS> mask_map: array<u32>;
+#endif
+
+struct Overlay {
+    // The row's entry in the mask map. One that names no mask gets the row refused.
+    mask: u32,
+    is_on: bool,
+    scratch: u32,
+}
+
+// A bit for each token of a run.
+struct Changes {
+    banned: u32,
+    patched: u32,
+}
+
+var<private> overlay: Overlay;
+
+fn open_overlay(batch_row: u32, scratch_at: u32) {
+    var mask = NONE;
+#if MASKED
+    if (params.mask_map_at != NONE) {
+        mask = mask_map[params.mask_map_at + batch_row];
+    } else if (params.mask_count != NONE) {
+        mask = batch_row;
+    }
+#endif
+    overlay = Overlay(mask, true, scratch_at);
+}
+
+fn has_bad_mask() -> bool {
+    return overlay.mask != NONE && overlay.mask >= params.mask_count;
+}
+
+// For a run that starts inside the row.
+fn fetch_changes(run: u32) -> Changes {
+    var changes = Changes();
+#if MASKED
+    if (overlay.is_on && overlay.mask < params.mask_count) {
+        changes.banned = 0xFFFFFFFFu;
+        if (run < params.mask_words) {
+            changes.banned = ~masks[params.masks_at + overlay.mask * params.mask_stride + run];
+        }
+    }
+#endif
+#if PATCHED
+    if (overlay.is_on) {
+        changes.patched = scratch_word(overlay.scratch + params.marks_offset + run);
+    }
+#endif
+    return changes;
+}
+
+fn patch_place(column: u32) -> u32 {
+    return overlay.scratch + params.patches_offset + column;
+}
+
+fn four_bits(word: u32, first_column: u32) -> vec4<bool> {
+    return (vec4(word >> (first_column % 32u)) & vec4(1u, 2u, 4u, 8u)) != vec4(0u);
+}
+
+// A banned NaN stays a NaN, so that its row is still flagged.
+fn overlaid_octet(plain: Octet, changes: Changes, octet: u32) -> Octet {
+    var keys = plain;
+#if PATCHED
+    if (((changes.patched >> (8u * octet % 32u)) & 0xFFu) != 0u) {
+#unroll i 2
+        let first = 8u * octet + 4u * i;
+        let patches = scratch_quad(patch_place(first));
+        keys[i] = select(keys[i], patches, four_bits(changes.patched, first));
+#endunroll
+    }
+#endif
+#if MASKED
+#unroll i 2
+    let lowered = min(keys[i], vec4(KEY_WORST_INFINITY));
+    keys[i] = select(keys[i], lowered, four_bits(changes.banned, 8u * octet + 4u * i));
+#endunroll
+#endif
+    return keys;
+}
+
+fn overlaid_key(plain: u32, column: u32) -> u32 {
+    let changes = fetch_changes(column / 32u);
+    var key = plain;
+#if PATCHED
+    // Loaded before it is known to be needed, so that it does not wait for its mark.
+    let patched = scratch_word(patch_place(column));
+    key = select(key, patched, four_bits(changes.patched, column).x);
+#endif
+    return select(key, min(key, KEY_WORST_INFINITY), four_bits(changes.banned, column).x);
+}

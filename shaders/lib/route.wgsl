@@ -1,0 +1,31 @@
+// The route that a row takes through the dispatches that draw its token.
+
+#import request
+
+// Nothing is drawn: see the request's refusal.
+const ROUTE_REFUSED = 0u;
+// A small top-k: one workgroup lists the candidates and draws.
+const ROUTE_SHORTLIST = 1u;
+// Any other filter: find where the kept prefix ends, then race.
+const ROUTE_PREFIX = 2u;
+// No filter: race the whole row.
+const ROUTE_RACE = 3u;
+
+var<private> route: u32;
+
+fn open_route() {
+    open_request();
+    route = select(ROUTE_RACE, ROUTE_PREFIX, request.filtered);
+#if HAS_SHORTLIST
+    // One workgroup is slow to weigh a long row, so that is left to the survey if there is one.
+    let weighs_row = request.filtered && asks_for(FLAG_TOP_P) && asks_for(FLAG_WHOLE_ROW);
+    if (request.top_k <= SHORTLIST_MAX_K && !(HAS_PREFIX + LONG_ROWS == 2u && weighs_row)) {
+        route = ROUTE_SHORTLIST;
+    }
+#else
+    if (request.refusal == 0u && request.filtered) {
+        request.refusal = STATUS_BROKEN_PROMISE;
+    }
+#endif
+    route = select(route, ROUTE_REFUSED, request.refusal != 0u);
+}

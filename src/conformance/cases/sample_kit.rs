@@ -1,0 +1,59 @@
+//! What the sampler's cases are built from.
+
+use super::{LONG, SHORT, Sink};
+use crate::conformance::case::{Case, Matrix};
+use crate::ops::sampling::MAX_BEST;
+use crate::{SamplerOptions, Sampling, Shape};
+
+/// Wide enough that a row without a small top-k takes the sampler's other routes.
+const PAST_SHORTLIST: usize = 300;
+
+/// Takes a way to make a case, and makes it for each path.
+pub(super) type EveryPath<'a> = &'a mut dyn FnMut(&dyn Fn() -> Case);
+
+/// Runs a case as it is, and with −inf appended to take the other routes, short and long.
+///
+/// A case that needs one of the optional stages is prepared for them all, to share its kernels.
+pub(super) fn on_every_path(make: &dyn Fn() -> Case, sink: Sink) {
+    let make = || make().with(|script| share_stages(&mut script.options));
+    sink(make());
+    for columns in [SHORT, LONG] {
+        let case = make();
+        let (name, matrix) =
+            (format!("{}, prepared for {columns}", case.name), widened(&case.matrix));
+        sink(Case { name, matrix, ..case }.prepared_for(1, columns));
+    }
+}
+
+pub(super) fn share_stages(options: &mut SamplerOptions) {
+    if options.masks || options.bias_and_penalties || options.log_probs.is_some() {
+        *options = options.clone().masks(true).bias_and_penalties(true).log_probs(MAX_BEST);
+    }
+}
+
+fn widened(matrix: &Matrix) -> Matrix {
+    let Shape { rows, columns, .. } = matrix.shape;
+    if columns >= PAST_SHORTLIST {
+        return matrix.clone();
+    }
+    let mut words = vec![matrix.element.worst_bits(false); rows * PAST_SHORTLIST];
+    for (row, room) in words.chunks_mut(PAST_SHORTLIST).enumerate() {
+        room[..columns]
+            .copy_from_slice(&matrix.words[matrix.shape.row_start(row) as usize..][..columns]);
+    }
+    Matrix { element: matrix.element, words, shape: Shape::new(rows, PAST_SHORTLIST) }
+}
+
+pub(super) fn at(temperature: f32) -> Sampling {
+    Sampling::new().temperature(temperature)
+}
+
+/// One row, drawn at the first `count` positions.
+pub(super) fn draws(name: &str, values: &[f32], request: &Sampling, count: u32) -> Case {
+    let requests = (0..count).map(|position| request.clone().position(position)).collect();
+    Case::sample(name, Matrix::repeated(count as usize, values), requests)
+}
+
+pub(super) fn keeps(case: Case, kept: u32) -> Case {
+    case.where_answer(move |answer| answer.draws.iter().all(|draw| draw.kept == Some(kept)))
+}

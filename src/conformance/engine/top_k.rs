@@ -1,0 +1,59 @@
+//! Runs a case of top-k, after any earlier lengths that it has.
+
+use super::Verdict;
+use super::memory::Memory;
+use crate::conformance::case::{Answer, Case};
+use crate::wgpu31::{Context, TopKBuffers};
+use crate::{Result, TopK};
+
+pub(super) fn run(
+    context: &Context,
+    case: &Case,
+    options: &TopK,
+    pooled: bool,
+    repeats: u32,
+) -> Result<Verdict> {
+    let (element, shape) = (case.matrix.element, case.matrix.shape);
+    let prepared =
+        context.prepare_top_k(element, case.device.prepared_for.unwrap_or(shape), options)?;
+    let slots = shape.rows * options.k;
+    let value_bytes = if options.values { slots * element.bytes() } else { 0 };
+    let sizes = [4 * slots, value_bytes, options.log_sum_exp.map_or(0, |_| 8 * shape.rows)];
+    let inputs = [&case.starts, &case.lengths]
+        .map(|list| bytemuck::cast_slice(list.as_deref().unwrap_or_default()));
+    let memory = Memory::new(context, case, pooled, &inputs, &sizes, prepared.scratch_bytes())?;
+
+    let mut buffers =
+        TopKBuffers::new(memory.logits(), shape, memory.output(0)).scratch(memory.scratch());
+    if options.values {
+        buffers = buffers.values(memory.output(1));
+    }
+    if options.log_sum_exp.is_some() {
+        buffers = buffers.log_sum_exp(memory.output(2));
+    }
+    if case.starts.is_some() {
+        buffers = buffers.starts(memory.input(0));
+    }
+    if case.lengths.is_some() {
+        let (lengths, each) = (memory.input(1), case.sequences);
+        buffers = buffers.sequence_lengths(lengths, each.rows_each, each.compression);
+    }
+    let bound = prepared.bind(&buffers)?;
+    for lengths in case.device.earlier_lengths.iter().chain(&case.lengths) {
+        let list = memory.input(1);
+        context.write(list.buffer(), list.offset(), bytemuck::cast_slice(lengths))?;
+        context.submit(|encoder| bound.record(encoder))?;
+    }
+    if let Some(fault) = memory.run(&[bound], repeats, || Ok(()))? {
+        return Ok(Err(fault));
+    }
+    Ok(Ok(Answer {
+        indices: context.read(memory.output(0))?,
+        values: match element.bytes() {
+            4 => context.read(memory.output(1))?,
+            _ => context.read::<u16>(memory.output(1))?.into_iter().map(u32::from).collect(),
+        },
+        log_sum_exp: context.read(memory.output(2))?,
+        ..Answer::default()
+    }))
+}

@@ -1,0 +1,90 @@
+//! The contract, the slow and obvious way: sort the row as floats, and walk down it.
+//!
+//! It shares only the integer arithmetic with the backends, which its own tests hold to f64.
+
+mod row;
+mod script;
+
+use std::cmp::Ordering;
+
+use super::case::{Answer, Case, Operation};
+use crate::{LogSumExp, NONE, TopK};
+pub(super) use row::draw;
+pub(super) use script::breaks;
+
+pub(super) fn answer(case: &Case) -> Answer {
+    match &case.operation {
+        _ if case.refused => Answer::default(),
+        Operation::TopK(options) => top_k_of_rows(case, options),
+        Operation::Sample(script) => script::play(case, script),
+    }
+}
+
+fn top_k_of_rows(case: &Case, options: &TopK) -> Answer {
+    let mut answer = Answer::default();
+    for row in 0..case.matrix.shape.rows {
+        let (words, values) = (row_words(case, row), row_values(case, row));
+        let indices = top_k(&values, options);
+        if options.values {
+            let spare = case.matrix.element.worst_bits(options.smallest);
+            let value = |&index: &u32| words.get(index as usize).copied().unwrap_or(spare);
+            answer.values.extend(indices.iter().map(value));
+        }
+        answer.indices.extend(indices);
+        answer.log_sum_exp.extend(options.log_sum_exp.map(|t| log_sum_exp(&values, t)));
+    }
+    answer
+}
+
+fn row_values(case: &Case, row: usize) -> Vec<f32> {
+    row_words(case, row).iter().map(|&word| case.matrix.decode(word)).collect()
+}
+
+fn row_words(case: &Case, row: usize) -> &[u32] {
+    let shape = case.matrix.shape;
+    let (columns, n) = (shape.columns as i64, i64::from(case.sequences.rows_each));
+    let start = case.starts.as_ref().map_or(0, |starts| i64::from(starts[row]).max(0));
+    let length = case.lengths.as_ref().map_or(columns, |lengths| {
+        let (sequence, j) = (i64::from(lengths[row / n as usize]), row as i64 % n);
+        (sequence - n + j + 1).max(0) / i64::from(case.sequences.compression)
+    });
+    let first = shape.offset + row * shape.stride;
+    let end = (start + length).min(columns);
+    if start >= end {
+        &[]
+    } else {
+        &case.matrix.words[first + start as usize..first + end as usize]
+    }
+}
+
+/// The sort is stable, so ties stay in index order.
+fn ranking(values: &[f32], smallest: bool) -> Vec<u32> {
+    let mut order: Vec<(f32, u32)> = values.iter().copied().zip(0..).collect();
+    order.sort_by(|(a, _), (b, _)| {
+        let by_value = if smallest { a.partial_cmp(b) } else { b.partial_cmp(a) };
+        a.is_nan().cmp(&b.is_nan()).then(by_value.unwrap_or(Ordering::Equal))
+    });
+    order.into_iter().map(|(_, index)| index).collect()
+}
+
+fn top_k(values: &[f32], options: &TopK) -> Vec<u32> {
+    let mut indices = ranking(values, options.smallest);
+    indices.resize(options.k, NONE);
+    if options.index_order {
+        indices.sort_unstable();
+    }
+    indices
+}
+
+fn log_sum_exp(values: &[f32], temperature: f32) -> LogSumExp {
+    let max = values.iter().fold(f32::NEG_INFINITY, |max, &value| max.max(value));
+    let numbers = values.iter().filter(|value| !value.is_nan());
+    let sum = match max {
+        f32::NEG_INFINITY => 0.0,
+        f32::INFINITY => numbers.filter(|&&value| value == max).count() as f64,
+        _ => {
+            numbers.map(|&x| ((f64::from(x) - f64::from(max)) / f64::from(temperature)).exp()).sum()
+        }
+    };
+    LogSumExp { max: if max == 0.0 { 0.0 } else { max }, log_sum: sum.ln() as f32 }
+}

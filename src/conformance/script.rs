@@ -1,0 +1,112 @@
+//! What a sampling case does: its requests, and the steps that one submit takes them through.
+
+use std::ops::Range;
+
+use crate::ops::masks::Masks;
+use crate::wgpu31::{Progress, SlotCapacity};
+use crate::{SamplerOptions, Sampling, Shape};
+
+/// Lists that have an entry for each row count the rows of the case's whole matrix.
+#[derive(Clone, Debug)]
+pub(super) struct Script {
+    /// One for each slot.
+    pub requests: Vec<Sampling>,
+    pub options: SamplerOptions,
+    pub capacity: SlotCapacity,
+    /// The rows of each step, in turn.
+    pub steps: Vec<Range<usize>>,
+    pub slot_map: Option<Vec<u32>>,
+    pub masks: Option<(Vec<u32>, Shape)>,
+    pub mask_map: Option<Vec<u32>>,
+    pub drafts: Option<Vec<u32>>,
+    /// (slot, word, value) written over the slots. Each must spoil its slot's rows and no other.
+    pub garbage: Vec<(usize, usize, u32)>,
+    /// The same, with values that no check can tell from good ones. Such a slot's rows may give
+    /// anything, and no other may change.
+    pub noise: Vec<(usize, usize, u32)>,
+}
+
+impl Script {
+    /// One step, in which each request has a row.
+    pub fn new(requests: Vec<Sampling>) -> Self {
+        Self {
+            options: SamplerOptions::stages_for(&requests).count_kept(true),
+            capacity: SlotCapacity::least_for(&requests, 0),
+            steps: std::iter::once(0..requests.len()).collect(),
+            requests,
+            slot_map: None,
+            masks: None,
+            mask_map: None,
+            drafts: None,
+            garbage: Vec::new(),
+            noise: Vec::new(),
+        }
+    }
+
+    pub fn most_rows(&self) -> usize {
+        self.steps.iter().map(Range::len).max().unwrap_or(0)
+    }
+
+    pub fn masks(&self) -> Masks<&[u32]> {
+        let bits = self.masks.as_ref().map(|(words, shape)| (&words[..], *shape));
+        Masks { bits, map: self.mask_map.as_deref() }
+    }
+
+    /// The slot that a row of a step names.
+    pub fn slot_of(&self, step: &Range<usize>, row: usize) -> u32 {
+        self.slot_map.as_ref().map_or((row - step.start) as u32, |map| map[row])
+    }
+
+    /// A step's sequences, each with its slot. Without drafts, every row is one.
+    pub fn sequences(&self, step: &Range<usize>) -> Vec<(u32, Range<usize>)> {
+        let mut sequences = Vec::<(u32, Range<usize>)>::new();
+        for row in step.clone() {
+            let slot = self.slot_of(step, row);
+            match sequences.last_mut() {
+                Some((last, rows)) if self.options.verify && *last == slot => rows.end += 1,
+                _ => sequences.push((slot, row..row + 1)),
+            }
+        }
+        sequences
+    }
+
+    pub fn draft(&self, rows: &Range<usize>) -> &[u32] {
+        self.drafts.as_ref().map_or(&[], |drafts| &drafts[rows.start..rows.end - 1])
+    }
+
+    /// The requests as their slots see them: a penalty's window is at most the ring.
+    pub fn requests_in_slots(&self) -> Vec<Sampling> {
+        let narrowed = |request: &Sampling| {
+            request.clone().penalty_window(request.penalty_window.min(self.capacity.history))
+        };
+        self.requests.iter().map(narrowed).collect()
+    }
+
+    /// What reading a request's slot back gives.
+    pub fn progress(&self, request: &Sampling) -> Progress {
+        let dropped = request.history.len().saturating_sub(self.capacity.history);
+        Progress {
+            position: request.position,
+            history: request.history[dropped..].to_vec(),
+            stopped: request.stopped_at.is_some(),
+        }
+    }
+
+    pub fn is_spoiled(&self, slot: usize) -> bool {
+        self.garbage.iter().chain(&self.noise).any(|(spoiled, ..)| *spoiled == slot)
+    }
+
+    /// The slots whose progress is part of the answer. Reading one back is slow, so a large batch
+    /// has only its first ones watched.
+    pub fn watched_slots(&self) -> impl Iterator<Item = usize> {
+        let most = if self.options.chain { 64 } else { 1 };
+        (0..self.requests.len().min(most)).filter(|&slot| !self.is_spoiled(slot))
+    }
+
+    /// The rows whose slots have noise.
+    pub fn unpredictable_rows(&self) -> Vec<usize> {
+        let rows = self.steps.iter().flat_map(|step| step.clone().map(move |row| (step, row)));
+        let noisy = |slot: u32| self.noise.iter().any(|(noisy, ..)| *noisy == slot as usize);
+        rows.filter(|&(step, row)| noisy(self.slot_of(step, row))).map(|(_, row)| row).collect()
+    }
+}

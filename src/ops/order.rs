@@ -1,0 +1,80 @@
+//! The details of filtering on which engines disagree.
+
+use std::str::FromStr;
+
+use crate::Error;
+
+/// How top-k, top-p and min-p combine. Start from a preset, and change any of its four settings.
+///
+/// ```
+/// use wavepick::Order;
+///
+/// assert_eq!("vllm".parse(), Ok(Order::TRANSFORMERS.min_p_first(true)));
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Order {
+    pub(crate) temperature_last: bool,
+    pub(crate) min_p_first: bool,
+    pub(crate) top_p_of_whole_row: bool,
+    pub(crate) drop_crossing_token: bool,
+}
+
+impl Order {
+    /// The default: temperature, top-k, top-p, min-p. It parses from `transformers`.
+    pub const TRANSFORMERS: Self = Self {
+        temperature_last: false,
+        min_p_first: false,
+        top_p_of_whole_row: false,
+        drop_crossing_token: false,
+    };
+    /// Temperature, min-p, top-k, top-p. It parses from `vllm`.
+    pub const VLLM: Self = Self::TRANSFORMERS.min_p_first(true);
+    /// Top-k, top-p, min-p, temperature. It parses from `llama-cpp`.
+    pub const LLAMA_CPP: Self = Self::TRANSFORMERS.temperature_last(true);
+    /// Fish Audio's codebook sampler: as llama.cpp, but top-p keeps tokens while their share of
+    /// the whole row is at most p. It parses from `fish`.
+    pub const FISH: Self = Self::LLAMA_CPP.top_p_of_whole_row(true).drop_crossing_token(true);
+
+    const PRESETS: [(&str, Self); 4] = [
+        ("transformers", Self::TRANSFORMERS),
+        ("vllm", Self::VLLM),
+        ("llama-cpp", Self::LLAMA_CPP),
+        ("fish", Self::FISH),
+    ];
+
+    /// The filters see probabilities at temperature 1, and only the draw sees the temperature.
+    #[must_use]
+    pub const fn temperature_last(self, temperature_last: bool) -> Self {
+        Self { temperature_last, ..self }
+    }
+
+    /// Top-p measures against what both min-p and top-k kept, instead of top-k alone.
+    #[must_use]
+    pub const fn min_p_first(self, min_p_first: bool) -> Self {
+        Self { min_p_first, ..self }
+    }
+
+    /// Top-p measures against the whole row, whatever the other filters kept.
+    #[must_use]
+    pub const fn top_p_of_whole_row(self, top_p_of_whole_row: bool) -> Self {
+        Self { top_p_of_whole_row, ..self }
+    }
+
+    /// Top-p drops the token that takes the running sum past p, unless it is the best token.
+    #[must_use]
+    pub const fn drop_crossing_token(self, drop_crossing_token: bool) -> Self {
+        Self { drop_crossing_token, ..self }
+    }
+}
+
+impl FromStr for Order {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let preset = Self::PRESETS.iter().find(|(known, _)| *known == name);
+        preset.map(|(_, order)| *order).ok_or_else(|| {
+            let names = Self::PRESETS.map(|(known, _)| known).join(", ");
+            Error::invalid("order", format!("{name:?}"), format!("one of {names}"))
+        })
+    }
+}

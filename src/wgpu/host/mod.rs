@@ -1,0 +1,41 @@
+//! Operations on validated host memory: upload, run and read back, some rows at a time.
+
+mod sample;
+mod top_k;
+
+pub(crate) use sample::{sample, verify};
+pub(crate) use top_k::top_k;
+
+use std::ops::Range;
+
+use super::context::Context;
+use super::wgpu;
+use crate::error::at_most;
+use crate::{Element, Logits, Result, Shape};
+
+/// The size that a batch's buffers aim to stay under. Every device allows twice this.
+const BATCH_BYTES: usize = 128 << 20;
+
+/// The largest batch, and the rows of each. `other_bytes` is a row's size in any other buffer.
+fn batches<T>(
+    shape: &Shape,
+    other_bytes: usize,
+) -> (Shape, impl Iterator<Item = Range<usize>> + use<T>) {
+    // Scratch takes up to a byte a column, even when rows overlap.
+    let row_bytes = shape.stride.saturating_mul(size_of::<T>()).max(shape.columns).max(other_bytes);
+    let (rows, at_once) = (shape.rows, (BATCH_BYTES / row_bytes).max(1));
+    let batches = (0..rows).step_by(at_once).map(move |first| first..rows.min(first + at_once));
+    (Shape::new(rows.min(at_once), shape.columns), batches)
+}
+
+fn upload_rows<T: Element>(
+    context: &Context,
+    logits: &Logits<T>,
+    rows: &Range<usize>,
+) -> Result<(wgpu::Buffer, Shape)> {
+    let shape = Shape::new(rows.len(), logits.shape.columns).with_stride(logits.shape.stride);
+    let most = context.binding_limit / size_of::<T>() as u64;
+    at_most("columns", shape.columns as u64, most, "a row must fit one storage binding")?;
+    let first = if shape.columns == 0 { 0 } else { logits.shape.row_start(rows.start) as usize };
+    Ok((context.upload(&logits.values[first..][..shape.extent() as usize])?, shape))
+}

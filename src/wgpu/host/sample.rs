@@ -1,0 +1,138 @@
+//! Sampling and verification on host memory.
+
+use std::ops::Range;
+
+use super::super::sample::{MAX_STATEFUL_ROWS, PreparedSampler, SampleBuffers};
+use super::super::{context::Context, read::Wait, wgpu};
+use super::{batches, upload_rows};
+use crate::error::reserve;
+use crate::plan::{results::ResultLayout, slot::SlotCapacity};
+use crate::{Draw, Element, Logits, NONE, Result, SamplerOptions, Sampling, Shape, Verified};
+
+pub(crate) async fn sample<T: Element>(
+    context: &Context,
+    logits: &Logits<'_, T>,
+    requests: &[Sampling],
+    wait: Wait,
+) -> Result<Vec<Draw>> {
+    let mut draws = reserve("draws", requests.len())?;
+    let job = Job::new(logits, requests, None);
+    let (largest, batches) = batches::<T>(&logits.shape, job.row_bytes());
+    let sampler = context.prepare_sampler(T::TYPE, largest, &job.options)?;
+    for rows in batches {
+        let results = job.submit(context, &sampler, &rows, &rows)?;
+        draws.append(&mut sampler.fetch_draws(results.slice(..), rows.len(), wait).await?);
+    }
+    Ok(draws)
+}
+
+pub(crate) async fn verify<T: Element>(
+    context: &Context,
+    logits: &Logits<'_, T>,
+    requests: &[Sampling],
+    drafts: &[&[u32]],
+    wait: Wait,
+) -> Result<Vec<Verified>> {
+    let mut verified = reserve("sequences", requests.len())?;
+    let job = Job::new(logits, requests, Some(drafts));
+    // A batch holds whole sequences, so at least the longest.
+    let at_once = batches::<T>(&logits.shape, job.row_bytes()).0.rows;
+    let at_once = at_once.clamp(job.longest_draft + 1, MAX_STATEFUL_ROWS);
+    let largest = Shape::new(at_once, logits.shape.columns);
+    let sampler = context.prepare_sampler(T::TYPE, largest, &job.options)?;
+    let (mut sequences, mut rows) = (0..0, 0..0);
+    while sequences.end < drafts.len() {
+        (sequences.start, rows.start) = (sequences.end, rows.end);
+        while let Some(draft) = drafts.get(sequences.end).filter(|d| rows.len() + d.len() < at_once)
+        {
+            sequences.end += 1;
+            rows.end += draft.len() + 1;
+        }
+        let results = job.submit(context, &sampler, &sequences, &rows)?;
+        verified.append(&mut sampler.fetch_verified(results.slice(..), rows.len(), wait).await?);
+    }
+    Ok(verified)
+}
+
+/// One call of the sampler, with or without drafts.
+struct Job<'a, T> {
+    logits: &'a Logits<'a, T>,
+    requests: &'a [Sampling],
+    drafts: Option<&'a [&'a [u32]]>,
+    longest_draft: usize,
+    options: SamplerOptions,
+    capacity: SlotCapacity,
+}
+
+impl<'a, T: Element> Job<'a, T> {
+    fn new(
+        logits: &'a Logits<'a, T>,
+        requests: &'a [Sampling],
+        drafts: Option<&'a [&'a [u32]]>,
+    ) -> Self {
+        let longest_draft =
+            drafts.into_iter().flatten().map(|draft| draft.len()).max().unwrap_or(0);
+        let options = SamplerOptions::tightest_for(requests)
+            .masks(logits.masks.bits.is_some())
+            .verify(drafts.is_some())
+            .count_kept(true);
+        let capacity = SlotCapacity::least_for(requests, longest_draft);
+        Self { logits, requests, drafts, longest_draft, options, capacity }
+    }
+
+    /// The most that a row takes of any buffer but the logits.
+    fn row_bytes(&self) -> usize {
+        let scratch =
+            if self.options.bias_and_penalties { 5 * self.logits.shape.columns } else { 0 };
+        let results = ResultLayout::new(1, &self.options).words as usize;
+        scratch.max(4 * self.capacity.words().max(results))
+    }
+
+    /// Runs some of the requests on their rows, and returns the buffer that gets their results.
+    fn submit(
+        &self,
+        context: &Context,
+        sampler: &PreparedSampler,
+        requests: &Range<usize>,
+        rows: &Range<usize>,
+    ) -> Result<wgpu::Buffer> {
+        let (input, shape) = upload_rows(context, self.logits, rows)?;
+        let slots = context.slots_for(&self.requests[requests.clone()], self.capacity)?;
+        let scratch = context.create_buffer(sampler.scratch_bytes())?;
+        let results = context.create_buffer(sampler.result_bytes())?;
+        let mut buffers = SampleBuffers::new(input.slice(..), shape, &slots, results.slice(..))
+            .scratch(scratch.slice(..));
+
+        let (masks, mask_map, slot_map, draft_tokens);
+        if self.options.masks {
+            let (words, mask_shape, map) = self.masks_of(rows);
+            (masks, mask_map) = (context.upload(&words)?, context.upload(&map)?);
+            buffers = buffers.masks(masks.slice(..), mask_shape).mask_map(mask_map.slice(..));
+        }
+        if let Some(drafts) = self.drafts {
+            let by_row = (0..).zip(&drafts[requests.clone()]).flat_map(|(slot, draft)| {
+                draft.iter().chain([&NONE]).map(move |&token| (slot, token))
+            });
+            let (map, tokens): (Vec<u32>, Vec<u32>) = by_row.unzip();
+            (slot_map, draft_tokens) = (context.upload(&map)?, context.upload(&tokens)?);
+            buffers = buffers.slot_map(slot_map.slice(..)).drafts(draft_tokens.slice(..));
+        }
+        let bound = sampler.bind(&buffers)?;
+        context.submit(|encoder| bound.record(encoder))?;
+        Ok(results)
+    }
+
+    /// The masks that some rows use, cut to the row's width, with their shape and their map.
+    fn masks_of(&self, rows: &Range<usize>) -> (Vec<u32>, Shape, Vec<u32>) {
+        let Logits { masks, shape, .. } = self.logits;
+        let width =
+            masks.bits.map_or(0, |(_, masks)| masks.columns.min(shape.columns.div_ceil(32)));
+        let (mut words, mut map, mut count) = (Vec::new(), Vec::new(), 0);
+        for mask in rows.clone().map(|row| masks.of_row(row)) {
+            map.push(mask.map_or(NONE, |_| count as u32));
+            words.extend_from_slice(mask.map_or(&[], |mask| &mask[..width]));
+            count += usize::from(mask.is_some());
+        }
+        (words, Shape::new(count, width), map)
+    }
+}
