@@ -10,11 +10,9 @@
 fn main(invocation: Invocation) {
     open_row(invocation);
     start_workgroup();
-    var standing = Standing(0u);
-    for (var tile = thread; tile * TILE_VALUES < row.length; tile += THREADS) {
-        standing = merge_standings(standing, scratch[tile_record(tile)]);
-    }
     open_route();
+    let records = own_tile_records();
+    let standing = merge_standings(records[0], records[1]);
     if (route >= ROUTE_PREFIX) {
         settle_row(standing);
     } else if (HAS_SHORTLIST == 0u) {

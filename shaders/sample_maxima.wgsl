@@ -1,12 +1,12 @@
 // The sampler's first pass over a long row. It writes a tile's run maxima, its best key and
-// whether it held a NaN, and clears the row's survey. With PATCH_SPAN it first patches the tile.
+// whether it held a NaN, and clears the row's survey. It may also patch the tile.
 //
 // The bounds are those of `runs.wgsl` and `patching.wgsl`.
 
 #import runs
 #import survey
 #import workgroup
-#if PATCH_SPAN
+#if PATCHES_HERE
 #import patching
 #endif
 
@@ -15,13 +15,12 @@ fn main(invocation: Invocation) {
     open_row(invocation);
     start_workgroup();
     let tile = invocation.group.x;
-    if (tile >= tile_count() || slot_of(batch_row()) == NONE) {
+    if (tile >= tile_count() || is_padding(slot_of(batch_row()))) {
         return;
     }
     open_route();
-#if PATCH_SPAN
-    patch_span(tile);
-    storageBarrier();
+#if PATCHES_HERE
+    let keys = load_and_patch_tile(tile);
 #endif
 #if HAS_PREFIX
     if (route == ROUTE_RACE || route == ROUTE_REFUSED) {
@@ -33,8 +32,10 @@ fn main(invocation: Invocation) {
         }
     }
 #endif
-
+#if !PATCHES_HERE
     let keys = load_tile(tile);
+#endif
+
     write_run_maxima(tile, keys);
     var saw_nan = false;
 #unroll step OCTETS

@@ -1,5 +1,5 @@
-// Applies a row's bias and penalties, a span of tokens a workgroup. See `patching.wgsl` for the
-// method and its bounds.
+// Applies a row's bias and penalties, a tile a workgroup. See `patching.wgsl` for the method and
+// its bounds.
 
 #import patching
 
@@ -7,8 +7,8 @@
 fn main(invocation: Invocation) {
     open_row(invocation);
     start_workgroup();
-    if (invocation.group.x * PATCH_SPAN < row.length) {
+    if (invocation.group.x < tile_count()) {
         open_request();
-        patch_span(invocation.group.x);
+        _ = patch_tile(invocation.group.x);
     }
 }

@@ -18,7 +18,7 @@ fn main(invocation: Invocation) {
     }
     prefix = load_prefix();
 #else
-    if (own_slot.index == NONE) {
+    if (is_padding(own_slot.index)) {
         return;
     }
 #endif

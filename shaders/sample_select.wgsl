@@ -21,9 +21,8 @@
 fn own_summary() -> vec2<u32> {
     var summary = vec2(0u);
 #if RUNS
-    for (var tile = thread; tile * TILE_VALUES < row.length; tile += THREADS) {
-        summary = max(summary, scratch[tile_record(tile)].xy);
-    }
+    let records = own_tile_records();
+    summary = max(records[0].xy, records[1].xy);
 #else
     for (var octet = thread; 8u * octet < row.length; octet += THREADS) {
         let keys = load_octet(octet);
@@ -38,6 +37,9 @@ fn main(invocation: Invocation) {
     open_row(invocation);
     start_workgroup();
     open_route();
+#if HAS_SHORTLIST
+    let summary = own_summary();
+#endif
     if (route == ROUTE_REFUSED) {
         refuse_row();
         return;
@@ -47,17 +49,16 @@ fn main(invocation: Invocation) {
     var prefix = WHOLE_ROW;
 #if HAS_SHORTLIST
     if (route == ROUTE_SHORTLIST) {
-        let saw_nan = own_summary().y;
-        standing = draw_from_shortlist() + Standing(0u, 0u, 0u, saw_nan * NAN_TALLY);
+        standing = draw_from_shortlist() + Standing(0u, 0u, 0u, summary.y * NAN_TALLY);
     }
 #endif
 #if HAS_PREFIX
     if (route == ROUTE_PREFIX) {
-        prefix = find_prefix(own_summary().x);
+        prefix = find_prefix(summary.x);
     }
 #endif
     if (route != ROUTE_SHORTLIST) {
-        if (thread == 0u && (LONG_ROWS == 1u || asks_for(FLAG_REPORTS))) {
+        if (LONG_ROWS + REPORTS != 0u && thread == 0u) {
             scratch[prefix_record()] = vec4(prefix.key, prefix.end_column, 0u, 0u);
         }
 #if RACES_HERE

@@ -47,7 +47,7 @@ fn main(invocation: Invocation) {
     start_workgroup();
     let first = invocation.group.y;
     open_slot(first);
-    if (own_slot.index == NONE || own_slot.drafted != 0u) {
+    if (is_padding(own_slot.index) || own_slot.drafted != 0u) {
         write_verdict(first, NONE, NONE);
         return;
     }
@@ -67,7 +67,6 @@ fn main(invocation: Invocation) {
         matches = goes_on && token != NONE && token == drafts[params.drafts_at + own];
     }
     let last = ~workgroup_max(select(~own, 0u, matches));
-    storageBarrier();
     blank_rows(last + 1u, end, STATUS_SKIPPED);
     write_verdict(first, last - first, results[params.tokens_at + last]);
     if (params.chains != 0u && thread == 0u) {

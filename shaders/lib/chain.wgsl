@@ -1,4 +1,5 @@
-// Appending tokens to a slot. One thread does it, once no other reads the slot.
+// Appending tokens to a slot. One thread does it, after a barrier by which the others have used
+// all that they read of the slot.
 //
 // The ring is indexed modulo its capacity, so any length stays inside it.
 
@@ -8,14 +9,16 @@
 const LONGEST_LENGTH = 0xF0000000u;
 
 fn append_token(token: u32, stops: bool) {
-    let length = slot_word(SLOT_LENGTH);
-    let position = slot_word(SLOT_POSITION);
-    let first = own_slot.first_word;
+    var counters = own_slot.header[0];
+    let length = counters[SLOT_LENGTH];
     if (params.ring_capacity != 0u) {
-        slots[first + ring_word(length % params.ring_capacity)] = token;
+        let place = length % params.ring_capacity;
+        slots[first_ring_quad() + place / 4u][place % 4u] = token;
     }
     let lap = select(0u, max(params.ring_capacity, 1u), length >= LONGEST_LENGTH);
-    slots[first + SLOT_LENGTH] = length + 1u - lap;
-    slots[first + SLOT_POSITION] = position + 1u;
-    slots[first + SLOT_STOPPED] = select(0u, token + 1u, stops);
+    counters[SLOT_LENGTH] = length + 1u - lap;
+    counters[SLOT_POSITION] += 1u;
+    counters[SLOT_STOPPED] = select(0u, token + 1u, stops);
+    own_slot.header[0] = counters;
+    slots[own_slot.first_quad] = counters;
 }

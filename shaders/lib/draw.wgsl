@@ -13,12 +13,15 @@ fn filter_distance(top_score: Wide, key: u32) -> u32 {
 fn whole_row_mass(top_score: Wide) -> Wide {
     var own = Wide(0u);
     for (var octet = thread; 8u * octet < row.length; octet += THREADS) {
-        let keys = load_octet(octet);
-#unroll i 8
-        let key = keys[i / 4u][i % 4u];
-        let mass = mass_at(filter_distance(top_score, key));
-        own = wide_add(own, select(Wide(0u), mass, key > KEY_WORST_INFINITY));
+        var keys = load_octet(octet);
+        // Unrolled in full, this would set the registers of the whole kernel.
+        for (var pair = 0u; pair < 4u; pair++) {
+#unroll i 2
+            let mass = mass_at(filter_distance(top_score, keys[i].x));
+            own = wide_add(own, select(Wide(0u), mass, keys[i].x > KEY_WORST_INFINITY));
+            keys[i] = keys[i].yzwx;
 #endunroll
+        }
     }
     let pieces = mass_pieces(own);
     let sums = vec3(workgroup_add(pieces.x), workgroup_add(pieces.y), workgroup_add(pieces.z));
@@ -62,11 +65,13 @@ fn draw_from_shortlist() -> Standing {
             standing = run_token(score, own.column) + Standing(0u, 0u, 0u, 1u);
         }
     }
-    if (asks_for(FLAG_TOP_P) && request.filtered) {
+    if (asks_for(FLAG_TOP_P) & request.filtered) {
         standing = select(Standing(0u), standing, is_in_nucleus(mass, top_score));
     }
-    if (asks_for(FLAG_REPORTS) && workgroup_add(standing.w) == thread + 1u) {
+#if REPORTS
+    if (workgroup_add(standing.w) == thread + 1u) {
         scratch[prefix_record()] = vec4(own.key, own.column + 1u, 0u, 0u);
     }
+#endif
     return standing;
 }

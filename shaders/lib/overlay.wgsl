@@ -40,7 +40,7 @@ fn open_overlay(batch_row: u32, scratch_at: u32) {
 }
 
 fn has_bad_mask() -> bool {
-    return overlay.mask != NONE && overlay.mask >= params.mask_count;
+    return (overlay.mask != NONE) & (overlay.mask >= params.mask_count);
 }
 
 // For a run that starts inside the row.
@@ -55,9 +55,12 @@ fn fetch_changes(run: u32) -> Changes {
     }
 #endif
 #if PATCHED
+    // A kernel that makes the patches cannot find them in scratch yet.
+#if !PATCHES_HERE
     if (overlay.is_on) {
         changes.patched = scratch_word(overlay.scratch + params.marks_offset + run);
     }
+#endif
 #endif
     return changes;
 }

@@ -32,6 +32,7 @@ struct Params {
     slot_words: u32,
     stop_capacity: u32,
     bias_capacity: u32,
+    ring_offset: u32,
     ring_capacity: u32,
     slot_map_at: u32,
     masks_at: u32,

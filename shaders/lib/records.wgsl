@@ -26,3 +26,18 @@ fn load_prefix() -> Prefix {
     let record = scratch_quad(4u * prefix_record());
     return Prefix(record.x, record.y);
 }
+
+#if TILE_VALUES
+// A row has at most 512 tiles, and so two for each thread. A tile past the row gives zeros. With
+// no loop or branch, these loads are in flight with the slot's.
+fn own_tile_records() -> array<vec4<u32>, 2> {
+    var records: array<vec4<u32>, 2>;
+#unroll step 2
+    let tile = thread + step * THREADS;
+    let is_in_row = tile * TILE_VALUES < row.length;
+    let record = scratch_quad(4u * tile_record(select(0u, tile, is_in_row)));
+    records[step] = select(vec4(0u), record, is_in_row);
+#endunroll
+    return records;
+}
+#endif

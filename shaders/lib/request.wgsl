@@ -2,6 +2,9 @@
 //
 // Every dispatch derives the same request from the same words. A list's count is checked against
 // its capacity, and top-k is clamped to the row, so garbage in a slot stays in bounds.
+//
+// Conditions here do not short-circuit. Behind such branches NVIDIA's compiler can lose sight of
+// the route being the same for every thread, and then guards each barrier and shuffle.
 
 #import row
 #import slot
@@ -40,7 +43,6 @@ fn is_scale(scale: Scale) -> bool {
         & (scale.shift - MIN_SCALE_SHIFT <= MAX_SCALE_SHIFT - MIN_SCALE_SHIFT);
 }
 
-// The checks do not short-circuit, so that all their loads are in flight at once.
 fn has_valid_settings() -> bool {
     var valid = ((request.flags & ~ALL_FLAGS) == SLOT_TAG)
         & is_scale(request.scale)
@@ -54,23 +56,18 @@ fn has_valid_settings() -> bool {
         & is_finite(slot_word(SLOT_FREQUENCY))
         & is_finite(slot_word(SLOT_PRESENCE));
 #endif
-    if (params.log_probs_at != NONE) {
-        valid &= is_positive_and_finite(slot_word(SLOT_TEMPERATURE))
-            & (slot_word(SLOT_BEST_COUNT) <= SHORTLIST_MAX_K);
-    }
+#if REPORTS
+    valid &= is_positive_and_finite(slot_word(SLOT_TEMPERATURE))
+        & (slot_word(SLOT_BEST_COUNT) <= SHORTLIST_MAX_K);
+#endif
     return valid;
 }
 
 fn has_every_stage() -> bool {
-    var has_all = request.top_k <= params.promised_top_k;
-#if PATCHED
-#else
-    has_all &= !asks_for(FLAG_ADJUSTS);
-#endif
-    if (asks_for(FLAG_REPORTS)) {
-        has_all &= params.log_probs_at != NONE && slot_word(SLOT_BEST_COUNT) <= params.most_best;
-    }
-    return has_all;
+    const MISSING = (1u - PATCHED) * FLAG_ADJUSTS + (1u - REPORTS) * FLAG_REPORTS;
+    return (request.top_k <= params.promised_top_k)
+        & !asks_for(MISSING)
+        & (REPORTS * slot_word(SLOT_BEST_COUNT) <= params.most_best);
 }
 
 // Of the reasons to refuse a row, a later one here hides an earlier one.
@@ -98,8 +95,8 @@ fn open_request() {
     var refusal = select(STATUS_BROKEN_PROMISE, 0u, has_every_stage());
     refusal = select(refusal, REPEATS, stopped != 0u);
     refusal = select(STATUS_BAD_SETTINGS, refusal, has_valid_settings());
-    refusal = select(refusal, STATUS_BAD_MAP, own_slot.index >= params.slot_count || has_bad_mask());
-    request.refusal = select(refusal, STATUS_SKIPPED, own_slot.index == NONE);
+    refusal = select(refusal, STATUS_BAD_MAP, names_no_slot(own_slot.index) | has_bad_mask());
+    request.refusal = select(refusal, STATUS_SKIPPED, is_padding(own_slot.index));
     request.stopped_at = select(NONE, stopped - 1u, request.refusal == REPEATS);
 }
 

@@ -17,15 +17,15 @@ fn open_route() {
     open_request();
     route = select(ROUTE_RACE, ROUTE_PREFIX, request.filtered);
 #if HAS_SHORTLIST
-    // One workgroup is slow to weigh a long row, so that is left to the survey if there is one.
-    let weighs_row = request.filtered && asks_for(FLAG_TOP_P) && asks_for(FLAG_WHOLE_ROW);
-    if (request.top_k <= SHORTLIST_MAX_K && !(HAS_PREFIX + LONG_ROWS == 2u && weighs_row)) {
-        route = ROUTE_SHORTLIST;
+    var is_short = request.top_k <= SHORTLIST_MAX_K;
+    if (HAS_PREFIX + LONG_ROWS == 2u) {
+        // One workgroup is slow to weigh a long row, so the survey does it.
+        is_short &= !(request.filtered & asks_for(FLAG_WHOLE_ROW));
     }
+    route = select(route, ROUTE_SHORTLIST, is_short);
 #else
-    if (request.refusal == 0u && request.filtered) {
-        request.refusal = STATUS_BROKEN_PROMISE;
-    }
+    let is_broken = (request.refusal == 0u) & request.filtered;
+    request.refusal = select(request.refusal, STATUS_BROKEN_PROMISE, is_broken);
 #endif
     route = select(route, ROUTE_REFUSED, request.refusal != 0u);
 }

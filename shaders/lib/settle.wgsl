@@ -17,25 +17,31 @@ fn chains_here() -> bool {
     return params.chains != 0u && !verifies();
 }
 
+fn is_valid_bias(entry: u32) -> bool {
+    let amount = bias_amount(entry);
+    let is_in_order = bias_token(max(entry, 1u) - 1u) <= bias_token(entry);
+    return is_in_order & (is_finite(amount) | (amount == (FLOAT_SIGN | FLOAT_INFINITY)));
+}
+
 // What only a look through lists can tell, as status bits: a stop token, a bias that is out of
 // order or not a valid amount, and another chained row with the same slot.
 fn search_lists(token: u32) -> u32 {
-    let rivals = select(0u, params.batch_rows, chains_here() && params.slot_map_at != NONE);
-    if (request.stop_count + request.bias_count + rivals == 0u) {
+    let rivals = select(0u, params.batch_rows, chains_here() && has_slot_map());
+    let longest = max(max(request.stop_count, request.bias_count), rivals);
+    if (longest == 0u) {
         return 0u;
     }
     var found = 0u;
-    for (var entry = thread; entry < request.stop_count; entry += THREADS) {
-        found |= select(0u, STATUS_STOPPED, stop_token(entry) == token && token != NONE);
-    }
-    for (var entry = thread; entry < request.bias_count; entry += THREADS) {
-        let amount = bias_amount(entry);
-        let is_valid = (is_finite(amount) | (amount == (FLOAT_SIGN | FLOAT_INFINITY)))
-            & (bias_token(max(entry, 1u) - 1u) <= bias_token(entry));
-        found |= select(STATUS_BAD_SETTINGS, 0u, is_valid);
-    }
-    for (var other = thread; other < rivals; other += THREADS) {
-        found |= select(0u, STATUS_BAD_MAP, slot_of(other) == own_slot.index && other != batch_row());
+    for (var entry = thread; entry < longest; entry += THREADS) {
+        if (entry < request.stop_count && stop_token(entry) == token && token != NONE) {
+            found |= STATUS_STOPPED;
+        }
+        if (entry < request.bias_count && !is_valid_bias(entry)) {
+            found |= STATUS_BAD_SETTINGS;
+        }
+        if (entry < rivals && slot_of(entry) == own_slot.index && entry != batch_row()) {
+            found |= STATUS_BAD_MAP;
+        }
     }
     return workgroup_or(found);
 }
@@ -55,10 +61,7 @@ fn settle_row(own: Standing) {
     }
     if (thread == 0u) {
         write_draw(batch_row(), token, status, select(kept, min(kept, 1u), request.greedy));
-    }
-    if (chains_here() && token != NONE) {
-        storageBarrier();
-        if (thread == 0u) {
+        if (chains_here() && token != NONE) {
             append_token(token, (status & STATUS_STOPPED) != 0u);
         }
     }

@@ -44,14 +44,16 @@ fn cut_held(held: Held, used: u32, lowest: u32, k: u32, enough: u32) -> Cut {
 // k-th best key. Strides keep winners apart when they crowd together, as they do at low token ids.
 fn guess_cut(source: Source, k: u32) -> Cut {
     var held: Held;
-    for (var first = thread; first < source.octets; first += SPAN * THREADS) {
+    let span = source_span(source);
+    for (var first = thread; first < source.octets; first += span * THREADS) {
         var fetched: array<Fetched, SPAN>;
 #unroll step SPAN
-        fetched[step] = source_fetch(source, first + step * THREADS);
+        let octet = select(NONE, first + step * THREADS, step < span);
+        fetched[step] = source_fetch(at_step(source, step), octet);
 #endunroll
 #unroll step SPAN
-        if (first + step * THREADS < source.octets) {
-            let keys = source_keys(source, fetched[step]);
+        if (fetched[step].place != PAST_EVERY_ROW) {
+            let keys = source_keys(at_step(source, step), fetched[step]);
 #unroll i 8
             held[i % BUCKETS] = max(held[i % BUCKETS], keys[i / 4u][i % 4u]);
 #endunroll
@@ -78,18 +80,19 @@ fn exact_cut(source: Source, k: u32) -> Cut {
 
 // Lists what passes the cut, as far as it fits, and returns how much passed.
 fn compact(source: Source, cut: Cut) -> u32 {
-    let span = clamp(divide_up(source.octets, THREADS), 1u, SPAN);
+    let span = clamp(divide_up(source.octets, THREADS), 1u, source_span(source));
     var counted = vec2(0u);
     for (var round = 0u; round < source.octets; round += span * THREADS) {
         let first = round + thread * span;
         var fetched: array<Fetched, SPAN>;
 #unroll step SPAN
-        fetched[step] = source_fetch(source, select(NONE, first + step, step < span));
+        let octet = select(NONE, first + step, step < span);
+        fetched[step] = source_fetch(at_step(source, step), octet);
 #endunroll
         var marks = Marks(0u);
 #unroll step SPAN
         if (fetched[step].place != PAST_EVERY_ROW) {
-            marks |= mark_octet(source_keys(source, fetched[step]), cut, 8u * step);
+            marks |= mark_octet(source_keys(at_step(source, step), fetched[step]), cut, 8u * step);
         }
 #endunroll
         let placement = place_marks(marks, cut, counted);

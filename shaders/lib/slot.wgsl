@@ -4,25 +4,38 @@
 
 #import params
 
-@group(0) @binding(4) var<storage, read_write> slots: array<u32>;
+@group(0) @binding(4) var<storage, read_write> slots: array<vec4<u32>>;
 @group(0) @binding(7) var<storage, INPUT_ACCESS> slot_map: array<u32>;
 
 struct OwnSlot {
     // The row's entry in the map.
     index: u32,
-    first_word: u32,
+    first_quad: u32,
+    header: array<vec4<u32>, SLOT_HEADER_QUADS>,
     // In verification, how many rows of its sequence come before this one.
     drafted: u32,
 }
 
 var<private> own_slot: OwnSlot;
 
+fn has_slot_map() -> bool {
+    return MAPPED == 1u && params.slot_map_at != NONE;
+}
+
 fn verifies() -> bool {
-    return params.accepted_at != NONE;
+    return MAPPED == 1u && params.accepted_at != NONE;
+}
+
+fn is_padding(index: u32) -> bool {
+    return MAPPED == 1u && index == NONE;
+}
+
+fn names_no_slot(index: u32) -> bool {
+    return MAPPED == 1u && index >= params.slot_count;
 }
 
 fn slot_of(batch_row: u32) -> u32 {
-    if (params.slot_map_at == NONE) {
+    if (!has_slot_map()) {
         return batch_row;
     }
     return slot_map[params.slot_map_at + batch_row];
@@ -30,32 +43,41 @@ fn slot_of(batch_row: u32) -> u32 {
 
 fn open_slot(batch_row: u32) {
     let index = slot_of(batch_row);
-    var drafted = 0u;
-    if (verifies() && index != NONE) {
-        while (drafted < min(batch_row, MAX_DRAFT) && slot_of(batch_row - drafted - 1u) == index) {
-            drafted++;
+    let first_word = select(index, 0u, names_no_slot(index)) * params.slot_words;
+    own_slot.index = index;
+    own_slot.first_quad = (params.slots_at + first_word) / 4u;
+#unroll quad SLOT_HEADER_QUADS
+    own_slot.header[quad] = slots[own_slot.first_quad + quad];
+#endunroll
+    if (verifies() && !is_padding(index)) {
+        let most = min(batch_row, MAX_DRAFT);
+        while (own_slot.drafted < most && slot_of(batch_row - own_slot.drafted - 1u) == index) {
+            own_slot.drafted++;
         }
     }
-    let first_word = select(0u, index, index < params.slot_count) * params.slot_words;
-    own_slot = OwnSlot(index, params.slots_at + first_word, drafted);
 }
 
+// For a constant word of the header.
 fn slot_word(word: u32) -> u32 {
-    return slots[own_slot.first_word + word];
+    return own_slot.header[word / 4u][word % 4u];
+}
+
+fn listed_word(word: u32) -> u32 {
+    return slots[own_slot.first_quad + SLOT_HEADER_QUADS + word / 4u][word % 4u];
 }
 
 fn stop_token(entry: u32) -> u32 {
-    return slot_word(SLOT_HEADER_WORDS + entry);
+    return listed_word(entry);
 }
 
 fn bias_token(entry: u32) -> u32 {
-    return slot_word(SLOT_HEADER_WORDS + params.stop_capacity + 2u * entry);
+    return listed_word(params.stop_capacity + 2u * entry);
 }
 
 fn bias_amount(entry: u32) -> u32 {
-    return slot_word(SLOT_HEADER_WORDS + params.stop_capacity + 2u * entry + 1u);
+    return listed_word(params.stop_capacity + 2u * entry + 1u);
 }
 
-fn ring_word(place: u32) -> u32 {
-    return SLOT_HEADER_WORDS + params.stop_capacity + 2u * params.bias_capacity + place;
+fn first_ring_quad() -> u32 {
+    return own_slot.first_quad + params.ring_offset / 4u;
 }

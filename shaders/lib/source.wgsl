@@ -19,6 +19,16 @@ fn reads_maxima(source: Source) -> bool {
     return RUNS == 1u && source.is_maxima;
 }
 
+// How many octets a thread has in flight.
+fn source_span(source: Source) -> u32 {
+    return select(VALUE_SPAN, SPAN, reads_maxima(source));
+}
+
+// Only maxima reach the later steps of a span, so those need no code to read values.
+fn at_step(source: Source, step: u32) -> Source {
+    return Source(source.is_maxima || step >= VALUE_SPAN, source.octets, source.size);
+}
+
 // Where a source's octet lies among the maxima or in the row.
 fn source_place(source: Source, octet: u32) -> u32 {
     if (octet >= source.octets) {

@@ -20,6 +20,7 @@ pub(crate) fn validate_shape(shape: &Shape) -> Result<()> {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SamplerOptions {
     pub(crate) promise: Promise,
+    pub(crate) slot_map: bool,
     pub(crate) masks: bool,
     pub(crate) bias_and_penalties: bool,
     pub(crate) log_probs: Option<usize>,
@@ -55,6 +56,12 @@ impl SamplerOptions {
         Self { promise: Promise::NoFilters, ..self }
     }
 
+    /// Lets a binding have a map from rows to slots.
+    #[must_use]
+    pub fn slot_map(self, slot_map: bool) -> Self {
+        Self { slot_map, ..self }
+    }
+
     /// Lets a binding have grammar masks.
     #[must_use]
     pub fn masks(self, masks: bool) -> Self {
@@ -87,7 +94,7 @@ impl SamplerOptions {
     }
 
     /// Verifies drafts: consecutive rows that use one slot are a sequence, with a row for each of
-    /// its draft tokens and one more.
+    /// its draft tokens and one more. Every binding then has a slot map and drafts.
     #[must_use]
     pub fn verify(self, verify: bool) -> Self {
         Self { verify, ..self }

@@ -1,6 +1,6 @@
 //! The sampler's stages: those that the options ask for, less those that a promise rules out.
 
-use super::tuning::{RUN, SMALL_K, STREAM_THREADS, Selection, Tiling};
+use super::tuning::{RUN, SMALL_K, Selection, Tiling};
 use super::{Capabilities, Grid, Kernel, Plan, Step};
 use crate::ops::sample::Promise;
 use crate::ops::verify::MAX_DRAFT;
@@ -8,25 +8,38 @@ use crate::{SamplerOptions, Sampling, Shape};
 
 pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilities) -> Plan {
     let mut plan = Plan::default();
-    draw(&mut plan, largest, options, device);
+    let tiling =
+        if options.bias_and_penalties { Tiling::PATCHING } else { Tiling::spread(largest) };
+    draw(&mut plan, largest, tiling, options, device);
     if let Some(most_best) = options.log_probs {
-        report(&mut plan, largest, most_best as u32, device);
-    }
-    for step in &mut plan.steps {
-        step.kernel.constants.push(("MASKED", options.masks.into()));
-        step.kernel.constants.push(("PATCHED", options.bias_and_penalties.into()));
+        report(&mut plan, largest, tiling, most_best as u32, device);
     }
     if options.bias_and_penalties {
-        patch(&mut plan, largest, options, device);
+        patch(&mut plan, largest, options);
     }
     if options.verify {
         let accept = Kernel::new("verify_accept", MAX_DRAFT as u32 + 1).on(Grid::Fixed(1));
         plan.steps.push(Step { reads_drafts: true, on_whole_batch: true, ..accept });
     }
+    for step in &mut plan.steps {
+        let stages = [
+            ("MAPPED", options.slot_map || options.verify),
+            ("MASKED", options.masks && !step.reads_drafts),
+            ("PATCHED", options.bias_and_penalties),
+            ("REPORTS", options.log_probs.is_some()),
+        ];
+        step.kernel.constants.extend(stages.map(|(name, is_on)| (name, is_on.into())));
+    }
     plan
 }
 
-fn draw(plan: &mut Plan, largest: &Shape, options: &SamplerOptions, device: &Capabilities) {
+fn draw(
+    plan: &mut Plan,
+    largest: &Shape,
+    tiling: Tiling,
+    options: &SamplerOptions,
+    device: &Capabilities,
+) {
     let most_kept = largest.columns.min(promised_top_k(options) as usize) as u32;
     let has_shortlist = options.promise != Promise::NoFilters;
     let has_prefix = has_shortlist && most_kept > SMALL_K;
@@ -43,7 +56,6 @@ fn draw(plan: &mut Plan, largest: &Shape, options: &SamplerOptions, device: &Cap
     }
 
     let stage = |kernel: Kernel| stage(kernel).with("LONG_ROWS", true);
-    let tiling = Tiling::spread(largest);
     let surveying = |name| stage(tiling.kernel(name)).with("BINS", selection.threads);
     plan.scratch.records = 4 * (1 + tiling.count(largest));
     if has_shortlist {
@@ -64,8 +76,7 @@ fn draw(plan: &mut Plan, largest: &Shape, options: &SamplerOptions, device: &Cap
 }
 
 /// Log-probabilities read the row again, after the draw.
-fn report(plan: &mut Plan, largest: &Shape, most_best: u32, device: &Capabilities) {
-    let tiling = Tiling::spread(largest);
+fn report(plan: &mut Plan, largest: &Shape, tiling: Tiling, most_best: u32, device: &Capabilities) {
     let select = Selection::for_report(largest, most_best, device).kernel("report_select");
     plan.steps.push(tiling.kernel("report_reduce").on(tiling.grid()));
     plan.steps.push(select.with("TILE_VALUES", tiling.values()).on(Grid::Fixed(1)));
@@ -73,20 +84,16 @@ fn report(plan: &mut Plan, largest: &Shape, most_best: u32, device: &Capabilitie
     plan.scratch.list = tiling.count(largest) * tiling.values() / RUN;
 }
 
-/// Bias and penalties come first. The first pass over a long row does them itself, if a tile's
-/// counts fit workgroup memory and no binding has to go to drafts.
-fn patch(plan: &mut Plan, largest: &Shape, options: &SamplerOptions, device: &Capabilities) {
-    let tiling = Tiling::spread(largest);
-    let span = tiling.patch_span(device);
+/// Bias and penalties come first. The first pass over a long row does them itself, unless they
+/// need the drafts, for which it has no binding to spare.
+fn patch(plan: &mut Plan, largest: &Shape, options: &SamplerOptions) {
     let first = &mut plan.steps[0];
-    if first.kernel.name == "sample_maxima" && span == tiling.values() && !options.verify {
-        first.kernel.constants.push(("PATCH_SPAN", span));
+    if first.kernel.name == "sample_maxima" && !options.verify {
+        first.kernel.constants.push(("PATCHES_HERE", 1));
     } else {
-        let kernel = Kernel::new("sample_patch", STREAM_THREADS)
-            .with("PATCH_SPAN", span)
-            .with("PATCHED", true)
-            .with("DRAFTS", true);
-        plan.steps.insert(0, Step { reads_drafts: options.verify, ..kernel.on(Grid::Tiles(span)) });
+        let kernel = Tiling::PATCHING.kernel("sample_patch").with("READS_DRAFTS", true);
+        let step = kernel.on(Tiling::PATCHING.grid());
+        plan.steps.insert(0, Step { reads_drafts: true, ..step });
     }
     plan.scratch.marks = (largest.columns as u32).div_ceil(RUN);
     plan.scratch.patches = (largest.columns as u32).next_multiple_of(8);

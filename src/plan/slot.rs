@@ -37,30 +37,32 @@ pub(crate) struct Counters {
     length: u32,
     /// The stop token plus one, or 0.
     stopped: u32,
+    unused: u32,
 }
 
+/// Kernels load four words at a time, so those of the optional stages come last.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Settings {
     flags: u32,
+    top_k: u32,
+    top_p: u32,
+    min_p_reach: u32,
     scale_mantissa: u32,
     scale_shift: u32,
     filter_mantissa: u32,
     filter_shift: u32,
-    top_k: u32,
-    top_p: u32,
-    min_p_reach: u32,
     seed_low: u32,
     seed_high: u32,
     stream: u32,
-    temperature: f32,
+    stop_count: u32,
     repetition: f32,
     frequency: f32,
     presence: f32,
+    bias_count: u32,
     window: u32,
     prompt_length: u32,
-    bias_count: u32,
-    stop_count: u32,
+    temperature: f32,
     best_count: u32,
 }
 
@@ -86,7 +88,7 @@ impl Header {
             (Flag::Greedy, greedy),
             (Flag::TopP, top_p.is_some()),
             (Flag::MinPFirst, order.min_p_first && !order.top_p_of_whole_row),
-            (Flag::WholeRow, order.top_p_of_whole_row),
+            (Flag::WholeRow, order.top_p_of_whole_row && top_p.is_some()),
             (Flag::DropsCrossing, order.drop_crossing_token),
             (Flag::Adjusts, request.adjusts()),
             (Flag::Reports, kind.is_some()),
@@ -120,6 +122,7 @@ impl Header {
             position: request.position,
             length: word(request.history.len()),
             stopped: request.stopped_at.map_or(0, |token| token.saturating_add(1)),
+            unused: 0,
         };
         Self { counters, settings }
     }
@@ -145,7 +148,7 @@ impl Header {
             "BEST_COUNT" settings.best_count
         };
         let others = [
-            ("SLOT_HEADER_WORDS", Self::WORDS as u32),
+            ("SLOT_HEADER_QUADS", Self::WORDS as u32 / 4),
             ("SLOT_TAG", TAG),
             ("FLAG_GREEDY", Flag::Greedy as u32),
             ("FLAG_TOP_P", Flag::TopP as u32),
@@ -252,7 +255,7 @@ impl SlotCapacity {
     }
 
     pub(crate) fn ring_offset(&self) -> usize {
-        self.bias_offset() + 2 * self.bias
+        (self.bias_offset() + 2 * self.bias).next_multiple_of(4)
     }
 
     /// The distance between slots, which start on a 32-byte sector.

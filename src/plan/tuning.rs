@@ -36,6 +36,10 @@ pub(crate) struct Tiling {
 impl Tiling {
     pub const LARGEST: Self = Self { threads: STREAM_THREADS, octets: MAX_OCTETS };
 
+    /// Bias and penalties take a word of workgroup memory for each token of a tile. Larger tiles
+    /// read the history less often, but lose more than that in occupancy.
+    pub const PATCHING: Self = Self { threads: STREAM_THREADS, octets: 1 };
+
     /// Small tiles spread a small input over the device. Large ones keep more loads in flight.
     pub fn spread(shape: &Shape) -> Self {
         let octets = match shape.rows as u64 * shape.columns as u64 {
@@ -72,13 +76,6 @@ impl Tiling {
         Kernel::new(name, self.threads).with("OCTETS", self.octets)
     }
 
-    /// The tokens that one workgroup applies bias and penalties to. Each reads the whole history,
-    /// so a large batch wants a whole tile, as far as a word for each token fits.
-    pub fn patch_span(self, device: &Capabilities) -> u32 {
-        const OTHER_BYTES: u32 = 4096;
-        self.values().min(1 << ((device.workgroup_bytes - OTHER_BYTES) / 4).ilog2())
-    }
-
     /// A kernel in which one workgroup merges a row's tiles.
     pub fn finisher(self, name: &'static str, shape: &Shape, device: &Capabilities) -> Kernel {
         let threads = self.count(shape).next_power_of_two();
@@ -100,6 +97,8 @@ pub(crate) struct Selection {
     capacity: u32,
     /// The octets that a thread has in flight.
     span: u32,
+    /// The same when it reads the row's values, which take much more code than maxima do.
+    value_span: u32,
     /// The maxima that a thread keeps to guess a cut from.
     buckets: u32,
     /// Whether it starts from run maxima, which another dispatch writes.
@@ -154,13 +153,15 @@ impl Selection {
     }
 
     fn new(threads: u32, capacity: u32, columns: u32, k: u32, runs: bool) -> Self {
-        let span = busiest_source(columns, k, runs).div_ceil(threads);
+        let span_for = |octets: u32| octets.div_ceil(threads).next_power_of_two().min(MAX_OCTETS);
+        let span = span_for(busiest_source(columns, k, runs));
+        let value_span = span_for(value_octets(columns, k, runs));
         // Winners that share a bucket lower the guessed cut, and each extra run costs 32 values.
         let (first_source, per_winner) =
             if runs { (columns.div_ceil(RUN), 8) } else { (columns, 2) };
         let busy_threads = first_source.div_ceil(8).clamp(1, threads);
         let buckets = (per_winner * k).div_ceil(busy_threads).next_power_of_two().min(8);
-        Self { threads, capacity, span: span.next_power_of_two().min(MAX_OCTETS), buckets, runs }
+        Self { threads, capacity, span, value_span, buckets, runs }
     }
 
     pub fn kernel(self, name: &'static str) -> Kernel {
@@ -169,6 +170,7 @@ impl Selection {
             .with("CAPACITY", self.capacity)
             .with("HELD", self.capacity / self.threads)
             .with("SPAN", self.span)
+            .with("VALUE_SPAN", self.value_span)
             .with("BUCKETS", self.buckets)
             .with("RUNS", self.runs)
     }
@@ -178,10 +180,14 @@ fn largest_workgroup(device: &Capabilities, most: u32) -> u32 {
     1 << device.max_threads.min(most).ilog2()
 }
 
+/// The octets of the row that a shortlist expects to read.
+fn value_octets(columns: u32, k: u32, runs: bool) -> u32 {
+    (if runs { (k + k / 4) * RUN } else { columns }).div_ceil(8)
+}
+
 /// The octets of the larger of the two things that a shortlist reads.
 fn busiest_source(columns: u32, k: u32, runs: bool) -> u32 {
-    let values = if runs { (columns / RUN).max((k + k / 4) * RUN) } else { columns };
-    values.div_ceil(8)
+    value_octets(columns, k, runs).max(if runs { (columns / RUN).div_ceil(8) } else { 0 })
 }
 
 /// The two lists, then the bins, cells and emulated lanes.

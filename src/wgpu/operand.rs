@@ -63,7 +63,7 @@ impl Role {
 
     /// The widest type that a kernel reads it as.
     pub fn min_bytes(self) -> u64 {
-        if matches!(self, Self::LogitQuads | Self::Scratch) { 16 } else { 4 }
+        if matches!(self, Self::LogitQuads | Self::Scratch | Self::Slots) { 16 } else { 4 }
     }
 }
 

@@ -58,7 +58,8 @@ impl<'a> SampleBuffers<'a> {
         Self { scratch: Some(scratch), ..self }
     }
 
-    /// A `u32` a row: the slot that it uses, or [`NONE`](crate::NONE) for a row of padding.
+    /// A `u32` a row: the slot that it uses, or [`NONE`](crate::NONE) for a row of padding. It
+    /// needs [`SamplerOptions::slot_map`].
     #[must_use]
     pub fn slot_map(self, slot_map: BufferSlice<'a>) -> Self {
         Self { slot_map: Some(slot_map), ..self }
@@ -151,6 +152,7 @@ impl PreparedSampler {
             slot_words: capacity.words() as u32,
             stop_capacity: capacity.stop_tokens as u32,
             bias_capacity: capacity.bias as u32,
+            ring_offset: capacity.ring_offset() as u32,
             ring_capacity: capacity.history as u32,
             slot_map_at: part.place(Role::SlotMap),
             // Masks of no words have no binding and are never read, but still ban every token.
@@ -170,8 +172,8 @@ impl PreparedSampler {
         let SampleBuffers { shape, slots, masks, slot_map, drafts, .. } = buffers;
         self.program.check_shape(shape)?;
         check_optional(Role::Drafts, *drafts, self.options.verify)?;
-        if self.options.verify {
-            check_optional(Role::SlotMap, *slot_map, true)?;
+        if self.options.verify || !self.options.slot_map {
+            check_optional(Role::SlotMap, *slot_map, self.options.verify)?;
         }
         if !self.options.masks {
             check_optional(Role::Masks, masks.bits.map(|(words, _)| words), false)?;

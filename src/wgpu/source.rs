@@ -3,7 +3,8 @@
 //! A line may be one of these directives:
 //!
 //! - `#import name` pastes `shaders/lib/name.wgsl`, the first time only.
-//! - `#if NAME`, `#else` and `#endif` keep lines when a constant is set and not 0.
+//! - `#if NAME`, `#else` and `#endif` keep lines when a constant is set and not 0. `#if !NAME` is
+//!   the opposite.
 //! - `#unroll i COUNT` to `#endunroll` repeats a block with `i` as a constant. Drivers keep an
 //!   array in registers only when every index is constant, and WGSL has no way to ask for that.
 
@@ -32,7 +33,7 @@ const LIBRARY: &[(&str, &str)] = files!("shaders/lib":
     "overlay" "params" "patching" "prefix" "race" "radix" "ranked" "records" "report" "request"
     "results" "route" "row" "runs" "score" "scratch_atomics" "scratch_quads" "scratch_words"
     "settle" "shortlist" "slot" "source" "standing" "subgroup" "subgroup_emulated"
-    "subgroup_native" "survey" "tile" "weights" "window" "workgroup"
+    "subgroup_native" "survey" "tile" "touches" "weights" "window" "workgroup"
 );
 
 /// What a context changes in every kernel.
@@ -116,7 +117,8 @@ impl Expander {
                 ["else"] => return (wgsl, true),
                 ["endif" | "endunroll"] => break,
                 ["if", name] => {
-                    let holds = self.value(name).is_some_and(|value| value != 0);
+                    let value = self.value(name.trim_start_matches('!')).unwrap_or(0);
+                    let holds = (value != 0) != name.starts_with('!');
                     let (body, has_else) = self.block(lines, live && holds);
                     wgsl += &body;
                     if has_else {

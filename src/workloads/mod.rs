@@ -5,7 +5,7 @@ mod timer;
 pub use timer::{Bench, Timer};
 
 use crate::conformance::rows::gaussian;
-use crate::{SamplerOptions, Sampling, Shape, TopK};
+use crate::{LogProbs, SamplerOptions, Sampling, Shape, TopK};
 
 /// A named operation on a shape of f32 logits.
 #[derive(Clone, Debug)]
@@ -50,6 +50,10 @@ pub fn all() -> Vec<Workload> {
         let options = any.clone().promise_top_k(50).masks(true).bias_and_penalties(true);
         Task::Sample(request.frequency_penalty(0.2).presence_penalty(0.3), options)
     };
+    let reporting = Task::Sample(
+        filtered.clone().log_probs(LogProbs::Raw, 5),
+        any.clone().promise_top_k(50).log_probs(5),
+    );
     let plain = Task::Sample(warm.clone(), any.clone().promise_no_filters());
     let top_p = Task::Sample(warm.top_p(0.9), any.clone());
     vec![
@@ -83,6 +87,7 @@ pub fn all() -> Vec<Workload> {
         workload("sample-plain-batch", 64, VOCABULARY, plain),
         workload("sample-top-p", 1, VOCABULARY, top_p.clone()),
         workload("sample-top-p-batch", 64, VOCABULARY, top_p),
+        workload("sample-log-probs", 1, VOCABULARY, reporting),
         workload("sample-full", 1, VOCABULARY, full(256)),
         workload("sample-full-batch", 64, VOCABULARY, full(256)),
         workload("sample-full-32k", 1, VOCABULARY, full(32_768)),

@@ -272,8 +272,7 @@ fn long_lists(tier: Tier, rng: &mut Rng, sink: Sink) {
     };
     let mut batches = vec![(13, 3000, SHORT), (13, LONG, LONG)];
     if tier == Tier::Full {
-        // Larger batches have larger tiles.
-        batches.extend([(26, LONG, 0), (78, LONG, 0), (2, 1 << 20, 0)]);
+        batches.push((2, 1 << 20, 0));
     }
     for (count, columns, room) in batches {
         let matrix =

@@ -169,7 +169,7 @@ fn as_plain_decoding(temperature: f32, share_right: f32, seed: u64) -> Case {
     let case = case.with(|script| {
         (script.masks, script.mask_map) = (Some((words, shape)), Some(mask_map));
         share_stages(&mut script.options);
-        script.capacity.history = if seed % 2 == 0 { 40 } else { 8 };
+        script.capacity.history = if seed.is_multiple_of(2) { 40 } else { 8 };
     });
     case.where_answer(move |answer| {
         answer.progress.iter().zip(&texts).zip(done).all(|((slot, text), done)| {

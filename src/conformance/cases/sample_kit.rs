@@ -26,8 +26,10 @@ pub(super) fn on_every_path(make: &dyn Fn() -> Case, sink: Sink) {
 }
 
 pub(super) fn share_stages(options: &mut SamplerOptions) {
-    if options.masks || options.bias_and_penalties || options.log_probs.is_some() {
-        *options = options.clone().masks(true).bias_and_penalties(true).log_probs(MAX_BEST);
+    let SamplerOptions { slot_map, masks, bias_and_penalties, log_probs, verify, .. } = *options;
+    if slot_map || masks || bias_and_penalties || log_probs.is_some() || verify {
+        let all = options.clone().slot_map(true).masks(true).bias_and_penalties(true);
+        *options = all.log_probs(MAX_BEST);
     }
 }
 

@@ -39,6 +39,7 @@ fn mapped(name: &str, requests: Vec<Sampling>, steps: &[&[u32]]) -> Case {
         };
         script.steps = steps.iter().map(rows).collect();
         script.slot_map = Some(map);
+        script.options.slot_map = true;
     })
 }
 
@@ -109,7 +110,7 @@ fn bad_slots(add: EveryPath) {
     ];
     add(&|| spoiled(&at(1.0), &in_any_slot));
 
-    let bias = word("SLOT_HEADER_WORDS");
+    let bias = Header::WORDS;
     let in_later_stages = [
         (word("SLOT_REPETITION"), 0),
         (word("SLOT_REPETITION"), (-1.0_f32).to_bits()),

@@ -27,15 +27,10 @@ fn plans(device: &Capabilities) -> Vec<(Family, Shape, usize, Plan)> {
             }
             let any = SamplerOptions::new();
             let promises = [any.clone().promise_top_k(256), any.clone().promise_no_filters(), any];
-            // Only the wider shapes differ much in their kernels, so they alone get every stage.
             let staged = |options: &SamplerOptions| {
                 let patched = options.clone().bias_and_penalties(true);
                 let all = patched.clone().masks(true).log_probs(20).verify(true);
-                [options.clone(), patched, all].into_iter().take(if shape.columns > 4096 {
-                    3
-                } else {
-                    1
-                })
+                [options.clone(), patched, all]
             };
             for options in promises.iter().filter(|_| shape.columns <= 1 << 20).flat_map(staged) {
                 plans.push((
@@ -105,8 +100,11 @@ fn scratch_is_at_most_a_byte_a_value_beyond_patches_and_what_grows_with_k() {
     for (_, shape, k, plan) in DEVICES.iter().flat_map(plans) {
         let grows_with_k = if k > 512 { 12 * k } else { 0 };
         let patches = if plan.scratch.patches > 0 { 4 * shape.columns } else { 0 };
+        let reports = plan.steps.iter().any(|step| step.kernel.has("REPORTS"));
+        let for_short_rows = if reports || patches > 0 { 320 } else { 0 };
         let bytes = 4 * plan.scratch.words() as usize - patches;
-        assert!(bytes <= shape.columns + grows_with_k, "{shape:?}, k = {k}: {bytes} bytes a row");
+        let most = (shape.columns + grows_with_k).max(for_short_rows);
+        assert!(bytes <= most, "{shape:?}, k = {k}: {bytes} bytes a row");
     }
 }
 
