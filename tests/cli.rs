@@ -115,6 +115,37 @@ fn draws_are_consecutive_positions_and_rows_share_the_seed() {
 }
 
 #[test]
+fn every_adjustment_and_order_has_a_flag() {
+    let folder = TempDir::new().unwrap();
+    let file = save(&folder, &npy("<f4", "False", "(4,)", &[4.0, 3.0, 2.0, 1.0]));
+    let greedy = [
+        ("--bias 3=2.5,0=-inf --bias 3=-1,-1=9,99=9", json!(1)),
+        ("--allow 3,2,70", json!(2)),
+        ("--allow=", json!(null)),
+        ("--history 0,-1,1 --repetition-penalty 3", json!(2)),
+        ("--history 0,1 --repetition-penalty 3 --penalty-window 1", json!(0)),
+        ("--history 0,0 --history 1 --frequency-penalty 0.9", json!(0)),
+        ("--history 0,0,0,1 --frequency-penalty 0.9", json!(1)),
+        ("--history 1,0 --presence-penalty 5 --prompt-length 1", json!(1)),
+        ("--history 3 --presence-penalty -3.5", json!(3)),
+    ];
+    for backend in ["cpu", "wgpu"] {
+        let line =
+            |flags| lines(&format!("sample --backend {backend} {flags}"), Some(&file)).remove(0);
+        for (flags, token) in &greedy {
+            let tokens = &line(format!("--temperature 0 --draws 2 {flags}"))["tokens"];
+            assert_eq!(tokens, &json!([token, token]), "{flags}");
+        }
+        for (order, kept) in [("transformers", 3), ("vllm", 2), ("llama-cpp", 2), ("fish", 1)] {
+            let flags = format!("--temperature 2 --top-p 0.78 --min-p 0.3 --order {order}");
+            assert_eq!(line(flags)["kept"], kept, "{order}");
+        }
+    }
+    let table = run("sample --backend cpu --allow 0,3 --bias 3=3", Some(&file));
+    assert_eq!(text(&table.stdout).matches("50.00%").count(), 2);
+}
+
+#[test]
 fn without_a_file_or_a_gpu_it_samples_built_in_logits_on_the_cpu() {
     let without_vulkan = |arguments| {
         let mut command = command(arguments, None);
@@ -247,12 +278,22 @@ fn bad_settings_are_named() {
         ("sample --top-p 1.5", "top_p is 1.5, but must be from 0 to 1"),
         ("sample --min-p -0.1", "min_p is -0.1"),
         ("sample --top-k -2", "top_k is -2"),
+        ("sample --order torch", "one of transformers, vllm, llama-cpp, fish"),
+        ("sample --repetition-penalty 0", "repetition_penalty is 0"),
+        ("sample --frequency-penalty inf", "frequency_penalty is inf"),
+        ("sample --presence-penalty nan", "presence_penalty is NaN"),
+        ("sample --penalty-window -2", "penalty_window is -2"),
+        ("sample --bias 4=inf", "bias is inf for token 4"),
         ("topk -k 1 --lengths 1,2", "one entry for each row"),
         ("argmax --backend hip", "hip backend is not available"),
         ("argmax --device abacus", "abacus matches none"),
         ("bench sorting", "no workload starts with sorting"),
     ] {
         assert_fails(run(arguments, None), &[cause]);
+    }
+    for (flag, cause) in [("--bias 4", "not ID=AMOUNT"), ("--history 1,,2", "not a token id")] {
+        let output = run(&format!("sample {flag}"), None);
+        assert!(output.status.code() == Some(2) && text(&output.stderr).contains(cause), "{flag}");
     }
 }
 
@@ -273,10 +314,12 @@ fn devices_can_be_listed_and_chosen() {
 #[test]
 fn check_and_bench_print_a_line_for_each_result() {
     let checked = lines("check --backend cpu", None);
-    assert!(checked.iter().map(|line| &line["op"]).eq(["argmax", "sample", "topk"]));
-    for line in &checked {
+    assert!(checked.iter().map(|line| &line["op"]).eq(["argmax", "sample", "topk", "verify"]));
+    for (line, least) in checked.iter().zip([50, 50, 50, 20]) {
         assert!(
-            line["backend"] == "cpu" && line["passed"].as_u64() > Some(50) && line["failed"] == 0
+            line["backend"] == "cpu"
+                && line["passed"].as_u64() > Some(least)
+                && line["failed"] == 0
         );
     }
     for backend in ["cpu", "wgpu"] {

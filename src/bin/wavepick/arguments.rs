@@ -28,7 +28,7 @@ pub enum Command {
     /// Print the index of each row's largest value
     Argmax(Input),
     /// Draw tokens from each row
-    Sample(Sample),
+    Sample(Box<Sample>),
     /// Run the conformance cases on this machine's devices
     Check(Check),
     /// Time the workloads, with backends side by side
@@ -90,6 +90,50 @@ pub struct Sample {
     #[arg(long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = value_parser!(u32).range(1..=10_000_000))]
     pub draws: u32,
+    /// How the filters combine: transformers, vllm, llama-cpp or fish
+    #[arg(long, value_name = "NAME", default_value = "transformers")]
+    pub order: String,
+    /// The tokens so far, oldest first, such as 1,2,2
+    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = list(token))]
+    pub history: Vec<Vec<u32>>,
+    /// How many of the history's first tokens only the repetition penalty sees
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub prompt_length: usize,
+    /// How many of the history's last tokens the penalties see; -1 is all, and 0 is off
+    #[arg(long, value_name = "N", default_value_t = -1, allow_hyphen_values = true)]
+    pub penalty_window: i64,
+    /// Divide a seen token's logit by R if it is positive, or else multiply it; 1 is off
+    #[arg(long, value_name = "R", default_value_t = 1.0, allow_hyphen_values = true)]
+    pub repetition_penalty: f32,
+    /// Subtract F for each time that a token was seen
+    #[arg(long, value_name = "F", default_value_t = 0.0, allow_hyphen_values = true)]
+    pub frequency_penalty: f32,
+    /// Subtract P once from each seen token
+    #[arg(long, value_name = "P", default_value_t = 0.0, allow_hyphen_values = true)]
+    pub presence_penalty: f32,
+    /// Add to tokens' logits, such as 17=-2.5,40=1; -inf bans a token
+    #[arg(long, value_name = "ID=AMOUNT,…", allow_hyphen_values = true, value_parser = list(bias))]
+    pub bias: Vec<Vec<(u32, f32)>>,
+    /// Allow only these tokens, such as 3,9,27
+    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = list(token))]
+    pub allow: Vec<Vec<u32>>,
+}
+
+/// Items between commas, of which there may be none.
+fn list<T>(item: fn(&str) -> Result<T, String>) -> impl Fn(&str) -> Result<Vec<T>, String> + Clone {
+    move |text| text.trim().split_terminator(',').map(|part| item(part.trim())).collect()
+}
+
+/// An id that fits no vocabulary, such as a negative placeholder, becomes `NONE` and is ignored.
+fn token(text: &str) -> Result<u32, String> {
+    let id: i128 = text.parse().map_err(|_| format!("{text:?} is not a token id"))?;
+    Ok(u32::try_from(id).unwrap_or(wavepick::NONE))
+}
+
+fn bias(text: &str) -> Result<(u32, f32), String> {
+    let (id, amount) = text.split_once('=').ok_or(format!("{text:?} is not ID=AMOUNT"))?;
+    let number = amount.trim().parse().map_err(|_| format!("{amount:?} is not a number"))?;
+    Ok((token(id.trim())?, number))
 }
 
 #[derive(Args)]

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use wavepick::{Draw, Element, Logits, Picker, Sampling, Shape, TopK};
+use wavepick::{Draw, Element, LogProbs, Logits, Picker, Sampling, Shape};
 
-use super::probability;
 use crate::arguments;
 use crate::input::{self, with_values};
 use crate::output::{Output, share_cells, spinner};
@@ -16,22 +15,47 @@ use crate::target::Target;
 const DRAWS_AT_ONCE: usize = 4096;
 /// The most tokens that a table or a list shows for one row.
 const SHOWN: usize = 20;
+/// The most best tokens that a request can ask for.
+const RANKED: usize = 256;
 
 pub fn run(arguments: &arguments::Sample, target: &Target, out: &mut Output) -> Result<()> {
-    let top_k = arguments.top_k;
-    ensure!(top_k >= -1, "top_k is {top_k}, but must be at least -1");
-    let request = Sampling::new()
-        .temperature(arguments.temperature)
-        .top_k(usize::try_from(top_k).unwrap_or(0))
-        .top_p(arguments.top_p)
-        .min_p(arguments.min_p)
-        .seed(arguments.seed)
-        .stream(arguments.stream)
-        .position(arguments.position);
-    request.validate()?;
+    let request = request(arguments)?;
     let matrix = input::load(&arguments.input)?;
     let picker = target.open()?;
     with_values!(&matrix, values => sample(&picker, values, matrix.shape, &request, arguments, out))
+}
+
+fn request(arguments: &arguments::Sample) -> Result<Sampling> {
+    let unless_minus_one = |name: &str, count: i64, otherwise: usize| {
+        ensure!(count >= -1, "{name} is {count}, but must be at least -1");
+        Ok(usize::try_from(count).unwrap_or(otherwise))
+    };
+    let request = Sampling::new()
+        .temperature(arguments.temperature)
+        .top_k(unless_minus_one("top_k", arguments.top_k, 0)?)
+        .top_p(arguments.top_p)
+        .min_p(arguments.min_p)
+        .order(arguments.order.parse()?)
+        .seed(arguments.seed)
+        .stream(arguments.stream)
+        .position(arguments.position)
+        .bias(&arguments.bias.concat())
+        .history(&arguments.history.concat())
+        .prompt_length(arguments.prompt_length)
+        .penalty_window(unless_minus_one("penalty_window", arguments.penalty_window, usize::MAX)?)
+        .repetition_penalty(arguments.repetition_penalty)
+        .frequency_penalty(arguments.frequency_penalty)
+        .presence_penalty(arguments.presence_penalty);
+    request.validate()?;
+    Ok(request)
+}
+
+fn mask_allowing(tokens: &[u32], columns: usize) -> Vec<u32> {
+    let mut words = vec![0; columns.div_ceil(32)];
+    for &token in tokens.iter().filter(|&&token| (token as usize) < columns) {
+        words[token as usize / 32] |= 1 << (token % 32);
+    }
+    words
 }
 
 fn sample<T: Element>(
@@ -44,11 +68,18 @@ fn sample<T: Element>(
 ) -> Result<()> {
     let (columns, count) = (shape.columns(), arguments.draws as usize);
     let at = |draw: usize| request.clone().position(arguments.position.wrapping_add(draw as u32));
+    let allowed = (!arguments.allow.is_empty()).then(|| arguments.allow.concat());
+    let mask = allowed.map(|tokens| mask_allowing(&tokens, columns));
+    let logits = |shape: Shape| match &mask {
+        Some(words) => Logits::new(values, shape)
+            .masks(words, Shape::new(shape.rows(), words.len()).with_stride(0)),
+        None => Logits::new(values, shape),
+    };
     let progress = spinner()?;
     let draw_from = |shape: Shape, requests: &[Sampling]| {
         progress.set_message(format!("{} draws", progress.position()));
         progress.inc(requests.len() as u64);
-        picker.sample(Logits::new(values, shape), requests)
+        picker.sample(logits(shape), requests)
     };
     let draws_of_row = |row: usize| -> Result<Vec<Draw>> {
         let mut draws = Vec::new();
@@ -80,8 +111,13 @@ fn sample<T: Element>(
         };
         progress.suspend(|| {
             for (row, draws) in (first..).zip(&draws) {
-                let logits = &values[row * columns..][..columns];
-                print_row(row, logits, draws, arguments.temperature, out)?;
+                print_row(row, columns, draws, out)?;
+                if !out.json && draws[0].token.is_some() {
+                    // The first draw again, for the distribution that they all came from.
+                    let alone = logits(Shape::new(1, columns).with_offset(row * columns));
+                    let reporting = [at(0).log_probs(LogProbs::Final, RANKED)];
+                    print_shares(&Picker::cpu().sample(alone, &reporting)?[0], draws, out)?;
+                }
             }
             out.flush()
         })?;
@@ -91,13 +127,7 @@ fn sample<T: Element>(
 }
 
 /// The filters do not depend on the position, so all of a row's draws share a count and a status.
-fn print_row<T: Element>(
-    row: usize,
-    logits: &[T],
-    draws: &[Draw],
-    temperature: f32,
-    out: &mut Output,
-) -> Result<()> {
+fn print_row(row: usize, columns: usize, draws: &[Draw], out: &mut Output) -> Result<()> {
     let (kept, status) = (draws[0].kept.unwrap_or(0), draws[0].status);
     let tokens: Vec<_> = draws.iter().map(|draw| draw.token).collect();
     if out.json {
@@ -107,30 +137,34 @@ fn print_row<T: Element>(
     let listed: Vec<_> = tokens.iter().take(SHOWN).map(name).collect();
     let more = if tokens.len() > SHOWN { " …" } else { "" };
     let gap = if row > 0 { "\n" } else { "" };
-    out.line(format!("{gap}row {row}: kept {kept} of {}, status {status}", logits.len()))?;
-    out.line(format!("tokens: {}{more}", listed.join(" ")))?;
-    if kept == 0 {
-        return Ok(());
-    }
+    out.line(format!("{gap}row {row}: kept {kept} of {columns}, status {status}"))?;
+    out.line(format!("tokens: {}{more}", listed.join(" ")))
+}
 
+/// The best tokens, the best of those that were drawn, and the first that was.
+fn print_shares(report: &Draw, draws: &[Draw], out: &mut Output) -> Result<()> {
     let mut counts = HashMap::<u32, usize>::new();
-    tokens.iter().flatten().for_each(|&token| *counts.entry(token).or_default() += 1);
-    // The kept tokens are a prefix of the ranking, and their softmax is what was drawn from.
-    let best = Picker::cpu().top_k(logits, &TopK::new(kept as usize).values(true))?;
-    let temperature = if temperature > 0.0 { temperature } else { 1.0 };
-    let normaliser =
-        Picker::cpu().top_k(&best.values, &TopK::new(0).log_sum_exp(temperature))?.log_sum_exp[0];
-    let ranked = (1_usize..).zip(best.indices.iter().zip(best.values));
-    let worth_showing =
-        ranked.filter(|(rank, (token, _))| *rank <= SHOWN / 2 || counts.contains_key(token));
-    let shown: Vec<_> = worth_showing.take(SHOWN).collect();
+    draws
+        .iter()
+        .flat_map(|draw| draw.token)
+        .for_each(|token| *counts.entry(token).or_default() += 1);
+    let mut shown: Vec<_> = (1..)
+        .zip(&report.best)
+        .filter(|(rank, best)| *rank <= SHOWN / 2 || counts.contains_key(&best.token))
+        .map(|(rank, best)| (rank.to_string(), best.token, best.log_prob))
+        .take(SHOWN)
+        .collect();
+    if let Some((first, log_prob)) = report.token.zip(report.log_prob)
+        && report.best.iter().all(|best| best.token != first)
+    {
+        shown.push((format!(">{RANKED}"), first, log_prob));
+    }
     let others =
-        draws.len() - shown.iter().flat_map(|(_, (token, _))| counts.get(token)).sum::<usize>();
+        draws.len() - shown.iter().flat_map(|(_, token, _)| counts.get(token)).sum::<usize>();
     let last_line = (others > 0).then(|| vec![String::new(), "others".into(), others.to_string()]);
-    let lines = shown.into_iter().map(|(rank, (token, logit))| {
-        let drawn = counts.get(token).map_or(String::new(), usize::to_string);
-        let cells = [rank.to_string(), token.to_string(), drawn];
-        [&cells[..], &share_cells(probability(logit.into(), temperature, normaliser))].concat()
+    let lines = shown.into_iter().map(|(rank, token, log_prob)| {
+        let drawn = counts.get(&token).map_or(String::new(), usize::to_string);
+        [&[rank, token.to_string(), drawn][..], &share_cells(f64::from(log_prob).exp())].concat()
     });
     out.table(&[">rank", ">token", ">drawn", ">probability", ""], lines.chain(last_line))
 }

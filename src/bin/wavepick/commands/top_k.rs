@@ -2,9 +2,8 @@
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use wavepick::{Element, Logits, NONE, Picker, Shape, TopK};
+use wavepick::{Element, LogSumExp, Logits, NONE, Picker, Shape, TopK};
 
-use super::probability;
 use crate::arguments;
 use crate::input::{self, with_values};
 use crate::output::{Output, float, json_float, share_cells};
@@ -52,7 +51,7 @@ fn top_k<T: Element>(
     for (row, &normaliser) in ranked.log_sum_exp.iter().enumerate() {
         for (rank, (index, value)) in (1_u32..).zip(entries(row)) {
             let cells = [row.to_string(), rank.to_string(), index.to_string(), float(value)];
-            lines.push([&cells[..], &share_cells(probability(value, 1.0, normaliser))].concat());
+            lines.push([&cells[..], &share_cells(probability(value, normaliser))].concat());
         }
     }
     out.table(&[">row", ">rank", ">index", ">value", ">softmax", ""], lines)
@@ -77,4 +76,14 @@ fn argmax<T: Element>(picker: &Picker, values: &[T], shape: Shape, out: &mut Out
         None => vec![row.to_string(), "none".into()],
     });
     out.table(&[">row", ">index", ">value"], lines)
+}
+
+/// A logit's probability in its row's softmax.
+fn probability(logit: f32, normaliser: LogSumExp) -> f64 {
+    if logit.is_nan() || logit == f32::NEG_INFINITY {
+        return 0.0;
+    }
+    let gap =
+        if logit == normaliser.max { 0.0 } else { f64::from(logit) - f64::from(normaliser.max) };
+    (gap - f64::from(normaliser.log_sum)).exp()
 }
