@@ -5,6 +5,7 @@ mod common;
 use std::sync::LazyLock;
 
 use wavepick::{Backend, DeviceKind, Error, Logits, NONE, Picker, Sampling, Shape, TopK, f16};
+use wavepick::{Draw, LogProbs};
 
 static GPU: LazyLock<Picker> =
     LazyLock::new(|| Picker::open(Backend::Wgpu).expect("the tests need a Vulkan device"));
@@ -48,6 +49,7 @@ fn empty_shapes_give_empty_results() {
         assert_eq!(picker.argmax(shaped(0, 5)), Ok(vec![]));
         assert_eq!(picker.argmax(shaped(2, 0)), Ok(vec![None; 2]));
         assert_eq!(picker.sample(shaped(0, 5), &[]), Ok(vec![]));
+        assert_eq!(picker.verify(shaped(0, 5), &[], &[]), Ok(vec![]));
         assert_eq!(picker.sample(shaped(1, 0), &[Sampling::new()]).unwrap()[0].token, None);
         assert!(picker.top_k(&[1.0_f32], &TopK::new(0)).unwrap().indices.is_empty());
     }
@@ -103,6 +105,45 @@ fn async_forms_can_move_between_threads_and_match_the_blocking_ones() {
 }
 
 #[test]
+fn masks_adjustments_and_drafts_reach_the_gpu_across_batches() {
+    // The rows lie so far apart that a buffer takes three.
+    let (rows, columns, stride) = (7, 70, 9 << 20);
+    let mut values = vec![0.0_f32; rows * stride];
+    for (row, token) in (0..rows).flat_map(|row| (0..columns).map(move |token| (row, token))) {
+        values[row * stride + token] = ((row + 2) * token % 11) as f32;
+    }
+    let (masks, mask_map) = ([0, 0xF0F0, 0xFF, 9, 0, 1 << 31], [1, NONE, 0, 0, NONE, 1, 0]);
+    let logits = Logits::new(&values, Shape::new(rows, columns).with_stride(stride))
+        .masks(&masks, Shape::new(2, 2).with_stride(3).with_offset(1))
+        .mask_map(&mask_map);
+    let request = |seed| {
+        let penalised = Sampling::new().seed(seed).history(&[5, 6, 5]).frequency_penalty(2.0);
+        penalised.bias(&[(7, 1.5)]).log_probs(LogProbs::Adjusted, 3)
+    };
+    let exact = |draws: &[Draw]| -> Vec<_> {
+        let best = |draw: &Draw| draw.best.iter().map(|best| best.logit).collect();
+        let parts = |draw: &Draw| -> (_, _, Vec<_>) { (draw.token, draw.kept, best(draw)) };
+        draws.iter().map(parts).collect()
+    };
+    let requests: Vec<_> = (0..rows as u64).map(request).collect();
+    let [found, expected] = [&*GPU, &Picker::cpu()].map(|picker| picker.sample(logits, &requests));
+    assert_eq!(exact(&found.unwrap()), exact(&expected.unwrap()));
+
+    // The second mask allows only token 63.
+    let drafts: [&[u32]; 3] = [&[63, 0], &[], &[0, 63]];
+    let requests = [request(0), request(1), request(2).bias(&[(0, 99.0)])];
+    let found = pollster::block_on(GPU.verify_async(logits, &requests, &drafts)).unwrap();
+    let expected = Picker::cpu().verify(logits, &requests, &drafts).unwrap();
+    assert!(found.iter().map(|sequence| sequence.accepted).eq([1, 0, 2]));
+    for (found, expected) in found.iter().zip(&expected) {
+        assert_eq!(
+            (found.accepted, exact(&found.draws)),
+            (expected.accepted, exact(&expected.draws))
+        );
+    }
+}
+
+#[test]
 fn errors_name_the_argument_and_the_limit() {
     let row = [1.0_f32, 2.0];
     for picker in [&*GPU, &Picker::cpu()] {
@@ -125,6 +166,20 @@ fn errors_name_the_argument_and_the_limit() {
             message(Logits::from(&row).lengths(&[1]), &[Sampling::new()])
                 .starts_with("lengths is set")
         );
+        let masked = Logits::from(&row).masks(&[1], Shape::new(1, 1));
+        assert!(
+            message(masked.mask_map(&[1]), &[Sampling::new()])
+                .starts_with("mask_map is 1 for row 0")
+        );
+        assert!(picker.argmax(masked).unwrap_err().to_string().starts_with("masks is set"));
+        for (drafts, start) in [
+            (&[][..], "drafts is a list of 0"),
+            (&[&[1_u32][..]], "rows is 1, but must be 2"),
+            (&[&[1; 256]], "draft is 256, past the limit of 255"),
+        ] {
+            let message = picker.verify(&row, &[Sampling::new()], drafts).unwrap_err().to_string();
+            assert!(message.starts_with(start), "{message}");
+        }
 
         let everything = Logits::new(&row, Shape::new(1 << 28, 2).with_stride(0));
         assert!(matches!(

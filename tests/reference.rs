@@ -5,11 +5,11 @@ mod common;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
-use wavepick::{Logits, NONE, Picker, Sampling, Shape, TopK};
+use wavepick::{LogProbs, Logits, NONE, Order, Picker, Sampling, Shape, TopK};
 
 fn seeded() -> Config {
     Config {
-        cases: 500,
+        cases: 2000,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Config::default()
@@ -26,14 +26,32 @@ fn weighed(logits: &[f32], temperature: f32) -> Vec<(u32, f64)> {
     ranked.into_iter().map(|(token, logit)| (token, weight(logit))).collect()
 }
 
-fn textbook_kept(weighed: &[(u32, f64)], top_k: usize, top_p: f64, min_p: f64) -> usize {
+/// The settings of an order, but for the temperature, which the weights have seen.
+#[derive(Clone, Copy, Debug)]
+struct Details {
+    min_p_first: bool,
+    whole_row: bool,
+    drops_crossing: bool,
+}
+
+fn textbook_kept(
+    weighed: &[(u32, f64)],
+    top_k: usize,
+    top_p: f64,
+    min_p: f64,
+    order: Details,
+) -> usize {
     let weights = &weighed[..if top_k == 0 { weighed.len() } else { top_k.min(weighed.len()) }];
-    let total: f64 = weights.iter().map(|(_, weight)| weight).sum();
+    let measured = if order.whole_row { weighed } else { weights };
+    let bar = if order.min_p_first && !order.whole_row { min_p } else { 0.0 };
+    let total: f64 =
+        measured.iter().map(|(_, weight)| weight).filter(|&&weight| weight >= bar).sum();
     let mut before = 0.0;
     let passes = |(_, weight): &&(u32, f64)| {
-        let needed = top_p >= 1.0 || before < top_p * total;
+        let share = top_p * total;
+        let needed = if order.drops_crossing { before + weight <= share } else { before < share };
         before += weight;
-        needed && *weight >= min_p
+        (top_p >= 1.0 || needed) && *weight >= min_p
     };
     weights.iter().take_while(passes).count().max(1)
 }
@@ -78,17 +96,25 @@ proptest! {
         top_k in prop_oneof![Just(0), 1..2200_usize],
         top_p in prop_oneof![Just(1.0), 0.0..1.0_f32],
         min_p in prop_oneof![Just(0.0), 0.0..0.01_f32, 0.0..1.0_f32],
+        [temperature_last, min_p_first, whole_row, drops_crossing] in any::<[bool; 4]>(),
     ) {
         let temperature = 10_f64.powi(power) as f32;
-        let row: Vec<f32> = units.iter().map(|unit| unit * temperature).collect();
-        let request = Sampling::new().top_k(top_k).top_p(top_p).min_p(min_p);
+        let seen = if temperature_last { 1.0 } else { temperature };
+        let row: Vec<f32> = units.iter().map(|unit| unit * seen).collect();
+        let order = Order::TRANSFORMERS
+            .temperature_last(temperature_last)
+            .min_p_first(min_p_first)
+            .top_p_of_whole_row(whole_row)
+            .drop_crossing_token(drops_crossing);
+        let request = Sampling::new().top_k(top_k).top_p(top_p).min_p(min_p).order(order);
         let draw = &Picker::cpu().sample(&row, &[request.temperature(temperature)])?[0];
 
-        let weighed = weighed(&row, temperature);
+        let weighed = weighed(&row, seen);
+        let details = Details { min_p_first, whole_row, drops_crossing };
         let slack = if top_p == 1.0 { 0.0 } else { 1e-5 };
         let (top_p, min_p) = (f64::from(top_p), f64::from(min_p));
-        let fewest = textbook_kept(&weighed, top_k, top_p - slack, min_p * 1.0001);
-        let most = textbook_kept(&weighed, top_k, top_p + slack, min_p * 0.9999);
+        let fewest = textbook_kept(&weighed, top_k, top_p - slack, min_p * 1.0001, details);
+        let most = textbook_kept(&weighed, top_k, top_p + slack, min_p * 0.9999, details);
         let kept = draw.kept.unwrap() as usize;
         prop_assert!((fewest..=most).contains(&kept), "{kept} is not in {fewest}..={most}");
         prop_assert!(weighed[..kept].iter().any(|(token, _)| Some(*token) == draw.token));
@@ -105,34 +131,23 @@ fn kept_tokens_and_their_probabilities_match_transformers() {
         let numbers = |key: &str| -> Vec<f64> {
             serde_json::from_value(case[key].clone()).unwrap_or_default()
         };
-        let original =
-            &common::real_rows(case["file"].as_str().unwrap())[setting("row", 0.0) as usize];
-        let (mut row, penalty) = (original.clone(), setting("repetition_penalty", 1.0) as f32);
-        for token in numbers("history").into_iter().map(|token| token as usize) {
-            let logit = original[token];
-            row[token] = if logit > 0.0 { logit / penalty } else { logit * penalty };
-        }
-
-        let temperature = setting("temperature", 1.0) as f32;
+        let row = &common::real_rows(case["file"].as_str().unwrap())[setting("row", 0.0) as usize];
+        let history: Vec<_> = numbers("history").into_iter().map(|token| token as u32).collect();
         let request = Sampling::new()
-            .temperature(temperature)
+            .temperature(setting("temperature", 1.0) as f32)
             .top_k(setting("top_k", 0.0) as usize)
             .top_p(setting("top_p", 1.0) as f32)
-            .min_p(setting("min_p", 0.0) as f32);
-        let kept = Picker::cpu().sample(&row, &[request]).unwrap()[0].kept.unwrap();
-        assert_eq!(f64::from(kept), setting("kept", 0.0), "{case}");
+            .min_p(setting("min_p", 0.0) as f32)
+            .history(&history)
+            .repetition_penalty(setting("repetition_penalty", 1.0) as f32)
+            .log_probs(LogProbs::Final, 5);
+        let draw = &Picker::cpu().sample(row, &[request]).unwrap()[0];
+        assert_eq!(f64::from(draw.kept.unwrap()), setting("kept", 0.0), "{case}");
 
-        let best = Picker::cpu().top_k(&row, &TopK::new(kept as usize).values(true)).unwrap();
-        let normalise = TopK::new(0).log_sum_exp(temperature);
-        let sum = Picker::cpu().top_k(&best.values, &normalise).unwrap().log_sum_exp[0];
         for (rank, probability) in numbers("best_probs").into_iter().enumerate() {
-            let found = ((best.values[rank] - sum.max) / temperature - sum.log_sum).exp();
-            assert!((f64::from(found) - probability).abs() < 1e-5, "{case}");
-            assert_eq!(
-                row[best.indices[rank] as usize],
-                row[numbers("best")[rank] as usize],
-                "{case}"
-            );
+            let found = draw.best[rank];
+            assert!((f64::from(found.log_prob).exp() - probability).abs() < 1e-5, "{case}");
+            assert_eq!(row[found.token as usize], row[numbers("best")[rank] as usize], "{case}");
         }
     }
 }
@@ -155,12 +170,15 @@ fn draws_follow_the_softmax_and_a_2_percent_error_would_show() {
     /// The 99.9th percentile with 8 degrees of freedom.
     const BAR: f64 = 26.12;
     let logits = [0.3, -1.0, 2.0, 0.0, -9.0, 1.1, -0.4, 0.9, -1.7, 1.5, -8.0];
-    let request = Sampling::new().temperature(0.8).top_p(0.9999);
+    // The row that bias and penalties make those logits from.
+    let row = [0.3, -3.0, 5.0, 0.0, -9.0, 1.1, -0.4, 0.9, -1.7, 1.5, -8.0];
+    let request = Sampling::new().temperature(0.8).top_p(0.9999).bias(&[(1, 2.0)]);
+    let request = request.history(&[2]).repetition_penalty(2.0).presence_penalty(0.5);
     let variations: [fn(Sampling, u32) -> Sampling; 3] =
         [Sampling::position, Sampling::stream, |request, seed| request.seed(seed.into())];
     for vary in variations {
         let requests: Vec<_> = (1..=400_000).map(|draw| vary(request.clone(), draw)).collect();
-        let drawn = tokens(&logits, &requests);
+        let drawn = tokens(&row, &requests);
         assert!(chi_square(&drawn, &logits, 0.8, 9) < BAR);
         assert!(chi_square(&drawn, &logits, 0.8 * 1.02, 9) > BAR);
         assert!(chi_square(&drawn, &logits, 0.8 / 1.02, 9) > BAR);

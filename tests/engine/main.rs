@@ -1,0 +1,5 @@
+//! The engine level, on a device with default limits and no features.
+
+mod binding;
+mod fixture;
+mod slots;
