@@ -2,7 +2,8 @@
 // blanks the later rows, and in a chained step appends the rest. A thread compares each row.
 //
 // A sequence ends within the batch, whose last row has no draft token to read. One that has more
-// rows than there are threads is refused. Only this workgroup writes the sequence's rows.
+// rows than there are threads is refused, and its further rows were when they were drawn. Only this
+// workgroup writes the sequence's rows.
 
 #import results
 #import chain
@@ -17,9 +18,10 @@ fn write_verdict(first: u32, accepted: u32, next: u32) {
     }
 }
 
+// For at most THREADS rows.
 fn blank_rows(first: u32, end: u32, status: u32) {
-    for (var blank = first + thread; blank < end; blank += THREADS) {
-        write_draw(blank, NONE, status, 0u);
+    if (first + thread < end) {
+        write_draw(first + thread, NONE, status, 0u);
     }
     if (params.log_probs_at != NONE) {
         for (var blank = first; blank < end; blank++) {
@@ -54,7 +56,7 @@ fn main(invocation: Invocation) {
     let found = end_and_users(first);
     let end = found.x;
     if (end - first > THREADS || (params.chains != 0u && found.y != end - first)) {
-        blank_rows(first, end, STATUS_BAD_MAP);
+        blank_rows(first, min(end, first + THREADS), STATUS_BAD_MAP);
         write_verdict(first, 0u, NONE);
         return;
     }

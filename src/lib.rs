@@ -46,7 +46,7 @@ pub use logits::Logits;
 pub use ops::draw::{Candidate, Draw, LogProbs};
 pub use ops::order::Order;
 pub use ops::sample::SamplerOptions;
-pub use ops::sampling::Sampling;
+pub use ops::sampling::{Progress, Sampling};
 pub use ops::status::Status;
 pub use ops::top_k::{LogSumExp, Ranked, TopK};
 pub use ops::verify::Verified;

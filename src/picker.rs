@@ -248,5 +248,12 @@ fn check_requests<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> Resu
         }
     }
     logits.validate()?;
+    // A stopped request repeats its token, which must be one of the row's.
+    let columns = logits.shape.columns;
+    let mut stops = requests.iter().filter_map(|request| request.stopped_at);
+    if let Some(stop) = stops.find(|&stop| stop as usize >= columns) {
+        let value = format!("a list with one that stopped at token {stop}");
+        return Err(Error::invalid("requests", value, format!("for rows of {columns} tokens")));
+    }
     requests.iter().try_for_each(Sampling::validate)
 }

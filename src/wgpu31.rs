@@ -41,7 +41,7 @@ pub use ::wgpu31 as wgpu;
 #[path = "wgpu/mod.rs"]
 pub(crate) mod backend;
 
-pub use crate::plan::slot::{Progress, SlotCapacity};
+pub use crate::plan::{results::ResultArray, slot::SlotCapacity};
 pub use backend::bound::Bound;
 pub use backend::context::{Context, ContextOptions, device_descriptor};
 pub use backend::sample::{PreparedSampler, SampleBuffers};

@@ -166,6 +166,9 @@ fn errors_name_the_argument_and_the_limit() {
             message(Logits::from(&row).lengths(&[1]), &[Sampling::new()])
                 .starts_with("lengths is set")
         );
+        let mut stopped = Sampling::new().stop_tokens(&[2]);
+        stopped.advance(&picker.sample(&[0.0, 0.0, 99.0_f32], &[stopped.clone()]).unwrap()[0]);
+        assert!(message((&row).into(), &[stopped]).contains("stopped at token 2"));
         let masked = Logits::from(&row).masks(&[1], Shape::new(1, 1));
         assert!(
             message(masked.mask_map(&[1]), &[Sampling::new()])

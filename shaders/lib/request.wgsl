@@ -95,7 +95,8 @@ fn open_request() {
     var refusal = select(STATUS_BROKEN_PROMISE, 0u, has_every_stage());
     refusal = select(refusal, REPEATS, stopped != 0u);
     refusal = select(STATUS_BAD_SETTINGS, refusal, has_valid_settings());
-    refusal = select(refusal, STATUS_BAD_MAP, names_no_slot(own_slot.index) | has_bad_mask());
+    let is_unmapped = names_no_slot(own_slot.index) | has_bad_mask();
+    refusal = select(refusal, STATUS_BAD_MAP, is_unmapped | (own_slot.drafted > MAX_DRAFT));
     request.refusal = select(refusal, STATUS_SKIPPED, is_padding(own_slot.index));
     request.stopped_at = select(NONE, stopped - 1u, request.refusal == REPEATS);
 }

@@ -12,7 +12,7 @@ struct OwnSlot {
     index: u32,
     first_quad: u32,
     header: array<vec4<u32>, SLOT_HEADER_QUADS>,
-    // In verification, how many rows of its sequence come before this one.
+    // In verification, how many rows of its sequence come before this one, up to one too many.
     drafted: u32,
 }
 
@@ -50,7 +50,7 @@ fn open_slot(batch_row: u32) {
     own_slot.header[quad] = slots[own_slot.first_quad + quad];
 #endunroll
     if (verifies() && !is_padding(index)) {
-        let most = min(batch_row, MAX_DRAFT);
+        let most = min(batch_row, MAX_DRAFT + 1u);
         while (own_slot.drafted < most && slot_of(batch_row - own_slot.drafted - 1u) == index) {
             own_slot.drafted++;
         }

@@ -49,7 +49,8 @@ fn touch_by_ring(count: u32) {
         var inside = 0u;
 #unroll step 4
         let unwrapped = oldest_place / 4u + min(first + step * THREADS, quads - 1u);
-        let offsets = slots[first_ring_quad() + min(unwrapped, unwrapped - ring_quads)] - tile_first;
+        let quad = min(unwrapped, unwrapped - ring_quads);
+        let offsets = slots[first_ring_quad() + quad] - tile_first;
         let size = select(0u, tile_size, first + step * THREADS < quads);
 #unroll i 4
         inside |= select(0u, 1u << (4u * step + i), offsets[i] < size);

@@ -4,8 +4,7 @@ use std::fmt::Debug;
 
 use super::script::Script;
 use crate::ops::ranges::{Ranges, Sequences};
-use crate::wgpu31::Progress;
-use crate::{Candidate, Shape, Status, TopK, bf16, f16};
+use crate::{Candidate, Progress, Shape, Status, TopK, bf16, f16};
 use crate::{Draw, Element, ElementType, Error, LogSumExp, Ranked, SamplerOptions, Sampling};
 
 /// Logits of any element type, as one word of bits each.

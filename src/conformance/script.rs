@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::ops::masks::Masks;
-use crate::wgpu31::{Progress, SlotCapacity};
-use crate::{SamplerOptions, Sampling, Shape};
+use crate::wgpu31::SlotCapacity;
+use crate::{Progress, SamplerOptions, Sampling, Shape};
 
 /// Lists that have an entry for each row count the rows of the case's whole matrix.
 #[derive(Clone, Debug)]
@@ -85,11 +85,7 @@ impl Script {
     /// What reading a request's slot back gives.
     pub fn progress(&self, request: &Sampling) -> Progress {
         let dropped = request.history.len().saturating_sub(self.capacity.history);
-        Progress {
-            position: request.position,
-            history: request.history[dropped..].to_vec(),
-            stopped: request.stopped_at.is_some(),
-        }
+        Progress { history: request.history[dropped..].to_vec(), dropped, ..request.progress() }
     }
 
     pub fn is_spoiled(&self, slot: usize) -> bool {

@@ -68,7 +68,7 @@ impl SamplerOptions {
         Self { masks, ..self }
     }
 
-    /// Lets requests have bias and penalties, for 4 more bytes of scratch a token.
+    /// Lets requests have bias and penalties, for 33 more bits of scratch a token.
     #[must_use]
     pub fn bias_and_penalties(self, bias_and_penalties: bool) -> Self {
         Self { bias_and_penalties, ..self }

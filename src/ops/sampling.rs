@@ -5,9 +5,9 @@ use std::sync::Arc;
 use crate::error::{Error, Result, at_most};
 use crate::{Draw, LogProbs, Order};
 
-/// Keeps a token's count exact as an f32.
-pub(crate) const MAX_HISTORY: usize = 1 << 24;
-/// One thread may have to add a whole list to one token.
+/// One workgroup may have to count all of a history, and one thread to add all of a bias. Together
+/// these stay within lavapipe's limit on a thread's loops.
+pub(crate) const MAX_HISTORY: usize = 1 << 22;
 pub(crate) const MAX_BIAS: usize = 1 << 15;
 pub(crate) const MAX_STOP_TOKENS: usize = 1 << 15;
 /// One workgroup gives each of the best tokens a thread.
@@ -30,6 +30,7 @@ pub(crate) const MAX_BEST: usize = 256;
 ///     request.advance(&draws[0]);
 /// }
 /// assert_eq!(text, [1, 2, 0, 0]);
+/// assert_eq!(request.progress().history, [1, 2, 0]);
 /// # Ok::<(), wavepick::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +54,21 @@ pub struct Sampling {
     pub(crate) position: u32,
     pub(crate) history: Arc<Vec<u32>>,
     pub(crate) stopped_at: Option<u32>,
+}
+
+/// How far a request has come.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The position of its next token.
+    pub position: u32,
+    /// Its last tokens, oldest first.
+    pub history: Vec<u32>,
+    /// How many earlier tokens its slot had no room for. To go on from `history` alone, take them
+    /// off the prompt's length.
+    pub dropped: usize,
+    /// The stop token that ended it.
+    pub stopped_at: Option<u32>,
 }
 
 impl Default for Sampling {
@@ -200,6 +216,12 @@ impl Sampling {
         }
     }
 
+    /// Its position and history, and whether it has stopped.
+    pub fn progress(&self) -> Progress {
+        let (position, history) = (self.position, self.history.to_vec());
+        Progress { position, history, dropped: 0, stopped_at: self.stopped_at }
+    }
+
     pub(crate) fn append(&mut self, token: u32) {
         if self.stopped_at.is_none() {
             Arc::make_mut(&mut self.history).push(token);
@@ -211,10 +233,6 @@ impl Sampling {
     pub(crate) fn has_penalties(&self) -> bool {
         let amounts = (self.repetition_penalty, self.frequency_penalty, self.presence_penalty);
         self.penalty_window > 0 && amounts != (1.0, 0.0, 0.0)
-    }
-
-    pub(crate) fn adjusts(&self) -> bool {
-        self.has_penalties() || !self.bias.is_empty()
     }
 
     /// The end of the history that the penalties see.

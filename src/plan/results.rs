@@ -1,82 +1,112 @@
 //! Where the sampler's outputs lie in its one result buffer, and how the host reads them.
 
+use std::ops::Range;
+
 use super::params::Params;
 use crate::ops::top_k::unless_none;
 use crate::{Candidate, Draw, NONE, SamplerOptions, Status, Verified};
+use ResultArray::*;
 
-/// The first word of each array. Each has room for all the rows that the sampler was prepared for.
-#[derive(Clone, Copy, Debug)]
+/// One of the arrays of 32-bit words in the sampler's results. Each has a word for each row, but
+/// for those of the best tokens, which have as many as [`SamplerOptions::log_probs`] allows.
+///
+/// A token or a float that is not there is [`NONE`], which as an `f32` is a NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ResultArray {
+    /// The tokens. They come first.
+    Tokens,
+    /// The [`Status`] bits.
+    Statuses,
+    /// With [`SamplerOptions::count_kept`], how many tokens passed the filters.
+    Kept,
+    /// With [`SamplerOptions::verify`], how many drafts a sequence accepted, at its first row.
+    /// Other rows have [`NONE`].
+    Accepted,
+    /// At the same rows, the token that follows the accepted drafts.
+    NextTokens,
+    /// With [`SamplerOptions::log_probs`], the token's log-probability, as an `f32`.
+    LogProbs,
+    /// The best tokens, best first.
+    BestTokens,
+    /// Their logits, as `f32`.
+    BestLogits,
+    /// Their log-probabilities, as `f32`.
+    BestLogProbs,
+}
+
+const ARRAYS: usize = BestLogProbs as usize + 1;
+
+/// The words of each array that the options ask for, in the order that they are declared.
+#[derive(Clone, Debug)]
 pub(crate) struct ResultLayout {
-    statuses: u64,
-    kept: Option<u64>,
-    accepted: Option<u64>,
-    next: Option<u64>,
-    log_probs: Option<u64>,
-    /// Tokens, logits and log-probabilities, with `most_best` entries a row.
-    best: [u64; 3],
+    arrays: [Option<Range<u64>>; ARRAYS],
     most_best: usize,
-    pub words: u64,
 }
 
 impl ResultLayout {
     pub fn new(rows: usize, options: &SamplerOptions) -> Self {
-        let most_best = options.log_probs.unwrap_or(0);
-        let mut words = rows as u64;
-        let mut array = |width: usize| {
-            let start = words;
-            words += rows as u64 * width as u64;
-            start
-        };
-        Self {
-            statuses: array(1),
-            kept: options.count_kept.then(|| array(1)),
-            accepted: options.verify.then(|| array(1)),
-            next: options.verify.then(|| array(1)),
-            log_probs: options.log_probs.map(|_| array(1)),
-            best: [(); 3].map(|()| array(most_best)),
-            most_best,
-            words,
-        }
+        let (one, best) = (Some(1), options.log_probs);
+        let (kept, verified) = (options.count_kept.then_some(1), options.verify.then_some(1));
+        let widths = [one, one, kept, verified, verified, best.and(one), best, best, best];
+        let mut end = 0;
+        let arrays = widths.map(|width| {
+            let start = end;
+            end += rows as u64 * width? as u64;
+            Some(start..end)
+        });
+        Self { arrays, most_best: best.unwrap_or(0) }
+    }
+
+    pub fn words(&self) -> u64 {
+        self.arrays.iter().flatten().last().map_or(0, |words| words.end)
+    }
+
+    pub fn words_of(&self, array: ResultArray) -> Option<Range<u64>> {
+        self.arrays[array as usize].clone()
     }
 
     /// The layout for kernels, when the results start at word `at` of a binding that holds them.
     pub fn params(&self, at: u32) -> Params {
-        let place = |array: Option<u64>| array.map_or(NONE, |offset| at + offset as u32);
-        let [best_tokens_at, best_logits_at, best_log_probs_at] = self.best.map(Some).map(place);
+        let place = |array| self.words_of(array).map_or(NONE, |words| at + words.start as u32);
         Params {
-            tokens_at: at,
-            statuses_at: place(Some(self.statuses)),
-            kept_at: place(self.kept),
-            accepted_at: place(self.accepted),
-            next_at: place(self.next),
-            log_probs_at: place(self.log_probs),
-            best_tokens_at,
-            best_logits_at,
-            best_log_probs_at,
+            tokens_at: place(Tokens),
+            statuses_at: place(Statuses),
+            kept_at: place(Kept),
+            accepted_at: place(Accepted),
+            next_at: place(NextTokens),
+            log_probs_at: place(LogProbs),
+            best_tokens_at: place(BestTokens),
+            best_logits_at: place(BestLogits),
+            best_log_probs_at: place(BestLogProbs),
             most_best: self.most_best as u32,
             ..Params::default()
         }
     }
 
+    fn entry(&self, words: &[u32], array: ResultArray, place: usize) -> Option<u32> {
+        Some(words[self.words_of(array)?.start as usize + place])
+    }
+
     pub fn draw(&self, words: &[u32], row: usize) -> Draw {
-        let entry = |array: u64| words[array as usize + row];
+        let present = |array, place| self.entry(words, array, place).and_then(unless_none);
+        let float = |array, place| present(array, place).map(f32::from_bits);
         let candidate = |place: usize| {
-            let [token, logit, log_prob] = self.best.map(|array| words[array as usize + place]);
-            let [logit, log_prob] = [logit, log_prob].map(f32::from_bits);
-            Some(Candidate { token: unless_none(token)?, logit, log_prob })
+            let (logit, log_prob) = (float(BestLogits, place)?, float(BestLogProbs, place)?);
+            Some(Candidate { token: present(BestTokens, place)?, logit, log_prob })
         };
         Draw {
-            token: unless_none(entry(0)),
-            status: Status::from_bits(entry(self.statuses)),
-            kept: self.kept.map(entry),
-            log_prob: self.log_probs.map(entry).and_then(unless_none).map(f32::from_bits),
+            token: present(Tokens, row),
+            status: self.entry(words, Statuses, row).map(Status::from_bits).unwrap_or_default(),
+            kept: self.entry(words, Kept, row),
+            log_prob: float(LogProbs, row),
             best: (row * self.most_best..).take(self.most_best).map_while(candidate).collect(),
         }
     }
 
     /// The sequences that start in the first `rows` rows, or `None` if the sampler verifies none.
     pub fn verified(&self, words: &[u32], rows: usize) -> Option<Vec<Verified>> {
-        let counts = &words[self.accepted? as usize..][..rows];
+        let counts = &words[self.words_of(Accepted)?.start as usize..][..rows];
         let sequence = |(first, &accepted): (usize, &u32)| {
             let accepted = unless_none(accepted)? as usize;
             let draws = (first..rows).take(accepted + 1).map(|row| self.draw(words, row));

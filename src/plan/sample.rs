@@ -8,14 +8,13 @@ use crate::{SamplerOptions, Sampling, Shape};
 
 pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilities) -> Plan {
     let mut plan = Plan::default();
-    let tiling =
-        if options.bias_and_penalties { Tiling::PATCHING } else { Tiling::spread(largest) };
+    let tiling = Tiling::for_sampler(largest, options.bias_and_penalties);
     draw(&mut plan, largest, tiling, options, device);
     if let Some(most_best) = options.log_probs {
         report(&mut plan, largest, tiling, most_best as u32, device);
     }
     if options.bias_and_penalties {
-        patch(&mut plan, largest, options);
+        patch(&mut plan, largest, tiling, options);
     }
     if options.verify {
         let accept = Kernel::new("verify_accept", MAX_DRAFT as u32 + 1).on(Grid::Fixed(1));
@@ -86,13 +85,13 @@ fn report(plan: &mut Plan, largest: &Shape, tiling: Tiling, most_best: u32, devi
 
 /// Bias and penalties come first. The first pass over a long row does them itself, unless they
 /// need the drafts, for which it has no binding to spare.
-fn patch(plan: &mut Plan, largest: &Shape, options: &SamplerOptions) {
+fn patch(plan: &mut Plan, largest: &Shape, tiling: Tiling, options: &SamplerOptions) {
     let first = &mut plan.steps[0];
     if first.kernel.name == "sample_maxima" && !options.verify {
         first.kernel.constants.push(("PATCHES_HERE", 1));
     } else {
-        let kernel = Tiling::PATCHING.kernel("sample_patch").with("READS_DRAFTS", true);
-        let step = kernel.on(Tiling::PATCHING.grid());
+        let kernel = tiling.kernel("sample_patch").with("READS_DRAFTS", true);
+        let step = kernel.on(tiling.grid());
         plan.steps.insert(0, Step { reads_drafts: true, ..step });
     }
     plan.scratch.marks = (largest.columns as u32).div_ceil(RUN);
@@ -103,6 +102,13 @@ pub(crate) fn promised_top_k(options: &SamplerOptions) -> u32 {
     match options.promise {
         Promise::TopK(most) => u32::try_from(most).unwrap_or(u32::MAX),
         Promise::Nothing | Promise::NoFilters => u32::MAX,
+    }
+}
+
+impl Sampling {
+    /// Whether it needs the stage for bias and penalties.
+    pub(crate) fn adjusts(&self) -> bool {
+        self.has_penalties() || !self.bias.is_empty()
     }
 }
 

@@ -10,7 +10,7 @@ use crate::error::{Error, Result, at_most};
 use crate::exact::mass::{min_p_reach, top_p_fraction};
 use crate::exact::score::Scale;
 use crate::ops::sampling::{MAX_HISTORY, validate_lengths};
-use crate::{LogProbs, Sampling};
+use crate::{LogProbs, Progress, Sampling};
 
 /// In the flags' spare bits, so that zeroed or stray memory is no valid slot.
 const TAG: u32 = 0x5107_0000;
@@ -167,6 +167,13 @@ impl Header {
         ];
         [&places[..], &others[..]].concat()
     }
+
+    /// One of [`constants`](Self::constants), for a test that writes over a slot.
+    #[cfg(any(test, feature = "cli"))]
+    pub fn constant(name: &str) -> u32 {
+        let found = Self::constants().into_iter().find(|(known, _)| *known == name);
+        found.expect("the tests name only constants that exist").1
+    }
 }
 
 /// How long a request's lists can be in a slot. By default a slot has room for none.
@@ -175,18 +182,6 @@ pub struct SlotCapacity {
     pub(crate) history: usize,
     pub(crate) bias: usize,
     pub(crate) stop_tokens: usize,
-}
-
-/// How far a slot's request has come.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The position of its next token.
-    pub position: u32,
-    /// As many of its last tokens as the slot holds, oldest first.
-    pub history: Vec<u32>,
-    /// Whether it has drawn a stop token.
-    pub stopped: bool,
 }
 
 impl SlotCapacity {
@@ -287,6 +282,11 @@ impl SlotCapacity {
         let mut history = slot[self.ring_offset()..][..length.min(self.history)].to_vec();
         let dropped = length - history.len();
         history.rotate_left(dropped.checked_rem(self.history).unwrap_or(0));
-        Progress { position: counters.position, history, stopped: counters.stopped != 0 }
+        Progress {
+            position: counters.position,
+            history,
+            dropped,
+            stopped_at: counters.stopped.checked_sub(1),
+        }
     }
 }

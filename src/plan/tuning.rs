@@ -36,9 +36,7 @@ pub(crate) struct Tiling {
 impl Tiling {
     pub const LARGEST: Self = Self { threads: STREAM_THREADS, octets: MAX_OCTETS };
 
-    /// Bias and penalties take a word of workgroup memory for each token of a tile. Larger tiles
-    /// read the history less often, but lose more than that in occupancy.
-    pub const PATCHING: Self = Self { threads: STREAM_THREADS, octets: 1 };
+    const SMALLEST: Self = Self { threads: STREAM_THREADS, octets: 1 };
 
     /// Small tiles spread a small input over the device. Large ones keep more loads in flight.
     pub fn spread(shape: &Shape) -> Self {
@@ -48,6 +46,14 @@ impl Tiling {
             _ => MAX_OCTETS,
         };
         Self { threads: STREAM_THREADS, octets }
+    }
+
+    /// Bias and penalties take a word of workgroup memory for each token of a tile. Larger tiles
+    /// read the history less often, but lose more than that in occupancy. On a short row, a large
+    /// tile would waste scratch.
+    pub fn for_sampler(shape: &Shape, patches: bool) -> Self {
+        let is_short = shape.columns as u32 <= LONGEST_DIRECT_ROW;
+        if patches || is_short { Self::SMALLEST } else { Self::spread(shape) }
     }
 
     /// One tile for a short row, so that it takes one dispatch.

@@ -1,5 +1,7 @@
 //! The sampler on the caller's buffers.
 
+use std::ops::Range;
+
 use super::bound::Bound;
 use super::context::Context;
 use super::operand::{Operand, Role, check_optional};
@@ -9,7 +11,8 @@ use super::slots::Slots;
 use super::wgpu::BufferSlice;
 use crate::error::{Error, Result, at_most, holds};
 use crate::ops::{masks::Masks, sample::validate_shape};
-use crate::plan::{self, params::Params, results::ResultLayout};
+use crate::plan::results::{ResultArray, ResultLayout};
+use crate::plan::{self, params::Params};
 use crate::{Draw, ElementType, NONE, SamplerOptions, Shape, Verified};
 
 /// Each row looks through the whole map for another that shares its slot, and verification has a
@@ -32,15 +35,8 @@ pub struct SampleBuffers<'a> {
 impl<'a> SampleBuffers<'a> {
     /// Row `r` uses slot `r`, and the results take [`PreparedSampler::result_bytes`].
     ///
-    /// The results are arrays of 32-bit words, one after another. Each has room for the most rows
-    /// that the sampler was prepared for. They are the tokens, the [`Status`](crate::Status) bits,
-    /// and then, as far as the options ask for them:
-    ///
-    /// 1. the kept counts;
-    /// 2. at each sequence's first row, how many drafts it accepted, then the token after them;
-    /// 3. the log-probabilities, then the best tokens, their logits, and their log-probabilities.
-    ///
-    /// A word with nothing to say holds [`NONE`](crate::NONE), which as an `f32` is a NaN.
+    /// The results start with the tokens, as a `u32` a row. [`PreparedSampler::result_range`] says
+    /// where each array lies.
     pub fn new(
         logits: BufferSlice<'a>,
         shape: Shape,
@@ -107,8 +103,8 @@ impl Context {
     ) -> Result<PreparedSampler> {
         validate_shape(&largest)?;
         options.validate()?;
-        if options.chain || options.verify {
-            let reason = "the most in a batch that is chained or verified";
+        if options.verify || (options.chain && options.slot_map) {
+            let reason = "the most in a batch that is verified, or chained with a slot map";
             at_most("rows", largest.rows as u64, MAX_STATEFUL_ROWS as u64, reason)?;
         }
         let layout = ResultLayout::new(largest.rows, options);
@@ -126,7 +122,15 @@ impl PreparedSampler {
 
     /// The size of the results, however many rows are bound.
     pub fn result_bytes(&self) -> u64 {
-        4 * self.layout.words
+        4 * self.layout.words()
+    }
+
+    /// The bytes of the results that hold an array, or `None` if the options leave it out.
+    ///
+    /// It has room for the most rows that the sampler was prepared for, so it keeps its place as
+    /// the batch changes.
+    pub fn result_range(&self, array: ResultArray) -> Option<Range<u64>> {
+        self.layout.words_of(array).map(|words| 4 * words.start..4 * words.end)
     }
 
     /// Checks the buffers against their shape, and binds them.
@@ -139,7 +143,7 @@ impl PreparedSampler {
         let whole = |role, slice: Option<_>, words| Some(Operand::whole(role, slice?, words));
         let operands = [
             whole(Role::Slots, Some(slots.buffer.slice(..)), slot_count * capacity.words() as u64),
-            whole(Role::Results, Some(buffers.results), self.layout.words),
+            whole(Role::Results, Some(buffers.results), self.layout.words()),
             whole(Role::SlotMap, buffers.slot_map, rows),
             whole(Role::Masks, masks.bits.map(|(words, _)| words), mask_shape.extent()),
             whole(Role::MaskMap, masks.map, rows),
@@ -184,7 +188,8 @@ impl PreparedSampler {
         holds("slots", slots.count() as u64, needed as u64, "slots")
     }
 
-    /// Waits for submitted work, and reads back the results of the first `rows` rows.
+    /// Waits for submitted work, and reads back the results of the first `rows` rows, which are
+    /// at most those that were bound.
     pub fn read_draws(&self, results: BufferSlice<'_>, rows: usize) -> Result<Vec<Draw>> {
         pollster::block_on(self.fetch_draws(results, rows, Wait::Blocking))
     }

@@ -6,8 +6,8 @@ use super::context::Context;
 use super::read::Wait;
 use super::wgpu;
 use crate::error::at_most;
-use crate::plan::slot::{Header, Progress, SlotCapacity};
-use crate::{Error, Result, Sampling};
+use crate::plan::slot::{Header, SlotCapacity};
+use crate::{Error, Progress, Result, Sampling};
 
 /// A slot of device memory for each request: its settings, position and history.
 ///

@@ -11,7 +11,7 @@ use crate::fixture::{ENGINE, Engine, assert_refused, device_with};
 #[test]
 fn bindings_of_one_operation_keep_their_own_parameters() {
     let argmax = ENGINE.context.prepare_argmax(F32, Shape::new(2, 6)).unwrap();
-    let logits = ENGINE.upload(&[1.0, 2.0, 0.0, 7.0, 3.0, 9.0]);
+    let logits = ENGINE.upload::<f32>(&[1.0, 2.0, 0.0, 7.0, 3.0, 9.0]);
     let outputs = [ENGINE.buffer(4), ENGINE.buffer(8)];
     let bind = |shape, output: &Buffer| {
         argmax.bind(&TopKBuffers::new(logits.slice(..), shape, output.slice(..))).unwrap()
@@ -25,7 +25,7 @@ fn bindings_of_one_operation_keep_their_own_parameters() {
 
 #[test]
 fn a_later_operation_reads_an_earlier_ones_output() {
-    let (logits, indices) = (ENGINE.upload(&[4.0, 9.0, 1.0, 7.0]), ENGINE.buffer(12));
+    let (logits, indices) = (ENGINE.upload::<f32>(&[4.0, 9.0, 1.0, 7.0]), ENGINE.buffer(12));
     let (values, lowest) = (ENGINE.buffer(12), ENGINE.buffer(4));
     let best =
         ENGINE.context.prepare_top_k(F32, Shape::new(1, 4), &TopK::new(3).values(true)).unwrap();
@@ -40,7 +40,7 @@ fn a_later_operation_reads_an_earlier_ones_output() {
 
 #[test]
 fn one_buffer_needs_the_pooled_option_and_ranges_that_do_not_overlap() {
-    let pool = ENGINE.upload(&[1.0, 5.0, 2.0, 3.0, 0.0]);
+    let pool = ENGINE.upload::<f32>(&[1.0, 5.0, 2.0, 3.0, 0.0]);
     let shape = Shape::new(1, 4);
     let bind = |context: &Context, output_at: u64| {
         let buffers = TopKBuffers::new(pool.slice(..), shape, pool.slice(output_at..));

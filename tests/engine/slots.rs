@@ -117,7 +117,7 @@ fn requests_join_change_and_leave_while_steps_are_chained() {
     assert_eq!((draws[0].token, draws[0].status), (None, Status::BAD_SETTINGS));
     assert_eq!((draws[1].token, draws[1].status), (Some(5), Status::STOPPED | Status::SKIPPED));
     let stopped = pollster::block_on(slots.read_async(0)).unwrap();
-    assert_eq!((stopped.position, stopped.history.len(), stopped.stopped), (16, 16, true));
+    assert_eq!((stopped.position, stopped.history.len(), stopped.stopped_at), (16, 16, Some(5)));
 
     slots.write(0, &second).unwrap();
     run([NONE, 0], 2);
@@ -131,7 +131,8 @@ fn a_request_must_fit_its_slot() {
     let long = Sampling::new().history(&[1, 2, 3, 4, 5]).presence_penalty(1.0);
     assert_refused(slots.write(0, &long), "history is 5, past the limit of 3");
     slots.write(0, &long.clone().penalty_window(3)).unwrap();
-    assert_eq!(slots.read(0).unwrap().history, [3, 4, 5]);
+    let progress = slots.read(0).unwrap();
+    assert_eq!((progress.dropped, progress.history), (2, vec![3, 4, 5]));
     assert_refused(slots.write(0, &Sampling::new().bias(&[(0, 1.0); 2])), "bias is 2");
     assert_refused(slots.write_settings(0, &Sampling::new().stop_tokens(&[0])), "stop_tokens is 1");
     assert_refused(slots.read(1), "slot is 1");
@@ -173,13 +174,18 @@ fn a_binding_has_the_buffers_that_its_options_ask_for() {
     assert_refused(bind(whole().masks(list, masks).mask_map(short)), "mask_map holds 1 entries");
 
     let many = Shape::new(65_536, 2);
-    let chained = ENGINE.context.prepare_sampler(F32, many, &SamplerOptions::new().chain(true));
+    let chained = ENGINE.context.prepare_sampler(
+        F32,
+        many,
+        &SamplerOptions::new().chain(true).slot_map(true),
+    );
     assert_refused(chained, "rows is 65536, past the limit of 65535");
     assert_refused(prepare(SamplerOptions::new().log_probs(257)), "log_probs is 257");
 }
 
 #[test]
-fn every_output_lies_where_the_documentation_says() {
+fn every_result_array_lies_in_its_range() {
+    use wavepick::wgpu31::ResultArray as Array;
     let options = SamplerOptions::new().promise_top_k(1).count_kept(true).verify(true).log_probs(2);
     let shape = Shape::new(3, 2);
     let sampler = ENGINE.context.prepare_sampler(F32, shape, &options).unwrap();
@@ -195,16 +201,24 @@ fn every_output_lies_where_the_documentation_says() {
     ENGINE.run(&[&sampler.bind(&buffers).unwrap()]);
 
     let (one, two) = (1.0_f32.to_bits(), 2.0_f32.to_bits());
-    let arrays: [&[u32]; 9] = [
-        &[1, 0, NONE],
-        &[0, 0, Status::SKIPPED.bits()],
-        &[1, 1, 0],
-        &[1, NONE, NONE],
-        &[0, NONE, NONE],
-        &[0, 0, NONE],
-        &[1, NONE, 0, NONE, NONE, NONE],
-        &[one, NONE, two, NONE, NONE, NONE],
-        &[0, NONE, 0, NONE, NONE, NONE],
+    let arrays: [(_, &[u32]); 9] = [
+        (Array::Tokens, &[1, 0, NONE]),
+        (Array::Statuses, &[0, 0, Status::SKIPPED.bits()]),
+        (Array::Kept, &[1, 1, 0]),
+        (Array::Accepted, &[1, NONE, NONE]),
+        (Array::NextTokens, &[0, NONE, NONE]),
+        (Array::LogProbs, &[0, 0, NONE]),
+        (Array::BestTokens, &[1, NONE, 0, NONE, NONE, NONE]),
+        (Array::BestLogits, &[one, NONE, two, NONE, NONE, NONE]),
+        (Array::BestLogProbs, &[0, NONE, 0, NONE, NONE, NONE]),
     ];
-    assert_eq!(ENGINE.words(&results), arrays.concat());
+    for (array, words) in arrays {
+        let range = results.slice(sampler.result_range(array).unwrap());
+        assert_eq!(ENGINE.context.read::<u32>(range).unwrap(), words, "{array:?}");
+    }
+    let plain = ENGINE.context.prepare_sampler(F32, shape, &SamplerOptions::new()).unwrap();
+    assert_eq!(
+        [Array::Tokens, Array::Kept].map(|array| plain.result_range(array)),
+        [Some(0..12), None]
+    );
 }

@@ -282,14 +282,14 @@ fn long_lists(tier: Tier, rng: &mut Rng, sink: Sink) {
         sink(shared(Case::sample(name, matrix, requests.take(count).collect()), room));
     }
 
+    // The most work that one thread can get.
     let longest = if tier == Tier::Full { MAX_HISTORY } else { 1 << 17 };
     let request = at(1.0).history(&vec![1; longest]).frequency_penalty(2.0 / longest as f32);
+    let request = request.bias(&vec![(1, 0.5); MAX_BIAS]);
     sink(shared(
-        adjusts_to("one token, counted very often", &[0.0; 2], request, &[0.0, -2.0]),
+        adjusts_to("the longest lists, on one token", &[0.0; 2], request, &[0.0, 16_382.0]),
         LONG,
     ));
-    let request = at(1.0).bias(&vec![(1, 0.5); MAX_BIAS]);
-    sink(shared(adjusts_to("the longest bias", &[0.0; 2], request, &[0.0, 16_384.0]), LONG));
 
     let request = at(1.0).history(&[0, 0, 1, 2, 1]).penalty_window(3).frequency_penalty(1.0);
     let case = adjusts_to("a history longer than the ring", &[0.0; 3], request, &[0.0, -2.0, -1.0]);

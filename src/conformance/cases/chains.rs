@@ -79,8 +79,9 @@ fn stated(add: EveryPath) {
             let stated = [(0, Status::OK), (1, Status::STOPPED), (1, repeats), (1, repeats)];
             let [stopped, other] = &answer.progress[..] else { return false };
             own.eq(stated.map(|(token, status)| (Some(token), status)))
-                && (stopped.stopped, stopped.position, &stopped.history[..]) == (true, 2, &[0, 1])
-                && (other.stopped, other.position) == (false, 4)
+                && (stopped.stopped_at, stopped.position, &stopped.history[..])
+                    == (Some(1), 2, &[0, 1])
+                && (other.stopped_at, other.position) == (None, 4)
         })
     });
     add(&|| {

@@ -83,7 +83,7 @@ fn stated(add: EveryPath) {
         verified("a stop token in the draft", ones(6), vec![request], &steps).where_answer(
             |answer| {
                 let slot = &answer.progress[0];
-                answer.accepted == [1, 0] && slot.stopped && slot.history == [1, 0]
+                answer.accepted == [1, 0] && slot.stopped_at == Some(0) && slot.history == [1, 0]
             },
         )
     });

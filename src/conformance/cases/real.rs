@@ -8,6 +8,7 @@ use super::sample_paths::{every_route, scattered, under_each_promise};
 use super::{LONG, Sink};
 use crate::conformance::case::{Case, Matrix};
 use crate::conformance::{Tier, real_logits};
+use crate::ops::sample::Promise;
 use crate::{ElementType, LogProbs, Sampling, Shape, TopK};
 
 const TRANSFORMERS: &str = include_str!("../../../data/transformers.jsonl");
@@ -68,7 +69,13 @@ fn as_transformers(name: &str, row: &Matrix, recorded: &Value, rng: &mut Rng) ->
             .log_probs(LogProbs::Final, probabilities.len());
     }
     Case::sample(name, row.clone(), vec![scattered(request, rng)])
-        .with(|script| share_stages(&mut script.options))
+        .with(|script| {
+            // Each case with a history has a small top-k, whose kernels are quicker to compile.
+            if !history.is_empty() {
+                script.options.promise = Promise::TopK(256);
+            }
+            share_stages(&mut script.options);
+        })
         .prepared_for(1, LONG)
         .where_answer(move |answer| {
             let draw = &answer.draws[0];

@@ -1,7 +1,7 @@
 //! What the sampler's cases are built from.
 
 use super::{LONG, SHORT, Sink};
-use crate::conformance::case::{Case, Matrix};
+use crate::conformance::case::{Case, Matrix, Operation};
 use crate::ops::sampling::MAX_BEST;
 use crate::{SamplerOptions, Sampling, Shape};
 
@@ -13,10 +13,13 @@ pub(super) type EveryPath<'a> = &'a mut dyn FnMut(&dyn Fn() -> Case);
 
 /// Runs a case as it is, and with −inf appended to take the other routes, short and long.
 ///
-/// A case that needs one of the optional stages is prepared for them all, to share its kernels.
+/// A case that needs one of the optional stages is prepared for them all and for a common width,
+/// to share its kernels.
 pub(super) fn on_every_path(make: &dyn Fn() -> Case, sink: Sink) {
     let make = || make().with(|script| share_stages(&mut script.options));
-    sink(make());
+    let case = make();
+    let is_staged = matches!(&case.operation, Operation::Sample(script) if script.options.masks);
+    sink(if is_staged { case.prepared_for(1, SHORT) } else { case });
     for columns in [SHORT, LONG] {
         let case = make();
         let (name, matrix) =

@@ -76,8 +76,7 @@ fn maps(add: EveryPath) {
 }
 
 fn word(name: &str) -> usize {
-    let found = Header::constants().into_iter().find(|(known, _)| *known == name);
-    found.map_or(usize::MAX, |(_, word)| word as usize)
+    Header::constant(name) as usize
 }
 
 fn spoiled(request: &Sampling, garbage: &[(usize, u32)]) -> Case {
@@ -163,7 +162,7 @@ fn noise_in_slots(seed: u64) -> Case {
     let matrix = rows::matrix(ElementType::F32, &[Pattern::Gaussian; 2 * SLOTS], 2100, 50, rng);
     let case = chained(&format!("noise in slots {seed}"), matrix, vec![request; SLOTS], 4);
     let case = case.with(|script| {
-        let tag = word("SLOT_TAG") as u32;
+        let tag = Header::constant("SLOT_TAG");
         for slot in (1..SLOTS).step_by(2) {
             for _ in 0..4 {
                 let value = [rng.u32(..), rng.u32(..4), NONE - rng.u32(..4)][rng.usize(..3)];
@@ -172,7 +171,7 @@ fn noise_in_slots(seed: u64) -> Case {
             script.noise.push((
                 slot,
                 word("SLOT_FLAGS"),
-                tag | rng.u32(..=word("ALL_FLAGS") as u32),
+                tag | rng.u32(..=Header::constant("ALL_FLAGS")),
             ));
         }
         script.options.promise = promise;

@@ -35,16 +35,18 @@ pub(crate) async fn verify<T: Element>(
 ) -> Result<Vec<Verified>> {
     let mut verified = reserve("sequences", requests.len())?;
     let job = Job::new(logits, requests, Some(drafts));
-    // A batch holds whole sequences, so at least the longest.
-    let at_once = batches::<T>(&logits.shape, job.row_bytes()).0.rows;
-    let at_once = at_once.clamp(job.longest_draft + 1, MAX_STATEFUL_ROWS);
+    // A batch holds whole sequences, so at least the longest, but no more slots for that.
+    let most_slots = batches::<T>(&logits.shape, job.row_bytes()).0.rows;
+    let at_once = most_slots.clamp(job.longest_draft + 1, MAX_STATEFUL_ROWS);
     let largest = Shape::new(at_once, logits.shape.columns);
     let sampler = context.prepare_sampler(T::TYPE, largest, &job.options)?;
     let (mut sequences, mut rows) = (0..0, 0..0);
     while sequences.end < drafts.len() {
         (sequences.start, rows.start) = (sequences.end, rows.end);
-        while let Some(draft) = drafts.get(sequences.end).filter(|d| rows.len() + d.len() < at_once)
-        {
+        for draft in drafts[sequences.start..].iter().take(most_slots) {
+            if rows.len() + draft.len() >= at_once {
+                break;
+            }
             sequences.end += 1;
             rows.end += draft.len() + 1;
         }
@@ -84,7 +86,7 @@ impl<'a, T: Element> Job<'a, T> {
     fn row_bytes(&self) -> usize {
         let scratch =
             if self.options.bias_and_penalties { 5 * self.logits.shape.columns } else { 0 };
-        let results = ResultLayout::new(1, &self.options).words as usize;
+        let results = ResultLayout::new(1, &self.options).words() as usize;
         scratch.max(4 * self.capacity.words().max(results))
     }
 

@@ -3,10 +3,9 @@
 
 use std::fmt::Debug;
 
-use super::super::context::{ContextOptions, device_descriptor};
 use super::super::source::compose_text;
-use super::super::{adapters, wgpu};
-use super::PLAIN;
+use super::super::wgpu;
+use super::{PLAIN, any_context};
 use crate::ElementType;
 use crate::exact::{mass, noise, score};
 use crate::plan::Kernel;
@@ -17,10 +16,7 @@ where
     Case: bytemuck::Pod + Debug,
     Result: bytemuck::Pod + Debug + PartialEq,
 {
-    let device = adapters::devices().min_by_key(|device| device.kind as u8);
-    let device = device.expect("this test needs a Vulkan device");
-    let context = adapters::open(&device, device_descriptor, &ContextOptions::new()).unwrap();
-
+    let context = any_context();
     let wgsl = compose_text(kernel, &Kernel::new("arithmetic", 64), ElementType::F32, PLAIN);
     let module = context.device.create_shader_module(wgpu::ShaderModuleDescriptor {
         label: None,

@@ -30,7 +30,7 @@ fn plans(device: &Capabilities) -> Vec<(Family, Shape, usize, Plan)> {
             let staged = |options: &SamplerOptions| {
                 let patched = options.clone().bias_and_penalties(true);
                 let all = patched.clone().masks(true).log_probs(20).verify(true);
-                [options.clone(), patched, all]
+                [options.clone(), options.clone().log_probs(0), patched, all]
             };
             for options in promises.iter().filter(|_| shape.columns <= 1 << 20).flat_map(staged) {
                 plans.push((
@@ -101,9 +101,9 @@ fn scratch_is_at_most_a_byte_a_value_beyond_patches_and_what_grows_with_k() {
         let grows_with_k = if k > 512 { 12 * k } else { 0 };
         let patches = if plan.scratch.patches > 0 { 4 * shape.columns } else { 0 };
         let reports = plan.steps.iter().any(|step| step.kernel.has("REPORTS"));
-        let for_short_rows = if reports || patches > 0 { 320 } else { 0 };
+        let for_short_rows = if reports || patches > 0 { 336 } else { 0 };
         let bytes = 4 * plan.scratch.words() as usize - patches;
-        let most = (shape.columns + grows_with_k).max(for_short_rows);
+        let most = shape.columns + grows_with_k + for_short_rows;
         assert!(bytes <= most, "{shape:?}, k = {k}: {bytes} bytes a row");
     }
 }
