@@ -39,9 +39,7 @@ fn main() -> Result<()> {
         }
         Ok(found)
     })?;
-    println!(
-        "small read-back: {near_the_cut} of {STEPS} tokens differ, all with the mass at top-p"
-    );
+    println!("small read-back: the same tokens, but for {near_the_cut} with the mass at top-p");
 
     let mut token = 0;
     for (step, code) in chain.generate(&model)?.into_iter().enumerate() {

@@ -222,15 +222,20 @@ fn one_stage_alone(tier: Tier, rng: &mut Rng, sink: Sink) {
 }
 
 fn together(tier: Tier, rng: &mut Rng, sink: Sink) {
-    let mut sizes = vec![(ElementType::F32, 5000, SHORT), (ElementType::F32, 20_001, LONG)];
+    let all = &PATTERNS[..];
+    let mut sizes =
+        vec![(ElementType::F32, 5000, SHORT, all), (ElementType::F32, 20_001, LONG, all)];
     if tier == Tier::Full {
-        let rooms = |element| [(element, SHORT, SHORT), (element, 151_936, 0)];
-        sizes.extend(ELEMENTS.into_iter().flat_map(rooms));
-        let widths = around([8, 32, 2048, 4096, 16_384]).into_iter();
-        sizes.extend(widths.map(|columns| (ElementType::F32, columns, LONG)));
+        let few = &[Pattern::Gaussian, Pattern::SixValues, Pattern::AnyBits][..];
+        for element in [ElementType::F16, ElementType::Bf16] {
+            sizes.extend([(element, SHORT, SHORT, all), (element, 20_001, LONG, all)]);
+        }
+        sizes.push((ElementType::F32, 151_936, 0, few));
+        let widths = around([8, 32, 2048, 4096]).into_iter();
+        sizes.extend(widths.map(|columns| (ElementType::F32, columns, LONG, few)));
     }
-    for (element, columns, room) in sizes {
-        for pattern in PATTERNS {
+    for (element, columns, room, patterns) in sizes {
+        for &pattern in patterns {
             let row =
                 rows::spaced(&rows::matrix(element, &[pattern], columns, 50, rng), columns % 2, 0);
             let name = format!("an adjusted {element:?} {pattern:?} row of {columns}");

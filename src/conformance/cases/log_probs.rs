@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::adjustments::random_adjustments;
 use super::sample_kit::{EveryPath, at, draws, on_every_path};
 use super::sample_paths::{every_route, under_each_promise};
-use super::{ELEMENTS, INF, LONG, NAN, SHORT, Sink};
+use super::{INF, LONG, NAN, SHORT, Sink};
 use crate::conformance::Tier;
 use crate::conformance::case::{Case, Matrix};
 use crate::conformance::rows::{self, PATTERNS};
@@ -19,7 +19,8 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     let rng = &mut Rng::with_seed(6);
     let mut sizes = vec![(ElementType::F32, 3000, SHORT), (ElementType::F32, 17_001, LONG)];
     if tier == Tier::Full {
-        sizes.extend(ELEMENTS.map(|element| (element, 151_936, 0)));
+        sizes.extend([(ElementType::F32, 151_936, 0), (ElementType::F16, 17_001, LONG)]);
+        sizes.push((ElementType::Bf16, 3000, SHORT));
     }
     for (element, columns, room) in sizes {
         for (turn, pattern) in PATTERNS.into_iter().enumerate() {

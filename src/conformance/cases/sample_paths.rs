@@ -56,8 +56,10 @@ pub(super) fn under_each_promise(
 ) {
     let mut any = SamplerOptions::stages_for(requests).count_kept(true);
     share_stages(&mut any);
+    // With the optional stages, a promise changes nothing that depends on the element type.
+    let skipped = if any.masks && row.element != ElementType::F32 { 2 } else { 0 };
     let promises = [any.clone().promise_top_k(256), any.clone().promise_no_filters(), any];
-    for options in promises {
+    for options in promises.into_iter().skip(skipped) {
         let keeps = |request: &&Sampling| !oracle::breaks(&options, request, row.shape.columns);
         let requests: Vec<_> = requests.iter().filter(keeps).cloned().collect();
         let shape = Shape { rows: requests.len(), stride: 0, ..row.shape };
