@@ -56,6 +56,18 @@ fn stated(add: EveryPath) {
                 answer.accepted == [3, 0] && answer.tokens() == [1, 1, 1, 1, 0].map(Some)
             })
     });
+    add(&|| {
+        let (matrix, request) = (Matrix::repeated(7, &[4.0, 3.0, 2.0, 1.0]), at(0.0));
+        let steps = [vec![(0, vec![0, 1, 2, 0, 1, 2])]];
+        verified(
+            "a draft longer than the ring",
+            matrix,
+            vec![request.presence_penalty(9.0)],
+            &steps,
+        )
+        .with(|script| script.capacity.history = 2)
+        .where_answer(|answer| answer.accepted == [6] && answer.progress[0].history == [2, 0])
+    });
     for placeholder in [NONE, 2, 1 << 31] {
         add(&|| {
             let matrix = Matrix::rows(2, &[-INF, -INF, 0.0, 0.0]);
