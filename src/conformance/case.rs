@@ -95,7 +95,7 @@ impl Answer {
     }
 }
 
-type Statement = Box<dyn Fn(&Answer) -> bool + Send>;
+type Statement = Box<dyn Fn(&Answer) -> bool + Send + Sync>;
 
 pub(super) struct Case {
     pub name: String,
@@ -185,7 +185,7 @@ impl Case {
     }
 
     /// States something about the answer that does not come from the oracle.
-    pub fn where_answer(self, holds: impl Fn(&Answer) -> bool + Send + 'static) -> Self {
+    pub fn where_answer(self, holds: impl Fn(&Answer) -> bool + Send + Sync + 'static) -> Self {
         Self { statement: Some(Box::new(holds)), ..self }
     }
 

@@ -13,14 +13,16 @@ pub(crate) mod rows;
 mod script;
 mod subject;
 
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::thread;
 
-use case::Case;
+use case::{Answer, Case};
 pub use subject::{Profile, Subject};
 
 /// Each worker holds a case, and the largest take some hundreds of megabytes.
 const MOST_WORKERS: usize = 16;
+/// How many cases one subject can be ahead of another.
+const MOST_WAITING: usize = 8;
 
 /// How much of the list to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,44 +46,52 @@ pub struct Outcome {
     pub failure: Option<String>,
 }
 
+/// A case on its way to every subject. The first to need the oracle's answer works it out.
+struct Job {
+    case: Case,
+    expected: OnceLock<Answer>,
+}
+
 /// Runs the list on each subject. A GPU runs each case `repeats` times, to expose races.
 ///
-/// Compiling kernels takes most of the time, so every core takes cases, on shared contexts.
+/// Compiling kernels takes most of the time, and holds up a whole software device. So each subject
+/// has workers of its own, and they go through the list side by side.
 pub fn run(subjects: &[Subject], tier: Tier, repeats: u32, report: impl FnMut(Outcome)) {
-    let (case_sender, case_receiver) = mpsc::sync_channel(0);
+    let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS);
     let (outcome_sender, outcomes) = mpsc::channel();
-    // The workers own the receiver, so that the list stops being made if they all panic.
-    let case_receiver = Arc::new(Mutex::new(case_receiver));
     thread::scope(move |scope| {
-        scope.spawn(move || cases::each(tier, &mut |case| drop(case_sender.send(case))));
-        for worker in 0..thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS) {
-            let (cases, outcomes) = (case_receiver.clone(), outcome_sender.clone());
-            scope.spawn(move || {
-                let next_case = || cases.lock().ok()?.recv().ok();
-                for case in std::iter::from_fn(next_case) {
-                    run_case(&case, subjects, worker, repeats, &outcomes);
-                }
-            });
+        let mut queues = Vec::new();
+        for (place, subject) in subjects.iter().enumerate() {
+            let (queue, jobs) = mpsc::sync_channel::<Arc<Job>>(MOST_WAITING);
+            queues.push(queue);
+            // The workers own the receiver, so that their queue closes if they all panic.
+            let jobs = Arc::new(Mutex::new(jobs));
+            for _ in 0..cores.div_ceil(subjects.len()) {
+                let (jobs, outcomes) = (jobs.clone(), outcome_sender.clone());
+                scope.spawn(move || {
+                    let jobs = std::iter::from_fn(|| jobs.lock().ok()?.recv().ok());
+                    let done = jobs.filter_map(|job| run_job(&job, subject, place, repeats));
+                    done.for_each(|outcome| drop(outcomes.send(outcome)));
+                });
+            }
         }
-        drop((case_receiver, outcome_sender));
+        scope.spawn(move || {
+            cases::each(tier, &mut |case| {
+                let job = Arc::new(Job { case, expected: OnceLock::new() });
+                queues.iter().for_each(|queue| drop(queue.send(job.clone())));
+            });
+        });
+        drop(outcome_sender);
         outcomes.into_iter().for_each(report);
     });
 }
 
-/// Workers start with different subjects, so that they seldom wait for the same kernel.
-fn run_case(
-    case: &Case,
-    subjects: &[Subject],
-    worker: usize,
-    repeats: u32,
-    outcomes: &mpsc::Sender<Outcome>,
-) {
-    let expected = oracle::answer(case);
-    let places = (0..subjects.len()).map(|turn| (worker + turn) % subjects.len());
-    for subject in places.filter(|&place| subjects[place].can_run(case, &expected)) {
-        let found = subjects[subject].answer(case, repeats);
-        let failure = found.and_then(|found| case.judge(&found, &expected)).err();
-        let (operation, case) = (case.operation_name(), case.name.clone());
-        drop(outcomes.send(Outcome { subject, operation, case, failure }));
-    }
+fn run_job(job: &Job, subject: &Subject, place: usize, repeats: u32) -> Option<Outcome> {
+    let (case, expected) = (&job.case, job.expected.get_or_init(|| oracle::answer(&job.case)));
+    subject.can_run(case, expected).then(|| Outcome {
+        subject: place,
+        operation: case.operation_name(),
+        case: case.name.clone(),
+        failure: subject.answer(case, repeats).and_then(|found| case.judge(&found, expected)).err(),
+    })
 }
