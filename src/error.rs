@@ -85,6 +85,11 @@ pub enum Error {
 }
 
 impl Error {
+    #[cfg(feature = "wgpu31")]
+    pub(crate) fn device(cause: impl Display) -> Self {
+        Self::Device { message: cause.to_string() }
+    }
+
     pub(crate) fn invalid(
         argument: &'static str,
         value: impl Display,

@@ -28,6 +28,8 @@ mod picker;
 mod plan;
 mod shape;
 #[cfg(feature = "wgpu31")]
+mod wait;
+#[cfg(feature = "wgpu31")]
 pub mod wgpu31;
 
 // For the `wavepick` program, the tests and the benches. Not part of the API.

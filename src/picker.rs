@@ -4,11 +4,11 @@ use crate::ops::sample::validate_shape;
 use crate::ops::top_k::unless_none;
 use crate::ops::verify::validate_drafts;
 #[cfg(feature = "wgpu31")]
-use crate::wgpu31::backend::{adapters, host, read::Wait};
-#[cfg(feature = "wgpu31")]
 use crate::wgpu31::{Context, ContextOptions, device_descriptor};
 use crate::{Backend, DeviceInfo, Draw, Element, Error, Logits, Ranked, Result, Sampling, TopK};
 use crate::{Verified, cpu, devices};
+#[cfg(feature = "wgpu31")]
+use crate::{wait::Wait, wgpu31::backend::adapters, wgpu31::engine::host};
 
 /// Runs the operations on logits in host memory, on one device. Threads may share it.
 ///

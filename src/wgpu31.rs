@@ -3,6 +3,7 @@
 //! There are three steps. **Prepare** compiles an operation for an element type and a largest
 //! shape. **Bind** checks buffers and an actual shape, and never compiles. **Record** adds the
 //! dispatches to an encoder or a pass, as often as you like, and never submits, waits or allocates.
+//! Every buffer needs `STORAGE` usage.
 //!
 //! ```
 //! use wavepick::wgpu31::wgpu::{self, util::DeviceExt};
@@ -40,10 +41,12 @@ pub use ::wgpu31 as wgpu;
 // The source names no wgpu version, so that each supported one can be built from it.
 #[path = "wgpu/mod.rs"]
 pub(crate) mod backend;
+#[path = "engine/mod.rs"]
+pub(crate) mod engine;
 
 pub use crate::plan::{results::ResultArray, slot::SlotCapacity};
-pub use backend::bound::Bound;
+pub use backend::Bound;
 pub use backend::context::{Context, ContextOptions, device_descriptor};
-pub use backend::sample::{PreparedSampler, SampleBuffers};
-pub use backend::slots::Slots;
-pub use backend::top_k::{PreparedTopK, TopKBuffers};
+pub use engine::sample::{PreparedSampler, SampleBuffers};
+pub use engine::slots::Slots;
+pub use engine::top_k::{PreparedTopK, TopKBuffers};

@@ -4,6 +4,7 @@
 
 pub(crate) mod params;
 pub(crate) mod results;
+pub(crate) mod role;
 pub(crate) mod sample;
 pub(crate) mod slot;
 pub(crate) mod top_k;
@@ -20,6 +21,24 @@ pub(crate) struct Capabilities {
     pub workgroup_bytes: u32,
     /// The widest subgroup that a pipeline may get.
     pub max_lanes: u32,
+}
+
+/// What a device allows of a call.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub capabilities: Capabilities,
+    /// The most that one launch can reach of a buffer. The conformance cases lower it, to split
+    /// small batches.
+    pub binding_bytes: u64,
+    pub binding_alignment: u64,
+    pub buffer_bytes: u64,
+    /// In each dimension of the grid.
+    pub max_groups: u32,
+}
+
+impl Limits {
+    /// Under 2 GiB, kernels can count a binding's elements in a u32.
+    pub const MOST_BINDING_BYTES: u64 = 1 << 31;
 }
 
 /// A kernel, by the stem of its file, with the constants that specialise it.
@@ -79,10 +98,11 @@ pub(crate) struct Step {
 }
 
 impl Step {
-    pub fn groups_per_row(&self, shape: &Shape) -> u32 {
+    /// The grid for some of a shape's rows.
+    pub fn groups(&self, shape: &Shape, rows: u32) -> [u32; 2] {
         match self.grid {
-            Grid::Tiles(tile) => (shape.columns as u32).div_ceil(tile).max(1),
-            Grid::Fixed(groups) => groups,
+            Grid::Tiles(tile) => [(shape.columns as u32).div_ceil(tile).max(1), rows],
+            Grid::Fixed(groups) => [groups, rows],
         }
     }
 }

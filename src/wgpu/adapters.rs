@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::context::{Context, ContextOptions, device_error};
+use super::context::{Context, ContextOptions};
 use super::wgpu;
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
 
@@ -47,6 +47,6 @@ pub(crate) fn open(
         reason: format!("{} is no Vulkan adapter", info.name),
     })?;
     let opened = pollster::block_on(adapter.request_device(&describe(adapter)));
-    let (device, queue) = opened.map_err(device_error)?;
+    let (device, queue) = opened.map_err(Error::device)?;
     Context::with_options(&device, &queue, options)
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::operand::Placeholders;
 use super::pipelines::Pipelines;
 use super::source::Dialect;
 use super::wgpu;
+use super::{Bound, bindings::Placeholders};
 use crate::error::{Error, Result, at_most};
-use crate::plan::Capabilities;
+use crate::plan::{Capabilities, Limits};
 
 /// Emulated subgroups are as wide as this unless a test asks for another width.
 const DEFAULT_EMULATED_LANES: u32 = 64;
@@ -71,19 +71,14 @@ impl ContextOptions {
 pub struct Context {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
-    /// The most bytes in one binding. The conformance cases lower it, to split small batches.
-    pub(crate) binding_limit: u64,
+    pub(crate) limits: Limits,
     pub(super) shared: Arc<Shared>,
 }
 
 #[derive(Debug)]
 pub(super) struct Shared {
-    pub capabilities: Capabilities,
     pub dialect: Dialect,
     pub runtime_checks: bool,
-    pub binding_alignment: u64,
-    pub buffer_limit: u64,
-    pub max_groups: u32,
     pub pipelines: Pipelines,
     pub placeholders: Placeholders,
 }
@@ -114,24 +109,20 @@ impl Context {
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
             max_lanes: dialect.emulated_lanes.unwrap_or(device.adapter_info().subgroup_max_size),
         };
-        // Under 2 GiB, kernels can count a binding's elements in a u32.
-        let binding_limit = limits.max_storage_buffer_binding_size.min(1 << 31);
-        let shared = guard(device, || Shared {
+        let limits = Limits {
             capabilities,
+            binding_bytes: limits.max_storage_buffer_binding_size.min(Limits::MOST_BINDING_BYTES),
+            binding_alignment: limits.min_storage_buffer_offset_alignment.max(16).into(),
+            buffer_bytes: limits.max_buffer_size,
+            max_groups: limits.max_compute_workgroups_per_dimension,
+        };
+        let shared = guard(device, || Shared {
             dialect,
             runtime_checks: options.runtime_checks,
-            binding_alignment: limits.min_storage_buffer_offset_alignment.max(16).into(),
-            buffer_limit: limits.max_buffer_size,
-            max_groups: limits.max_compute_workgroups_per_dimension,
             pipelines: Pipelines::new(device, dialect),
             placeholders: Placeholders::new(device),
         })?;
-        Ok(Self {
-            device: device.clone(),
-            queue: queue.clone(),
-            binding_limit,
-            shared: Arc::new(shared),
-        })
+        Ok(Self { device: device.clone(), queue: queue.clone(), limits, shared: Arc::new(shared) })
     }
 
     /// A zeroed buffer that any operation can bind, and that can be written and read back.
@@ -144,7 +135,7 @@ impl Context {
         at_most(
             "buffer size",
             bytes,
-            self.shared.buffer_limit & !3,
+            self.limits.buffer_bytes & !3,
             "the device's largest buffer",
         )?;
         let descriptor = wgpu::BufferDescriptor {
@@ -172,6 +163,10 @@ impl Context {
 
     pub(crate) fn write(&self, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) -> Result<()> {
         guard(&self.device, || self.queue.write_buffer(buffer, offset, bytes))
+    }
+
+    pub(crate) fn run(&self, bound: &Bound) -> Result<()> {
+        self.submit(|encoder| bound.record(encoder))
     }
 
     pub(crate) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<()> {
@@ -211,11 +206,7 @@ pub(crate) fn guard<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Resul
     // Every scope is popped, last first. On native backends the futures are ready at once.
     let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
     match errors.fold(None, Option::or) {
-        Some(error) => Err(device_error(error)),
+        Some(error) => Err(Error::device(error)),
         None => Ok(value),
     }
-}
-
-pub(crate) fn device_error(error: impl std::fmt::Display) -> Error {
-    Error::Device { message: error.to_string() }
 }

@@ -1,17 +1,18 @@
 //! The WGSL backend.
 
-use super::wgpu;
+use super::{engine, wgpu};
 
 pub(crate) mod adapters;
-pub(crate) mod bound;
+mod bindings;
+mod bound;
 pub(crate) mod context;
-pub(crate) mod host;
-mod operand;
+pub(crate) mod memory;
 mod pipelines;
-pub(crate) mod read;
-pub(crate) mod sample;
-pub(crate) mod slots;
+mod read;
 mod source;
 #[cfg(test)]
 mod tests;
-pub(crate) mod top_k;
+
+pub use bound::Bound;
+pub use context::Context;
+pub(crate) use wgpu::{Buffer, BufferSlice, ComputePipeline as Pipeline};

@@ -1,18 +1,10 @@
 //! Reading buffers back to the host.
 
-use super::context::{Context, device_error, guard};
+use super::context::{Context, guard};
 use super::wgpu;
 use crate::error::reserve;
+use crate::wait::Wait;
 use crate::{Error, Result};
-
-/// A native device makes progress only while something polls it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Wait {
-    /// This thread polls.
-    Blocking,
-    /// Another thread polls, so that any executor can await the result.
-    Yielding,
-}
 
 impl Context {
     /// Waits for submitted work, and reads back the whole values in a range.
@@ -30,7 +22,7 @@ impl Context {
         self.fetch(range, Wait::Yielding).await
     }
 
-    pub(super) async fn fetch<T: bytemuck::Pod>(
+    pub(crate) async fn fetch<T: bytemuck::Pod>(
         &self,
         range: wgpu::BufferSlice<'_>,
         wait: Wait,
@@ -44,10 +36,13 @@ impl Context {
         guard(&self.device, || {
             staging.map_async(wgpu::MapMode::Read, .., |result| drop(sender.send(result)));
         })?;
-        self.finish_work(wait).await?;
-        mapped.await.map_err(device_error)?.map_err(device_error)?;
+        // A native device makes progress only while something polls it.
+        let device = self.device.clone();
+        let poll = move || device.poll(wgpu::PollType::wait_indefinitely()).map_err(Error::device);
+        wait.for_work(poll).await?;
+        mapped.await.map_err(Error::device)?.map_err(Error::device)?;
 
-        let bytes = staging.get_mapped_range(..).map_err(device_error)?;
+        let bytes = staging.get_mapped_range(..).map_err(Error::device)?;
         let mut values = reserve("the read-back", count)?;
         values.resize(count, T::zeroed());
         bytemuck::cast_slice_mut(&mut values).copy_from_slice(&bytes[..count * size_of::<T>()]);
@@ -70,20 +65,5 @@ impl Context {
         let staging = self.allocate(bytes, usage)?;
         self.submit(|encoder| encoder.copy_buffer_to_buffer(source, offset, &staging, 0, bytes))?;
         Ok(staging)
-    }
-
-    async fn finish_work(&self, wait: Wait) -> Result<()> {
-        let device = self.device.clone();
-        let poll = move || device.poll(wgpu::PollType::wait_indefinitely()).map(drop);
-        let polled = match wait {
-            Wait::Blocking => poll(),
-            Wait::Yielding => {
-                let (sender, polled) = futures_channel::oneshot::channel();
-                let poller = std::thread::Builder::new().name("wavepick poll".into());
-                poller.spawn(move || drop(sender.send(poll()))).map_err(device_error)?;
-                polled.await.map_err(device_error)?
-            }
-        };
-        polled.map_err(device_error)
     }
 }

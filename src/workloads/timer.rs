@@ -4,10 +4,10 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use super::{Task, Workload};
-use crate::wgpu31::backend::{adapters, context::device_error, context::guard};
+use crate::wgpu31::backend::{adapters, context::guard};
 use crate::wgpu31::{Bound, Context, ContextOptions, SampleBuffers, TopKBuffers};
 use crate::wgpu31::{SlotCapacity, device_descriptor, wgpu};
-use crate::{Backend, DeviceInfo, ElementType, Logits, NONE, Picker, Result};
+use crate::{Backend, DeviceInfo, ElementType, Error, Logits, NONE, Picker, Result};
 
 const BATCH: Duration = Duration::from_millis(2);
 const BUSY_FOR: Duration = Duration::from_secs(1);
@@ -53,7 +53,7 @@ impl Bench {
         let (bound, output) = bind(context, workload, &logits)?;
         context.submit(|encoder| bound.record(encoder))?;
         if context.read::<u32>(output.slice(..4 * expected.len() as u64))? != expected {
-            return Err(device_error(format!("{} gave a wrong answer", workload.name)));
+            return Err(Error::device(format!("{} gave a wrong answer", workload.name)));
         }
         Ok(Timer(Subject::Gpu(context, bound)))
     }

@@ -13,7 +13,8 @@ type Verdict = std::result::Result<Answer, String>;
 
 pub(super) fn run(context: &Context, case: &Case, pooled: bool, repeats: u32) -> Result<Verdict> {
     let mut context = context.clone();
-    context.binding_limit = case.device.binding_limit.unwrap_or(context.binding_limit);
+    context.limits.binding_bytes =
+        case.device.binding_limit.unwrap_or(context.limits.binding_bytes);
     match &case.operation {
         Operation::TopK(options) => top_k::run(&context, case, options, pooled, repeats),
         Operation::Sample(script) => sample::run(&context, case, script, pooled, repeats),

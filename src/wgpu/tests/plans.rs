@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::super::pipelines::Family;
+use super::super::pipelines::specialise;
 use super::super::source::{Dialect, KERNELS, compose, compose_text};
 use super::PLAIN;
+use crate::plan::role::Family;
 use crate::plan::{self, Capabilities, Kernel, Plan, params};
 use crate::{ElementType, SamplerOptions, Shape, TopK};
 
@@ -62,7 +63,7 @@ fn every_planned_kernel_is_valid_and_fits_its_device() {
     for device in &DEVICES {
         let mut seen = HashSet::new();
         for (family, _, _, plan) in plans(device) {
-            for kernel in plan.steps.iter().map(|step| family.specialise(&step.kernel)) {
+            for kernel in plan.steps.iter().map(|step| specialise(family, &step.kernel)) {
                 if !seen.insert(kernel.clone()) {
                     continue;
                 }
@@ -116,7 +117,7 @@ fn the_largest_shapes_fit_the_grid() {
         let shape = Shape::new(1, columns);
         let plan = plan::top_k::plan(ElementType::F16, &shape, &TopK::new(k), &DEVICES[0]);
         assert!(
-            plan.steps.iter().all(|step| step.groups_per_row(&shape) <= 65_535),
+            plan.steps.iter().all(|step| step.groups(&shape, 1)[0] <= 65_535),
             "{columns}, {k}"
         );
     }

@@ -1,6 +1,6 @@
 //! A history's length, after more steps than any test could take.
 
-use super::super::sample::SampleBuffers;
+use super::super::engine::sample::SampleBuffers;
 use super::any_context;
 use crate::plan::slot::{Header, SlotCapacity};
 use crate::{ElementType, SamplerOptions, Sampling, Shape};

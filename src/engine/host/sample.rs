@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use super::super::backend::{Buffer, Context};
 use super::super::sample::{MAX_STATEFUL_ROWS, PreparedSampler, SampleBuffers};
-use super::super::{context::Context, read::Wait, wgpu};
 use super::{batches, upload_rows};
 use crate::error::reserve;
 use crate::plan::{results::ResultLayout, slot::SlotCapacity};
+use crate::wait::Wait;
 use crate::{Draw, Element, Logits, NONE, Result, SamplerOptions, Sampling, Shape, Verified};
 
 pub(crate) async fn sample<T: Element>(
@@ -97,7 +98,7 @@ impl<'a, T: Element> Job<'a, T> {
         sampler: &PreparedSampler,
         requests: &Range<usize>,
         rows: &Range<usize>,
-    ) -> Result<wgpu::Buffer> {
+    ) -> Result<Buffer> {
         let (input, shape) = upload_rows(context, self.logits, rows)?;
         let slots = context.slots_for(&self.requests[requests.clone()], self.capacity)?;
         let scratch = context.create_buffer(sampler.scratch_bytes())?;
@@ -119,8 +120,7 @@ impl<'a, T: Element> Job<'a, T> {
             (slot_map, draft_tokens) = (context.upload(&map)?, context.upload(&tokens)?);
             buffers = buffers.slot_map(slot_map.slice(..)).drafts(draft_tokens.slice(..));
         }
-        let bound = sampler.bind(&buffers)?;
-        context.submit(|encoder| bound.record(encoder))?;
+        context.run(&sampler.bind(&buffers)?)?;
         Ok(results)
     }
 

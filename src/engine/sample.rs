@@ -2,24 +2,23 @@
 
 use std::ops::Range;
 
-use super::bound::Bound;
-use super::context::Context;
-use super::operand::{Operand, Role, check_optional};
-use super::pipelines::{Family, Program};
-use super::read::Wait;
+use super::backend::{Bound, BufferSlice, Context};
+use super::operand::{Operand, check_optional};
+use super::program::Program;
 use super::slots::Slots;
-use super::wgpu::BufferSlice;
 use crate::error::{Error, Result, at_most, holds};
 use crate::ops::{masks::Masks, sample::validate_shape};
 use crate::plan::results::{ResultArray, ResultLayout};
+use crate::plan::role::{Family, Role};
 use crate::plan::{self, params::Params};
+use crate::wait::Wait;
 use crate::{Draw, ElementType, NONE, SamplerOptions, Shape, Verified};
 
 /// Each row looks through the whole map for another that shares its slot, and verification has a
 /// workgroup for each row in one dispatch.
 pub(super) const MAX_STATEFUL_ROWS: usize = 65_535;
 
-/// The buffers of one sampling call. All need `STORAGE` usage.
+/// The buffers of one sampling call.
 #[derive(Clone, Debug)]
 pub struct SampleBuffers<'a> {
     logits: BufferSlice<'a>,
@@ -84,7 +83,7 @@ impl<'a> SampleBuffers<'a> {
     }
 }
 
-/// The sampler, compiled for shapes up to a largest one.
+/// The sampler, ready for shapes up to a largest one.
 #[derive(Clone, Debug)]
 pub struct PreparedSampler {
     program: Program,
@@ -93,7 +92,7 @@ pub struct PreparedSampler {
 }
 
 impl Context {
-    /// Compiles the sampler for up to the rows and columns of `largest`, and tunes it for that
+    /// Prepares the sampler for up to the rows and columns of `largest`, and tunes it for that
     /// shape. A row has at most 2²⁰ columns.
     pub fn prepare_sampler(
         &self,
@@ -108,7 +107,7 @@ impl Context {
             at_most("rows", largest.rows as u64, MAX_STATEFUL_ROWS as u64, reason)?;
         }
         let layout = ResultLayout::new(largest.rows, options);
-        let plan = plan::sample::plan(&largest, options, &self.shared.capabilities);
+        let plan = plan::sample::plan(&largest, options, &self.limits.capabilities);
         let program = Program::compile(self, Family::Sample, element, largest, plan)?;
         Ok(PreparedSampler { program, options: options.clone(), layout })
     }

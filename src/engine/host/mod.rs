@@ -8,8 +8,7 @@ pub(crate) use top_k::top_k;
 
 use std::ops::Range;
 
-use super::context::Context;
-use super::wgpu;
+use super::backend::{Buffer, Context};
 use crate::error::at_most;
 use crate::{Element, Logits, Result, Shape};
 
@@ -32,9 +31,9 @@ fn upload_rows<T: Element>(
     context: &Context,
     logits: &Logits<T>,
     rows: &Range<usize>,
-) -> Result<(wgpu::Buffer, Shape)> {
+) -> Result<(Buffer, Shape)> {
     let shape = Shape::new(rows.len(), logits.shape.columns).with_stride(logits.shape.stride);
-    let most = context.binding_limit / size_of::<T>() as u64;
+    let most = context.limits.binding_bytes / size_of::<T>() as u64;
     at_most("columns", shape.columns as u64, most, "a row must fit one storage binding")?;
     let first = if shape.columns == 0 { 0 } else { logits.shape.row_start(rows.start) as usize };
     Ok((context.upload(&logits.values[first..][..shape.extent() as usize])?, shape))

@@ -2,21 +2,21 @@
 
 use std::mem::offset_of;
 
-use super::context::Context;
-use super::read::Wait;
-use super::wgpu;
+use super::backend::{Buffer, Context};
 use crate::error::at_most;
 use crate::plan::slot::{Header, SlotCapacity};
+use crate::wait::Wait;
 use crate::{Error, Progress, Result, Sampling};
 
 /// A slot of device memory for each request: its settings, position and history.
 ///
-/// Writes go through the queue, so they land before all of the next submit, and need no new
-/// binding. An empty slot gives [`Status::BAD_SETTINGS`](crate::Status::BAD_SETTINGS).
+/// Writes need no new binding. On wgpu they go through the queue, and land before all of the next
+/// submit. On HIP they take their turn on the context's stream. An empty slot gives
+/// [`Status::BAD_SETTINGS`](crate::Status::BAD_SETTINGS).
 #[derive(Clone, Debug)]
 pub struct Slots {
     context: Context,
-    pub(crate) buffer: wgpu::Buffer,
+    pub(crate) buffer: Buffer,
     pub(crate) capacity: SlotCapacity,
     count: usize,
 }
@@ -26,7 +26,7 @@ impl Context {
     pub fn create_slots(&self, count: usize, capacity: SlotCapacity) -> Result<Slots> {
         capacity.validate()?;
         let slot_bytes = 4 * capacity.words() as u64;
-        let most = self.binding_limit.min(self.shared.buffer_limit) / slot_bytes;
+        let most = self.limits.binding_bytes.min(self.limits.buffer_bytes) / slot_bytes;
         at_most("slot count", count as u64, most, "the slots must fit one storage binding")?;
         let buffer = self.create_buffer(count as u64 * slot_bytes)?;
         Ok(Slots { context: self.clone(), buffer, capacity, count })

@@ -1,17 +1,16 @@
 //! Top-k and argmax on the caller's buffers.
 
-use super::bound::Bound;
-use super::context::Context;
-use super::operand::{Operand, Role, check_optional};
-use super::pipelines::{Family, Program};
-use super::wgpu::BufferSlice;
+use super::backend::{Bound, BufferSlice, Context};
+use super::operand::{Operand, check_optional};
+use super::program::Program;
 use crate::error::at_most;
 use crate::exact::score::Scale;
 use crate::ops::ranges::{Ranges, Sequences};
+use crate::plan::role::{Family, Role};
 use crate::plan::{self, params::Params};
 use crate::{ElementType, Result, Shape, TopK};
 
-/// The buffers of one top-k call. All need `STORAGE` usage.
+/// The buffers of one top-k call.
 #[derive(Clone, Debug)]
 pub struct TopKBuffers<'a> {
     logits: BufferSlice<'a>,
@@ -76,7 +75,7 @@ impl<'a> TopKBuffers<'a> {
     }
 }
 
-/// Top-k or argmax, compiled for shapes up to a largest one.
+/// Top-k or argmax, ready for shapes up to a largest one.
 #[derive(Clone, Debug)]
 pub struct PreparedTopK {
     program: Program,
@@ -84,7 +83,7 @@ pub struct PreparedTopK {
 }
 
 impl Context {
-    /// Compiles top-k for up to the rows and columns of `largest`, and tunes it for that shape.
+    /// Prepares top-k for up to the rows and columns of `largest`, and tunes it for that shape.
     pub fn prepare_top_k(
         &self,
         element: ElementType,
@@ -93,14 +92,14 @@ impl Context {
     ) -> Result<PreparedTopK> {
         largest.validate()?;
         options.validate()?;
-        let most = self.binding_limit / 4;
+        let most = self.limits.binding_bytes / 4;
         at_most("k", options.k as u64, most, "a row's indices must fit one storage binding")?;
-        let plan = plan::top_k::plan(element, &largest, options, &self.shared.capabilities);
+        let plan = plan::top_k::plan(element, &largest, options, &self.limits.capabilities);
         let program = Program::compile(self, Family::TopK, element, largest, plan)?;
         Ok(PreparedTopK { program, options: options.clone() })
     }
 
-    /// Compiles top-k with k = 1.
+    /// Prepares top-k with k = 1.
     pub fn prepare_argmax(&self, element: ElementType, largest: Shape) -> Result<PreparedTopK> {
         self.prepare_top_k(element, largest, &TopK::new(1))
     }

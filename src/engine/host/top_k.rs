@@ -1,7 +1,8 @@
 //! Top-k on host memory.
 
-use super::super::{context::Context, read::Wait, top_k::TopKBuffers};
+use super::super::{backend::Context, top_k::TopKBuffers};
 use super::{batches, upload_rows};
+use crate::wait::Wait;
 use crate::{Element, Logits, Ranked, Result, TopK};
 
 pub(crate) async fn top_k<T: Element>(
@@ -37,8 +38,7 @@ pub(crate) async fn top_k<T: Element>(
         if options.log_sum_exp.is_some() {
             buffers = buffers.log_sum_exp(sums.slice(..));
         }
-        let bound = prepared.bind(&buffers)?;
-        context.submit(|encoder| bound.record(encoder))?;
+        context.run(&prepared.bind(&buffers)?)?;
 
         ranked.indices.append(&mut context.fetch(indices.slice(..), wait).await?);
         ranked.values.append(&mut context.fetch(values.slice(..value_bytes), wait).await?);
