@@ -11,7 +11,7 @@ pub enum Backend {
     Cpu,
     /// WGSL kernels, through wgpu on Vulkan.
     Wgpu,
-    /// Native kernels for AMD cards. This version has none, so opening it is an error.
+    /// Native kernels for AMD cards, with the `hip` feature.
     Hip,
 }
 
@@ -66,6 +66,8 @@ pub struct DeviceInfo {
     pub driver: String,
     /// The subgroup sizes that it may use, or `None` without subgroup operations.
     pub subgroup_sizes: Option<RangeInclusive<u32>>,
+    /// The card's PCI domain, bus and device, by which two backends know it as one.
+    pub(crate) pci_slot: Option<String>,
     /// Its place in its backend's own list.
     pub(crate) place: usize,
 }
@@ -78,16 +80,19 @@ impl DeviceInfo {
             kind: DeviceKind::Cpu,
             driver: "built in".into(),
             subgroup_sizes: None,
+            pci_slot: None,
             place: 0,
         }
     }
 }
 
-/// Every device, best first: GPUs, then the CPU, then software drivers.
+/// Every device, best first: HIP's cards, then Vulkan's, then the CPU, then software drivers.
 pub fn devices() -> Vec<DeviceInfo> {
     let mut devices = vec![DeviceInfo::cpu()];
     #[cfg(feature = "wgpu31")]
     devices.extend(crate::wgpu31::backend::adapters::devices());
-    devices.sort_by_key(|device| device.kind as u8);
+    #[cfg(feature = "hip")]
+    devices.extend(crate::hip::devices::all().into_iter().flatten().flatten());
+    devices.sort_by_key(|device| (device.backend != Backend::Hip, device.kind as u8));
     devices
 }

@@ -66,7 +66,7 @@ pub enum Error {
         /// What is missing.
         reason: String,
     },
-    /// The host could not allocate a result.
+    /// The host could not allocate a result, or HIP a buffer.
     #[error("out of memory: {bytes} bytes for {purpose}")]
     #[non_exhaustive]
     OutOfMemory {
@@ -81,13 +81,15 @@ pub enum Error {
     Device {
         /// The driver's own words.
         message: String,
+        /// The `hipError_t`, if a HIP call returned one.
+        hip_status: Option<u32>,
     },
 }
 
 impl Error {
-    #[cfg(feature = "wgpu31")]
+    #[cfg(any(feature = "wgpu31", feature = "hip"))]
     pub(crate) fn device(cause: impl Display) -> Self {
-        Self::Device { message: cause.to_string() }
+        Self::Device { message: cause.to_string(), hip_status: None }
     }
 
     pub(crate) fn invalid(

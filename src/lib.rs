@@ -1,4 +1,4 @@
-//! Exact top-k, argmax and token sampling, on the GPU through Vulkan or on the CPU.
+//! Exact top-k, argmax and token sampling, on the GPU through Vulkan or HIP, or on the CPU.
 //!
 //! For the same logits and seed, every backend and device gives the same indices and tokens.
 //!
@@ -14,20 +14,23 @@
 //! ```
 //!
 //! [`Picker`] takes slices. An engine whose logits are on the GPU already uses the `wgpu31`
-//! module, which records into its own command buffers.
+//! module, which records into its own command buffers, or the `hip` module, which launches on its
+//! own stream.
 
 mod cpu;
 mod device;
 mod element;
 mod error;
 mod exact;
+#[cfg(feature = "hip")]
+pub mod hip;
 mod logits;
 mod ops;
 mod picker;
-#[cfg(feature = "wgpu31")]
+#[cfg(any(feature = "wgpu31", feature = "hip"))]
 mod plan;
 mod shape;
-#[cfg(feature = "wgpu31")]
+#[cfg(any(feature = "wgpu31", feature = "hip"))]
 mod wait;
 #[cfg(feature = "wgpu31")]
 pub mod wgpu31;

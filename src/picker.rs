@@ -3,17 +3,17 @@
 use crate::ops::sample::validate_shape;
 use crate::ops::top_k::unless_none;
 use crate::ops::verify::validate_drafts;
+#[cfg(any(feature = "wgpu31", feature = "hip"))]
+use crate::wait::Wait;
 #[cfg(feature = "wgpu31")]
-use crate::wgpu31::{Context, ContextOptions, device_descriptor};
+use crate::wgpu31::{self, ContextOptions, backend::adapters, device_descriptor};
 use crate::{Backend, DeviceInfo, Draw, Element, Error, Logits, Ranked, Result, Sampling, TopK};
 use crate::{Verified, cpu, devices};
-#[cfg(feature = "wgpu31")]
-use crate::{wait::Wait, wgpu31::backend::adapters, wgpu31::engine::host};
 
 /// Runs the operations on logits in host memory, on one device. Threads may share it.
 ///
 /// On a GPU each call copies its logits there, which takes longer than the operation. An engine
-/// whose logits are already on the device uses the `wgpu31` module instead.
+/// whose logits are already on the device uses the `wgpu31` or `hip` module instead.
 #[derive(Clone, Debug)]
 pub struct Picker {
     device: DeviceInfo,
@@ -24,11 +24,33 @@ pub struct Picker {
 enum Engine {
     Cpu,
     #[cfg(feature = "wgpu31")]
-    Wgpu(Context),
+    Wgpu(wgpu31::Context),
+    #[cfg(feature = "hip")]
+    Hip(crate::hip::Context),
+}
+
+/// Calls an operation of a GPU backend's `host` module and awaits it, or else evaluates `$on_cpu`.
+macro_rules! on_engine {
+    ($picker:ident, $on_cpu:expr, $operation:ident($($argument:expr),*), $wait:ident) => {
+        match &$picker.engine {
+            Engine::Cpu => $on_cpu,
+            #[cfg(feature = "wgpu31")]
+            Engine::Wgpu(context) => {
+                on_engine!($wait wgpu31::engine::host::$operation(context, $($argument,)* Wait::$wait))
+            }
+            #[cfg(feature = "hip")]
+            Engine::Hip(context) => {
+                on_engine!($wait crate::hip::engine::host::$operation(context, $($argument,)* Wait::$wait))
+            }
+        }
+    };
+    (Blocking $future:expr) => { pollster::block_on($future) };
+    (Yielding $future:expr) => { $future.await };
 }
 
 impl Picker {
-    /// Opens the best GPU that will open, or else the CPU. [`device`](Self::device) says which.
+    /// Opens the best GPU that will open, through HIP if it can, or else the CPU.
+    /// [`device`](Self::device) says which.
     pub fn auto() -> Self {
         devices().iter().find_map(|device| Self::on(device).ok()).unwrap_or_else(Self::cpu)
     }
@@ -56,6 +78,9 @@ impl Picker {
             Backend::Wgpu => {
                 Engine::Wgpu(adapters::open(device, device_descriptor, &ContextOptions::new())?)
             }
+            #[cfg(feature = "hip")]
+            Backend::Hip => Engine::Hip(crate::hip::Context::open(device)?),
+            #[cfg(not(all(feature = "wgpu31", feature = "hip")))]
             backend => return Err(unavailable(backend)),
         };
         Ok(Self { device: device.clone(), engine })
@@ -73,13 +98,7 @@ impl Picker {
         options: &TopK,
     ) -> Result<Ranked<T>> {
         let logits = checked_for_top_k(logits.into(), options)?;
-        match &self.engine {
-            Engine::Cpu => cpu::top_k(&logits, options),
-            #[cfg(feature = "wgpu31")]
-            Engine::Wgpu(context) => {
-                pollster::block_on(host::top_k(context, &logits, options, Wait::Blocking))
-            }
-        }
+        on_engine!(self, cpu::top_k(&logits, options), top_k(&logits, options), Blocking)
     }
 
     /// The index of each row's largest value, or `None` for an empty row.
@@ -97,13 +116,7 @@ impl Picker {
         requests: &[Sampling],
     ) -> Result<Vec<Draw>> {
         let logits = checked_for_sampling(logits.into(), requests)?;
-        match &self.engine {
-            Engine::Cpu => cpu::sample(&logits, requests),
-            #[cfg(feature = "wgpu31")]
-            Engine::Wgpu(context) => {
-                pollster::block_on(host::sample(context, &logits, requests, Wait::Blocking))
-            }
-        }
+        on_engine!(self, cpu::sample(&logits, requests), sample(&logits, requests), Blocking)
     }
 
     /// Verifies a draft for each request, and gives the tokens that plain decoding would.
@@ -128,13 +141,12 @@ impl Picker {
         drafts: &[&[u32]],
     ) -> Result<Vec<Verified>> {
         let logits = checked_for_verifying(logits.into(), requests, drafts)?;
-        match &self.engine {
-            Engine::Cpu => Ok(cpu::verify(&logits, requests, drafts)),
-            #[cfg(feature = "wgpu31")]
-            Engine::Wgpu(context) => {
-                pollster::block_on(host::verify(context, &logits, requests, drafts, Wait::Blocking))
-            }
-        }
+        on_engine!(
+            self,
+            Ok(cpu::verify(&logits, requests, drafts)),
+            verify(&logits, requests, drafts),
+            Blocking
+        )
     }
 
     /// [`top_k`](Self::top_k), without blocking while a GPU works. The CPU works when polled.
@@ -144,11 +156,7 @@ impl Picker {
         options: &TopK,
     ) -> Result<Ranked<T>> {
         let logits = checked_for_top_k(logits.into(), options)?;
-        match &self.engine {
-            Engine::Cpu => cpu::top_k(&logits, options),
-            #[cfg(feature = "wgpu31")]
-            Engine::Wgpu(context) => host::top_k(context, &logits, options, Wait::Yielding).await,
-        }
+        on_engine!(self, cpu::top_k(&logits, options), top_k(&logits, options), Yielding)
     }
 
     /// [`argmax`](Self::argmax), without blocking while a GPU works. The CPU works when polled.
@@ -166,11 +174,7 @@ impl Picker {
         requests: &[Sampling],
     ) -> Result<Vec<Draw>> {
         let logits = checked_for_sampling(logits.into(), requests)?;
-        match &self.engine {
-            Engine::Cpu => cpu::sample(&logits, requests),
-            #[cfg(feature = "wgpu31")]
-            Engine::Wgpu(context) => host::sample(context, &logits, requests, Wait::Yielding).await,
-        }
+        on_engine!(self, cpu::sample(&logits, requests), sample(&logits, requests), Yielding)
     }
 
     /// [`verify`](Self::verify), without blocking while a GPU works. The CPU works when polled.
@@ -181,21 +185,28 @@ impl Picker {
         drafts: &[&[u32]],
     ) -> Result<Vec<Verified>> {
         let logits = checked_for_verifying(logits.into(), requests, drafts)?;
-        match &self.engine {
-            Engine::Cpu => Ok(cpu::verify(&logits, requests, drafts)),
-            #[cfg(feature = "wgpu31")]
-            Engine::Wgpu(context) => {
-                host::verify(context, &logits, requests, drafts, Wait::Yielding).await
-            }
-        }
+        on_engine!(
+            self,
+            Ok(cpu::verify(&logits, requests, drafts)),
+            verify(&logits, requests, drafts),
+            Yielding
+        )
     }
 }
 
 fn unavailable(backend: Backend) -> Error {
+    #[cfg(feature = "hip")]
+    if backend == Backend::Hip
+        && let Err(why) = crate::hip::devices::all().and_then(|mut cards| cards.remove(0))
+    {
+        return why;
+    }
     let reason = match backend {
         Backend::Wgpu if cfg!(feature = "wgpu31") => {
             "no Vulkan device was found; install your GPU's Vulkan driver, or Mesa's lavapipe"
         }
+        Backend::Hip if cfg!(feature = "hip") => "HIP found no AMD card",
+        Backend::Hip => "this build of wavepick does not include it; build with `--features hip`",
         _ => "this build of wavepick does not include it",
     };
     Error::Unavailable { backend, reason: reason.into() }

@@ -21,7 +21,7 @@ fn assert_passes(subjects: &[Subject], tier: Tier) {
 fn every_backend_passes_the_quick_tier() {
     let gpu = Picker::open(Backend::Wgpu).expect("the tests need a Vulkan device");
     let mut subjects = vec![Subject::new(Picker::cpu().device(), Profile::Native).unwrap()];
-    for &profile in Profile::of(Tier::Quick) {
+    for &profile in Profile::of(Backend::Wgpu, Tier::Quick) {
         subjects.push(Subject::new(gpu.device(), profile).unwrap());
     }
     assert_passes(&subjects, Tier::Quick);

@@ -5,8 +5,10 @@
 
 mod case;
 mod cases;
-mod engine;
+#[cfg(feature = "hip")]
+mod on_hip;
 mod on_host;
+mod on_wgpu;
 mod oracle;
 pub mod real_logits;
 pub(crate) mod rows;

@@ -1,14 +1,12 @@
-//! What the list runs on: the CPU, or a wgpu device set up in one of several ways.
+//! What the list runs on: the CPU, or a GPU set up in one of several ways.
 
 use std::fmt;
 
 use super::case::{Answer, Case};
-use super::{Tier, engine, on_host};
-use crate::wgpu31::backend::adapters;
-use crate::wgpu31::{Context, ContextOptions, device_descriptor, wgpu};
+use super::{Tier, on_host, on_wgpu};
 use crate::{Backend, DeviceInfo, Draw, ElementType, Result, Status, bf16, f16};
 
-/// How a wgpu device is set up.
+/// How a GPU is set up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {
     /// All that the device offers, and no run-time checks.
@@ -17,16 +15,27 @@ pub enum Profile {
     Checked,
     /// Default limits and no features, with subgroups of this many lanes in workgroup memory.
     Emulated(u32),
+    /// On HIP, captured in a graph that is then replayed, with one pooled buffer.
+    Graph,
 }
 
 impl Profile {
     /// The profiles that a tier runs. RADV runs RDNA cards at 64 lanes, and a device without
     /// subgroups emulates as many.
-    pub fn of(tier: Tier) -> &'static [Self] {
-        match tier {
-            Tier::Quick => &[Self::Native, Self::Emulated(64)],
-            Tier::Full => &[Self::Native, Self::Checked, Self::Emulated(64), Self::Emulated(128)],
+    pub fn of(backend: Backend, tier: Tier) -> &'static [Self] {
+        use Profile::*;
+        match (backend, tier) {
+            (Backend::Cpu, _) => &[Native],
+            (Backend::Wgpu, Tier::Quick) => &[Native, Emulated(64)],
+            (Backend::Wgpu, Tier::Full) => &[Native, Checked, Emulated(64), Emulated(128)],
+            (Backend::Hip, Tier::Quick) => &[Graph],
+            (Backend::Hip, Tier::Full) => &[Native, Graph],
         }
+    }
+
+    /// Whether the inputs share a buffer with the outputs.
+    pub(super) fn is_pooled(self) -> bool {
+        matches!(self, Self::Checked | Self::Graph)
     }
 }
 
@@ -34,6 +43,7 @@ impl fmt::Display for Profile {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Native => write!(formatter, "native"),
+            Self::Graph => write!(formatter, "in a graph, pooled"),
             Self::Checked => write!(formatter, "default limits, checked, pooled"),
             Self::Emulated(lanes) => write!(formatter, "default limits, {lanes} emulated lanes"),
         }
@@ -47,28 +57,27 @@ pub struct Subject {
     pub device: DeviceInfo,
     /// How it is set up. The CPU is always native.
     pub profile: Profile,
-    context: Option<Context>,
+    engine: Engine,
+}
+
+#[derive(Debug)]
+enum Engine {
+    Cpu,
+    Wgpu(crate::wgpu31::Context),
+    #[cfg(feature = "hip")]
+    Hip(crate::hip::Context),
 }
 
 impl Subject {
     /// Opens a device.
     pub fn new(device: &DeviceInfo, profile: Profile) -> Result<Self> {
-        let describe = |adapter: &wgpu::Adapter| match profile {
-            Profile::Native => device_descriptor(adapter),
-            Profile::Checked => wgpu::DeviceDescriptor {
-                required_features: adapter.features() & wgpu::Features::SUBGROUP,
-                ..Default::default()
-            },
-            Profile::Emulated(_) => Default::default(),
+        let engine = match device.backend {
+            Backend::Wgpu => Engine::Wgpu(on_wgpu::open(device, profile)?),
+            #[cfg(feature = "hip")]
+            Backend::Hip => Engine::Hip(crate::hip::Context::open(device)?),
+            _ => Engine::Cpu,
         };
-        let checked = profile == Profile::Checked;
-        let mut options = ContextOptions::new().runtime_checks(checked).pooled(checked);
-        if let Profile::Emulated(lanes) = profile {
-            options.emulated_lanes = Some(lanes);
-        }
-        let on_wgpu = device.backend == Backend::Wgpu;
-        let context = on_wgpu.then(|| adapters::open(device, describe, &options)).transpose()?;
-        Ok(Self { device: device.clone(), profile, context })
+        Ok(Self { device: device.clone(), profile, engine })
     }
 
     /// The CPU has no slots or maps to spoil, and no promises to break.
@@ -76,17 +85,22 @@ impl Subject {
         let only_on_device = [Status::BAD_SETTINGS, Status::BROKEN_PROMISE, Status::BAD_MAP];
         let needs_device =
             |draw: &Draw| only_on_device.iter().any(|&flag| draw.status.contains(flag));
-        self.context.is_some() || !(case.device.only || expected.draws.iter().any(needs_device))
+        !matches!(self.engine, Engine::Cpu)
+            || !(case.device.only || expected.draws.iter().any(needs_device))
     }
 
     pub(super) fn answer(&self, case: &Case, repeats: u32) -> Result<Answer, String> {
-        let answer = match (&self.context, case.matrix.element) {
-            (Some(context), _) => {
-                engine::run(context, case, self.profile == Profile::Checked, repeats)
+        let answer = match (&self.engine, case.matrix.element) {
+            (Engine::Wgpu(context), _) => {
+                on_wgpu::engine::run(context, case, self.profile, repeats)
             }
-            (None, ElementType::F32) => on_host::run::<f32>(case).map(Ok),
-            (None, ElementType::F16) => on_host::run::<f16>(case).map(Ok),
-            (None, ElementType::Bf16) => on_host::run::<bf16>(case).map(Ok),
+            #[cfg(feature = "hip")]
+            (Engine::Hip(context), _) => {
+                super::on_hip::engine::run(context, case, self.profile, repeats)
+            }
+            (Engine::Cpu, ElementType::F32) => on_host::run::<f32>(case).map(Ok),
+            (Engine::Cpu, ElementType::F16) => on_host::run::<f16>(case).map(Ok),
+            (Engine::Cpu, ElementType::Bf16) => on_host::run::<bf16>(case).map(Ok),
         };
         answer.unwrap_or_else(|error| Ok(Answer { error: Some(error), ..Answer::default() }))
     }

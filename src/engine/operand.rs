@@ -42,7 +42,7 @@ impl<'a> Operand<'a> {
     }
 
     /// Checks that the slice can serve `rows` rows, and returns the whole words that they touch.
-    pub fn check(&self, rows: u64) -> Result<Range<u64>> {
+    pub fn check(&self, context: &Context, rows: u64) -> Result<Range<u64>> {
         let (name, offset) = (self.role.name(), memory::address(&self.slice));
         let alignment = if self.role == Role::Logits { self.unit } else { self.role.min_bytes() };
         if !offset.is_multiple_of(alignment) {
@@ -52,7 +52,7 @@ impl<'a> Operand<'a> {
         let bytes = self.bytes(&(0..rows));
         holds(name, self.slice.size(), bytes.end - offset, "bytes")?;
         let end = bytes.end.next_multiple_of(4);
-        memory::check_bindable(self.role, &self.slice, end)?;
+        memory::check_bindable(context, self.role, &self.slice, end)?;
         Ok(bytes.start & !3..end)
     }
 

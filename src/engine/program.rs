@@ -14,6 +14,7 @@ use crate::{ElementType, NONE, Shape};
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
     pub context: Context,
+    #[allow(dead_code, reason = "only wgpu has layouts")]
     pub family: Family,
     pub element: ElementType,
     pub largest: Shape,
@@ -24,6 +25,7 @@ pub(crate) struct Program {
 /// One step, on one part.
 pub(crate) struct Launch<'a> {
     pub part: &'a Part<'a>,
+    #[allow(dead_code, reason = "only wgpu shares bindings")]
     pub step: &'a Step,
     pub pipeline: &'a Pipeline,
     pub params: Params,
@@ -152,7 +154,7 @@ impl Program {
             let shared_by_parts = operand.role == Role::Scratch;
             let rows =
                 if shared_by_parts { self.rows_at_once(shape.rows) } else { shape.rows as u64 };
-            Ok((*operand, operand.check(rows)?))
+            Ok((*operand, operand.check(&self.context, rows)?))
         });
         check_sharing(&self.context, &touched.collect::<Result<Vec<_>>>()?)
     }

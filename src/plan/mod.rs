@@ -2,15 +2,42 @@
 //!
 //! Planning is pure. Kernels take their sizes as constants from here, and declare none themselves.
 
+#[cfg(any(test, feature = "hip"))]
+#[cfg_attr(not(feature = "hip"), allow(dead_code, reason = "only its tests use it"))]
+pub(crate) mod native;
 pub(crate) mod params;
 pub(crate) mod results;
 pub(crate) mod role;
 pub(crate) mod sample;
 pub(crate) mod slot;
+#[cfg(test)]
+pub(crate) mod tests;
 pub(crate) mod top_k;
 pub(crate) mod tuning;
 
-use crate::Shape;
+use crate::element::KEY_NAN;
+use crate::ops::verify::MAX_DRAFT;
+use crate::{NONE, Shape, Status};
+
+/// The constants that every kernel has, on every backend.
+#[cfg(any(test, feature = "wgpu31"))]
+pub(crate) fn shared_constants() -> Vec<(&'static str, u32)> {
+    let own = [
+        ("NONE", NONE),
+        ("KEY_NAN", KEY_NAN),
+        ("COUNTING_MAX", tuning::COUNTING_MAX),
+        ("SHORTLIST_MAX_K", tuning::SMALL_K),
+        ("MAX_DRAFT", MAX_DRAFT as u32),
+        ("STATUS_HAD_NAN", Status::HAD_NAN.bits()),
+        ("STATUS_NOTHING_KEPT", Status::NOTHING_KEPT.bits()),
+        ("STATUS_BAD_SETTINGS", Status::BAD_SETTINGS.bits()),
+        ("STATUS_BROKEN_PROMISE", Status::BROKEN_PROMISE.bits()),
+        ("STATUS_BAD_MAP", Status::BAD_MAP.bits()),
+        ("STATUS_STOPPED", Status::STOPPED.bits()),
+        ("STATUS_SKIPPED", Status::SKIPPED.bits()),
+    ];
+    own.into_iter().chain(slot::Header::constants()).collect()
+}
 
 /// What a device reports that planning depends on.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +48,8 @@ pub(crate) struct Capabilities {
     pub workgroup_bytes: u32,
     /// The widest subgroup that a pipeline may get.
     pub max_lanes: u32,
+    /// Whether it runs the kernels in `hip/`, whose waves have exactly `max_lanes` lanes.
+    pub is_native: bool,
 }
 
 /// What a device allows of a call.
@@ -58,8 +87,9 @@ impl Kernel {
         self
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.constants.iter().any(|&(known, value)| known == name && value != 0)
+    /// 0 for a constant that it does not have.
+    pub fn value(&self, name: &str) -> u32 {
+        self.constants.iter().find(|(known, _)| *known == name).map_or(0, |(_, value)| *value)
     }
 
     fn on(self, grid: Grid) -> Step {
@@ -80,6 +110,8 @@ pub(crate) enum Grid {
     /// One for each so many columns, and at least one.
     Tiles(u32),
     Fixed(u32),
+    /// One for each so many rows.
+    SharedBy(u32),
 }
 
 /// One dispatch.
@@ -103,6 +135,7 @@ impl Step {
         match self.grid {
             Grid::Tiles(tile) => [(shape.columns as u32).div_ceil(tile).max(1), rows],
             Grid::Fixed(groups) => [groups, rows],
+            Grid::SharedBy(each) => [1, rows.div_ceil(each)],
         }
     }
 }

@@ -1,6 +1,6 @@
-//! Top-k's three paths, and log-sum-exp.
+//! Top-k's paths, and log-sum-exp.
 
-use super::tuning::{RUN, SMALL_K, SORT_BLOCK, STREAM_THREADS, Selection, Tiling};
+use super::tuning::{RUN, SMALL_K, SORT_BLOCK, STREAM_THREADS, Selection, Tiling, octets_in_wave};
 use super::{Capabilities, Grid, Kernel, Plan, Step};
 use crate::{ElementType, Shape, TopK};
 
@@ -15,9 +15,16 @@ pub(crate) fn plan(
     if k == 1 {
         reduce(&mut plan, ["argmax_reduce", "argmax_finish"], largest, device);
     } else if k > 1 {
-        match Selection::for_top_k(largest, k, device) {
-            Some(selection) => shortlist(&mut plan, selection, largest, options),
-            None => general(&mut plan, element, largest, options),
+        if let Some(octets) = octets_in_wave(largest, k, device) {
+            let kernel = Kernel::new("top_k_wave", STREAM_THREADS).with("OCTETS", octets);
+            let kernel = kernel.with("RANK_BY_COUNTING", !options.index_order);
+            plan.steps.push(kernel.on(Grid::SharedBy(STREAM_THREADS / device.max_lanes)));
+        } else if let Some(selection) = Selection::for_top_k(largest, k, device) {
+            shortlist(&mut plan, selection, largest, options);
+        } else {
+            // Native kernels make every key from an f32.
+            let keys = if device.is_native { ElementType::F32 } else { element };
+            general(&mut plan, keys, largest, options);
         }
     }
     if options.log_sum_exp.is_some() {
@@ -52,12 +59,12 @@ fn shortlist(plan: &mut Plan, selection: Selection, shape: &Shape, options: &Top
 }
 
 /// Radix selection a byte at a time, a stable compaction, and a merge sort.
-fn general(plan: &mut Plan, element: ElementType, shape: &Shape, options: &TopK) {
+fn general(plan: &mut Plan, keys: ElementType, shape: &Shape, options: &TopK) {
     let tiling = Tiling::LARGEST;
     let kernel = |name| -> Kernel {
         tiling.kernel(name).with("BINS", STREAM_THREADS).with("CAPACITY", SORT_BLOCK)
     };
-    let rounds = element.bytes() as u32;
+    let rounds = keys.bytes() as u32;
     let winners = options.k.min(shape.columns) as u32;
     let blocks = winners.div_ceil(SORT_BLOCK).max(1);
     let merges = if options.index_order { 0 } else { blocks.next_power_of_two().ilog2() };

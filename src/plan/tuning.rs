@@ -25,6 +25,23 @@ pub(crate) const COUNTING_MAX: u32 = 128;
 pub(crate) const SMALL_K: u32 = 256;
 /// The winners that one workgroup sorts in the general top-k.
 pub(crate) const SORT_BLOCK: u32 = 1024;
+/// The largest workgroups that select for top-k, and for the sampler.
+pub(crate) const MOST_TOP_K_THREADS: u32 = 1024;
+pub(crate) const MOST_SAMPLER_THREADS: u32 = 512;
+
+/// Up to this k, one native wave selects from a row that fits its registers.
+pub(crate) const WAVE_K: u32 = 64;
+/// The octets of a row that a native shortlist's thread has in flight.
+pub(crate) const NATIVE_VALUE_SPAN: u32 = 2;
+/// It leaves 8 of a workgroup's 64 KiB for the LDS that a native kernel declares itself.
+pub(crate) const LONGEST_NATIVE_LIST: u32 = 7168;
+
+/// The octets that each lane holds, where a wave can take a whole row of top-k.
+pub(crate) fn octets_in_wave(shape: &Shape, k: u32, device: &Capabilities) -> Option<u32> {
+    let octets = (shape.columns as u32).div_ceil(8 * device.max_lanes).next_power_of_two();
+    (device.is_native && octets <= MAX_OCTETS && k.min(shape.columns as u32) <= WAVE_K)
+        .then_some(octets)
+}
 
 /// How the streaming kernels cut a row.
 #[derive(Clone, Copy, Debug)]
@@ -124,11 +141,16 @@ impl Selection {
         // small one, ranking by counting is worth two threads for each winner.
         let (octets_each, for_ranking) = if shape.rows >= 512 { (MAX_OCTETS, 0) } else { (3, 2) };
         let winners = k.min(columns);
-        let threads = (busiest_source(columns, k, runs) / octets_each)
+        let for_reading = match device.is_native && shape.rows < 512 {
+            true => (value_octets(columns, k, runs) / NATIVE_VALUE_SPAN)
+                .max(maxima_octets(columns, runs) / MAX_OCTETS),
+            false => busiest_source(columns, k, runs) / octets_each,
+        };
+        let threads = for_reading
             .max(winners.div_ceil(2))
             .max(for_ranking * winners.min(SMALL_K))
             .next_power_of_two()
-            .clamp(smallest_workgroup(device), largest_workgroup(device, 1024));
+            .clamp(smallest_workgroup(device), largest_workgroup(device, MOST_TOP_K_THREADS));
 
         // Twice k leaves room for a guessed cut. Runs give more when winners crowd together.
         let needed = (2 * k).min(columns).next_power_of_two().max(threads);
@@ -137,7 +159,10 @@ impl Selection {
             *capacity <= 8 * threads
                 && shortlist_bytes(threads, *capacity) <= device.workgroup_bytes
         };
-        let capacity = [wanted, needed].into_iter().find(fits)?;
+        let capacity = match device.is_native {
+            true => wanted.min(LONGEST_NATIVE_LIST),
+            false => [wanted, needed].into_iter().find(fits)?,
+        };
         Some(Self::new(threads, capacity, columns, k, runs))
     }
 
@@ -147,7 +172,7 @@ impl Selection {
         // Only a survey gains from more threads, as it has a bin for each.
         let surveys = most_kept > SMALL_K && columns > SHORT_ROW;
         let roomy = surveys && device.workgroup_bytes >= 32 << 10;
-        let threads = largest_workgroup(device, if roomy { 512 } else { SMALL_K });
+        let threads = largest_workgroup(device, if roomy { MOST_SAMPLER_THREADS } else { SMALL_K });
         let capacity = 2 * threads;
         Self::new(threads, capacity, columns, most_kept.min(SMALL_K), columns > LONGEST_DIRECT_ROW)
     }
@@ -193,7 +218,11 @@ fn value_octets(columns: u32, k: u32, runs: bool) -> u32 {
 
 /// The octets of the larger of the two things that a shortlist reads.
 fn busiest_source(columns: u32, k: u32, runs: bool) -> u32 {
-    value_octets(columns, k, runs).max(if runs { (columns / RUN).div_ceil(8) } else { 0 })
+    value_octets(columns, k, runs).max(maxima_octets(columns, runs))
+}
+
+fn maxima_octets(columns: u32, runs: bool) -> u32 {
+    if runs { (columns / RUN).div_ceil(8) } else { 0 }
 }
 
 /// The two lists, then the bins, cells and emulated lanes.

@@ -31,6 +31,7 @@ pub(crate) fn devices() -> impl Iterator<Item = DeviceInfo> {
             driver: format!("{} {}", info.driver, info.driver_info).trim().into(),
             subgroup_sizes: has_subgroups
                 .then_some(info.subgroup_min_size..=info.subgroup_max_size),
+            pci_slot: info.device_pci_bus_id.split_once('.').map(|(slot, _)| slot.into()),
             name: info.name,
             place,
         }

@@ -108,6 +108,7 @@ impl Context {
                 .min(limits.max_compute_workgroup_size_x),
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
             max_lanes: dialect.emulated_lanes.unwrap_or(device.adapter_info().subgroup_max_size),
+            is_native: false,
         };
         let limits = Limits {
             capabilities,

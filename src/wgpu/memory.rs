@@ -14,7 +14,7 @@ pub(crate) fn may_overlap(a: &BufferSlice, b: &BufferSlice) -> bool {
 }
 
 /// Checks that a slice can be bound up to the address `end`, which may lie just past it.
-pub(crate) fn check_bindable(role: Role, slice: &BufferSlice, end: u64) -> Result<()> {
+pub(crate) fn check_bindable(_: &Context, role: Role, slice: &BufferSlice, end: u64) -> Result<()> {
     let (buffer, offset) = (slice.buffer(), slice.offset());
     if !buffer.usage().contains(wgpu::BufferUsages::STORAGE) {
         let value = format!("a buffer with {:?}", buffer.usage());

@@ -8,12 +8,9 @@
 //! - `#unroll i COUNT` to `#endunroll` repeats a block with `i` as a constant. Drivers keep an
 //!   array in registers only when every index is constant, and WGSL has no way to ask for that.
 
-use crate::element::KEY_NAN;
+use crate::ElementType;
 use crate::exact::{fixed::LOG_RATIO, mass::EXP2};
-use crate::ops::verify::MAX_DRAFT;
-use crate::plan::slot::Header;
-use crate::plan::{Kernel, tuning};
-use crate::{ElementType, NONE, Status};
+use crate::plan::{Kernel, shared_constants};
 
 macro_rules! files {
     ($folder:literal: $($stem:literal)*) => {
@@ -54,28 +51,16 @@ pub(super) fn compose_text(
     dialect: Dialect,
 ) -> String {
     // An adjusted logit is an f32, so the others must rank as f32 too.
-    let keys = if kernel.has("PATCHED") { ElementType::F32 } else { element };
+    let keys = if kernel.value("PATCHED") != 0 { ElementType::F32 } else { element };
     let mut constants = vec![
-        ("NONE", NONE),
-        ("KEY_NAN", KEY_NAN),
         ("ELEMENT_BYTES", element.bytes() as u32),
         ("IS_F16", (element == ElementType::F16).into()),
         ("KEY_BYTES", keys.bytes() as u32),
         ("SIGN_BIT", keys.sign_bit()),
         ("INFINITY_BITS", keys.infinity_bits()),
         ("EMULATED_LANES", dialect.emulated_lanes.unwrap_or(0)),
-        ("COUNTING_MAX", tuning::COUNTING_MAX),
-        ("SHORTLIST_MAX_K", tuning::SMALL_K),
-        ("MAX_DRAFT", MAX_DRAFT as u32),
-        ("STATUS_HAD_NAN", Status::HAD_NAN.bits()),
-        ("STATUS_NOTHING_KEPT", Status::NOTHING_KEPT.bits()),
-        ("STATUS_BAD_SETTINGS", Status::BAD_SETTINGS.bits()),
-        ("STATUS_BROKEN_PROMISE", Status::BROKEN_PROMISE.bits()),
-        ("STATUS_BAD_MAP", Status::BAD_MAP.bits()),
-        ("STATUS_STOPPED", Status::STOPPED.bits()),
-        ("STATUS_SKIPPED", Status::SKIPPED.bits()),
     ];
-    constants.extend(Header::constants());
+    constants.extend(shared_constants());
     constants.extend(&kernel.constants);
 
     let mut wgsl = String::new();

@@ -1,11 +1,16 @@
 //! The benchmark workloads, shared by `wavepick bench` and the criterion benches.
 
+mod comparison;
+#[cfg(feature = "hip")]
+mod on_hip;
+mod on_wgpu;
 mod timer;
 
+pub use comparison::Comparison;
 pub use timer::{Bench, Timer};
 
 use crate::conformance::rows::gaussian;
-use crate::{LogProbs, SamplerOptions, Sampling, Shape, TopK};
+use crate::{LogProbs, Logits, NONE, Picker, Result, SamplerOptions, Sampling, Shape, TopK};
 
 /// A named operation on a shape of f32 logits.
 #[derive(Clone, Debug)]
@@ -119,6 +124,21 @@ impl Workload {
         let shape = Shape::new(self.shape.rows, self.shape.columns.div_ceil(32));
         let has_masks = matches!(&self.task, Task::Sample(_, options) if options.masks);
         has_masks.then(|| ((0..shape.extent()).map(|_| rng.u32(..)).collect(), shape))
+    }
+
+    /// The indices or the tokens.
+    fn on_cpu(&self, logits: &[f32]) -> Result<Vec<u32>> {
+        let logits = Logits::new(logits, self.shape);
+        match &self.task {
+            Task::TopK(options) => Ok(Picker::cpu().top_k(logits, options)?.indices),
+            Task::Sample(request, _) => {
+                let masks = self.masks();
+                let logits =
+                    masks.iter().fold(logits, |all, (words, shape)| all.masks(words, *shape));
+                let draws = Picker::cpu().sample(logits, &self.requests(request))?;
+                Ok(draws.iter().map(|draw| draw.token.unwrap_or(NONE)).collect())
+            }
+        }
     }
 
     /// A request for each row, each with its own seed.

@@ -8,7 +8,7 @@ use crate::output::note;
 
 #[derive(Args)]
 pub struct Target {
-    /// auto takes the best GPU, or else the CPU; a named backend never falls back
+    /// auto takes the best GPU, through HIP if it can, or else the CPU; a named backend never falls back
     #[arg(long, global = true, value_enum, default_value_t = Choice::Auto, display_order = 100)]
     backend: Choice,
     /// A device's number in `wavepick devices`, or part of its name

@@ -3,9 +3,11 @@
 
 use std::ops::Range;
 
+use super::gpu::Context;
+use super::{Buffer, BufferSlice};
 use crate::Result;
+use crate::conformance::Profile;
 use crate::conformance::case::Case;
-use crate::wgpu31::{Bound, Context, wgpu};
 
 const GUARD: u8 = 0xA5;
 
@@ -25,12 +27,12 @@ impl Image {
     }
 }
 
-/// A case's buffers. The outputs and scratch share one, and with `pooled` the inputs do too.
+/// A case's buffers. The outputs and scratch share one, and in a pooled profile the inputs do too.
 pub(super) struct Memory<'a> {
     context: &'a Context,
     before: Vec<u8>,
-    written: wgpu::Buffer,
-    read: wgpu::Buffer,
+    written: Buffer,
+    read: Buffer,
     outputs: Vec<Range<u64>>,
     scratch: Range<u64>,
     inputs: Vec<Range<u64>>,
@@ -41,11 +43,12 @@ impl<'a> Memory<'a> {
     pub fn new(
         context: &'a Context,
         case: &Case,
-        pooled: bool,
+        profile: Profile,
         input_bytes: &[&[u8]],
         output_bytes: &[usize],
         scratch_bytes: u64,
     ) -> Result<Self> {
+        let pooled = profile.is_pooled();
         let (mut written, mut separate) = (Image::default(), Image::default());
         let outputs = output_bytes.iter().map(|&bytes| written.push(&vec![GUARD; bytes])).collect();
         let scratch = written.push(&vec![0xFF; scratch_bytes as usize]);
@@ -60,27 +63,27 @@ impl<'a> Memory<'a> {
         Ok(Self { context, before, written: buffer, read, outputs, scratch, inputs, logits })
     }
 
-    pub fn logits(&self) -> wgpu::BufferSlice<'_> {
+    pub fn logits(&self) -> BufferSlice<'_> {
         self.read.slice(self.logits.clone())
     }
 
-    pub fn input(&self, which: usize) -> wgpu::BufferSlice<'_> {
+    pub fn input(&self, which: usize) -> BufferSlice<'_> {
         self.read.slice(self.inputs[which].clone())
     }
 
-    pub fn output(&self, which: usize) -> wgpu::BufferSlice<'_> {
+    pub fn output(&self, which: usize) -> BufferSlice<'_> {
         self.written.slice(self.outputs[which].clone())
     }
 
-    pub fn scratch(&self) -> wgpu::BufferSlice<'_> {
+    pub fn scratch(&self) -> BufferSlice<'_> {
         self.written.slice(self.scratch.clone())
     }
 
-    /// Runs the work in one submit, each time after `reset`, and says what is wrong with the bytes
+    /// Submits the work, each time after `reset`, and says what is wrong with the bytes
     /// that it left, if anything.
     pub fn run(
         &self,
-        work: &[Bound],
+        submit: impl Fn() -> Result<()>,
         repeats: u32,
         reset: impl Fn() -> Result<()>,
     ) -> Result<Option<String>> {
@@ -90,7 +93,7 @@ impl<'a> Memory<'a> {
         for repeat in 0..repeats.max(1) {
             context.write(&self.written, 0, &self.before[..self.scratch.start as usize])?;
             reset()?;
-            context.submit(|encoder| work.iter().for_each(|bound| bound.record(encoder)))?;
+            submit()?;
             let outputs: Vec<u8> = context.read(all_outputs)?;
             if *first_run.get_or_insert_with(|| outputs.clone()) != outputs {
                 return Ok(Some(format!("run {} gave other bytes than the first", repeat + 1)));

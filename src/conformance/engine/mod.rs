@@ -1,22 +1,29 @@
-//! Runs a case through prepare, bind and record, as an engine would.
+//! Runs a case through prepare, bind and record, as an engine would. Each GPU backend builds this
+//! one source over its own types.
 
 mod memory;
 mod sample;
 mod top_k;
 
-use super::case::{Answer, Case, Operation};
+use super::{Buffer, BufferSlice, for_one_case, gpu, submitter};
 use crate::Result;
-use crate::wgpu31::Context;
+use crate::conformance::Profile;
+use crate::conformance::case::{Answer, Case, Operation};
 
 /// An answer, or what went wrong beside it.
 type Verdict = std::result::Result<Answer, String>;
 
-pub(super) fn run(context: &Context, case: &Case, pooled: bool, repeats: u32) -> Result<Verdict> {
-    let mut context = context.clone();
+pub(in crate::conformance) fn run(
+    context: &gpu::Context,
+    case: &Case,
+    profile: Profile,
+    repeats: u32,
+) -> Result<Verdict> {
+    let mut context = for_one_case(context)?;
     context.limits.binding_bytes =
         case.device.binding_limit.unwrap_or(context.limits.binding_bytes);
     match &case.operation {
-        Operation::TopK(options) => top_k::run(&context, case, options, pooled, repeats),
-        Operation::Sample(script) => sample::run(&context, case, script, pooled, repeats),
+        Operation::TopK(options) => top_k::run(&context, case, options, profile, repeats),
+        Operation::Sample(script) => sample::run(&context, case, script, profile, repeats),
     }
 }

@@ -1,17 +1,18 @@
 //! Runs all the steps of a script in one submit, each with results of its own.
 
-use super::Verdict;
+use super::gpu::{Context, SampleBuffers};
 use super::memory::Memory;
+use super::{Verdict, submitter};
+use crate::conformance::Profile;
 use crate::conformance::case::{Answer, Case};
 use crate::conformance::script::Script;
-use crate::wgpu31::{Context, SampleBuffers};
 use crate::{Result, Shape};
 
 pub(super) fn run(
     context: &Context,
     case: &Case,
     script: &Script,
-    pooled: bool,
+    profile: Profile,
     repeats: u32,
 ) -> Result<Verdict> {
     let all = case.matrix.shape;
@@ -24,7 +25,7 @@ pub(super) fn run(
         [script.slot_map.as_ref(), script.mask_map.as_ref(), script.drafts.as_ref(), mask_words];
     let inputs = lists.map(|list| list.map_or(&[][..], |words| bytemuck::cast_slice(words)));
     let outputs = vec![sampler.result_bytes() as usize; script.steps.len()];
-    let memory = Memory::new(context, case, pooled, &inputs, &outputs, sampler.scratch_bytes())?;
+    let memory = Memory::new(context, case, profile, &inputs, &outputs, sampler.scratch_bytes())?;
 
     let mut steps = Vec::new();
     for (step, rows) in script.steps.iter().enumerate() {
@@ -50,7 +51,7 @@ pub(super) fn run(
         let mut spoilers = script.garbage.iter().chain(&script.noise);
         spoilers.try_for_each(|&(slot, word, value)| slots.write_words(slot, word, &[value]))
     };
-    if let Some(fault) = memory.run(&steps, repeats, write_slots)? {
+    if let Some(fault) = memory.run(submitter(context, profile, &steps)?, repeats, write_slots)? {
         return Ok(Err(fault));
     }
 

@@ -1,16 +1,17 @@
 //! Runs a case of top-k, after any earlier lengths that it has.
 
-use super::Verdict;
+use super::gpu::{Context, TopKBuffers};
 use super::memory::Memory;
+use super::{Verdict, submitter};
+use crate::conformance::Profile;
 use crate::conformance::case::{Answer, Case};
-use crate::wgpu31::{Context, TopKBuffers};
 use crate::{Result, TopK};
 
 pub(super) fn run(
     context: &Context,
     case: &Case,
     options: &TopK,
-    pooled: bool,
+    profile: Profile,
     repeats: u32,
 ) -> Result<Verdict> {
     let (element, shape) = (case.matrix.element, case.matrix.shape);
@@ -21,7 +22,7 @@ pub(super) fn run(
     let sizes = [4 * slots, value_bytes, options.log_sum_exp.map_or(0, |_| 8 * shape.rows)];
     let inputs = [&case.starts, &case.lengths]
         .map(|list| bytemuck::cast_slice(list.as_deref().unwrap_or_default()));
-    let memory = Memory::new(context, case, pooled, &inputs, &sizes, prepared.scratch_bytes())?;
+    let memory = Memory::new(context, case, profile, &inputs, &sizes, prepared.scratch_bytes())?;
 
     let mut buffers =
         TopKBuffers::new(memory.logits(), shape, memory.output(0)).scratch(memory.scratch());
@@ -38,13 +39,14 @@ pub(super) fn run(
         let (lengths, each) = (memory.input(1), case.sequences);
         buffers = buffers.sequence_lengths(lengths, each.rows_each, each.compression);
     }
-    let bound = prepared.bind(&buffers)?;
+    let work = [prepared.bind(&buffers)?];
+    let submit = submitter(context, profile, &work)?;
     for lengths in case.device.earlier_lengths.iter().chain(&case.lengths) {
         let list = memory.input(1);
         context.write(list.buffer(), list.offset(), bytemuck::cast_slice(lengths))?;
-        context.submit(|encoder| bound.record(encoder))?;
+        submit()?;
     }
-    if let Some(fault) = memory.run(&[bound], repeats, || Ok(()))? {
+    if let Some(fault) = memory.run(submit, repeats, || Ok(()))? {
         return Ok(Err(fault));
     }
     Ok(Ok(Answer {

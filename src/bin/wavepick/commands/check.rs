@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use wavepick::Backend;
 use wavepick::conformance::{self, Profile, Subject, Tier};
 
 use crate::arguments;
@@ -16,8 +15,7 @@ pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> R
     let devices = target.devices()?;
     let (mut subjects, mut owners) = (Vec::new(), Vec::new());
     for (place, (_, device)) in devices.iter().enumerate() {
-        let on_cpu = device.backend == Backend::Cpu;
-        for &profile in if on_cpu { &[Profile::Native] } else { Profile::of(tier) } {
+        for &profile in Profile::of(device.backend, tier) {
             note(format!("checking {} ({}, {profile})", device.name, device.backend));
             subjects.push(Subject::new(device, profile)?);
             owners.push(place);

@@ -1,0 +1,129 @@
+//! With the `hip` feature, compiles `hip/module.hip` into a code object for each AMD target, and
+//! lists them in `code_objects.rs`. It needs a clang and its `ld.lld`, and none of ROCm's headers.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, thread};
+
+const DEFAULT_TARGETS: &str =
+    "gfx1100,gfx1151,gfx1201,gfx942,gfx950,gfx10-3-generic,gfx11-generic,gfx12-generic";
+
+const WHAT_TO_INSTALL: &str = "Install ROCm's compiler (`rocm-llvm`), or clang 19 or later with its \
+    lld (on Debian, `apt install clang-22 lld-22`). WAVEPICK_HIP_CLANG names one that is elsewhere.";
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    if env::var_os("CARGO_FEATURE_HIP").is_none() {
+        return;
+    }
+    println!("cargo::rerun-if-changed=hip");
+    if let Err(message) = build() {
+        message.lines().for_each(|line| println!("cargo::error={line}"));
+    }
+}
+
+fn setting(name: &str) -> Option<String> {
+    println!("cargo::rerun-if-env-changed={name}");
+    env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+fn build() -> Result<(), String> {
+    let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?);
+    let asked = setting("WAVEPICK_HIP_TARGETS");
+    let listed = asked.as_deref().unwrap_or(DEFAULT_TARGETS);
+    let mut wanted: Vec<_> =
+        listed.split([',', ';', ' ']).filter(|name| !name.is_empty()).collect();
+    wanted.sort_unstable();
+    wanted.dedup();
+
+    let (clang, targets) = find_clang(&wanted, &out)?;
+    wanted.retain(|target| !targets.contains(target));
+    if !wanted.is_empty() {
+        let gap = format!("{} cannot compile for {}.", clang.display(), wanted.join(", "));
+        if asked.is_some() {
+            return Err(format!("{gap} Check WAVEPICK_HIP_TARGETS. {WHAT_TO_INSTALL}"));
+        }
+        println!("cargo::warning={gap} Those cards are left out. A newer clang adds them.");
+    }
+
+    let object = |target: &str| out.join(format!("{target}.hsaco"));
+    let jobs = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()).unwrap_or(1);
+    for batch in targets.chunks(jobs) {
+        thread::scope(|scope| {
+            let start = |&target| {
+                let (clang, object) = (&clang, object(target));
+                scope.spawn(move || compile(clang, "hip/module.hip", target, &object))
+            };
+            let running: Vec<_> = batch.iter().map(start).collect();
+            running.into_iter().try_for_each(|job| job.join().map_err(|_| "a job panicked")?)
+        })?;
+    }
+
+    let entry =
+        |target: &&str| format!("({target:?}, &Aligned(*include_bytes!({:?}))),", object(target));
+    let list = format!("&[{}]", targets.iter().map(entry).collect::<String>());
+    // The tests read the code objects with this clang's own tools.
+    println!("cargo::rustc-env=WAVEPICK_HIP_BUILT_BY={}", clang.display());
+    fs::write(out.join("code_objects.rs"), list).map_err(|error| error.to_string())
+}
+
+/// ROCm's own compilers come first.
+fn candidates() -> Vec<PathBuf> {
+    if let Some(named) = setting("WAVEPICK_HIP_CLANG") {
+        return vec![named.into()];
+    }
+    let roots = [setting("HIP_PATH"), setting("ROCM_PATH"), Some("/opt/rocm".into())];
+    let in_rocm = roots.into_iter().flatten().flat_map(|root| {
+        ["lib/llvm/bin/clang", "llvm/bin/clang"].map(|clang| Path::new(&root).join(clang))
+    });
+    let versioned = (19..=40).rev().map(|version| format!("clang-{version}").into());
+    in_rocm.chain(versioned).chain(["amdclang".into(), "clang".into()]).collect()
+}
+
+/// The first clang that compiles for the most of the targets, and those targets.
+fn find_clang<'a>(wanted: &[&'a str], out: &Path) -> Result<(PathBuf, Vec<&'a str>), String> {
+    let (mut best, mut complaint) = ((PathBuf::new(), Vec::new()), String::new());
+    for clang in candidates() {
+        if Command::new(&clang).arg("--version").output().is_err() {
+            continue;
+        }
+        let mut works = wanted.to_vec();
+        works.retain(|target| {
+            let tried = compile(&clang, "hip/write_words.hip", target, &out.join("trial"));
+            tried.map_err(|error| complaint = error).is_ok()
+        });
+        if works.len() > best.1.len() {
+            best = (clang, works);
+        }
+        if best.1.len() == wanted.len() {
+            break;
+        }
+    }
+    if best.1.is_empty() {
+        let targets = wanted.join(", ");
+        return Err(format!(
+            "The `hip` feature found no clang that compiles for {targets}. {WHAT_TO_INSTALL}\n{complaint}"
+        ));
+    }
+    Ok(best)
+}
+
+fn compile(clang: &Path, source: &str, target: &str, object: &Path) -> Result<(), String> {
+    // Generic targets need version 6, which fewer runtimes can load.
+    let version = if target.ends_with("generic") { 6 } else { 5 };
+    let output = Command::new(clang)
+        .args(["-x", "hip", "-std=c++17", "-O3", "-nogpulib", "-nogpuinc", "-fuse-cuid=none"])
+        // Packed operations cost registers here, and crash clang 22 on CDNA.
+        .arg("-fno-slp-vectorize")
+        .args(["--offload-device-only", "--no-gpu-bundle-output", source, "-o"])
+        .arg(object)
+        .arg(format!("--offload-arch={target}"))
+        .arg(format!("-mcode-object-version={version}"))
+        .output();
+    let complaint = match output {
+        Ok(output) if output.status.success() => return Ok(()),
+        Ok(output) => String::from_utf8_lossy(&output.stderr).into_owned(),
+        Err(error) => error.to_string(),
+    };
+    Err(format!("{} failed for {target}:\n{complaint}", clang.display()))
+}

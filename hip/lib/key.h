@@ -1,0 +1,76 @@
+// Integer keys that are larger for a value that ranks earlier. Every element type is first widened
+// to f32, which loses nothing.
+//
+// Padding is 0, every NaN is 1, and a number is the sign bit plus or minus its magnitude's bits.
+#pragma once
+
+#include "layout.h"
+
+constexpr u32 FLOAT_SIGN = 0x80000000;
+constexpr u32 FLOAT_INFINITY = 0x7F800000;
+constexpr u32 FLOAT_ONE = 0x3F800000;
+
+constexpr u32 KEY_PADDING = 0;
+constexpr u32 KEY_WORST_INFINITY = FLOAT_SIGN - FLOAT_INFINITY;
+constexpr u32 KEY_MAX = 0xFFFFFFFF;
+
+DEVICE u32 key_of(u32 bits) {
+    u32 key = bits >= FLOAT_SIGN ? 0 - bits : bits + FLOAT_SIGN;
+    return key - KEY_WORST_INFINITY > 2 * FLOAT_INFINITY ? KEY_NAN : key;
+}
+
+// The f32 bits of a key's magnitude, its sign, and its value.
+DEVICE u32 key_magnitude(u32 key) { return key < FLOAT_SIGN ? FLOAT_SIGN - key : key - FLOAT_SIGN; }
+DEVICE u32 key_sign(u32 key) { return ~key & FLOAT_SIGN; }
+DEVICE u32 key_float(u32 key) { return key_sign(key) | key_magnitude(key); }
+
+// An octet is eight keys from a multiple of eight.
+template <u32 OCTETS> struct Keys {
+    u32 octet[OCTETS][8];
+
+    DEVICE void set_four(u32 step, u32 first, Quad quad) {
+        UNROLL(i, 4) octet[step][first + i] = quad.word[i];
+    }
+
+    DEVICE void load_octet(u32 step, const u32* aligned) {
+        set_four(step, 0, load_quad(aligned));
+        set_four(step, 4, load_quad(aligned + 4));
+    }
+
+    template <class Change> DEVICE void change_each(Change change) {
+        UNROLL(step, OCTETS) UNROLL(i, 8) octet[step][i] = change(octet[step][i]);
+    }
+
+    DEVICE u32 max_of(u32 step) const {
+        u32 top = KEY_PADDING;
+        UNROLL(i, 8) top = greater(top, octet[step][i]);
+        return top;
+    }
+
+    DEVICE u32 max() const {
+        u32 top = KEY_PADDING;
+        UNROLL(step, OCTETS) top = greater(top, max_of(step));
+        return top;
+    }
+
+    DEVICE bool has_nan() const {
+        bool found = false;
+        UNROLL(step, OCTETS) UNROLL(i, 8) found |= octet[step][i] == KEY_NAN;
+        return found;
+    }
+};
+
+// The octets that a thread has in flight, by their places in a row.
+template <u32 OCTETS> struct Places {
+    u32 octet[OCTETS];
+};
+
+constexpr u32 PAST_EVERY_ROW = 0x10000000;
+// A run is the 32 values that one maximum stands for.
+constexpr u32 RUN_OCTETS = 4;
+
+template <u32 OCTETS> DEVICE Places<OCTETS> spaced(u32 first, u32 gap) {
+    Places<OCTETS> places;
+    UNROLL(step, OCTETS) places.octet[step] = first + step * gap;
+    return places;
+}

@@ -1,0 +1,70 @@
+// A list of a row's columns and their keys in LDS, and two ways to rank it.
+#pragma once
+
+#include "key.h"
+#include "workgroup.h"
+
+struct List {
+    u32* columns;
+    u32* keys;
+    // A multiple of four. The launch gives 8 bytes of LDS for each entry.
+    u32 capacity;
+
+    DEVICE explicit List(u32 capacity)
+        : columns(launch_lds()), keys(launch_lds() + capacity), capacity(capacity) {}
+
+    // Calls `place(entry, rank)` for the best k of a list that is in column order, and padded to a
+    // multiple of four. Four threads count what is ahead of an entry: quadratic, but with no barrier.
+    template <class Place>
+    DEVICE void rank_by_counting(const Workgroup& group, u32 count, u32 k, Place place) const {
+        u32 share = group.thread % 4;
+        for (u32 first = 0; first < count; first += group.threads / 4) {
+            u32 entry = first + group.thread / 4;
+            u32 ahead = 0;
+            if (entry < count) {
+                u32 key = keys[entry];
+                // Ties are ahead in earlier fours, and in the entry's own four up to the entry.
+                u32 own_four = entry & ~3u;
+                ahead = (share < entry % 4) & (keys[own_four + share] == key);
+                for (u32 four = 4 * share; four < count; four += 16) {
+                    Quad others = load_quad(keys + four);
+                    UNROLL(i, 4) ahead += others.word[i] > key - (four < own_four);
+                }
+            }
+            u32 rank = quad_sum(ahead);
+            if (entry < count && rank < k && share == 0) place(entry, rank);
+        }
+    }
+
+    // Bitonic sort into rank order. The planner leaves room to pad the list to a power of two.
+    DEVICE void sort(const Workgroup& group, u32 count) const {
+        u32 size = 2u << highest_bit(greater(count, 2u) - 1);
+        for (u32 entry = count + group.thread; entry < size; entry += group.threads) {
+            keys[entry] = KEY_PADDING;
+            columns[entry] = NONE;
+        }
+        barrier();
+        for (u32 block = 2; block <= size; block *= 2) {
+            for (u32 gap = block / 2; gap > 0; gap /= 2) {
+                for (u32 pair = group.thread; pair < size / 2; pair += group.threads) {
+                    u32 a = 2 * pair - (pair & (gap - 1));
+                    order(a, a + gap, (a & block) == 0);
+                }
+                // Up to this gap, a wave's pairs lie in entries that no other wave touches.
+                u32 next_gap = gap == 1 ? block : gap / 2;
+                greater(gap, next_gap) > WAVE ? barrier() : wave_barrier();
+            }
+        }
+        barrier();
+    }
+
+    DEVICE void order(u32 a, u32 b, bool best_first) const {
+        Pair first = {keys[a], columns[a]}, second = {keys[b], columns[b]};
+        if ((second.first + (second.second < first.second) > first.first) == best_first) {
+            keys[a] = second.first;
+            keys[b] = first.first;
+            columns[a] = second.second;
+            columns[b] = first.second;
+        }
+    }
+};

@@ -1,0 +1,53 @@
+// Stable compaction. Each thread marks up to 32 consecutive keys against a cut, and one scan tells
+// it where the chosen ones go. They keep their order, so a tie goes to the lower index.
+#pragma once
+
+#include "window.h"
+
+// How many keys lie above a cut, and how many equal it.
+struct alignas(8) Counts {
+    u32 above, equal;
+
+    // Both fit one word for a workgroup, which marks at most 32,768 keys at once.
+    DEVICE u32 packed() const { return above | equal << 16; }
+    DEVICE Counts plus(u32 packed) const { return {above + (packed & 0xFFFF), equal + (packed >> 16)}; }
+    DEVICE u32 chosen(Cut cut) const { return above + lesser(equal, cut.ties); }
+};
+
+// One bit a key.
+struct Marks {
+    u32 above, equal;
+
+    DEVICE u32 packed_counts() const { return Counts{count_ones(above), count_ones(equal)}.packed(); }
+
+    // `before` counts the keys ahead of this thread's.
+    DEVICE u32 chosen(Cut cut, Counts before) const {
+        u32 ties_left = cut.ties - lesser(before.equal, cut.ties);
+        u32 ties = ties_left == 0 ? 0 : equal;
+        while (count_ones(ties) > ties_left) ties ^= 1u << highest_bit(ties);
+        return above | ties;
+    }
+};
+
+// A wave loads its octets a lane at a time, so that the loads coalesce.
+template <u32 OCTETS> DEVICE Places<OCTETS> wave_places(u32 first) {
+    return spaced<OCTETS>(first + lane_index(), WAVE);
+}
+
+// Tests the keys of `wave_places`, and deals the bits out so that each lane has consecutive octets.
+template <u32 OCTETS, class Test> DEVICE u32 mark_in_order(const Keys<OCTETS>& keys, Test test) {
+    u32 loaded = 0;
+    UNROLL(step, OCTETS) UNROLL(i, 8) loaded |= test(keys.octet[step][i]) ? 1u << (8 * step + i) : 0;
+    if (OCTETS == 1) return loaded;
+    u32 dealt = 0;
+    UNROLL(step, OCTETS) {
+        u32 octet = OCTETS * lane_index() + step;
+        dealt |= (shuffle(loaded, octet % WAVE) >> octet / WAVE * 8 & 0xFF) << 8 * step;
+    }
+    return dealt;
+}
+
+template <u32 OCTETS> DEVICE Marks mark(const Keys<OCTETS>& keys, Cut cut) {
+    u32 above = mark_in_order(keys, [&](u32 key) { return key > cut.key; });
+    return {above, cut.ties == 0 ? 0 : mark_in_order(keys, [&](u32 key) { return key == cut.key; })};
+}

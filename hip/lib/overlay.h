@@ -1,0 +1,74 @@
+// What lies over the logits as they are read: the row's mask, and the patches that `patching.h`
+// left in scratch for the tokens that bias or a penalty changes.
+//
+// A mask's index is checked against their count, and a word against their width. Scratch has a
+// mark and a patch for every column.
+#pragma once
+
+#include "key.h"
+
+// A bit for each token of an octet, from the lowest up.
+struct Changes {
+    u32 banned, patched;
+};
+
+// All zeros lays nothing over a row.
+struct Overlay {
+    bool is_masked, is_patched;
+    const u32* mask;
+    u32 mask_words;
+    const u32* marks;
+    const u32* patches;
+
+    // For a run that starts inside the row. Its words are not yet shifted, so nothing waits here.
+    DEVICE Changes fetch(u32 run) const {
+        Changes changes = {};
+        if (is_masked) changes.banned = ~(run < mask_words ? mask[run] : 0);
+        if (is_patched) changes.patched = marks[run];
+        return changes;
+    }
+
+    // A banned NaN stays a NaN, so that its row is still flagged.
+    static DEVICE u32 unless_banned(u32 key, u32 banned) {
+        return banned & 1 ? lesser(key, KEY_WORST_INFINITY) : key;
+    }
+
+    DEVICE void lay_over(u32 (&keys)[8], Changes changes, u32 octet) const {
+        u32 shift = octet % RUN_OCTETS * 8;
+        u32 patched = changes.patched >> shift & 0xFF;
+        if (is_patched && patched != 0) {
+            Keys<1> all;
+            all.load_octet(0, patches + 8 * octet);
+            UNROLL(i, 8) keys[i] = patched >> i & 1 ? all.octet[0][i] : keys[i];
+        }
+        if (is_masked) UNROLL(i, 8) keys[i] = unless_banned(keys[i], changes.banned >> shift >> i);
+    }
+
+    // The patch is loaded before it is known to be needed, so that it does not wait for its mark.
+    DEVICE u32 lay_over(u32 key, u32 column) const {
+        Changes changes = fetch(column / 32);
+        u32 patch = is_patched ? patches[column] : key;
+        key = changes.patched >> column % 32 & 1 ? patch : key;
+        return unless_banned(key, changes.banned >> column % 32);
+    }
+};
+
+// A row's entry in the mask map. One that names no mask gets the row refused.
+DEVICE u32 mask_of(const Arguments& given, u32 batch_row) {
+    if (given.mask_map) return given.mask_map[batch_row];
+    return given.params.mask_count == NONE ? NONE : batch_row;
+}
+
+DEVICE Overlay open_overlay(const Arguments& given, u32 mask, const u32* scratch) {
+    const Params& params = given.params;
+    Overlay overlay = {mask < params.mask_count, given.constants.patched != 0};
+    overlay.mask_words = params.mask_words;
+    if (overlay.is_masked && given.masks) {
+        overlay.mask = given.masks + params.masks_at + mask * params.mask_stride;
+    }
+    if (overlay.is_patched) {
+        overlay.marks = scratch + params.marks_offset;
+        overlay.patches = scratch + params.patches_offset;
+    }
+    return overlay;
+}

@@ -1,0 +1,23 @@
+// One workgroup ranks a row's best k, so that each can have a thread. k is from 1 to the row's
+// length, and at most SHORTLIST_MAX_K, which is at most the workgroup's size.
+#pragma once
+
+#include "shortlist.h"
+
+struct alignas(8) Ranked {
+    u32 key, column;
+};
+
+// Returns the k entries, best first.
+template <bool RUNS>
+DEVICE const Ranked* rank_best(const Arguments& given, Workgroup& group, const Row& row, u32 k) {
+    static LDS Ranked ranked[SHORTLIST_MAX_K];
+    Shortlist shortlist = {given, group, row, k};
+    u32 count = shortlist.fill<RUNS>(greater(k, COUNTING_MAX));
+    const List& list = shortlist.list;
+    list.rank_by_counting(group, count, k, [&](u32 entry, u32 rank) {
+        ranked[rank] = {list.keys[entry], list.columns[entry]};
+    });
+    barrier();
+    return ranked;
+}

@@ -1,0 +1,52 @@
+// What a workgroup selects from. A source has `octets` to load, SPAN at a time, and gives padding
+// past them. It has at least `size` real keys, if that is below k. `place` says where one of its
+// octets lies among the maxima or in the row.
+#pragma once
+
+#include "row.h"
+
+// Maxima are written by whole tiles, so the last octet is padded.
+struct RunMaxima {
+    static constexpr u32 SPAN = 4;
+    const u32* maxima;
+    u32 size;
+    u32 octets = divide_up(size, 8);
+
+    DEVICE u32 place(u32 octet) const { return octet; }
+
+    DEVICE Keys<SPAN> load(Places<SPAN> own) const {
+        Keys<SPAN> keys = {};
+        UNROLL(step, SPAN) {
+            if (own.octet[step] < octets) keys.load_octet(step, maxima + 8 * own.octet[step]);
+        }
+        return keys;
+    }
+};
+
+struct WholeRow {
+    static constexpr u32 SPAN = VALUE_SPAN;
+    const Row& row;
+    u32 size = row.length;
+    u32 octets = row.octets();
+
+    DEVICE u32 place(u32 octet) const { return octet; }
+    DEVICE Keys<SPAN> load(Places<SPAN> own) const { return row.load(own); }
+};
+
+struct ListedRuns {
+    static constexpr u32 SPAN = VALUE_SPAN;
+    const Row& row;
+    const u32* runs;
+    u32 octets;
+    u32 size = row.length;
+
+    DEVICE u32 place(u32 octet) const {
+        if (octet >= octets) return PAST_EVERY_ROW;
+        return runs[octet / RUN_OCTETS] * RUN_OCTETS + octet % RUN_OCTETS;
+    }
+
+    DEVICE Keys<SPAN> load(Places<SPAN> own) const {
+        UNROLL(step, SPAN) own.octet[step] = place(own.octet[step]);
+        return row.load(own);
+    }
+};

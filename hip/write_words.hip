@@ -1,0 +1,12 @@
+// Writes words that come in the launch's own arguments. Unlike a copy from the host, that neither
+// waits for the stream nor leaves a host pointer in a graph.
+//
+// The host keeps the count within the arguments, and the words within their buffer.
+
+#include "lib/layout.h"
+
+DEVICE void write_words(const Words& given) {
+    for (u32 word = thread_index(); word < given.count; word += STREAM_THREADS) {
+        given.destination[word] = given.words[word];
+    }
+}

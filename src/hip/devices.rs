@@ -1,0 +1,93 @@
+//! Finding the cards that HIP can use.
+
+use std::ffi::c_char;
+
+use hip_sys::hiprt::hipDeviceProp_t;
+
+use super::api::{NO_DEVICE, has_status};
+use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
+
+#[derive(Debug)]
+pub(super) struct Card {
+    pub name: String,
+    /// Such as `gfx942`, without its features.
+    pub target: String,
+    /// HIP's major and minor version.
+    pub runtime: (i32, i32),
+    pub memory_bytes: u64,
+    is_integrated: bool,
+    pci_slot: String,
+}
+
+impl Card {
+    pub fn new(device: i32) -> Result<Self> {
+        // Later runtimes keep HIP 5's layout under this function's name. The spare room is for one
+        // that would add to its end.
+        let mut room = [hipDeviceProp_t::default(); 4];
+        let mut version = 0;
+        // SAFETY: Both pointers are to live values, and the properties are plain numbers.
+        unsafe {
+            hip!(hipGetDeviceProperties(room.as_mut_ptr(), device))?;
+            hip!(hipRuntimeGetVersion(&raw mut version))?;
+        }
+        let [found, ..] = &room;
+        let text = |letters: &[c_char]| {
+            let bytes: &[u8] = bytemuck::cast_slice(letters);
+            String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes))
+                .into_owned()
+        };
+        let target = text(&found.gcnArchName).split(':').next().unwrap_or_default().to_owned();
+        Ok(Self {
+            // A runtime that is older than its card may have no name for it.
+            name: Some(text(&found.name)).filter(|name| !name.is_empty()).unwrap_or(target.clone()),
+            target,
+            runtime: (version / 10_000_000, version / 100_000 % 100),
+            memory_bytes: found.totalGlobalMem as u64,
+            is_integrated: found.integrated != 0,
+            pci_slot: format!(
+                "{:04x}:{:02x}:{:02x}",
+                found.pciDomainID, found.pciBusID, found.pciDeviceID
+            ),
+        })
+    }
+
+    /// The wave size that the kernels are compiled for: `hip/lib/wave.h` has the same rule.
+    pub fn lanes(&self) -> u32 {
+        if self.target.starts_with("gfx9") { 64 } else { 32 }
+    }
+}
+
+pub(super) fn unavailable(reason: String) -> Error {
+    Error::Unavailable { backend: Backend::Hip, reason }
+}
+
+/// How many cards there are, which is at least one.
+pub(super) fn count() -> Result<usize> {
+    let mut count = 0;
+    // SAFETY: The pointer is to a live integer.
+    let cause = match unsafe { hip!(hipGetDeviceCount(&raw mut count)) } {
+        Ok(()) if count > 0 => return Ok(count as usize),
+        Err(error) if !has_status(&error, NO_DEVICE) => format!(" ({error})"),
+        _ => String::new(),
+    };
+    Err(unavailable(format!(
+        "HIP found no AMD card{cause}; check that `rocminfo` lists yours, and that you can open /dev/kfd"
+    )))
+}
+
+/// Each card, or why it cannot be listed.
+pub(crate) fn all() -> Result<Vec<Result<DeviceInfo>>> {
+    let describe = |place: usize| {
+        let card = Card::new(place as i32)?;
+        Ok(DeviceInfo {
+            backend: Backend::Hip,
+            kind: if card.is_integrated { DeviceKind::Integrated } else { DeviceKind::Discrete },
+            driver: format!("HIP {}.{}, {}", card.runtime.0, card.runtime.1, card.target),
+            subgroup_sizes: Some(card.lanes()..=card.lanes()),
+            name: card.name,
+            pci_slot: Some(card.pci_slot),
+            place,
+        })
+    };
+    Ok((0..count()?).map(describe).collect())
+}

@@ -1,0 +1,158 @@
+//! Device memory, and HIP's own rules for the buffers of one call.
+
+use std::ffi::c_void;
+use std::ops::{Bound, RangeBounds};
+use std::ptr;
+use std::sync::Arc;
+
+use super::Context;
+use super::api::{OUT_OF_MEMORY, has_status, on_device};
+use crate::plan::role::Role;
+use crate::{Error, Result};
+
+/// Device memory: the caller's, or from [`Context::create_buffer`]. Clones share it.
+///
+/// The library's own is freed once no clone or [`Bound`](super::Bound) holds it, which waits for
+/// the device. So keep it for as long as a captured graph may run.
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    address: u64,
+    bytes: u64,
+    allocation: Option<Arc<Allocation>>,
+}
+
+#[derive(Debug)]
+struct Allocation {
+    device: i32,
+    address: u64,
+}
+
+/// A range of a [`Buffer`].
+#[derive(Clone, Copy, Debug)]
+pub struct BufferSlice<'a> {
+    buffer: &'a Buffer,
+    offset: u64,
+    bytes: u64,
+}
+
+impl Buffer {
+    /// Wraps a device pointer, which stays the caller's.
+    ///
+    /// # Safety
+    ///
+    /// Kernels on the device that it is used with can read the bytes, and write those that are
+    /// passed as outputs or scratch. That holds until all the work that uses them has run.
+    pub unsafe fn from_raw(pointer: *mut c_void, bytes: u64) -> Self {
+        Self { address: pointer.expose_provenance() as u64, bytes, allocation: None }
+    }
+
+    /// What it holds is undefined.
+    pub(super) fn allocate(device: i32, bytes: u64) -> Result<Self> {
+        let mut pointer = ptr::null_mut();
+        // SAFETY: The pointer is to a live one. No bytes give null, which may be freed.
+        let allocate = || unsafe { hip!(hipMalloc(&raw mut pointer, bytes as usize)) };
+        on_device(device, allocate).map_err(|error| match has_status(&error, OUT_OF_MEMORY) {
+            true => Error::OutOfMemory { purpose: "a device buffer", bytes },
+            false => error,
+        })?;
+        let address = pointer.expose_provenance() as u64;
+        Ok(Self { address, bytes, allocation: Some(Arc::new(Allocation { device, address })) })
+    }
+
+    /// The device pointer, for your own kernels and copies.
+    pub fn as_ptr(&self) -> *mut c_void {
+        pointer(self.address)
+    }
+
+    /// Its size in bytes.
+    pub fn size(&self) -> u64 {
+        self.bytes
+    }
+
+    /// A range of its bytes, less any part that lies outside it.
+    pub fn slice(&self, bytes: impl RangeBounds<u64>) -> BufferSlice<'_> {
+        BufferSlice { buffer: self, offset: 0, bytes: self.bytes }.slice(bytes)
+    }
+}
+
+impl<'a> BufferSlice<'a> {
+    /// Its size in bytes.
+    pub fn size(&self) -> u64 {
+        self.bytes
+    }
+
+    /// A range of its bytes, less any part that lies outside it.
+    pub fn slice(&self, bytes: impl RangeBounds<u64>) -> Self {
+        let end = match bytes.end_bound() {
+            Bound::Included(last) => last.saturating_add(1).min(self.bytes),
+            Bound::Excluded(&end) => end.min(self.bytes),
+            Bound::Unbounded => self.bytes,
+        };
+        let start = match bytes.start_bound() {
+            Bound::Included(&start) => start.min(end),
+            Bound::Excluded(before) => before.saturating_add(1).min(end),
+            Bound::Unbounded => 0,
+        };
+        Self { offset: self.offset + start, bytes: end - start, ..*self }
+    }
+
+    pub(crate) fn buffer(&self) -> &'a Buffer {
+        self.buffer
+    }
+
+    pub(crate) fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// Checks what can be known about whether a context's device can reach it.
+    pub(super) fn check_reach(&self, context: &Context, name: &'static str) -> Result<()> {
+        match &self.buffer.allocation {
+            Some(own) if own.device != context.device => {
+                let requirement = format!("on the context's device, {}", context.device);
+                Err(Error::invalid(name, format!("on device {}", own.device), requirement))
+            }
+            None if self.buffer.address == 0 && self.bytes > 0 => {
+                Err(Error::invalid(name, "a null pointer", "device memory"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: Nothing holds the memory any more, and `hipFree` waits for work that uses it.
+        let free = || unsafe { hip!(hipFree(pointer(self.address))) };
+        // Only a lost device fails here, and then nothing is left to release.
+        let _ = on_device(self.device, free);
+    }
+}
+
+pub(super) fn pointer(address: u64) -> *mut c_void {
+    ptr::with_exposed_provenance_mut(address as usize)
+}
+
+/// Where a slice starts, among the bytes that it may overlap.
+pub(super) fn address(slice: &BufferSlice) -> u64 {
+    slice.buffer.address.saturating_add(slice.offset())
+}
+
+/// Two wrapped pointers may be to the same memory, so addresses alone decide.
+pub(super) fn may_overlap(_: &BufferSlice, _: &BufferSlice) -> bool {
+    true
+}
+
+/// Native kernels touch nothing past a slice, even within a word.
+pub(super) fn check_bindable(
+    context: &Context,
+    role: Role,
+    slice: &BufferSlice,
+    _: u64,
+) -> Result<()> {
+    slice.check_reach(context, role.name())
+}
+
+/// Inputs and outputs can always share an allocation.
+pub(super) fn check_neighbours(_: &Context, _: Role, _: Role) -> Result<()> {
+    Ok(())
+}

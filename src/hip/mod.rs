@@ -1,0 +1,56 @@
+//! The engine level on HIP: your device, your pointers, your stream.
+//!
+//! There are three steps. **Prepare** chooses kernels for an element type and a largest shape.
+//! **Bind** checks buffers and an actual shape. **Record** launches the kernels on a stream, as
+//! often as you like, and never waits or allocates, so it can be captured in a HIP graph.
+//!
+//! ```
+//! use wavepick::hip::{Buffer, Context, Stream, TopKBuffers};
+//! use wavepick::{ElementType, Shape, TopK};
+//!
+//! let context = Context::new(0, Stream::DEFAULT)?;
+//! let shape = Shape::new(1, 4);
+//! let top_k = context.prepare_top_k(ElementType::F32, shape, &TopK::new(2))?;
+//!
+//! # let model_output = context.create_buffer(16)?;
+//! # let (pointer, mut row) = (model_output.as_ptr(), [0.5_f32, 3.0, -1.0, 2.0]);
+//! # unsafe { hip_sys::hiprt::hipMemcpyHtoDAsync(pointer, row.as_mut_ptr().cast(), 16, 0 as _) };
+//! // SAFETY: The model left its logits there, and frees them only after the read below.
+//! let logits = unsafe { Buffer::from_raw(pointer, 4 * 4) };
+//! let indices = context.create_buffer(2 * 4)?;
+//! let scratch = context.create_buffer(top_k.scratch_bytes())?;
+//! let buffers = TopKBuffers::new(logits.slice(..), shape, indices.slice(..));
+//! let bound = top_k.bind(&buffers.scratch(scratch.slice(..)))?;
+//!
+//! bound.record(Stream::DEFAULT)?;
+//! assert_eq!(context.read::<u32>(indices.slice(..))?, [1, 3]);
+//! # Ok::<(), wavepick::Error>(())
+//! ```
+
+use crate::hip as backend;
+
+#[macro_use]
+mod api;
+mod bound;
+mod context;
+pub(crate) mod devices;
+#[allow(clippy::duplicate_mod, reason = "each backend builds it over its own types")]
+#[path = "../engine/mod.rs"]
+pub(crate) mod engine;
+#[cfg(feature = "cli")]
+pub(crate) mod graph;
+mod memory;
+mod module;
+mod stream;
+mod targets;
+mod transfer;
+
+pub use crate::plan::{results::ResultArray, slot::SlotCapacity};
+pub use bound::Bound;
+pub use context::Context;
+pub use engine::sample::{PreparedSampler, SampleBuffers};
+pub use engine::slots::Slots;
+pub use engine::top_k::{PreparedTopK, TopKBuffers};
+pub use memory::{Buffer, BufferSlice};
+pub(crate) use module::Pipeline;
+pub use stream::Stream;

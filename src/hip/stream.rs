@@ -1,0 +1,80 @@
+//! Streams: the caller's, and the library's own.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use hip_sys::hiprt::{hipStream_t, hipStreamCaptureStatus, hipStreamNonBlocking};
+
+use super::api::on_device;
+use crate::{Error, Result};
+
+/// A `hipStream_t` that stays the caller's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stream(usize);
+
+impl Stream {
+    /// The null stream, which cannot be captured.
+    pub const DEFAULT: Self = Self(0);
+
+    /// Wraps a `hipStream_t`.
+    ///
+    /// # Safety
+    ///
+    /// It is null, or a stream of the device that it is used with. It is not destroyed while this
+    /// value, or a [`Context`](super::Context) made with it or anything made from that, is in use.
+    pub unsafe fn from_raw(stream: *mut c_void) -> Self {
+        Self(stream.expose_provenance())
+    }
+
+    pub(super) fn raw(self) -> hipStream_t {
+        ptr::with_exposed_provenance_mut(self.0)
+    }
+
+    /// Enqueues some work and waits for it. A wait would ruin a capture, so that is refused first.
+    pub(super) fn finish(self, device: i32, enqueue: impl FnOnce() -> Result<()>) -> Result<()> {
+        on_device(device, || {
+            self.refuse_capture()?;
+            let enqueued = enqueue();
+            // SAFETY: The stream is live, by `from_raw`'s contract.
+            enqueued.and(unsafe { hip!(hipStreamSynchronize(self.raw())) })
+        })
+    }
+
+    pub(super) fn refuse_capture(self) -> Result<()> {
+        let mut status = 0_u32;
+        // SAFETY: The stream is live, and the enum is a `u32`.
+        unsafe { hip!(hipStreamIsCapturing(self.raw(), (&raw mut status).cast())) }?;
+        if status == hipStreamCaptureStatus::hipStreamCaptureStatusNone as u32 {
+            return Ok(());
+        }
+        let requirement = "outside a capture for a call that allocates or waits";
+        Err(Error::invalid("the context's stream", "being captured", requirement))
+    }
+}
+
+/// A stream that does not wait for the null stream.
+#[derive(Debug)]
+pub(super) struct OwnStream {
+    device: i32,
+    pub stream: Stream,
+}
+
+impl OwnStream {
+    pub fn new(device: i32) -> Result<Self> {
+        let mut raw = ptr::null_mut();
+        // SAFETY: The pointer is to a live handle. The stream lives until this value is dropped.
+        on_device(device, || unsafe {
+            hip!(hipStreamCreateWithFlags(&raw mut raw, hipStreamNonBlocking))?;
+            Ok(Self { device, stream: Stream::from_raw(raw.cast()) })
+        })
+    }
+}
+
+impl Drop for OwnStream {
+    fn drop(&mut self) {
+        // SAFETY: Its users hold this value. HIP lets work that is still queued finish.
+        let destroy = || unsafe { hip!(hipStreamDestroy(self.stream.raw())) };
+        // Only a lost device fails here, and then nothing is left to release.
+        let _ = on_device(self.device, destroy);
+    }
+}

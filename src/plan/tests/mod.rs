@@ -1,0 +1,71 @@
+//! Checks on plans, for any device.
+
+mod native;
+
+use super::role::Family;
+use super::{Capabilities, Plan, sample, top_k};
+use crate::{ElementType, SamplerOptions, Shape, TopK};
+
+const fn portable(max_threads: u32, workgroup_bytes: u32, max_lanes: u32) -> Capabilities {
+    Capabilities { max_threads, workgroup_bytes, max_lanes, is_native: false }
+}
+
+pub(crate) const PORTABLE_DEVICES: [Capabilities; 3] =
+    [portable(256, 16 << 10, 128), portable(1024, 32 << 10, 64), portable(1024, 48 << 10, 32)];
+
+fn all_devices() -> impl Iterator<Item = Capabilities> {
+    PORTABLE_DEVICES.into_iter().chain([32, 64].map(super::native::capabilities))
+}
+
+/// Plans for shapes on both sides of every boundary, each with its shape and its k.
+pub(crate) fn plans(device: &Capabilities) -> Vec<(Family, Shape, usize, Plan)> {
+    let around_powers = |most: u32| (0..=most).flat_map(|power| [1 << power, (1 << power) + 1]);
+    let mut plans = Vec::new();
+    for rows in [1, 64, 100_000] {
+        for shape in around_powers(24).map(|columns| Shape::new(rows, columns)) {
+            for (k, index_order) in around_powers(13).flat_map(|k| [(k, false), (k, true)]) {
+                let options = TopK::new(k).index_order(index_order).log_sum_exp(1.0);
+                let plan = top_k::plan(ElementType::F32, &shape, &options, device);
+                plans.push((Family::TopK, shape, k, plan));
+            }
+            let any = SamplerOptions::new();
+            let promises = [any.clone().promise_top_k(256), any.clone().promise_no_filters(), any];
+            let staged = |options: &SamplerOptions| {
+                let patched = options.clone().bias_and_penalties(true);
+                let all = patched.clone().masks(true).log_probs(20).verify(true);
+                [options.clone(), options.clone().log_probs(0), patched, all]
+            };
+            for options in promises.iter().filter(|_| shape.columns <= 1 << 20).flat_map(staged) {
+                plans.push((Family::Sample, shape, 0, sample::plan(&shape, &options, device)));
+            }
+        }
+    }
+    plans
+}
+
+#[test]
+fn scratch_is_at_most_a_byte_a_value_beyond_patches_and_what_grows_with_k() {
+    for (_, shape, k, plan) in all_devices().flat_map(|device| plans(&device)) {
+        let grows_with_k = if k > 512 { 12 * k } else { 0 };
+        let patches = if plan.scratch.patches > 0 { 4 * shape.columns } else { 0 };
+        let reports = plan.steps.iter().any(|step| step.kernel.value("REPORTS") != 0);
+        let for_short_rows = if reports || patches > 0 { 336 } else { 0 };
+        let bytes = 4 * plan.scratch.words() as usize - patches;
+        let most = shape.columns + grows_with_k + for_short_rows;
+        assert!(bytes <= most, "{shape:?}, k = {k}: {bytes} bytes a row");
+    }
+}
+
+#[test]
+fn the_largest_shapes_fit_the_grid() {
+    for (columns, k) in
+        [(1 << 28, 1), (1 << 28, 50), (1 << 28, 1 << 25), (1 << 23, 2), (1, 1 << 25)]
+    {
+        let shape = Shape::new(1, columns);
+        let plan = top_k::plan(ElementType::F16, &shape, &TopK::new(k), &PORTABLE_DEVICES[0]);
+        assert!(
+            plan.steps.iter().all(|step| step.groups(&shape, 1)[0] <= 65_535),
+            "{columns}, {k}"
+        );
+    }
+}

@@ -1,0 +1,133 @@
+//! Backends side by side: which devices to time, and the table of their times.
+
+use std::fmt;
+use std::time::Duration;
+
+use comfy_table::{CellAlignment, Table, presets};
+
+use super::Workload;
+use crate::{Backend, DeviceInfo, DeviceKind};
+
+/// Times for the best device of each backend. It displays as Markdown, to paste into a report.
+#[derive(Debug)]
+pub struct Comparison {
+    devices: Vec<DeviceInfo>,
+    lines: Vec<(Workload, Vec<Duration>)>,
+}
+
+/// A card that hides its slot is taken to be the other's.
+fn is_same_card(a: &DeviceInfo, b: &DeviceInfo) -> bool {
+    let slots = a.pci_slot.as_ref().zip(b.pci_slot.as_ref());
+    slots.map_or(a.kind == b.kind, |(a, b)| a == b)
+}
+
+impl Comparison {
+    /// Takes each backend's first device, but prefers the card of the very first.
+    pub fn new(best_first: &[DeviceInfo]) -> Self {
+        let mut devices = Vec::<DeviceInfo>::new();
+        for device in best_first {
+            if devices.iter().all(|chosen| chosen.backend != device.backend) {
+                let mut own = best_first.iter().filter(|other| other.backend == device.backend);
+                devices.push(
+                    own.find(|other| is_same_card(other, &best_first[0])).unwrap_or(device).clone(),
+                );
+            }
+        }
+        Self { devices, lines: Vec::new() }
+    }
+
+    /// The devices to time.
+    pub fn devices(&self) -> &[DeviceInfo] {
+        &self.devices
+    }
+
+    /// Adds the time of a call on each of the devices.
+    pub fn push(&mut self, workload: &Workload, times: Vec<Duration>) {
+        self.lines.push((workload.clone(), times));
+    }
+
+    /// The places of wgpu and HIP among the devices, if they drive one card.
+    fn rivals(&self) -> Option<(usize, usize)> {
+        let place = |backend| self.devices.iter().position(|device| device.backend == backend);
+        let (wgpu, hip) = place(Backend::Wgpu).zip(place(Backend::Hip))?;
+        let is_hardware = self.devices[wgpu].kind != DeviceKind::Software;
+        (is_hardware && is_same_card(&self.devices[wgpu], &self.devices[hip]))
+            .then_some((wgpu, hip))
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rivals = self.rivals();
+        let mut headings = vec!["workload".to_owned(), "shape".into()];
+        headings.extend(self.devices.iter().map(|device| format!("{} µs", device.backend)));
+        headings.extend(rivals.map(|_| "wgpu / hip".into()));
+        let mut table = Table::new();
+        table.load_preset(presets::ASCII_MARKDOWN).set_header(headings);
+
+        let mut log_ratios = 0.0;
+        for (Workload { name, shape, .. }, times) in &self.lines {
+            let mut cells = vec![name.to_string(), format!("{} × {}", shape.rows, shape.columns)];
+            cells.extend(times.iter().map(|time| format!("{:.1}", time.as_secs_f64() * 1e6)));
+            let ratio = rivals.map(|(wgpu, hip)| times[wgpu].div_duration_f64(times[hip]));
+            cells.extend(ratio.map(|ratio| format!("{ratio:.2}")));
+            log_ratios += ratio.map_or(0.0, f64::ln);
+            table.add_row(cells);
+        }
+        table
+            .column_iter_mut()
+            .skip(1)
+            .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+        writeln!(formatter, "{table}\n")?;
+
+        for DeviceInfo { backend, name, driver, .. } in &self.devices {
+            writeln!(formatter, "- {backend}: {name} ({driver})")?;
+        }
+        if rivals.is_some() && !self.lines.is_empty() {
+            let mean = (log_ratios / self.lines.len() as f64).exp();
+            writeln!(
+                formatter,
+                "- geometric mean of wgpu / hip: {mean:.2}; above 1, HIP is faster"
+            )?;
+        }
+        write!(formatter, "- wavepick {}", env!("CARGO_PKG_VERSION"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn card(backend: Backend, slot: &str) -> DeviceInfo {
+        let (name, pci_slot) = (format!("card {slot}"), Some(slot.into()));
+        DeviceInfo { backend, name, pci_slot, kind: DeviceKind::Discrete, ..DeviceInfo::cpu() }
+    }
+
+    fn report(devices: &[DeviceInfo]) -> String {
+        let mut comparison = Comparison::new(devices);
+        for (workload, micros) in crate::workloads::all().iter().zip([[5, 10], [2, 16]]) {
+            comparison.push(workload, micros.map(Duration::from_micros).into());
+        }
+        comparison.to_string()
+    }
+
+    #[test]
+    fn hip_is_compared_with_vulkan_on_its_own_card() {
+        let report =
+            report(&[card(Backend::Hip, "b"), card(Backend::Wgpu, "a"), card(Backend::Wgpu, "b")]);
+        assert!(
+            report.contains("| topk-codebook     | 1 × 4096 |    5.0 |    10.0 |       2.00 |"),
+            "{report}"
+        );
+        assert!(
+            report.contains("- wgpu: card b") && report.contains("wgpu / hip: 4.00"),
+            "{report}"
+        );
+    }
+
+    #[test]
+    fn two_cards_get_no_ratio() {
+        let report = report(&[card(Backend::Hip, "b"), card(Backend::Wgpu, "a")]);
+        assert!(report.contains("- wgpu: card a") && !report.contains("wgpu / hip"), "{report}");
+    }
+}
