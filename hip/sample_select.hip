@@ -32,20 +32,27 @@ template <bool RUNS> DEVICE void sample_select(const Arguments& given) {
     Request request(given);
     Pair summary = given.constants.has_shortlist ? own_summary<RUNS>(group, request) : Pair{};
     Route route = request.route();
-    if (route == Route::REFUSED) return refuse_row(request, request.refusal());
+    if (route == Route::REFUSED) {
+        Request refused = request.reopened();
+        return refuse_row(refused, refused.refusal());
+    }
 
     Standing standing = {};
     if (route == Route::SHORTLIST) {
-        standing = draw_from_shortlist<RUNS>(group, request);
+        standing = draw_from_shortlist<RUNS>(group, request.reopened());
         standing.tally += summary.second * NAN_TALLY;
     } else {
         Prefix prefix = Prefix::whole_row();
-        if (route == Route::PREFIX) prefix = find_prefix<RUNS>(group, request, summary.first);
-        if ((RUNS || given.constants.reports) && group.thread == 0) prefix_record(request.row) = prefix;
-        if (RUNS) return;
-        KEEP_ROLLED for (u32 tile = 0; is_in_row<1>(group, tile, request.row); tile++) {
-            standing.merge(race_tile<1>(group, request, tile, prefix));
+        if (route == Route::PREFIX) prefix = find_prefix<RUNS>(group, request.reopened(), summary.first);
+        Request racing = request.reopened();
+        if ((RUNS || racing.given.constants.reports) && group.thread == 0) prefix_record(racing.row) = prefix;
+        if constexpr (RUNS) {
+            return;
+        } else {
+            KEEP_ROLLED for (u32 tile = 0; is_in_row<1>(group, tile, racing.row); tile++) {
+                standing.merge(race_tile<1>(group, racing, tile, prefix));
+            }
         }
     }
-    settle_row(group, request, standing);
+    settle_row(group, request.reopened(), standing);
 }

@@ -35,7 +35,7 @@ template <u32 OCTETS> DEVICE Cut cut_in_wave(const Keys<OCTETS>& keys, u32 k, u3
 template <u32 OCTETS> DEVICE void top_k_wave(const Arguments& given) {
     constexpr u32 WAVES = STREAM_THREADS / WAVE;
     static LDS u64 lists[WAVES][WAVE_K];
-    u32 lane = lane_index(), wave = broadcast(thread_index() / WAVE, 0);
+    u32 lane = lane_index(), wave = uniform(thread_index() / WAVE);
     u32 index = group_y() * WAVES + wave;
     if (index >= given.constants.rows) return;
     Row row = open_range(given, index);

@@ -28,10 +28,11 @@ DEVICE bool is_in_nucleus(Workgroup& group, const Request& request, const Ruler&
 }
 
 // This thread's standing.
-template <bool RUNS> DEVICE Standing draw_from_shortlist(Workgroup& group, const Request& request) {
-    u32 k = request.top_k();
+template <bool RUNS> DEVICE Standing draw_from_shortlist(Workgroup& group, const Request& opened) {
+    u32 k = opened.top_k();
     if (k == 0) return {};
-    const Ranked* ranked = rank_best<RUNS>(request.given, group, request.row, k);
+    const Ranked* ranked = rank_best<RUNS>(opened.given, group, opened.row, k);
+    Request request = opened.reopened();
 
     Ruler ruler = {request.filter_scale(), ranked[0].key};
     Ranked own = ranked[lesser(group.thread, k - 1)];

@@ -37,7 +37,9 @@ template <u32 OCTETS> DEVICE Places<OCTETS> wave_places(u32 first) {
 // Tests the keys of `wave_places`, and deals the bits out so that each lane has consecutive octets.
 template <u32 OCTETS, class Test> DEVICE u32 mark_in_order(const Keys<OCTETS>& keys, Test test) {
     u32 loaded = 0;
-    UNROLL(step, OCTETS) UNROLL(i, 8) loaded |= test(keys.octet[step][i]) ? 1u << (8 * step + i) : 0;
+    UNROLL(step, OCTETS) UNROLL(i, 8) {
+        loaded = own_afresh(2 * loaded + test(keys.octet[OCTETS - 1 - step][7 - i]));
+    }
     if (OCTETS == 1) return loaded;
     u32 dealt = 0;
     UNROLL(step, OCTETS) {

@@ -11,9 +11,9 @@ DEVICE u32* row_indices(const Arguments& given, const Row& row) {
 DEVICE void write_value(const Arguments& given, const Row& row, u32 slot, u32 column) {
     if (!given.values) return;
     u32 place = row.index * given.params.k + slot;
-    u32 infinity = row.element == ELEMENT_F16 ? 0x7C000000 : FLOAT_INFINITY;
+    u32 infinity = row.element() == ELEMENT_F16 ? 0x7C000000 : FLOAT_INFINITY;
     u32 worst = infinity | (FLOAT_SIGN ^ row.flip);
-    if (row.element == ELEMENT_F32) {
+    if (row.element() == ELEMENT_F32) {
         reinterpret_cast<u32*>(given.values)[place] = column == NONE ? worst : row.own_bits(column);
     } else {
         u32 bits = column == NONE ? worst >> 16 : row.own_bits(column);

@@ -12,19 +12,26 @@ struct Changes {
     u32 banned, patched;
 };
 
-// All zeros lays nothing over a row.
+// By default it lays nothing over a row.
 struct Overlay {
-    bool is_masked, is_patched;
+    static constexpr u32 MASKED = 1, PATCHED = 2;
+
+    // Whether the kernel has any layers, so that top-k has no code for them.
+    bool is_possible;
+    u32 layers;
     const u32* mask;
     u32 mask_words;
     const u32* marks;
-    const u32* patches;
+    // How far the patches lie after the marks.
+    u32 to_patches;
+
+    DEVICE bool has(u32 layer) const { return is_possible && (afresh(layers) & layer) != 0; }
 
     // For a run that starts inside the row. Its words are not yet shifted, so nothing waits here.
     DEVICE Changes fetch(u32 run) const {
         Changes changes = {};
-        if (is_masked) changes.banned = ~(run < mask_words ? mask[run] : 0);
-        if (is_patched) changes.patched = marks[run];
+        if (has(MASKED)) changes.banned = ~(run < mask_words ? mask[run] : 0);
+        if (has(PATCHED)) changes.patched = marks[run];
         return changes;
     }
 
@@ -36,18 +43,18 @@ struct Overlay {
     DEVICE void lay_over(u32 (&keys)[8], Changes changes, u32 octet) const {
         u32 shift = octet % RUN_OCTETS * 8;
         u32 patched = changes.patched >> shift & 0xFF;
-        if (is_patched && patched != 0) {
+        if (is_possible && patched != 0) {
             Keys<1> all;
-            all.load_octet(0, patches + 8 * octet);
+            all.load_octet(0, marks + (to_patches + 8 * octet));
             UNROLL(i, 8) keys[i] = patched >> i & 1 ? all.octet[0][i] : keys[i];
         }
-        if (is_masked) UNROLL(i, 8) keys[i] = unless_banned(keys[i], changes.banned >> shift >> i);
+        if (has(MASKED)) UNROLL(i, 8) keys[i] = unless_banned(keys[i], changes.banned >> shift >> i);
     }
 
     // The patch is loaded before it is known to be needed, so that it does not wait for its mark.
     DEVICE u32 lay_over(u32 key, u32 column) const {
         Changes changes = fetch(column / 32);
-        u32 patch = is_patched ? patches[column] : key;
+        u32 patch = has(PATCHED) ? marks[to_patches + column] : key;
         key = changes.patched >> column % 32 & 1 ? patch : key;
         return unless_banned(key, changes.banned >> column % 32);
     }
@@ -61,14 +68,9 @@ DEVICE u32 mask_of(const Arguments& given, u32 batch_row) {
 
 DEVICE Overlay open_overlay(const Arguments& given, u32 mask, const u32* scratch) {
     const Params& params = given.params;
-    Overlay overlay = {mask < params.mask_count, given.constants.patched != 0};
-    overlay.mask_words = params.mask_words;
-    if (overlay.is_masked && given.masks) {
-        overlay.mask = given.masks + params.masks_at + mask * params.mask_stride;
-    }
-    if (overlay.is_patched) {
-        overlay.marks = scratch + params.marks_offset;
-        overlay.patches = scratch + params.patches_offset;
-    }
-    return overlay;
+    u32 layers = (mask < params.mask_count ? Overlay::MASKED : 0) | given.constants.patched * Overlay::PATCHED;
+    // These places are not read unless their layer is there.
+    const u32* words = given.masks + (params.masks_at + mask * params.mask_stride);
+    u32 to_patches = params.patches_offset - params.marks_offset;
+    return {true, uniform(layers), words, params.mask_words, scratch + params.marks_offset, to_patches};
 }

@@ -72,7 +72,7 @@ DEVICE Keys<1> patch_tile(const Request& request, u32 tile) {
 // Reads a tile and patches it, for a kernel that needs its keys at once.
 DEVICE Keys<1> load_and_patch_tile(const Request& request, u32 tile) {
     Row row = request.row;
-    row.overlay.is_patched = false;
+    row.overlay.layers &= ~Overlay::PATCHED;
     u32 octet = tile * STREAM_THREADS + thread_index();
     Fetched<1> fetched = row.fetch(Places<1>{{octet}});
     Keys<1> patches = patch_tile(request, tile), keys = row.decode(fetched);

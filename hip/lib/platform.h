@@ -15,8 +15,9 @@ using i64 = long long;
 #if defined(__CUDACC__)
 #define DEVICE __device__ __forceinline__
 #define LDS __shared__
+// A large workgroup has a row to itself, so it should take registers over neighbours.
 #define ENTRY(name, most_threads, Given) \
-    extern "C" __global__ __launch_bounds__(most_threads) void name( \
+    extern "C" __global__ __launch_bounds__(most_threads, most_threads > 256) void name( \
         const __grid_constant__ Given given)
 #elif defined(__HIP__)
 #define DEVICE __attribute__((device, always_inline)) inline
@@ -31,7 +32,7 @@ using i64 = long long;
 #define KEEP_ROLLED _Pragma("unroll 1")
 
 // Four words that load and store as one.
-struct alignas(16) __attribute__((may_alias)) Quad {
+struct __attribute__((aligned(16), may_alias)) Quad {
     u32 word[4];
 };
 
@@ -113,6 +114,36 @@ DEVICE u32* launch_lds() {
     extern LDS Quad sized_at_launch[];
     return sized_at_launch[0].word;
 }
+#endif
+
+// These change nothing, but keep AMD's compiler from knowing it. Otherwise it tests a value once
+// and holds each outcome as a lane mask for the whole kernel, which makes scalar registers spill.
+// `afresh` takes a value in a scalar register: an argument, or what `uniform` returns for a value
+// that all threads have.
+#if defined(__HIP__)
+DEVICE u32 uniform(u32 value) { return __builtin_amdgcn_readfirstlane(value); }
+
+DEVICE u32 afresh(u32 scalar) {
+    asm volatile("" : "+s"(scalar));
+    return scalar;
+}
+
+DEVICE u32 own_afresh(u32 value) {
+    asm volatile("" : "+v"(value));
+    return value;
+}
+
+// The same for all of a kernel's arguments, which are then loaded again.
+template <class Given> DEVICE const Given& reread(const Given&) {
+    auto* arguments = __builtin_amdgcn_kernarg_segment_ptr();
+    asm volatile("" : "+s"(arguments));
+    return *(const Given*)arguments;
+}
+#else
+template <class Given> DEVICE const Given& reread(const Given& given) { return given; }
+DEVICE u32 uniform(u32 value) { return value; }
+DEVICE u32 afresh(u32 scalar) { return scalar; }
+DEVICE u32 own_afresh(u32 value) { return value; }
 #endif
 
 template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }

@@ -19,7 +19,7 @@ struct Report {
         Drawn drawn = read_draw(request.given, request.batch_row);
         token = drawn.token;
         is_wanted = drawn.is_new() && request.asks_for(FLAG_REPORTS);
-        if (request.asks_for(FLAG_REPORTS_RAW)) row.overlay.is_masked = row.overlay.is_patched = false;
+        row.overlay.layers = uniform(request.asks_for(FLAG_REPORTS_RAW) ? 0 : row.overlay.layers);
         if (!is_wanted || !request.asks_for(FLAG_REPORTS_FINAL)) return;
         scale = request.scale();
         temperature = request.word(SLOT_TEMPERATURE);

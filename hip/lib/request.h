@@ -34,6 +34,9 @@ struct Request {
         UNROLL(quad, SLOT_HEADER_QUADS) header[quad] = load_quad(slot.words + 4 * quad);
     }
 
+    // Around a long search, opening it again is cheaper than holding it in registers.
+    DEVICE Request reopened() const { return Request(reread(given)); }
+
     DEVICE u32 word(u32 place) const { return header[place / 4].word[place % 4]; }
     DEVICE bool asks_for(u32 flags) const { return (word(SLOT_FLAGS) & flags) != 0; }
     DEVICE bool is_greedy() const { return asks_for(FLAG_GREEDY); }

@@ -17,24 +17,25 @@ struct Row {
     // Within the part of the batch that the launch covers.
     u32 index;
     const u8* values;
-    u32 element;
+    u32 element_type;
     u32 length;
     // The sign bit to rank the smallest first, and otherwise 0.
     u32 flip;
     u32* scratch;
     Overlay overlay;
 
+    DEVICE u32 element() const { return afresh(element_type); }
     DEVICE const u32* words() const { return reinterpret_cast<const u32*>(values); }
     DEVICE const u16* halves() const { return reinterpret_cast<const u16*>(values); }
     DEVICE u32 octets() const { return divide_up(length, 8); }
 
     DEVICE u32 own_bits(u32 column) const {
-        return element == ELEMENT_F32 ? words()[column] : halves()[column];
+        return element() == ELEMENT_F32 ? words()[column] : halves()[column];
     }
 
     DEVICE u32 float_bits(u32 column) const {
-        if (element == ELEMENT_F32) return words()[column];
-        return element == ELEMENT_F16 ? widen_f16(halves()[column]) : u32(halves()[column]) << 16;
+        if (element() == ELEMENT_F32) return words()[column];
+        return element() == ELEMENT_F16 ? widen_f16(halves()[column]) : u32(halves()[column]) << 16;
     }
 
     DEVICE u32 key(u32 column) const {
@@ -52,8 +53,8 @@ struct Row {
             if (8 * octet < length) fetched.changes[step] = overlay.fetch(octet / RUN_OCTETS);
         }
         if (is_ragged) {
-            element == ELEMENT_F32 ? fetch_singly(fetched, words()) : fetch_singly(fetched, halves());
-        } else if (element == ELEMENT_F32) {
+            element() == ELEMENT_F32 ? fetch_singly(fetched, words()) : fetch_singly(fetched, halves());
+        } else if (element() == ELEMENT_F32) {
             UNROLL(step, OCTETS) {
                 u32 octet = places.octet[step];
                 if (octet < wide) fetched.bits.load_octet(step, words() + 8 * octet);
@@ -81,9 +82,9 @@ struct Row {
 
     template <u32 OCTETS> DEVICE Keys<OCTETS> decode(const Fetched<OCTETS>& fetched) const {
         Keys<OCTETS> keys = fetched.bits;
-        if (element == ELEMENT_F16) {
+        if (element() == ELEMENT_F16) {
             keys.change_each([](u32 bits) { return widen_f16(bits); });
-        } else if (element == ELEMENT_BF16) {
+        } else if (element() == ELEMENT_BF16) {
             keys.change_each([](u32 bits) { return bits << 16; });
         }
         keys.change_each([&](u32 bits) { return key_of(bits ^ flip); });

@@ -76,7 +76,7 @@ struct Shortlist {
         stride_through(source, [&](const Keys<Source::SPAN>& keys) {
             UNROLL(step, Source::SPAN) UNROLL(i, 8) held[i] = greater(held[i], keys.octet[step][i]);
         });
-        u32 buckets = given.constants.buckets;
+        u32 buckets = afresh(given.constants.buckets);
         if (buckets <= 4) UNROLL(i, 4) held[i] = greater(held[i], held[i + 4]);
         if (buckets <= 2) UNROLL(i, 2) held[i] = greater(held[i], held[i + 2]);
         if (buckets <= 1) held[0] = greater(held[0], held[1]);
@@ -84,7 +84,7 @@ struct Shortlist {
         Ends ends = {KEY_WORST_INFINITY};
         UNROLL(i, 8) if (i < buckets) ends.add(held[i]);
         auto tally_held = [&](Window window, u32* bins) {
-            UNROLL(i, 8) if (i < buckets) window.tally(bins, held[i]);
+            UNROLL(i, 8) if (i < afresh(buckets)) window.tally(bins, held[i]);
         };
         return histogram.find_cut(group, ends.across(group), k, k + k / 8 + 8, tally_held);
     }

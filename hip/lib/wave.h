@@ -16,7 +16,7 @@ using LaneMask = u32;
 // Lanes reach each other cheaply within a row of this many.
 constexpr u32 LANE_ROW = 16;
 
-DEVICE u32 lane_index() { return thread_index() % WAVE; }
+DEVICE u32 lane_index() { return own_afresh(thread_index()) % WAVE; }
 
 #if defined(__CUDACC__)
 
@@ -116,10 +116,10 @@ DEVICE u32 wave_max(u32 value) {
 // The sum of this lane's value and those before it.
 DEVICE u32 wave_sum_through(u32 value) {
     u32 in_row = through_row(value, [](u32 a, u32 b) { return a + b; });
-    u32 sum = in_row;
+    u32 sum = in_row, own_row = lane_index() / LANE_ROW;
     UNROLL(row, WAVE / LANE_ROW - 1) {
         u32 whole_row = broadcast(in_row, LANE_ROW * (row + 1) - 1);
-        sum += lane_index() / LANE_ROW > row ? whole_row : 0;
+        sum += own_row > row ? whole_row : 0;
     }
     return sum;
 }

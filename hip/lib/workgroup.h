@@ -44,7 +44,6 @@ template <class T> struct Scan {
 struct Workgroup {
     u32 threads;
     u32 thread = thread_index();
-    u32 lane = lane_index();
     u32 wave = thread_index() / WAVE;
     u32 turn = 0;
 
@@ -53,6 +52,7 @@ struct Workgroup {
     // Takes the last lane's part from each wave, and gives each lane that of the wave of its number.
     template <class T> DEVICE T exchange(T part) {
         static LDS T cells[2][32];
+        u32 lane = lane_index();
         turn ^= 1;
         if (lane == WAVE - 1) cells[turn][wave] = part;
         barrier();
@@ -66,7 +66,7 @@ struct Workgroup {
     // A scan over whole waves, of their last lanes' parts.
     template <class T> DEVICE Scan<T> scan_waves(T part) {
         T other = exchange(part);
-        return {wave_sum(lane < wave ? other : T{}), wave_sum(other)};
+        return {wave_sum(lane_index() < wave ? other : T{}), wave_sum(other)};
     }
 
     template <class T> DEVICE Scan<T> scan(T own) {

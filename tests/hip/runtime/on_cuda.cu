@@ -6,8 +6,12 @@
 
 #include <dlfcn.h>
 
-#include "../../../hip/module.hip"
 #include "abi.h"
+
+// CUDA has functions of its own by some of the same names.
+namespace kernels {
+#include "../../../hip/module.hip"
+}
 
 #define FORWARD(hip_name, parameters, call) \
     EXPORT int hip_name parameters { return call; }
