@@ -285,6 +285,7 @@ fn bad_settings_are_named() {
         ("sample --penalty-window -2", "penalty_window is -2"),
         ("sample --bias 4=inf", "bias is inf for token 4"),
         ("topk -k 1 --lengths 1,2", "one entry for each row"),
+        #[cfg(not(feature = "hip"))]
         ("argmax --backend hip", "hip backend is not available"),
         ("argmax --device abacus", "abacus matches none"),
         ("bench sorting", "no workload starts with sorting"),

@@ -1,4 +1,5 @@
-//! The slice level on wgpu, against the CPU: uploads, batches, read-backs and the async forms.
+//! The slice level against the CPU: uploads, batches, read-backs and the async forms. It runs on
+//! HIP when that is built in, and otherwise on wgpu.
 
 mod common;
 
@@ -7,8 +8,10 @@ use std::sync::LazyLock;
 use wavepick::{Backend, DeviceKind, Error, Logits, NONE, Picker, Sampling, Shape, TopK, f16};
 use wavepick::{Draw, LogProbs};
 
+const BACKEND: Backend = if cfg!(feature = "hip") { Backend::Hip } else { Backend::Wgpu };
+
 static GPU: LazyLock<Picker> =
-    LazyLock::new(|| Picker::open(Backend::Wgpu).expect("the tests need a Vulkan device"));
+    LazyLock::new(|| Picker::open(BACKEND).expect("the tests need a device"));
 
 #[test]
 fn auto_never_takes_a_software_driver() {
@@ -17,11 +20,10 @@ fn auto_never_takes_a_software_driver() {
 
 #[test]
 fn a_named_backend_never_falls_back() {
-    assert_eq!(GPU.device().backend, Backend::Wgpu);
-    assert!(matches!(
-        Picker::open(Backend::Hip),
-        Err(Error::Unavailable { backend: Backend::Hip, .. })
-    ));
+    assert_eq!(GPU.device().backend, BACKEND);
+    let is_missing =
+        matches!(Picker::open(Backend::Hip), Err(Error::Unavailable { backend: Backend::Hip, .. }));
+    assert_eq!(is_missing, !cfg!(feature = "hip"));
 }
 
 #[test]

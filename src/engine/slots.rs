@@ -52,8 +52,11 @@ impl Slots {
     /// more: that is an error.
     pub fn write(&self, slot: usize, request: &Sampling) -> Result<()> {
         self.capacity.check_request(request)?;
-        self.write_words(slot, 0, &self.capacity.front(request))?;
-        self.write_words(slot, self.capacity.ring_offset(), &self.capacity.ring(request))
+        let (front, ring) = (self.capacity.front(request), self.capacity.ring(request));
+        let mut parts = [(0, front), (self.capacity.ring_offset(), ring)];
+        // Only a long write can be refused, and then the slot should stay as it was.
+        parts.sort_by_key(|(_, words)| std::cmp::Reverse(words.len()));
+        parts.iter().try_for_each(|(first, words)| self.write_words(slot, *first, words))
     }
 
     /// Changes all of a request but its progress: the slot keeps its own position and history,

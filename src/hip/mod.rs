@@ -43,6 +43,8 @@ mod memory;
 mod module;
 mod stream;
 mod targets;
+#[cfg(test)]
+mod tests;
 mod transfer;
 
 pub use crate::plan::{results::ResultArray, slot::SlotCapacity};

@@ -12,6 +12,7 @@ mod sample_faults;
 mod sample_kit;
 mod sample_paths;
 mod serving;
+mod sizes;
 mod top_k_faults;
 mod top_k_paths;
 
@@ -36,6 +37,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     top_k_paths::each(tier, sink);
     sample_faults::each(tier, sink);
     sample_paths::each(tier, sink);
+    sizes::each(tier, sink);
     adjustments::each(tier, sink);
     orders::each(tier, sink);
     log_probs::each(tier, sink);

@@ -3,7 +3,10 @@
 // It is as late and as strict as HIP allows: a stream does nothing until something waits for it,
 // fresh memory is garbage, and handles work only while their own device is current.
 //
-// WAVEPICK_TEST_CARDS lists the cards' targets, and WAVEPICK_TEST_FAIL=CALL=STATUS fails a call.
+// WAVEPICK_TEST_CARDS      lists the cards' targets
+// WAVEPICK_TEST_VERSION    is the runtime's version number
+// WAVEPICK_TEST_FAIL       as CALL=STATUS, fails a call
+// WAVEPICK_TEST_LAUNCHES   names a file that gets each launch's kernel and wave size
 
 #include <chrono>
 #include <functional>
@@ -162,7 +165,8 @@ EXPORT const char* hipGetErrorName(int status) {
 
 EXPORT int hipRuntimeGetVersion(int* version) {
     ALWAYS;
-    *version = RUNTIME_VERSION;
+    const char* asked = std::getenv("WAVEPICK_TEST_VERSION");
+    *version = asked ? std::atoi(asked) : RUNTIME_VERSION;
     return SUCCESS;
 }
 
@@ -232,6 +236,9 @@ EXPORT int hipModuleLaunchKernel(
     const char* bytes = static_cast<const char*>(arguments.data);
     Launch launch = {function->name, function->kernel, {groups_x, groups_y}, threads, lds_bytes};
     launch.arguments.assign(bytes, bytes + arguments.size);
+    static const char* log_name = std::getenv("WAVEPICK_TEST_LAUNCHES");
+    static std::FILE* log = log_name ? std::fopen(log_name, "w") : nullptr;
+    if (log) std::fprintf(log, "%s %u\n", function->name.c_str(), facts.lanes);
     auto run = facts.lanes == 32 ? run_at_32 : run_at_64;
     return or_default(stream).enqueue([=] { run(launch); });
 }

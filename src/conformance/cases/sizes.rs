@@ -1,0 +1,57 @@
+//! Every size of tile and of wave-held row. The planner takes those from the largest shape, so small
+//! inputs reach them all.
+
+use fastrand::Rng;
+
+use super::{LONG, Sink, around};
+use crate::conformance::Tier;
+use crate::conformance::case::{Case, Matrix};
+use crate::conformance::rows::{self, PATTERNS, Pattern};
+use crate::plan::tuning::WAVE_K;
+use crate::{ElementType, LogProbs, Sampling, TopK};
+
+pub(super) fn each(tier: Tier, sink: Sink) {
+    let rng = &mut Rng::with_seed(9);
+    tiles(rng, sink);
+    short_rows(tier, rng, sink);
+}
+
+/// Larger batches get two octets a thread, and then four.
+fn tiles(rng: &mut Rng, sink: Sink) {
+    let patterns = [Pattern::Gaussian, Pattern::SixValues, Pattern::Ascending];
+    for batch in [20, 80] {
+        let matrix = rows::matrix(ElementType::F32, &patterns, 20_001, 50, rng);
+        for options in [TopK::new(1).log_sum_exp(0.7), TopK::new(50)] {
+            let name = format!("tiles for {batch} rows, {options:?}");
+            sink(Case::top_k(name, matrix.clone(), options).prepared_for(batch, LONG));
+        }
+        let base = Sampling::new().seed(5).log_probs(LogProbs::Final, 3);
+        let requests = vec![base.clone().top_p(0.9), base.clone().top_k(50), base];
+        sink(
+            Case::sample(format!("tiles for {batch} rows"), matrix, requests)
+                .prepared_for(batch, LONG),
+        );
+    }
+}
+
+/// A native wave holds 8, 16 or 32 values a lane, and several rows share a workgroup.
+fn short_rows(tier: Tier, rng: &mut Rng, sink: Sink) {
+    let most = WAVE_K as usize;
+    let shapes = [(256, 8, false), (512, most, false), (1000, 33, true), (2048, 8, false)];
+    for (columns, k, index_order) in shapes {
+        let options = TopK::new(k).index_order(index_order).values(true);
+        let matrix = rows::matrix(ElementType::F32, &PATTERNS, columns, k, rng);
+        sink(Case::top_k(format!("short rows of {columns}, {options:?}"), matrix, options.clone()));
+
+        let mut lengths = around([1, k, 8 * k.min(31), columns - 1]);
+        if tier == Tier::Full {
+            lengths.extend(0..300);
+        }
+        for pattern in [Pattern::Gaussian, Pattern::SixValues, Pattern::Ascending] {
+            let matrix = Matrix::repeated(lengths.len(), &rows::row(pattern, columns, k, rng));
+            let name = format!("lengths of short {pattern:?} rows of {columns}, {options:?}");
+            let case = Case::top_k(name, matrix, options.clone());
+            sink(case.with_lengths(lengths.iter().map(|&length| length as i32).collect()));
+        }
+    }
+}

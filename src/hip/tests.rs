@@ -1,0 +1,24 @@
+//! The native kernels' integer arithmetic against the reference's, compiled for the CPU.
+
+use std::io::{Seek, Write};
+use std::process::Command;
+
+use crate::exact::cases::{self, Cases};
+
+fn assert_computes<Case: bytemuck::Pod + std::fmt::Debug>(kind: &str, cases: Cases<Case>) {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/build-hip-runtime");
+    let built = Command::new(script).arg("cpu").output().unwrap();
+    let folder = String::from_utf8(built.stdout).unwrap();
+    let mut input = tempfile::tempfile().unwrap();
+    input.write_all(bytemuck::cast_slice(&cases.given)).unwrap();
+    input.rewind().unwrap();
+    let output =
+        Command::new(format!("{}/arithmetic", folder.trim())).arg(kind).stdin(input).output();
+    cases.assert_results(&output.unwrap().stdout);
+}
+
+#[test]
+fn scores_masses_noise_and_floats_have_the_bits_of_the_reference() {
+    assert_computes("sampling", cases::sampling());
+    assert_computes("floats", cases::floats());
+}

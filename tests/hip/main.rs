@@ -1,0 +1,6 @@
+//! The HIP backend. `scripts/test-hip` runs these with the test runtime in place of ROCm's.
+
+mod building;
+mod engine;
+mod program;
+mod sanitizer;

@@ -1,0 +1,134 @@
+//! The `wavepick` program, on the test runtime's cards and on ROCm's own runtime without one.
+
+use std::collections::BTreeSet;
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+static TEST_RUNTIME: LazyLock<String> = LazyLock::new(|| {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/build-hip-runtime");
+    let built = Command::new(script).arg("cpu").env_remove("LD_PRELOAD").output().unwrap();
+    assert!(built.status.success(), "{}", text(&built.stderr));
+    format!("{}/lib/libamdhip64.so", text(&built.stdout).trim())
+});
+
+fn text(bytes: &[u8]) -> &str {
+    std::str::from_utf8(bytes).unwrap()
+}
+
+fn run(arguments: &str, settings: &[(&str, &str)]) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_wavepick"));
+    command.args(arguments.split_whitespace()).env("LD_PRELOAD", &*TEST_RUNTIME);
+    command.envs(settings.iter().copied()).output().unwrap()
+}
+
+#[track_caller]
+fn lines(arguments: &str, settings: &[(&str, &str)]) -> Vec<Value> {
+    let output = run(&format!("--json {arguments}"), settings);
+    assert!(output.status.success(), "{}: {}", output.status, text(&output.stderr));
+    text(&output.stdout).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[track_caller]
+fn assert_says(output: Output, code: i32, words: &[&str]) {
+    let message = text(&output.stderr);
+    assert_eq!(output.status.code(), Some(code), "{message}");
+    assert!(words.iter().all(|word| message.contains(word)), "{words:?}: {message}");
+}
+
+#[test]
+fn the_quick_tier_passes_at_both_wave_sizes_and_reaches_every_kernel() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let counts =
+        lines("check --backend hip", &[("WAVEPICK_TEST_LAUNCHES", log.path().to_str().unwrap())]);
+    let launched = std::fs::read_to_string(log).unwrap();
+    for lanes in ["32", "64"] {
+        let own = counts.iter().filter(|line| line["device"].as_str().unwrap().contains(lanes));
+        assert!(own.map(|line| line["passed"].as_u64().unwrap()).sum::<u64>() > 1000, "{counts:?}");
+        let launched: BTreeSet<_> =
+            launched.lines().filter_map(|line| line.strip_suffix(lanes)).collect();
+        let source = include_str!("../../hip/module.hip").lines();
+        let kernels =
+            source.filter_map(|line| Some(line.strip_prefix("KERNEL(")?.split_once(',')?.0));
+        let missed: Vec<_> =
+            kernels.filter(|name| !launched.contains(&*format!("{name} "))).collect();
+        assert!(missed.is_empty(), "never launched at {lanes} lanes: {missed:?}");
+    }
+}
+
+#[test]
+fn auto_takes_hip_first_and_gives_the_tokens_of_the_cpu() {
+    let backends: Vec<_> =
+        lines("devices", &[]).iter().map(|line| line["backend"].clone()).collect();
+    assert_eq!(backends[..2], ["hip", "hip"]);
+    let sample = "sample --top-p 0.9 --seed 7 --draws 3 --history 1805,1109 --presence-penalty 1";
+    assert_says(run(sample, &[]), 0, &["running on HIP test runtime, 32 lanes (hip)"]);
+    for device in ["", "--device 1"] {
+        assert_eq!(
+            lines(&format!("{sample} {device}"), &[]),
+            lines(&format!("{sample} --backend cpu"), &[])
+        );
+    }
+}
+
+#[test]
+fn rocms_own_runtime_without_a_card_is_a_clear_error() {
+    let no_card = [("LD_PRELOAD", ""), ("HIP_VISIBLE_DEVICES", "-1")];
+    for command in ["argmax", "check", "bench", "devices"] {
+        let output = run(&format!("{command} --backend hip"), &no_card);
+        assert_says(output, 1, &["the hip backend is not available: HIP found no AMD card"]);
+    }
+    assert_eq!(lines("argmax", &no_card), lines("argmax --backend cpu", &no_card));
+}
+
+#[test]
+fn every_rdna_card_and_both_cdna_targets_get_a_code_object() {
+    let expected = lines("topk -k 3 --backend cpu", &[]);
+    let cards = "gfx1030 gfx1036 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201 gfx950:sramecc+:xnack-";
+    for card in cards.split(' ') {
+        assert_eq!(lines("topk -k 3 --backend hip", &[("WAVEPICK_TEST_CARDS", card)]), expected);
+    }
+}
+
+#[test]
+fn a_card_without_kernels_is_named_with_how_to_add_it() {
+    let card = [("WAVEPICK_TEST_CARDS", "gfx90a:xnack-")];
+    let advice = "build again with WAVEPICK_HIP_TARGETS=gfx90a\n";
+    assert_says(run("argmax --backend hip", &card), 1, &["64 lanes (gfx90a)", advice]);
+    assert_says(run("argmax", &card), 0, &["skipping", advice]);
+
+    let old = [("WAVEPICK_TEST_CARDS", "gfx1102"), ("WAVEPICK_TEST_VERSION", "60342134")];
+    assert_says(
+        run("argmax --backend hip", &old),
+        1,
+        &["TARGETS=gfx1102, or use ROCm 6.4 or later"],
+    );
+}
+
+#[test]
+fn a_failure_of_any_call_is_an_error_that_names_it() {
+    let calls = "hipGetDeviceCount hipGetDeviceProperties hipRuntimeGetVersion hipGetDevice hipSetDevice \
+        hipModuleLoadData hipModuleGetFunction hipModuleLaunchKernel hipMalloc hipMemsetD8Async \
+        hipMemcpyDtoHAsync hipStreamCreateWithFlags hipStreamSynchronize hipStreamIsCapturing \
+        hipStreamBeginCapture hipStreamEndCapture hipGraphInstantiate hipGraphLaunch hipGraphDestroy \
+        hipEventCreate hipEventRecord hipEventElapsedTime hipMemcpyHtoDAsync";
+    for call in calls.split_whitespace() {
+        // Only a long input is copied, and only the second card has to be made current.
+        let workload = if call.contains("HtoD") { "topk-vocab" } else { "topk-codebook" };
+        let device = if call == "hipSetDevice" { "--device 1" } else { "" };
+        let bench = format!("bench {workload} --backend hip {device}");
+        // No version of HIP has this status.
+        let output = run(&bench, &[("WAVEPICK_TEST_FAIL", &format!("{call}=4242"))]);
+        assert_says(output, 1, &[&format!("{call} returned hipErrorUnknown (4242)")]);
+    }
+    let output = run("argmax --backend hip", &[("WAVEPICK_TEST_FAIL", "hipMalloc=2")]);
+    assert_says(output, 1, &["out of memory", "for a device buffer"]);
+}
+
+#[test]
+fn bench_times_hip_beside_the_other_backends() {
+    let times = lines("bench topk-codebook", &[]);
+    assert_eq!(times[0]["backend"], "hip");
+    assert!(times.len() >= 2 && times.iter().all(|line| line["median_us"].as_f64().unwrap() > 0.0));
+}
