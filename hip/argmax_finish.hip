@@ -8,7 +8,8 @@ DEVICE void argmax_finish(const Arguments& given) {
     Workgroup group(given.constants.threads);
     Row row = open_range(given, group_y());
     u64 best = 0;
-    for (u32 tile = group.thread; tile * given.constants.tile_values < row.length; tile += group.threads) {
+    for (u32 tile = group.thread; tile * given.constants.tile_values < row.length;
+        tile += group.threads) {
         best = greater(best, reinterpret_cast<const u64*>(row.scratch)[tile]);
     }
     best = group.max(best);

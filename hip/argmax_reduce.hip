@@ -17,10 +17,11 @@ template <u32 OCTETS> DEVICE void argmax_reduce(const Arguments& given) {
     // Inverted, the lowest column is the largest, and 0 stands for NONE.
     u32 inverted = 0;
     if (own == top && top != KEY_PADDING) {
-        UNROLL(step, OCTETS) UNROLL(i, 8) {
-            u32 column = 8 * places.octet[OCTETS - 1 - step] + 7 - i;
-            if (keys.octet[OCTETS - 1 - step][7 - i] == top) inverted = ~column;
-        }
+        UNROLL(step, OCTETS)
+            UNROLL(i, 8) {
+                u32 column = 8 * places.octet[OCTETS - 1 - step] + 7 - i;
+                if (keys.octet[OCTETS - 1 - step][7 - i] == top) inverted = ~column;
+            }
     }
     u64 winner = group.exchange(u64(top) << 32 | wave_max(inverted));
     if (group.wave != 0) return;

@@ -12,7 +12,8 @@ DEVICE void radix_scan(const Arguments& given) {
         Counts own = tile < tiles ? radix.tile_counts()[tile] : Counts{};
         Scan<u32> above = radix.group.scan(own.above), equal = radix.group.scan(own.equal);
         if (tile < tiles) {
-            radix.tile_counts()[tile] = {earlier.above + above.before, earlier.equal + equal.before};
+            radix.tile_counts()[tile] = {
+                earlier.above + above.before, earlier.equal + equal.before};
         }
         earlier = {earlier.above + above.total, earlier.equal + equal.total};
     }

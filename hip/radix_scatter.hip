@@ -8,7 +8,8 @@ DEVICE void radix_scatter(const Arguments& given) {
     if (!radix.has_tile()) return;
     Cut cut = radix.final_cut();
     Marks marks = radix.mark_tile(cut);
-    Counts before = radix.tile_counts()[group_x()].plus(radix.group.scan(marks.packed_counts()).before);
+    Counts before =
+        radix.tile_counts()[group_x()].plus(radix.group.scan(marks.packed_counts()).before);
     u32* winners = radix.winners(given.params.list_in_scratch) + before.chosen(cut);
     for (u32 bits = marks.chosen(cut, before); bits != 0; bits &= bits - 1) {
         *winners++ = radix.first_marked() + lowest_bit(bits);

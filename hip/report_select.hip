@@ -33,7 +33,8 @@ DEVICE void report_select(const Arguments& given) {
     if (count != 0) {
         Ranked own = rank_best<true>(given, group, row, count)[lesser(group.thread, count - 1)];
         if (group.thread < count && report.prefix.holds(own.key, own.column)) {
-            candidate = {own.column, key_float(own.key), log_prob(own.key, weights, report.temperature)};
+            candidate = {
+                own.column, key_float(own.key), log_prob(own.key, weights, report.temperature)};
         }
     }
     write_report(given, request.batch_row, log_prob(drawn, weights, report.temperature), candidate);

@@ -9,7 +9,8 @@ DEVICE void sample_finish(const Arguments& given) {
     // Merged before the route is known, so that these loads are in flight with the slot's.
     Standing standing = {};
     u32 tile_values = given.constants.tile_values;
-    KEEP_ROLLED for (u32 tile = group.thread; tile * tile_values < request.row.length; tile += group.threads) {
+    KEEP_ROLLED
+    for (u32 tile = group.thread; tile * tile_values < request.row.length; tile += group.threads) {
         standing.merge(tile_standing(request.row, tile));
     }
     if (request.route() >= Route::PREFIX) {

@@ -13,7 +13,8 @@ template <bool RUNS> DEVICE Pair own_summary(const Workgroup& group, const Reque
     const Row& row = request.row;
     Pair summary = {};
     u32 part_values = RUNS ? request.given.constants.tile_values : 8;
-    KEEP_ROLLED for (u32 part = group.thread; part * part_values < row.length; part += group.threads) {
+    KEEP_ROLLED
+    for (u32 part = group.thread; part * part_values < row.length; part += group.threads) {
         Pair own;
         if constexpr (RUNS) {
             Quad record = load_quad(tile_record(row, part));
@@ -43,13 +44,16 @@ template <bool RUNS> DEVICE void sample_select(const Arguments& given) {
         standing.tally += summary.second * NAN_TALLY;
     } else {
         Prefix prefix = Prefix::whole_row();
-        if (route == Route::PREFIX) prefix = find_prefix<RUNS>(group, request.reopened(), summary.first);
+        if (route == Route::PREFIX)
+            prefix = find_prefix<RUNS>(group, request.reopened(), summary.first);
         Request racing = request.reopened();
-        if ((RUNS || racing.given.constants.reports) && group.thread == 0) prefix_record(racing.row) = prefix;
+        if ((RUNS || racing.given.constants.reports) && group.thread == 0)
+            prefix_record(racing.row) = prefix;
         if constexpr (RUNS) {
             return;
         } else {
-            KEEP_ROLLED for (u32 tile = 0; is_in_row<1>(group, tile, racing.row); tile++) {
+            KEEP_ROLLED
+            for (u32 tile = 0; is_in_row<1>(group, tile, racing.row); tile++) {
                 standing.merge(race_tile<1>(group, racing, tile, prefix));
             }
         }

@@ -10,12 +10,14 @@ DEVICE void sample_survey(const Arguments& given) {
     if (request.route() != Route::PREFIX || !needs_survey(request)) return;
     u32 octets = given.constants.octets, bins = given.constants.bins;
     u32 top = KEY_PADDING;
-    for (u32 tile = group.thread; tile * octets * group.threads < request.row.octets(); tile += group.threads) {
+    for (u32 tile = group.thread; tile * octets * group.threads < request.row.octets();
+        tile += group.threads) {
         top = greater(top, *tile_record(request.row, tile));
     }
     for (u32 bin = group.thread; bin < bins; bin += group.threads) Bins::in_lds().clear(bin);
     Ruler ruler = {request.filter_scale(), group.max(top)};
-    KEEP_ROLLED for (u32 step = 0; step < octets; step++) {
+    KEEP_ROLLED
+    for (u32 step = 0; step < octets; step++) {
         survey_octet(request, ruler, (group_x() * octets + step) * group.threads + group.thread);
     }
     barrier();

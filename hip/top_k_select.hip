@@ -9,7 +9,8 @@ template <bool RUNS> DEVICE void top_k_select(const Arguments& given) {
     Workgroup group(given.constants.threads);
     Row row = open_range(given, group_y());
     u32 k = lesser(given.params.k, row.length);
-    KEEP_ROLLED for (u32 slot = k + group.thread; slot < given.params.k; slot += group.threads) {
+    KEEP_ROLLED
+    for (u32 slot = k + group.thread; slot < given.params.k; slot += group.threads) {
         write_entry(given, row, slot, NONE);
     }
     if (k == 0) return;
@@ -21,5 +22,6 @@ template <bool RUNS> DEVICE void top_k_select(const Arguments& given) {
     auto write = [&](u32 entry, u32 slot) { write_entry(given, row, slot, list.columns[entry]); };
     if (counts) return list.rank_by_counting(group, count, k, write);
     if (given.constants.rank_by_sorting) list.sort(group, k);
-    KEEP_ROLLED for (u32 slot = group.thread; slot < k; slot += group.threads) write(slot, slot);
+    KEEP_ROLLED
+    for (u32 slot = group.thread; slot < k; slot += group.threads) write(slot, slot);
 }

@@ -10,7 +10,8 @@
 // A key that at least k keys reach, and either no more than k, or no higher key does.
 template <class Count> DEVICE u32 select_by_bits(u32 k, Count count_reaching) {
     u32 bar = 0;
-    KEEP_ROLLED for (u32 bit = FLOAT_SIGN; bit != 0; bit /= 2) {
+    KEEP_ROLLED
+    for (u32 bit = FLOAT_SIGN; bit != 0; bit /= 2) {
         u32 count = count_reaching(bar | bit);
         if (count >= k) bar |= bit;
         if (count == k) break;
@@ -22,7 +23,8 @@ template <class Count> DEVICE u32 select_by_bits(u32 k, Count count_reaching) {
 template <u32 OCTETS> DEVICE Cut cut_in_wave(const Keys<OCTETS>& keys, u32 k, u32 enough) {
     auto count_keys = [&](u32 bar) {
         u32 own = 0;
-        UNROLL(step, OCTETS) UNROLL(i, 8) own += keys.octet[step][i] >= bar;
+        UNROLL(step, OCTETS)
+            UNROLL(i, 8) own += keys.octet[step][i] >= bar;
         return wave_sum(own);
     };
     u32 top = keys.max();
@@ -40,7 +42,8 @@ template <u32 OCTETS> DEVICE void top_k_wave(const Arguments& given) {
     if (index >= given.constants.rows) return;
     Row row = open_range(given, index);
     u32 k = lesser(given.params.k, row.length);
-    KEEP_ROLLED for (u32 slot = k + lane; slot < given.params.k; slot += WAVE) {
+    KEEP_ROLLED
+    for (u32 slot = k + lane; slot < given.params.k; slot += WAVE) {
         write_entry(given, row, slot, NONE);
     }
     if (k == 0) return;
@@ -61,10 +64,12 @@ template <u32 OCTETS> DEVICE void top_k_wave(const Arguments& given) {
     }
     wave_barrier();
 
-    KEEP_ROLLED for (u32 entry = lane; entry < count; entry += WAVE) {
+    KEEP_ROLLED
+    for (u32 entry = lane; entry < count; entry += WAVE) {
         u64 own = list[entry];
         u32 rank = ranks ? 0 : entry;
-        if (ranks) for (u32 other = 0; other < count; other++) rank += list[other] > own;
+        if (ranks)
+            for (u32 other = 0; other < count; other++) rank += list[other] > own;
         if (rank < k) write_entry(given, row, rank, ~u32(own));
     }
 }

@@ -19,7 +19,8 @@ DEVICE void write_verdict(const Arguments& given, u32 first, u32 accepted, u32 n
 DEVICE void blank_rows(const Arguments& given, u32 first, u32 end, u32 status) {
     if (first + thread_index() < end) write_draw(given, first + thread_index(), {NONE, status}, 0);
     if (given.params.log_probs_at == NONE) return;
-    KEEP_ROLLED for (u32 blank = first; blank < end; blank++) write_report(given, blank, NONE, {});
+    KEEP_ROLLED
+    for (u32 blank = first; blank < end; blank++) write_report(given, blank, NONE, {});
 }
 
 DEVICE void verify_accept(const Arguments& given) {
@@ -51,7 +52,8 @@ DEVICE void verify_accept(const Arguments& given) {
     blank_rows(given, last + 1, end, STATUS_SKIPPED);
     write_verdict(given, first, last - first, read_draw(given, last).token);
     if (!given.params.chains || group.thread != 0) return;
-    KEEP_ROLLED for (u32 step = first; step <= last; step++) {
+    KEEP_ROLLED
+    for (u32 step = first; step <= last; step++) {
         Drawn drawn = read_draw(given, step);
         if (drawn.is_new()) slot.append(drawn.token, drawn.stops());
     }

@@ -1,12 +1,12 @@
 //! The conformance list, on the CPU and on Vulkan.
 
-use wavepick::conformance::{self, Profile, Subject, Tier};
+use wavepick::conformance::{self, Profile, Schedule, Subject, Tier};
 use wavepick::{Backend, Picker};
 
 fn assert_passes(subjects: &[Subject], tier: Tier) {
     let mut passed = vec![0; subjects.len()];
     let mut failures = Vec::new();
-    conformance::run(subjects, tier, 1, |outcome| match outcome.failure {
+    conformance::run(subjects, Schedule::new(tier), |outcome| match outcome.failure {
         None => passed[outcome.subject] += 1,
         Some(failure) => {
             let Subject { device, profile, .. } = &subjects[outcome.subject];

@@ -8,7 +8,8 @@
 
 DEVICE u64 whole_row_mass(Workgroup& group, const Row& row, const Ruler& ruler) {
     u64 own = 0;
-    KEEP_ROLLED for (u32 octet = group.thread; octet < row.octets(); octet += group.threads) {
+    KEEP_ROLLED
+    for (u32 octet = group.thread; octet < row.octets(); octet += group.threads) {
         Keys<1> keys = row.load_octet(octet);
         UNROLL(i, 8) {
             u32 key = keys.octet[0][i];

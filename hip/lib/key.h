@@ -38,7 +38,8 @@ template <u32 OCTETS> struct Keys {
     }
 
     template <class Change> DEVICE void change_each(Change change) {
-        UNROLL(step, OCTETS) UNROLL(i, 8) octet[step][i] = change(octet[step][i]);
+        UNROLL(step, OCTETS)
+            UNROLL(i, 8) octet[step][i] = change(octet[step][i]);
     }
 
     DEVICE u32 max_of(u32 step) const {
@@ -55,7 +56,8 @@ template <u32 OCTETS> struct Keys {
 
     DEVICE bool has_nan() const {
         bool found = false;
-        UNROLL(step, OCTETS) UNROLL(i, 8) found |= octet[step][i] == KEY_NAN;
+        UNROLL(step, OCTETS)
+            UNROLL(i, 8) found |= octet[step][i] == KEY_NAN;
         return found;
     }
 };

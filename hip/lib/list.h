@@ -14,7 +14,8 @@ struct List {
         : columns(launch_lds()), keys(launch_lds() + capacity), capacity(capacity) {}
 
     // Calls `place(entry, rank)` for the best k of a list that is in column order, and padded to a
-    // multiple of four. Four threads count what is ahead of an entry: quadratic, but with no barrier.
+    // multiple of four. Four threads count what is ahead of an entry: quadratic, but with no
+    // barrier.
     template <class Place>
     DEVICE void rank_by_counting(const Workgroup& group, u32 count, u32 k, Place place) const {
         u32 share = group.thread % 4;

@@ -10,7 +10,9 @@ struct alignas(8) Counts {
 
     // Both fit one word for a workgroup, which marks at most 32,768 keys at once.
     DEVICE u32 packed() const { return above | equal << 16; }
-    DEVICE Counts plus(u32 packed) const { return {above + (packed & 0xFFFF), equal + (packed >> 16)}; }
+    DEVICE Counts plus(u32 packed) const {
+        return {above + (packed & 0xFFFF), equal + (packed >> 16)};
+    }
     DEVICE u32 chosen(Cut cut) const { return above + lesser(equal, cut.ties); }
 };
 
@@ -18,7 +20,9 @@ struct alignas(8) Counts {
 struct Marks {
     u32 above, equal;
 
-    DEVICE u32 packed_counts() const { return Counts{count_ones(above), count_ones(equal)}.packed(); }
+    DEVICE u32 packed_counts() const {
+        return Counts{count_ones(above), count_ones(equal)}.packed();
+    }
 
     // `before` counts the keys ahead of this thread's.
     DEVICE u32 chosen(Cut cut, Counts before) const {
@@ -37,9 +41,10 @@ template <u32 OCTETS> DEVICE Places<OCTETS> wave_places(u32 first) {
 // Tests the keys of `wave_places`, and deals the bits out so that each lane has consecutive octets.
 template <u32 OCTETS, class Test> DEVICE u32 mark_in_order(const Keys<OCTETS>& keys, Test test) {
     u32 loaded = 0;
-    UNROLL(step, OCTETS) UNROLL(i, 8) {
-        loaded = own_afresh(2 * loaded + test(keys.octet[OCTETS - 1 - step][7 - i]));
-    }
+    UNROLL(step, OCTETS)
+        UNROLL(i, 8) {
+            loaded = own_afresh(2 * loaded + test(keys.octet[OCTETS - 1 - step][7 - i]));
+        }
     if (OCTETS == 1) return loaded;
     u32 dealt = 0;
     UNROLL(step, OCTETS) {
@@ -51,5 +56,6 @@ template <u32 OCTETS, class Test> DEVICE u32 mark_in_order(const Keys<OCTETS>& k
 
 template <u32 OCTETS> DEVICE Marks mark(const Keys<OCTETS>& keys, Cut cut) {
     u32 above = mark_in_order(keys, [&](u32 key) { return key > cut.key; });
-    return {above, cut.ties == 0 ? 0 : mark_in_order(keys, [&](u32 key) { return key == cut.key; })};
+    return {
+        above, cut.ties == 0 ? 0 : mark_in_order(keys, [&](u32 key) { return key == cut.key; })};
 }

@@ -9,7 +9,14 @@ struct Noise {
     // Sixteen bits for each token of an octet: the high halves of their words, or with 1 the low.
     DEVICE Quad halves(u32 octet, u32 which) const {
         const u32 rotations[8][2] = {
-            {10, 26}, {11, 21}, {13, 27}, {23, 5}, {6, 20}, {17, 11}, {25, 10}, {18, 20},
+            {10, 26},
+            {11, 21},
+            {13, 27},
+            {23, 5},
+            {6, 20},
+            {17, 11},
+            {25, 10},
+            {18, 20},
         };
         const u32 parity = 0x1BD11BDA ^ seed_low ^ seed_high ^ stream;
         const u32 schedule[5] = {seed_low, seed_high, stream, 0, parity};

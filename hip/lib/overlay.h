@@ -48,7 +48,8 @@ struct Overlay {
             all.load_octet(0, marks + (to_patches + 8 * octet));
             UNROLL(i, 8) keys[i] = patched >> i & 1 ? all.octet[0][i] : keys[i];
         }
-        if (has(MASKED)) UNROLL(i, 8) keys[i] = unless_banned(keys[i], changes.banned >> shift >> i);
+        if (has(MASKED))
+            UNROLL(i, 8) keys[i] = unless_banned(keys[i], changes.banned >> shift >> i);
     }
 
     // The patch is loaded before it is known to be needed, so that it does not wait for its mark.
@@ -68,9 +69,11 @@ DEVICE u32 mask_of(const Arguments& given, u32 batch_row) {
 
 DEVICE Overlay open_overlay(const Arguments& given, u32 mask, const u32* scratch) {
     const Params& params = given.params;
-    u32 layers = (mask < params.mask_count ? Overlay::MASKED : 0) | given.constants.patched * Overlay::PATCHED;
+    u32 layers = (mask < params.mask_count ? Overlay::MASKED : 0)
+        | given.constants.patched * Overlay::PATCHED;
     // These places are not read unless their layer is there.
     const u32* words = given.masks + (params.masks_at + mask * params.mask_stride);
     u32 to_patches = params.patches_offset - params.marks_offset;
-    return {true, uniform(layers), words, params.mask_words, scratch + params.marks_offset, to_patches};
+    return {
+        true, uniform(layers), words, params.mask_words, scratch + params.marks_offset, to_patches};
 }

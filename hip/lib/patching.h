@@ -16,7 +16,8 @@ DEVICE u32 biased(const Request& request, u32 logit, u32 token) {
     for (u32 step = 1u << highest_bit(count); step > 0; step /= 2) {
         if (entry + step <= count && slot.bias_token(entry + step - 1) < token) entry += step;
     }
-    KEEP_ROLLED for (; entry < count && slot.bias_token(entry) == token; entry++) {
+    KEEP_ROLLED
+    for (; entry < count && slot.bias_token(entry) == token; entry++) {
         u32 amount = slot.bias_amount(entry);
         if (!is_finite(amount)) return FLOAT_SIGN | FLOAT_INFINITY;
         if (is_finite(logit)) logit = float_add(logit, amount);
@@ -37,7 +38,8 @@ DEVICE u32 patched_key(const Request& request, u32 token, u32 touch) {
     u32 logit = request.row.float_bits(token);
     // A NaN stays one under a ban, so that its row is still flagged.
     if (touch >= HAS_BIAS && key_of(logit) != KEY_NAN) logit = biased(request, logit, token);
-    if ((touch & ~HAS_BIAS) != 0 && is_finite(logit)) logit = penalised(request, logit, touch % IN_PROMPT);
+    if ((touch & ~HAS_BIAS) != 0 && is_finite(logit))
+        logit = penalised(request, logit, touch % IN_PROMPT);
     return key_of(logit);
 }
 
@@ -51,11 +53,13 @@ DEVICE Keys<1> patch_tile(const Request& request, u32 tile) {
     Keys<1> own = {};
     if (request.early_refusal() == 0 && request.asks_for(FLAG_ADJUSTS)) {
         touches.count();
-        KEEP_ROLLED for (u32 entry = thread; entry < touched.count; entry += STREAM_THREADS) {
+        KEEP_ROLLED
+        for (u32 entry = thread; entry < touched.count; entry += STREAM_THREADS) {
             // The token's touch gives way to its key.
             u32 place = touched.places[entry];
             u32 key = patched_key(request, first + place, touched.touches[place]);
-            touched.touches[place] = request.row.scratch[params.patches_offset + first + place] = key;
+            touched.touches[place] = request.row.scratch[params.patches_offset + first + place] =
+                key;
         }
         barrier();
         own.load_octet(0, touched.touches + 8 * thread);

@@ -33,7 +33,9 @@ struct Stretch {
     u32 low, high, first, last;
 
     DEVICE bool splits_by_key() const { return low < high; }
-    DEVICE u32 shift(u32 bins) const { return bin_shift(splits_by_key() ? high - low : last - first, bins); }
+    DEVICE u32 shift(u32 bins) const {
+        return bin_shift(splits_by_key() ? high - low : last - first, bins);
+    }
 
     DEVICE Stretch part(u32 bin, u32 bins) const {
         u32 offset = bin << shift(bins), extent = (1u << shift(bins)) - 1;
@@ -57,7 +59,8 @@ template <bool RUNS> struct PrefixSearch {
     DEVICE Bin find_reached(Bin own, Goal goal) {
         static LDS Bin reached;
         barrier();
-        if (!goal.is_reached_by(own.before) && goal.is_reached_by(own.before + own.inside)) reached = own;
+        if (!goal.is_reached_by(own.before) && goal.is_reached_by(own.before + own.inside))
+            reached = own;
         barrier();
         return reached;
     }
@@ -66,10 +69,12 @@ template <bool RUNS> struct PrefixSearch {
     DEVICE Pair lowest_keys_within(u32 first_limit, u32 second_limit) {
         Pair within = {ruler.top, ruler.top};
         u32 bits = highest_bit(group.threads);
-        KEEP_ROLLED for (u32 doubt = ruler.top - LOWEST_FINITE; doubt > 0; doubt >>= bits) {
+        KEEP_ROLLED
+        for (u32 doubt = ruler.top - LOWEST_FINITE; doubt > 0; doubt >>= bits) {
             u32 step = (doubt >> bits) + 1, drop = group.thread * step;
             auto lanes_within = [&](u32 key, u32 limit) {
-                return count_lanes(ballot(drop <= key - LOWEST_FINITE && ruler.distance(key - drop) <= limit));
+                return count_lanes(
+                    ballot(drop <= key - LOWEST_FINITE && ruler.distance(key - drop) <= limit));
             };
             u32 counts = lanes_within(within.first, first_limit);
             counts |= lanes_within(within.second, second_limit) << 16;
@@ -90,7 +95,8 @@ template <bool RUNS> struct PrefixSearch {
     DEVICE void weigh_octet(u32 octet, Stretch stretch) const {
         Keys<1> keys = row.load_octet(octet);
         u32 inside = 0;
-        UNROLL(i, 8) inside |= u32(stretch.high - keys.octet[0][i] <= stretch.high - stretch.low) << i;
+        UNROLL(i, 8)
+            inside |= u32(stretch.high - keys.octet[0][i] <= stretch.high - stretch.low) << i;
         for (; inside != 0; inside &= inside - 1) {
             u32 column = 8 * octet + lowest_bit(inside);
             if (column < stretch.first || column > stretch.last) continue;
@@ -109,22 +115,26 @@ template <bool RUNS> struct PrefixSearch {
             const u32* maxima = row.scratch + request.given.params.list_offset;
             u32* runs = launch_lds();
             u32 last = stretch.last / QUAD_COLUMNS;
-            KEEP_ROLLED for (u32 first = stretch.first / QUAD_COLUMNS; first <= last; first += group.threads) {
+            KEEP_ROLLED
+            for (u32 first = stretch.first / QUAD_COLUMNS; first <= last; first += group.threads) {
                 u32 quad = first + group.thread;
                 Quad own = quad <= last ? load_quad(maxima + 4 * quad) : Quad{};
                 u32 reaching = 0;
                 UNROLL(i, 4) reaching += own.word[i] >= stretch.low;
                 Scan<u32> scan = group.scan(reaching);
-                UNROLL(i, 4) if (own.word[i] >= stretch.low) runs[scan.before++] = 4 * quad + i;
+                UNROLL(i, 4)
+                    if (own.word[i] >= stretch.low) runs[scan.before++] = 4 * quad + i;
                 barrier();
                 ListedRuns listed = {row, runs, scan.total * RUN_OCTETS};
-                KEEP_ROLLED for (u32 octet = group.thread; octet < listed.octets; octet += group.threads) {
+                KEEP_ROLLED
+                for (u32 octet = group.thread; octet < listed.octets; octet += group.threads) {
                     weigh_octet(listed.place(octet), stretch);
                 }
             }
         } else {
             u32 first = stretch.first / 8 + group.thread;
-            KEEP_ROLLED for (u32 octet = first; octet <= stretch.last / 8; octet += group.threads) {
+            KEEP_ROLLED
+            for (u32 octet = first; octet <= stretch.last / 8; octet += group.threads) {
                 weigh_octet(octet, stretch);
             }
         }
@@ -143,7 +153,8 @@ template <bool RUNS> struct PrefixSearch {
         if constexpr (RUNS) {
             return Bins::in_scratch(request).read(group.thread);
         } else {
-            KEEP_ROLLED for (u32 octet = group.thread; octet < row.octets(); octet += group.threads) {
+            KEEP_ROLLED
+            for (u32 octet = group.thread; octet < row.octets(); octet += group.threads) {
                 survey_octet(request, ruler, octet);
             }
             return take_bin();
@@ -157,24 +168,28 @@ template <bool RUNS> struct PrefixSearch {
         Prefix prefix = Prefix::whole_row();
         u64 total = survey.total.mass;
         u32 last_filter = request.asks_for(FLAG_TOP_P);
-        KEEP_ROLLED for (u32 filter = request.top_k() >= survey.total.count; filter <= last_filter; filter++) {
+        KEEP_ROLLED
+        for (u32 filter = request.top_k() >= survey.total.count; filter <= last_filter; filter++) {
             bool by_mass = filter == 1;
             bool drops = by_mass && request.asks_for(FLAG_DROPS_CROSSING);
             u64 mass_goal = top_p_goal(total, request.word(SLOT_TOP_P), drops);
             Goal goal = {by_mass, by_mass ? mass_goal : request.top_k()};
             Bin found = find_reached({group.thread, survey.before, surveyed}, goal);
             Stretch stretch = stretch_of_bin(found.index);
-            KEEP_ROLLED for (u32 pass = 0; pass < MAX_PASSES; pass++) {
+            KEEP_ROLLED
+            for (u32 pass = 0; pass < MAX_PASSES; pass++) {
                 u32 through = found.before.count + found.inside.count;
                 if (by_mass ? found.inside.count == 1 : through == goal.amount) break;
                 weigh_stretch(stretch);
                 Weight own = take_bin();
-                found = find_reached({group.thread, found.before + group.scan(own).before, own}, goal);
+                found =
+                    find_reached({group.thread, found.before + group.scan(own).before, own}, goal);
                 stretch = stretch.part(found.index, group.threads);
             }
             bool ends_before = drops && found.before.count != 0;
             prefix = prefix.within(
-                ends_before ? Prefix{stretch.high, stretch.first} : Prefix{stretch.low, stretch.last + 1});
+                ends_before ? Prefix{stretch.high, stretch.first}
+                            : Prefix{stretch.low, stretch.last + 1});
             if (!request.asks_for(FLAG_WHOLE_ROW)) total = found.before.mass + found.inside.mass;
         }
         return prefix;
@@ -182,7 +197,8 @@ template <bool RUNS> struct PrefixSearch {
 };
 
 // `own_top` is the best key that this thread has seen of the row.
-template <bool RUNS> DEVICE Prefix find_prefix(Workgroup& group, const Request& request, u32 own_top) {
+template <bool RUNS>
+DEVICE Prefix find_prefix(Workgroup& group, const Request& request, u32 own_top) {
     Bins::in_lds().clear(group.thread);
     u32 top = group.max(own_top);
     Prefix prefix = Prefix::whole_row();

@@ -45,11 +45,12 @@ DEVICE Standing race_tile(Workgroup& group, const Request& request, u32 tile, Pr
     Places<OCTETS> places = tile_places<OCTETS>(group, tile);
     Keys<OCTETS> keys = request.row.load(places);
     Standing standing = {0, 0, keys.has_nan() ? NAN_TALLY : 0};
-    UNROLL(step, OCTETS) UNROLL(i, 8) {
-        bool is_kept = prefix.holds(keys.octet[step][i], 8 * places.octet[step] + i);
-        keys.octet[step][i] = is_kept ? keys.octet[step][i] : KEY_PADDING;
-        standing.tally += is_kept;
-    }
+    UNROLL(step, OCTETS)
+        UNROLL(i, 8) {
+            bool is_kept = prefix.holds(keys.octet[step][i], 8 * places.octet[step] + i);
+            keys.octet[step][i] = is_kept ? keys.octet[step][i] : KEY_PADDING;
+            standing.tally += is_kept;
+        }
     u32 top = group.max(keys.max());
     if (top == KEY_PADDING) return standing;
 
@@ -77,7 +78,8 @@ DEVICE Standing race_tile(Workgroup& group, const Request& request, u32 tile, Pr
     float bar = screen.is_usable ? lead - (128.0f + Screen::MARGIN) : -128.0f;
     if (best_bound < bar) return standing;
     u32 runners = 0;
-    UNROLL(step, OCTETS) UNROLL(i, 8) runners |= u32(bounds[step][i] >= bar) << (8 * step + i);
+    UNROLL(step, OCTETS)
+        UNROLL(i, 8) runners |= u32(bounds[step][i] >= bar) << (8 * step + i);
     for (; runners != 0; runners &= runners - 1) {
         u32 bit = lowest_bit(runners);
         u32 token = 8 * (places.octet[0] + bit / 8 * group.threads) + bit % 8;

@@ -35,7 +35,9 @@ struct Radix {
     DEVICE Cut final_cut() const { return window_after(KEY_BYTES).cut(winner_count); }
 
     // Bit 0 of a thread's marks stands for this column.
-    DEVICE u32 first_marked() const { return group_x() * RADIX_TILE + 8 * MAX_OCTETS * group.thread; }
+    DEVICE u32 first_marked() const {
+        return group_x() * RADIX_TILE + 8 * MAX_OCTETS * group.thread;
+    }
 
     DEVICE Marks mark_tile(Cut cut) const {
         u32 wave_first = group_x() * (RADIX_TILE / 8) + MAX_OCTETS * WAVE * group.wave;

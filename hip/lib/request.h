@@ -42,7 +42,9 @@ struct Request {
     DEVICE bool is_greedy() const { return asks_for(FLAG_GREEDY); }
     DEVICE bool has_min_p() const { return word(SLOT_MIN_P_REACH) != 0xFFFFFFFF; }
     DEVICE Scale scale() const { return {word(SLOT_SCALE_MANTISSA), word(SLOT_SCALE_SHIFT)}; }
-    DEVICE Scale filter_scale() const { return {word(SLOT_FILTER_MANTISSA), word(SLOT_FILTER_SHIFT)}; }
+    DEVICE Scale filter_scale() const {
+        return {word(SLOT_FILTER_MANTISSA), word(SLOT_FILTER_SHIFT)};
+    }
     DEVICE u32 bias_count() const { return given.constants.patched ? word(SLOT_BIAS_COUNT) : 0; }
 
     // From 1 to the row's length, or 0 for an empty row.
@@ -64,20 +66,18 @@ struct Request {
     }
 
     DEVICE bool has_valid_settings() const {
-        bool valid = ((word(SLOT_FLAGS) & ~ALL_FLAGS) == SLOT_TAG)
-            & is_scale(scale())
-            & is_scale(filter_scale())
-            & (word(SLOT_TOP_K) != 0)
+        bool valid = ((word(SLOT_FLAGS) & ~ALL_FLAGS) == SLOT_TAG) & is_scale(scale())
+            & is_scale(filter_scale()) & (word(SLOT_TOP_K) != 0)
             & (word(SLOT_STOPPED) <= row.length)
             & (word(SLOT_STOP_COUNT) <= given.params.stop_capacity);
         if (given.constants.patched) {
             valid &= (bias_count() <= given.params.bias_capacity)
-                & is_positive_and_finite(word(SLOT_REPETITION))
-                & is_finite(word(SLOT_FREQUENCY))
+                & is_positive_and_finite(word(SLOT_REPETITION)) & is_finite(word(SLOT_FREQUENCY))
                 & is_finite(word(SLOT_PRESENCE));
         }
         if (given.constants.reports) {
-            valid &= is_positive_and_finite(word(SLOT_TEMPERATURE)) & (word(SLOT_BEST_COUNT) <= SHORTLIST_MAX_K);
+            valid &= is_positive_and_finite(word(SLOT_TEMPERATURE))
+                & (word(SLOT_BEST_COUNT) <= SHORTLIST_MAX_K);
         }
         return valid;
     }
@@ -85,8 +85,7 @@ struct Request {
     DEVICE bool has_every_stage() const {
         const Constants& stages = given.constants;
         u32 missing = (stages.patched ? 0 : FLAG_ADJUSTS) | (stages.reports ? 0 : FLAG_REPORTS);
-        return (top_k() <= given.params.promised_top_k)
-            & !asks_for(missing)
+        return (top_k() <= given.params.promised_top_k) & !asks_for(missing)
             & (!stages.reports | (word(SLOT_BEST_COUNT) <= given.params.most_best));
     }
 
@@ -109,9 +108,11 @@ struct Request {
     DEVICE Route route() const {
         const Constants& stages = given.constants;
         // One workgroup is slow to weigh a long row, so the survey does it.
-        bool is_surveyed = stages.has_prefix & stages.long_rows & is_filtered() & asks_for(FLAG_WHOLE_ROW);
+        bool is_surveyed =
+            stages.has_prefix & stages.long_rows & is_filtered() & asks_for(FLAG_WHOLE_ROW);
         if (refusal() != 0) return Route::REFUSED;
-        if (stages.has_shortlist & (top_k() <= SHORTLIST_MAX_K) & !is_surveyed) return Route::SHORTLIST;
+        if (stages.has_shortlist & (top_k() <= SHORTLIST_MAX_K) & !is_surveyed)
+            return Route::SHORTLIST;
         return is_filtered() ? Route::PREFIX : Route::RACE;
     }
 };

@@ -53,7 +53,8 @@ struct Row {
             if (8 * octet < length) fetched.changes[step] = overlay.fetch(octet / RUN_OCTETS);
         }
         if (is_ragged) {
-            element() == ELEMENT_F32 ? fetch_singly(fetched, words()) : fetch_singly(fetched, halves());
+            element() == ELEMENT_F32 ? fetch_singly(fetched, words())
+                                     : fetch_singly(fetched, halves());
         } else if (element() == ELEMENT_F32) {
             UNROLL(step, OCTETS) {
                 u32 octet = places.octet[step];
@@ -65,19 +66,21 @@ struct Row {
                 u32 octet = places.octet[step];
                 if (octet < wide) pairs[step] = load_quad(halves() + 8 * octet);
             }
-            UNROLL(step, OCTETS) UNROLL(i, 8) {
-                fetched.bits.octet[step][i] = u16(pairs[step].word[i / 2] >> i % 2 * 16);
-            }
+            UNROLL(step, OCTETS)
+                UNROLL(i, 8) {
+                    fetched.bits.octet[step][i] = u16(pairs[step].word[i / 2] >> i % 2 * 16);
+                }
         }
         return fetched;
     }
 
     template <u32 OCTETS, class Element>
     DEVICE void fetch_singly(Fetched<OCTETS>& fetched, const Element* elements) const {
-        UNROLL(step, OCTETS) UNROLL(i, 8) {
-            u32 column = lesser(8 * fetched.places.octet[step] + i, length - 1);
-            fetched.bits.octet[step][i] = elements[column];
-        }
+        UNROLL(step, OCTETS)
+            UNROLL(i, 8) {
+                u32 column = lesser(8 * fetched.places.octet[step] + i, length - 1);
+                fetched.bits.octet[step][i] = elements[column];
+            }
     }
 
     template <u32 OCTETS> DEVICE Keys<OCTETS> decode(const Fetched<OCTETS>& fetched) const {
@@ -92,7 +95,8 @@ struct Row {
             u32 first = 8 * fetched.places.octet[step];
             overlay.lay_over(keys.octet[step], fetched.changes[step], first / 8);
             if (first + 8 > length) {
-                UNROLL(i, 8) if (first + i >= length) keys.octet[step][i] = KEY_PADDING;
+                UNROLL(i, 8)
+                    if (first + i >= length) keys.octet[step][i] = KEY_PADDING;
             }
         }
         return keys;

@@ -30,9 +30,11 @@ DEVICE u32 search_lists(Workgroup& group, const Request& request, u32 token) {
     u32 longest = greater(greater(stops, request.bias_count()), rivals);
     if (longest == 0) return 0;
     u32 found = 0;
-    KEEP_ROLLED for (u32 entry = group.thread; entry < longest; entry += group.threads) {
+    KEEP_ROLLED
+    for (u32 entry = group.thread; entry < longest; entry += group.threads) {
         if (entry < stops && slot.stop_tokens()[entry] == token) found |= STATUS_STOPPED;
-        if (entry < request.bias_count() && !is_valid_bias(slot, entry)) found |= STATUS_BAD_SETTINGS;
+        if (entry < request.bias_count() && !is_valid_bias(slot, entry))
+            found |= STATUS_BAD_SETTINGS;
         if (entry < rivals && given.slot_map[entry] == slot.index && entry != request.batch_row) {
             found |= STATUS_BAD_MAP;
         }
@@ -52,6 +54,8 @@ DEVICE void settle_row(Workgroup& group, const Request& request, Standing own) {
         return refuse_row(request, refusal);
     }
     if (group.thread != 0) return;
-    write_draw(request.given, request.batch_row, drawn, request.is_greedy() ? lesser(kept, 1u) : kept);
-    if (chains_here(request.given) && drawn.is_new()) request.slot.append(drawn.token, drawn.stops());
+    write_draw(
+        request.given, request.batch_row, drawn, request.is_greedy() ? lesser(kept, 1u) : kept);
+    if (chains_here(request.given) && drawn.is_new())
+        request.slot.append(drawn.token, drawn.stops());
 }

@@ -32,7 +32,8 @@ struct Shortlist {
             RunMaxima maxima = {row.scratch + given.params.list_offset, runs};
             // The runs borrow the keys' room. At least k values reach the cut that k maxima reach.
             runs = list_best(maxima, list.keys, cut, runs <= k ? GIVEN : GUESSED);
-            count = list_best(ListedRuns{row, list.keys, runs * RUN_OCTETS}, list.columns, cut, GIVEN);
+            count =
+                list_best(ListedRuns{row, list.keys, runs * RUN_OCTETS}, list.columns, cut, GIVEN);
         } else {
             Attempt attempt = row.length <= list.capacity ? GIVEN : GUESSED;
             count = list_best(WholeRow{row}, list.columns, cut, attempt);
@@ -53,7 +54,8 @@ struct Shortlist {
 
     template <class Source>
     DEVICE u32 list_best(const Source& source, u32* listed, Cut& cut, u32 attempt) {
-        KEEP_ROLLED for (;; attempt++) {
+        KEEP_ROLLED
+        for (;; attempt++) {
             if (attempt == GUESSED) cut = guess_cut(source);
             if (attempt == EXACT) cut = exact_cut(source);
             u32 count = compact(source, listed, cut);
@@ -62,9 +64,11 @@ struct Shortlist {
         }
     }
 
-    template <class Source, class Visit> DEVICE void stride_through(const Source& source, Visit visit) {
+    template <class Source, class Visit>
+    DEVICE void stride_through(const Source& source, Visit visit) {
         constexpr u32 SPAN = Source::SPAN;
-        KEEP_ROLLED for (u32 first = group.thread; first < source.octets; first += SPAN * group.threads) {
+        KEEP_ROLLED
+        for (u32 first = group.thread; first < source.octets; first += SPAN * group.threads) {
             visit(source.load(spaced<SPAN>(first, group.threads)));
         }
     }
@@ -74,24 +78,30 @@ struct Shortlist {
     template <class Source> DEVICE Cut guess_cut(const Source& source) {
         u32 held[8] = {};
         stride_through(source, [&](const Keys<Source::SPAN>& keys) {
-            UNROLL(step, Source::SPAN) UNROLL(i, 8) held[i] = greater(held[i], keys.octet[step][i]);
+            UNROLL(step, Source::SPAN)
+                UNROLL(i, 8) held[i] = greater(held[i], keys.octet[step][i]);
         });
         u32 buckets = afresh(given.constants.buckets);
-        if (buckets <= 4) UNROLL(i, 4) held[i] = greater(held[i], held[i + 4]);
-        if (buckets <= 2) UNROLL(i, 2) held[i] = greater(held[i], held[i + 2]);
+        if (buckets <= 4)
+            UNROLL(i, 4) held[i] = greater(held[i], held[i + 4]);
+        if (buckets <= 2)
+            UNROLL(i, 2) held[i] = greater(held[i], held[i + 2]);
         if (buckets <= 1) held[0] = greater(held[0], held[1]);
 
         Ends ends = {KEY_WORST_INFINITY};
-        UNROLL(i, 8) if (i < buckets) ends.add(held[i]);
+        UNROLL(i, 8)
+            if (i < buckets) ends.add(held[i]);
         auto tally_held = [&](Window window, u32* bins) {
-            UNROLL(i, 8) if (i < afresh(buckets)) window.tally(bins, held[i]);
+            UNROLL(i, 8)
+                if (i < afresh(buckets)) window.tally(bins, held[i]);
         };
         return histogram.find_cut(group, ends.across(group), k, k + k / 8 + 8, tally_held);
     }
 
     template <class Source> DEVICE Cut exact_cut(const Source& source) {
         auto tally_source = [&](Window window, u32* bins) {
-            stride_through(source, [&](const Keys<Source::SPAN>& keys) { window.tally(bins, keys); });
+            stride_through(
+                source, [&](const Keys<Source::SPAN>& keys) { window.tally(bins, keys); });
         };
         return histogram.find_cut(group, {KEY_NAN, KEY_MAX}, k, list.capacity, tally_source);
     }
@@ -100,17 +110,20 @@ struct Shortlist {
     template <class Source> DEVICE u32 compact(const Source& source, u32* listed, Cut cut) {
         constexpr u32 SPAN = Source::SPAN;
         Counts counted = {};
-        KEEP_ROLLED for (u32 round = 0; round < source.octets; round += SPAN * group.threads) {
+        KEEP_ROLLED
+        for (u32 round = 0; round < source.octets; round += SPAN * group.threads) {
             u32 wave_first = round + SPAN * WAVE * group.wave;
             Marks marks = {};
-            if (wave_first < source.octets) marks = mark(source.load(wave_places<SPAN>(wave_first)), cut);
+            if (wave_first < source.octets)
+                marks = mark(source.load(wave_places<SPAN>(wave_first)), cut);
             Scan<u32> scan = group.scan(marks.packed_counts());
             Counts before = counted.plus(scan.before);
             counted = counted.plus(scan.total);
 
             u32 first = round + SPAN * group.thread;
             u32 slot = before.chosen(cut);
-            for (u32 bits = marks.chosen(cut, before); bits != 0 && slot < list.capacity; bits &= bits - 1) {
+            for (u32 bits = marks.chosen(cut, before); bits != 0 && slot < list.capacity;
+                bits &= bits - 1) {
                 u32 bit = lowest_bit(bits);
                 listed[slot++] = 8 * source.place(first + bit / 8) + bit % 8;
             }
@@ -127,14 +140,16 @@ struct Shortlist {
             }
         });
         Counts counted = {};
-        KEEP_ROLLED for (u32 first = 0; first < count; first += group.threads) {
+        KEEP_ROLLED
+        for (u32 first = 0; first < count; first += group.threads) {
             u32 entry = first + group.thread;
             u32 key = entry < count ? list.keys[entry] : KEY_PADDING;
             u32 column = entry < count ? list.columns[entry] : NONE;
             LaneMask above = ballot(key > cut.key), equal = ballot(key == cut.key);
-            Scan<u32> scan = group.scan_waves(Counts{count_lanes(above), count_lanes(equal)}.packed());
-            Counts before =
-                counted.plus(scan.before + Counts{lanes_before(above), lanes_before(equal)}.packed());
+            Scan<u32> scan =
+                group.scan_waves(Counts{count_lanes(above), count_lanes(equal)}.packed());
+            Counts before = counted.plus(
+                scan.before + Counts{lanes_before(above), lanes_before(equal)}.packed());
             counted = counted.plus(scan.total);
             if (key > cut.key || (key == cut.key && before.equal < cut.ties)) {
                 list.keys[before.chosen(cut)] = key;

@@ -23,7 +23,9 @@ struct Slot {
     DEVICE bool is_missing() const { return index >= params.slot_count; }
 
     DEVICE const u32* stop_tokens() const { return words + 4 * SLOT_HEADER_QUADS; }
-    DEVICE u32 bias_token(u32 entry) const { return stop_tokens()[params.stop_capacity + 2 * entry]; }
+    DEVICE u32 bias_token(u32 entry) const {
+        return stop_tokens()[params.stop_capacity + 2 * entry];
+    }
 
     DEVICE u32 bias_amount(u32 entry) const {
         return stop_tokens()[params.stop_capacity + 2 * entry + 1];

@@ -20,7 +20,8 @@ struct alignas(16) Standing {
     }
 
     DEVICE void merge(Standing other) {
-        if (other.score > score || (other.score == score && other.inverted_token > inverted_token)) {
+        if (other.score > score
+            || (other.score == score && other.inverted_token > inverted_token)) {
             score = other.score;
             inverted_token = other.inverted_token;
         }

@@ -46,13 +46,15 @@ struct Touches {
         const u32* ring = request.slot.ring();
         u32 capacity = request.given.params.ring_capacity;
         u32 oldest = request.word(SLOT_LENGTH) - count, oldest_place = oldest % capacity;
-        // The first and last quads of the window, and the last of the ring, may be used only in part.
+        // The first and last quads of the window, and the last of the ring, may be used only in
+        // part.
         u32 ring_quads = divide_up(capacity, 4), quads = lesser(count / 4 + 3, ring_quads);
         auto quad_place = [&](u32 quad) {
             u32 unwrapped = oldest_place / 4 + quad;
             return 4 * lesser(unwrapped, unwrapped - ring_quads);
         };
-        KEEP_ROLLED for (u32 own = thread_index(); own < quads; own += 4 * STREAM_THREADS) {
+        KEEP_ROLLED
+        for (u32 own = thread_index(); own < quads; own += 4 * STREAM_THREADS) {
             u32 inside = 0;
             UNROLL(step, 4) {
                 u32 quad = own + step * STREAM_THREADS;
@@ -84,7 +86,8 @@ struct Touches {
             u32 token = request.given.drafts[request.batch_row - thread - 1];
             touch_by_history(token, length + drafted - thread - 1);
         }
-        KEEP_ROLLED for (u32 entry = thread; entry < request.bias_count(); entry += STREAM_THREADS) {
+        KEEP_ROLLED
+        for (u32 entry = thread; entry < request.bias_count(); entry += STREAM_THREADS) {
             touch(request.slot.bias_token(entry), HAS_BIAS);
         }
         barrier();

@@ -104,8 +104,12 @@ template <class Join> DEVICE u32 across_wave(u32 value, Join join) {
     return all;
 }
 
-DEVICE u32 wave_sum(u32 value) { return across_wave(value, [](u32 a, u32 b) { return a + b; }); }
-DEVICE u32 wave_or(u32 value) { return across_wave(value, [](u32 a, u32 b) { return a | b; }); }
+DEVICE u32 wave_sum(u32 value) {
+    return across_wave(value, [](u32 a, u32 b) { return a + b; });
+}
+DEVICE u32 wave_or(u32 value) {
+    return across_wave(value, [](u32 a, u32 b) { return a | b; });
+}
 
 DEVICE u32 wave_max(u32 value) {
     return across_wave(value, [](u32 a, u32 b) { return greater(a, b); });

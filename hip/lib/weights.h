@@ -29,9 +29,10 @@ template <u32 OCTETS, class Counts>
 DEVICE Weights weigh_tile(Workgroup& group, Scale scale, const Keys<OCTETS>& keys, Counts counts) {
     Ruler ruler = {scale, group.max(keys.max())};
     float sum = 0.0f;
-    UNROLL(step, OCTETS) UNROLL(i, 8) {
-        sum += counts(step, i) ? relative_weight(ruler, keys.octet[step][i]) : 0.0f;
-    }
+    UNROLL(step, OCTETS)
+        UNROLL(i, 8) {
+            sum += counts(step, i) ? relative_weight(ruler, keys.octet[step][i]) : 0.0f;
+        }
     return {ruler.top, sum_weights(group, sum)};
 }
 
@@ -41,7 +42,8 @@ DEVICE void store_weights(u32* words, Weights weights) {
 }
 
 // Merges `count` stored weights, which lie `spacing` words apart.
-DEVICE Weights merge_weights(Workgroup& group, Scale scale, const u32* words, u32 spacing, u32 count) {
+DEVICE Weights merge_weights(
+    Workgroup& group, Scale scale, const u32* words, u32 spacing, u32 count) {
     u32 top = KEY_PADDING;
     for (u32 part = group.thread; part < count; part += group.threads) {
         top = greater(top, words[part * spacing]);

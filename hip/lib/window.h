@@ -34,7 +34,8 @@ struct Window {
             u32 differences = 0;
             UNROLL(i, 8) differences |= keys.octet[step][i] ^ keys.octet[step][0];
             tally(bins, keys.octet[step][0], differences == 0 ? 8 : 1);
-            if (differences != 0) UNROLL(i, 7) tally(bins, keys.octet[step][i + 1]);
+            if (differences != 0)
+                UNROLL(i, 7) tally(bins, keys.octet[step][i + 1]);
         }
     }
 

@@ -49,7 +49,8 @@ struct Workgroup {
 
     DEVICE explicit Workgroup(u32 threads) : threads(threads) {}
 
-    // Takes the last lane's part from each wave, and gives each lane that of the wave of its number.
+    // Takes the last lane's part from each wave, and gives each lane that of the wave of its
+    // number.
     template <class T> DEVICE T exchange(T part) {
         static LDS T cells[2][32];
         u32 lane = lane_index();

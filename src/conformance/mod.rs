@@ -35,6 +35,27 @@ pub enum Tier {
     Full,
 }
 
+/// Which cases to run, and how.
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
+    /// How much of the list.
+    pub tier: Tier,
+    /// How often a GPU runs each case, to expose races.
+    pub repeats: u32,
+    /// How many cases run at once.
+    pub workers: usize,
+    /// For (i, n), every n-th case from case i, so that several processes can share the list.
+    pub share: (usize, usize),
+}
+
+impl Schedule {
+    /// Each case of a tier once, on all cores.
+    pub fn new(tier: Tier) -> Self {
+        let workers = thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS);
+        Self { tier, repeats: 1, workers, share: (0, 1) }
+    }
+}
+
 /// How one subject did on one case.
 #[derive(Debug)]
 pub struct Outcome {
@@ -54,12 +75,12 @@ struct Job {
     expected: OnceLock<Answer>,
 }
 
-/// Runs the list on each subject. A GPU runs each case `repeats` times, to expose races.
+/// Runs the list on each subject.
 ///
 /// Compiling kernels takes most of the time, and holds up a whole software device. So each subject
 /// has workers of its own, and they go through the list side by side.
-pub fn run(subjects: &[Subject], tier: Tier, repeats: u32, report: impl FnMut(Outcome)) {
-    let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS);
+pub fn run(subjects: &[Subject], schedule: Schedule, report: impl FnMut(Outcome)) {
+    let Schedule { tier, repeats, workers, share } = schedule;
     let (outcome_sender, outcomes) = mpsc::channel();
     thread::scope(move |scope| {
         let mut queues = Vec::new();
@@ -68,7 +89,7 @@ pub fn run(subjects: &[Subject], tier: Tier, repeats: u32, report: impl FnMut(Ou
             queues.push(queue);
             // The workers own the receiver, so that their queue closes if they all panic.
             let jobs = Arc::new(Mutex::new(jobs));
-            for _ in 0..cores.div_ceil(subjects.len()) {
+            for _ in 0..workers.div_ceil(subjects.len()) {
                 let (jobs, outcomes) = (jobs.clone(), outcome_sender.clone());
                 scope.spawn(move || {
                     let jobs = std::iter::from_fn(|| jobs.lock().ok()?.recv().ok());
@@ -78,7 +99,11 @@ pub fn run(subjects: &[Subject], tier: Tier, repeats: u32, report: impl FnMut(Ou
             }
         }
         scope.spawn(move || {
+            let mut turns = (0..share.1).cycle();
             cases::each(tier, &mut |case| {
+                if turns.next() != Some(share.0) {
+                    return;
+                }
                 let job = Arc::new(Job { case, expected: OnceLock::new() });
                 queues.iter().for_each(|queue| drop(queue.send(job.clone())));
             });

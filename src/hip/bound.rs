@@ -41,7 +41,7 @@ impl Bound {
             // release waits for the device, and `Buffer::from_raw` vouches for the caller's.
             unsafe { function.launch(*groups, *threads, *lds_bytes, arguments, stream) }
         };
-        on_device(self.device, || self.kernels.iter().try_for_each(launch))
+        on_device(self.device, || stream.in_one_piece(|| self.kernels.iter().try_for_each(launch)))
     }
 
     pub(super) fn empty() -> Self {

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::{Mutex, PoisonError};
 
 use hip_sys::hiprt::{hipStream_t, hipStreamCaptureStatus, hipStreamNonBlocking};
 
@@ -22,12 +23,24 @@ impl Stream {
     ///
     /// It is null, or a stream of the device that it is used with. It is not destroyed while this
     /// value, or a [`Context`](super::Context) made with it or anything made from that, is in use.
+    ///
+    /// While an operation runs, nothing else writes its buffers or slots. So where work shares
+    /// them, order it between streams, and do not enqueue it on one stream from two threads at once.
     pub unsafe fn from_raw(stream: *mut c_void) -> Self {
         Self(stream.expose_provenance())
     }
 
     pub(super) fn raw(self) -> hipStream_t {
         ptr::with_exposed_provenance_mut(self.0)
+    }
+
+    /// Enqueues work that writes device memory. Safe code can reach the null stream from any thread,
+    /// and a write between an operation's launches would break the bounds that they rely on.
+    pub(super) fn in_one_piece(self, enqueue: impl FnOnce() -> Result<()>) -> Result<()> {
+        static NULL_STREAM: Mutex<()> = Mutex::new(());
+        let lock = || NULL_STREAM.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = (self == Self::DEFAULT).then(lock);
+        enqueue()
     }
 
     /// Enqueues some work and waits for it. A wait would ruin a capture, so that is refused first.

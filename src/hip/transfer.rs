@@ -49,7 +49,7 @@ impl Context {
             let copy = || unsafe {
                 hip!(hipMemcpyHtoDAsync(pointer(to), from, bytes.len(), stream.raw()))
             };
-            return stream.finish(self.device, copy);
+            return stream.finish(self.device, || stream.in_one_piece(copy));
         }
         let launch = |(to, chunk)| {
             // SAFETY: The kernel writes the chunk's words, which lie inside the buffer.
@@ -65,7 +65,7 @@ impl Context {
         };
         let chunk_bytes = 4 * WORDS_AT_ONCE;
         let mut chunks = (to..).step_by(chunk_bytes).zip(bytes.chunks(chunk_bytes));
-        on_device(self.device, || chunks.try_for_each(launch))
+        on_device(self.device, || stream.in_one_piece(|| chunks.try_for_each(launch)))
     }
 
     /// Waits for the context's stream, and reads back the whole values in a range.

@@ -20,7 +20,7 @@ use crate::ops::verify::MAX_DRAFT;
 use crate::{NONE, Shape, Status};
 
 /// The constants that every kernel has, on every backend.
-#[cfg(any(test, feature = "wgpu31"))]
+#[cfg_attr(not(feature = "wgpu31"), allow(dead_code, reason = "a test gives them to HIP"))]
 pub(crate) fn shared_constants() -> Vec<(&'static str, u32)> {
     let own = [
         ("NONE", NONE),

@@ -142,8 +142,7 @@ impl Selection {
         let (octets_each, for_ranking) = if shape.rows >= 512 { (MAX_OCTETS, 0) } else { (3, 2) };
         let winners = k.min(columns);
         let for_reading = match device.is_native && shape.rows < 512 {
-            true => (value_octets(columns, k, runs) / NATIVE_VALUE_SPAN)
-                .max(maxima_octets(columns, runs) / MAX_OCTETS),
+            true => native_readers(columns, k, runs),
             false => busiest_source(columns, k, runs) / octets_each,
         };
         let threads = for_reading
@@ -214,6 +213,14 @@ fn largest_workgroup(device: &Capabilities, most: u32) -> u32 {
 /// The octets of the row that a shortlist expects to read.
 fn value_octets(columns: u32, k: u32, runs: bool) -> u32 {
     (if runs { (k + k / 4) * RUN } else { columns }).div_ceil(8)
+}
+
+/// Every native wave repeats the search of a histogram, so past a point more rounds are cheaper than
+/// more waves.
+fn native_readers(columns: u32, k: u32, runs: bool) -> u32 {
+    let values = value_octets(columns, k, runs);
+    let for_values = (values / NATIVE_VALUE_SPAN).min(STREAM_THREADS).max(values / 5);
+    for_values.max(maxima_octets(columns, runs) / MAX_OCTETS)
 }
 
 /// The octets of the larger of the two things that a shortlist reads.

@@ -210,3 +210,32 @@ fn a_context_keeps_to_its_card_and_leaves_the_current_one_alone() {
         cards > 1
     );
 }
+
+#[test]
+fn threads_that_share_scratch_take_turns_on_the_null_stream() {
+    let (engine, shape) = (Engine::new(), Shape::new(1, 9000));
+    let context = Context::new(0, Stream::DEFAULT).unwrap();
+    let options = [false, true].map(|smallest| TopK::new(4200).smallest(smallest));
+    let prepare = |options| context.prepare_top_k(ElementType::F32, shape, options).unwrap();
+    let scratch = context.create_buffer(prepare(&options[0]).scratch_bytes()).unwrap();
+    let (values, start) = (noise(9000), std::sync::Barrier::new(2));
+    let logits = engine.upload(&values);
+    let work = |options| {
+        let outputs = [(); 20].map(|()| context.create_buffer(4 * 4200).unwrap());
+        let bind = |indices: &Buffer| {
+            let buffers = TopKBuffers::new(logits.slice(..), shape, indices.slice(..));
+            prepare(options).bind(&buffers.scratch(scratch.slice(..))).unwrap()
+        };
+        let steps = outputs.each_ref().map(bind);
+        start.wait();
+        steps.iter().for_each(|bound| bound.record(Stream::DEFAULT).unwrap());
+        let expected = Picker::cpu().top_k(&values, options).unwrap().indices;
+        assert!(
+            outputs.iter().all(|found| context.read::<u32>(found.slice(..)).unwrap() == expected)
+        );
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| work(&options[0]));
+        work(&options[1]);
+    });
+}

@@ -49,7 +49,8 @@ uint32_t count_below(uint64_t mask) {
     return __builtin_popcountll(mask & ((uint64_t(1) << running.lane) - 1));
 }
 
-uint32_t update_dpp(uint32_t old, uint32_t value, uint32_t control, int rows, int banks, bool zeroes) {
+uint32_t update_dpp(
+    uint32_t old, uint32_t value, uint32_t control, int rows, int banks, bool zeroes) {
     bool is_quad_perm = control <= 0xFF, is_row_shr = 0x111 <= control && control <= 0x11F;
     if (rows != 0xF || banks != 0xF || !(is_quad_perm || is_row_shr)) {
         fault(running.launch->name, "this DPP control is not modelled");

@@ -27,7 +27,8 @@ void sampling() {
 void floats() {
     for (u32 given[4]; std::fread(given, sizeof given, 1, stdin) == 1;) {
         u32 a = given[0], b = given[1];
-        u32 results[] = {float_add(a, b), float_subtract(a, b), float_multiply(a, b), float_divide(a, given[2])};
+        u32 results[] = {
+            float_add(a, b), float_subtract(a, b), float_multiply(a, b), float_divide(a, given[2])};
         std::fwrite(results, sizeof results, 1, stdout);
     }
 }

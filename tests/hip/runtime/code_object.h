@@ -34,9 +34,11 @@ public:
 
     // Whether its metadata names the card, or the generic target of the card's family.
     bool fits(const std::string& card) const {
-        std::string major = card.substr(0, card.size() - 2), minor = card.substr(card.size() - 2, 1);
+        std::string major = card.substr(0, card.size() - 2),
+                    minor = card.substr(card.size() - 2, 1);
         std::string_view bytes(image, header().e_shoff);
-        for (const std::string& target : {card, major + "-generic", major + "-" + minor + "-generic"}) {
+        for (const std::string& target :
+            {card, major + "-generic", major + "-" + minor + "-generic"}) {
             if (bytes.find("amdgcn-amd-amdhsa--" + target) != bytes.npos) return true;
         }
         return false;
@@ -46,9 +48,11 @@ public:
     std::optional<KernelFacts> kernel(const std::string& name) const {
         for (size_t index = 0; index < header().e_shnum; index++) {
             const Elf64_Shdr& table = section(index);
-            for (size_t entry = 0; table.sh_type == SHT_DYNSYM && entry < table.sh_size; entry += sizeof(Elf64_Sym)) {
+            for (size_t entry = 0; table.sh_type == SHT_DYNSYM && entry < table.sh_size;
+                entry += sizeof(Elf64_Sym)) {
                 const Elf64_Sym& symbol = at<Elf64_Sym>(table.sh_offset + entry);
-                if (name + ".kd" != image + section(table.sh_link).sh_offset + symbol.st_name) continue;
+                if (name + ".kd" != image + section(table.sh_link).sh_offset + symbol.st_name)
+                    continue;
                 const Elf64_Shdr& home = section(symbol.st_shndx);
                 size_t descriptor = home.sh_offset + symbol.st_value - home.sh_addr;
                 uint32_t lanes = at<uint16_t>(descriptor + 56) & 1 << 10 ? 32 : 64;

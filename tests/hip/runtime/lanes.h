@@ -98,7 +98,8 @@ class Order {
 
 public:
     // An operation's launches repeat in a short cycle, so the turn is not a plain count.
-    explicit Order(uint32_t launches) : kind(Kind((launches * 0x9E3779B9 >> 16) % 3)), random(launches) {
+    explicit Order(uint32_t launches)
+        : kind(Kind((launches * 0x9E3779B9 >> 16) % 3)), random(launches) {
         static const char* asked = std::getenv("WAVEPICK_TEST_ORDER");
         if (!asked) return;
         const std::string names[] = {"forwards", "backwards", "shuffled"};
@@ -138,7 +139,8 @@ void run_grid(const Launch& launch, char* static_lds, size_t static_lds_bytes) {
     std::memset(running.lds, 0xCD, launch.lds_bytes);
     std::memset(static_lds, 0xCD, static_lds_bytes);
 
-    std::vector<uint32_t> groups(launch.groups[0] * launch.groups[1]), wave_order(launch.threads / LANES);
+    std::vector<uint32_t> groups(launch.groups[0] * launch.groups[1]),
+        wave_order(launch.threads / LANES);
     order.arrange(groups);
     for (uint32_t group : groups) {
         running.group[0] = group % launch.groups[0];

@@ -36,7 +36,8 @@ class Guarded {
 
 public:
     explicit Guarded(size_t bytes) : mapped((bytes + PAGE - 1) / PAGE * PAGE + 2 * PAGE) {
-        base = static_cast<char*>(mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        base = static_cast<char*>(
+            mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
         if (is_mapped()) mprotect(base + PAGE, mapped - 2 * PAGE, PROT_READ | PROT_WRITE);
     }
 

@@ -225,13 +225,16 @@ EXPORT int hipModuleGetFunction(Function** function, Module* module, const char*
 
 EXPORT int hipModuleLaunchKernel(
     Function* function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned threads,
-    unsigned threads_y, unsigned threads_z, unsigned lds_bytes, Stream* stream, void** params, void** extra) {
+    unsigned threads_y, unsigned threads_z, unsigned lds_bytes, Stream* stream, void** params,
+    void** extra) {
     const KernelFacts& facts = function->facts;
     ArgumentBytes arguments(extra);
     REQUIRE(function->is_current(), INVALID_HANDLE);
     REQUIRE(!params && arguments.size == facts.argument_bytes, INVALID_VALUE);
     REQUIRE(groups_x > 0 && groups_y > 0 && groups_y <= 65535 && groups_z == 1, INVALID_VALUE);
-    REQUIRE(threads - 1 < 1024 && threads % facts.lanes == 0 && threads_y * threads_z == 1, INVALID_VALUE);
+    REQUIRE(
+        threads - 1 < 1024 && threads % facts.lanes == 0 && threads_y * threads_z == 1,
+        INVALID_VALUE);
     REQUIRE(facts.lds_bytes + lds_bytes <= 64 << 10, INVALID_VALUE);
     const char* bytes = static_cast<const char*>(arguments.data);
     Launch launch = {function->name, function->kernel, {groups_x, groups_y}, threads, lds_bytes};
@@ -362,7 +365,8 @@ EXPORT int hipEventRecord(Clock::time_point* event, Stream* stream) {
     return or_default(stream).enqueue([=] { *event = Clock::now(); });
 }
 
-EXPORT int hipEventElapsedTime(float* milliseconds, Clock::time_point* start, Clock::time_point* end) {
+EXPORT int hipEventElapsedTime(
+    float* milliseconds, Clock::time_point* start, Clock::time_point* end) {
     REQUIRE(*start != Clock::time_point() && *end != Clock::time_point(), INVALID_HANDLE);
     *milliseconds = std::chrono::duration<float, std::milli>(*end - *start).count();
     return SUCCESS;

@@ -53,7 +53,8 @@ EXPORT int hipModuleGetFunction(void** function, void*, const char* name) {
 
 EXPORT int hipModuleLaunchKernel(
     void* function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned threads_x,
-    unsigned threads_y, unsigned threads_z, unsigned lds_bytes, cudaStream_t stream, void**, void** extra) {
+    unsigned threads_y, unsigned threads_z, unsigned lds_bytes, cudaStream_t stream, void**,
+    void** extra) {
     dim3 groups(groups_x, groups_y, groups_z), threads(threads_x, threads_y, threads_z);
     ArgumentBytes arguments(extra);
     return cudaLaunchKernel(function, groups, threads, &arguments.data, lds_bytes, stream);
@@ -65,33 +66,43 @@ FORWARD(hipSetDevice, (int device), cudaSetDevice(device))
 
 FORWARD(hipMalloc, (void** address, size_t bytes), cudaMalloc(address, bytes))
 FORWARD(hipFree, (void* address), cudaFree(address))
-FORWARD(hipMemsetD8Async, (void* to, unsigned char value, size_t bytes, cudaStream_t stream),
-        cudaMemsetAsync(to, value, bytes, stream))
-FORWARD(hipMemcpyHtoDAsync, (void* to, void* from, size_t bytes, cudaStream_t stream),
-        cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream))
-FORWARD(hipMemcpyDtoHAsync, (void* to, void* from, size_t bytes, cudaStream_t stream),
-        cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream))
+FORWARD(
+    hipMemsetD8Async, (void* to, unsigned char value, size_t bytes, cudaStream_t stream),
+    cudaMemsetAsync(to, value, bytes, stream))
+FORWARD(
+    hipMemcpyHtoDAsync, (void* to, void* from, size_t bytes, cudaStream_t stream),
+    cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream))
+FORWARD(
+    hipMemcpyDtoHAsync, (void* to, void* from, size_t bytes, cudaStream_t stream),
+    cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream))
 
-FORWARD(hipStreamCreateWithFlags, (cudaStream_t* stream, unsigned flags),
-        cudaStreamCreateWithFlags(stream, flags))
+FORWARD(
+    hipStreamCreateWithFlags, (cudaStream_t * stream, unsigned flags),
+    cudaStreamCreateWithFlags(stream, flags))
 FORWARD(hipStreamDestroy, (cudaStream_t stream), cudaStreamDestroy(stream))
 FORWARD(hipStreamSynchronize, (cudaStream_t stream), cudaStreamSynchronize(stream))
-FORWARD(hipStreamIsCapturing, (cudaStream_t stream, cudaStreamCaptureStatus* status),
-        cudaStreamIsCapturing(stream, status))
-FORWARD(hipStreamBeginCapture, (cudaStream_t stream, cudaStreamCaptureMode mode),
-        cudaStreamBeginCapture(stream, mode))
-FORWARD(hipStreamEndCapture, (cudaStream_t stream, cudaGraph_t* graph),
-        cudaStreamEndCapture(stream, graph))
+FORWARD(
+    hipStreamIsCapturing, (cudaStream_t stream, cudaStreamCaptureStatus* status),
+    cudaStreamIsCapturing(stream, status))
+FORWARD(
+    hipStreamBeginCapture, (cudaStream_t stream, cudaStreamCaptureMode mode),
+    cudaStreamBeginCapture(stream, mode))
+FORWARD(
+    hipStreamEndCapture, (cudaStream_t stream, cudaGraph_t* graph),
+    cudaStreamEndCapture(stream, graph))
 
-FORWARD(hipGraphInstantiate, (cudaGraphExec_t* executable, cudaGraph_t graph, void**, char*, size_t),
-        cudaGraphInstantiateWithFlags(executable, graph, 0))
-FORWARD(hipGraphLaunch, (cudaGraphExec_t executable, cudaStream_t stream),
-        cudaGraphLaunch(executable, stream))
+FORWARD(
+    hipGraphInstantiate, (cudaGraphExec_t * executable, cudaGraph_t graph, void**, char*, size_t),
+    cudaGraphInstantiateWithFlags(executable, graph, 0))
+FORWARD(
+    hipGraphLaunch, (cudaGraphExec_t executable, cudaStream_t stream),
+    cudaGraphLaunch(executable, stream))
 FORWARD(hipGraphDestroy, (cudaGraph_t graph), cudaGraphDestroy(graph))
 FORWARD(hipGraphExecDestroy, (cudaGraphExec_t executable), cudaGraphExecDestroy(executable))
 
-FORWARD(hipEventCreate, (cudaEvent_t* event), cudaEventCreate(event))
+FORWARD(hipEventCreate, (cudaEvent_t * event), cudaEventCreate(event))
 FORWARD(hipEventRecord, (cudaEvent_t event, cudaStream_t stream), cudaEventRecord(event, stream))
-FORWARD(hipEventElapsedTime, (float* milliseconds, cudaEvent_t start, cudaEvent_t end),
-        cudaEventElapsedTime(milliseconds, start, end))
+FORWARD(
+    hipEventElapsedTime, (float* milliseconds, cudaEvent_t start, cudaEvent_t end),
+    cudaEventElapsedTime(milliseconds, start, end))
 FORWARD(hipEventDestroy, (cudaEvent_t event), cudaEventDestroy(event))

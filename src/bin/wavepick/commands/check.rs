@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use wavepick::conformance::{self, Profile, Subject, Tier};
+use wavepick::conformance::{self, Profile, Schedule, Subject, Tier};
 
 use crate::arguments;
 use crate::output::{Output, note, spinner};
@@ -24,7 +24,8 @@ pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> R
 
     let progress = spinner()?;
     let mut counts = BTreeMap::<_, [u32; 2]>::new();
-    conformance::run(&subjects, tier, arguments.repeat, |outcome| {
+    let schedule = Schedule { repeats: arguments.repeat, ..Schedule::new(tier) };
+    conformance::run(&subjects, schedule, |outcome| {
         progress.set_message(outcome.case.clone());
         let [passed, failed] =
             counts.entry((owners[outcome.subject], outcome.operation)).or_default();
