@@ -36,6 +36,16 @@ fn build() -> Result<(), String> {
     wanted.sort_unstable();
     wanted.dedup();
 
+    // The library chooses by a card's plain name, or by the families of its own generic targets.
+    let is_unusable = |name: &&&str| {
+        name.contains(':') || (name.ends_with("generic") && !DEFAULT_TARGETS.contains(**name))
+    };
+    if let Some(name) = wanted.iter().find(is_unusable) {
+        return Err(format!(
+            "WAVEPICK_HIP_TARGETS has {name}, but takes plain names such as gfx90a."
+        ));
+    }
+
     let (clang, targets) = find_clang(&wanted, &out)?;
     wanted.retain(|target| !targets.contains(target));
     if !wanted.is_empty() {

@@ -4,7 +4,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use hip_sys::hiprt::{hipError_t, hipGetErrorName};
+use hip_sys::hiprt::{hipError_t, hipGetErrorName, hipGetLastError, hipStreamCaptureMode};
 
 use crate::{Error, Result};
 
@@ -56,8 +56,11 @@ pub(super) fn check(call: &'static str, status: u32) -> Result<()> {
     }
     type ByEnum = unsafe extern "C" fn(hipError_t) -> *const c_char;
     type ByInteger = unsafe extern "C" fn(u32) -> *const c_char;
-    // SAFETY: The function takes any integer, and returns null or a static C string.
+    type Clear = unsafe extern "C" fn() -> hipError_t;
+    // SAFETY: Both functions work with any integer, and the name is null or a static C string.
     let name = unsafe {
+        // From ROCm 7 a failure stays the thread's last error, where the caller would find it later.
+        std::mem::transmute::<Clear, unsafe extern "C" fn() -> u32>(hipGetLastError)();
         let name = std::mem::transmute::<ByEnum, ByInteger>(hipGetErrorName)(status);
         if name.is_null() { c"an unknown status" } else { CStr::from_ptr(name) }
     };
@@ -82,5 +85,17 @@ pub(super) fn on_device<T>(device: i32, work: impl FnOnce() -> Result<T>) -> Res
     switch(device)?;
     let result = work();
     let restored = switch(callers);
+    result.and_then(|value| restored.map(|()| value))
+}
+
+/// As [`on_device`], for work that allocates, frees or waits. Unless the thread's capture mode is
+/// relaxed, HIP refuses those during a capture of any stream, and ruins that capture.
+pub(super) fn beside_captures<T>(device: i32, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let mut mode = hipStreamCaptureMode::hipStreamCaptureModeRelaxed as u32;
+    // SAFETY: The pointer is to a live value, and the enum is a `u32`.
+    let mut swap = || unsafe { hip!(hipThreadExchangeStreamCaptureMode((&raw mut mode).cast())) };
+    swap()?;
+    let result = on_device(device, work);
+    let restored = swap();
     result.and_then(|value| restored.map(|()| value))
 }

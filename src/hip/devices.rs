@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use hip_sys::hiprt::hipDeviceProp_t;
+use hip_sys::hiprt::{hipDeviceAttribute_t::hipDeviceAttributeIntegrated, hipDeviceProp_t};
 
 use super::api::{NO_DEVICE, has_status};
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
@@ -24,10 +24,12 @@ impl Card {
         // Later runtimes keep HIP 5's layout under this function's name. The spare room is for one
         // that would add to its end.
         let mut room = [hipDeviceProp_t::default(); 4];
-        let mut version = 0;
-        // SAFETY: Both pointers are to live values, and the properties are plain numbers.
+        let (mut version, mut integrated) = (0, 0);
+        // SAFETY: The pointers are to live values, and the properties are plain numbers.
         unsafe {
             hip!(hipGetDeviceProperties(room.as_mut_ptr(), device))?;
+            // Later runtimes leave this out of the old layout.
+            hip!(hipDeviceGetAttribute(&raw mut integrated, hipDeviceAttributeIntegrated, device))?;
             hip!(hipRuntimeGetVersion(&raw mut version))?;
         }
         let [found, ..] = &room;
@@ -43,7 +45,7 @@ impl Card {
             target,
             runtime: (version / 10_000_000, version / 100_000 % 100),
             memory_bytes: found.totalGlobalMem as u64,
-            is_integrated: found.integrated != 0,
+            is_integrated: integrated != 0,
             pci_slot: format!(
                 "{:04x}:{:02x}:{:02x}",
                 found.pciDomainID, found.pciBusID, found.pciDeviceID

@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::Context;
-use super::api::{OUT_OF_MEMORY, has_status, on_device};
+use super::api::{OUT_OF_MEMORY, beside_captures, has_status};
 use crate::plan::role::Role;
 use crate::{Error, Result};
 
@@ -42,6 +42,8 @@ impl Buffer {
     ///
     /// Kernels on the device that it is used with can read the bytes, and write those that are
     /// passed as outputs or scratch. That holds until all the work that uses them has run.
+    ///
+    /// An async read is such work until its future ends, so do not drop one that has started.
     pub unsafe fn from_raw(pointer: *mut c_void, bytes: u64) -> Self {
         Self { address: pointer.expose_provenance() as u64, bytes, allocation: None }
     }
@@ -51,9 +53,11 @@ impl Buffer {
         let mut pointer = ptr::null_mut();
         // SAFETY: The pointer is to a live one. No bytes give null, which may be freed.
         let allocate = || unsafe { hip!(hipMalloc(&raw mut pointer, bytes as usize)) };
-        on_device(device, allocate).map_err(|error| match has_status(&error, OUT_OF_MEMORY) {
-            true => Error::OutOfMemory { purpose: "a device buffer", bytes },
-            false => error,
+        beside_captures(device, allocate).map_err(|error| {
+            match has_status(&error, OUT_OF_MEMORY) {
+                true => Error::OutOfMemory { purpose: "a device buffer", bytes },
+                false => error,
+            }
         })?;
         let address = pointer.expose_provenance() as u64;
         Ok(Self { address, bytes, allocation: Some(Arc::new(Allocation { device, address })) })
@@ -124,7 +128,7 @@ impl Drop for Allocation {
         // SAFETY: Nothing holds the memory any more, and `hipFree` waits for work that uses it.
         let free = || unsafe { hip!(hipFree(pointer(self.address))) };
         // Only a lost device fails here, and then nothing is left to release.
-        let _ = on_device(self.device, free);
+        let _ = beside_captures(self.device, free);
     }
 }
 

@@ -5,7 +5,7 @@ use std::ffi::{CString, c_void};
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use super::api::on_device;
+use super::api::beside_captures;
 use super::devices::Card;
 use super::{Stream, targets};
 use crate::plan::native::Variant;
@@ -40,7 +40,7 @@ impl Module {
         let (image, mut handle) = (targets::code_object(card)?, ptr::null_mut());
         // SAFETY: The image is a whole, static code object for this card.
         let load = || unsafe { hip!(hipModuleLoadData(&raw mut handle, image.as_ptr().cast())) };
-        on_device(device, load)?;
+        beside_captures(device, load)?;
         let handle = handle.expose_provenance();
         let write_words = find(device, handle, "wavepick_write_words")?;
         Ok(*loaded.entry(device).or_insert(Self { device, handle, write_words }))
@@ -56,7 +56,7 @@ fn find(device: i32, module: usize, symbol: &str) -> Result<Function> {
     let (module, mut function) = (ptr::with_exposed_provenance_mut(module), ptr::null_mut());
     // SAFETY: The module is never unloaded, and the other pointers are to live values.
     let get = || unsafe { hip!(hipModuleGetFunction(&raw mut function, module, symbol.as_ptr())) };
-    on_device(device, get)?;
+    beside_captures(device, get)?;
     Ok(Function(function.expose_provenance()))
 }
 

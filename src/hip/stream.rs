@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use hip_sys::hiprt::{hipStream_t, hipStreamCaptureStatus, hipStreamNonBlocking};
 
-use super::api::on_device;
+use super::api::{beside_captures, on_device};
 use crate::{Error, Result};
 
 /// A `hipStream_t` that stays the caller's.
@@ -26,6 +26,9 @@ impl Stream {
     ///
     /// While an operation runs, nothing else writes its buffers or slots. So where work shares
     /// them, order it between streams, and do not enqueue it on one stream from two threads at once.
+    ///
+    /// An async read uses the stream from another thread until its future ends. So do not begin a
+    /// capture meanwhile, and do not pass `hipStreamPerThread`.
     pub unsafe fn from_raw(stream: *mut c_void) -> Self {
         Self(stream.expose_provenance())
     }
@@ -45,7 +48,7 @@ impl Stream {
 
     /// Enqueues some work and waits for it. A wait would ruin a capture, so that is refused first.
     pub(super) fn finish(self, device: i32, enqueue: impl FnOnce() -> Result<()>) -> Result<()> {
-        on_device(device, || {
+        beside_captures(device, || {
             self.refuse_capture()?;
             let enqueued = enqueue();
             // SAFETY: The stream is live, by `from_raw`'s contract.
@@ -88,6 +91,6 @@ impl Drop for OwnStream {
         // SAFETY: Its users hold this value. HIP lets work that is still queued finish.
         let destroy = || unsafe { hip!(hipStreamDestroy(self.stream.raw())) };
         // Only a lost device fails here, and then nothing is left to release.
-        let _ = on_device(self.device, destroy);
+        let _ = beside_captures(self.device, destroy);
     }
 }

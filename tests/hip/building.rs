@@ -75,4 +75,6 @@ fn a_build_that_cannot_compile_says_what_to_install() {
     assert!(said.contains("apt install clang-22 lld-22"), "{said}");
     let said = build(&[feature, ("WAVEPICK_HIP_TARGETS", "gfx1100,gfx77")]);
     assert!(said.contains("cargo::error=") && said.contains("cannot compile for gfx77."), "{said}");
+    let said = build(&[feature, ("WAVEPICK_HIP_TARGETS", "gfx90a:xnack-")]);
+    assert!(said.contains("cargo::error=WAVEPICK_HIP_TARGETS has gfx90a:xnack-"), "{said}");
 }

@@ -151,6 +151,30 @@ fn a_capture_takes_slot_writes_and_survives_calls_that_would_wait() {
 }
 
 #[test]
+fn a_capture_survives_allocations_reads_and_drops_beside_it() {
+    let (captured, other) = (Engine::new(), Engine::new());
+    let slots = captured.context.create_slots(1, SlotCapacity::new()).unwrap();
+    let replay = captured.capture(|| {
+        let buffer = other.context.create_buffer(4).unwrap();
+        assert_eq!(other.context.read::<u32>(buffer.slice(..)).unwrap(), [0]);
+        drop(buffer);
+        slots.write_position(0, 5).unwrap();
+    });
+    replay();
+    assert_eq!(slots.read(0).unwrap().position, 5);
+}
+
+#[test]
+fn a_full_card_is_an_error_that_the_caller_does_not_find_again() {
+    let (engine, mut properties) = (Engine::new(), hipDeviceProp_t::default());
+    hip!(hipGetDeviceProperties(&raw mut properties, 0));
+    let _some = engine.context.create_buffer(1 << 20).unwrap();
+    let all = engine.context.create_buffer(properties.totalGlobalMem as u64);
+    assert!(matches!(all, Err(Error::OutOfMemory { .. })), "{all:?}");
+    hip!(hipGetLastError());
+}
+
+#[test]
 fn pointers_are_checked_by_their_addresses() {
     let (engine, shape) = (Engine::new(), Shape::new(1, 8));
     let top_k = engine.context.prepare_top_k(ElementType::F32, shape, &TopK::new(2)).unwrap();

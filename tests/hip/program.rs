@@ -73,6 +73,13 @@ fn auto_takes_hip_first_and_gives_the_tokens_of_the_cpu() {
 }
 
 #[test]
+fn a_discrete_card_comes_before_an_integrated_one() {
+    let devices = lines("devices --backend hip", &[("WAVEPICK_TEST_CARDS", "gfx1151,gfx1201")]);
+    assert_eq!([&devices[0]["kind"], &devices[1]["kind"]], ["discrete", "integrated"]);
+    assert_eq!(devices[0]["driver"], "HIP 6.4, gfx1201");
+}
+
+#[test]
 fn rocms_own_runtime_without_a_card_is_a_clear_error() {
     let no_card = [("LD_PRELOAD", ""), ("HIP_VISIBLE_DEVICES", "-1")];
     for command in ["argmax", "check", "bench", "devices"] {
@@ -112,6 +119,7 @@ fn a_failure_of_any_call_is_an_error_that_names_it() {
         hipModuleLoadData hipModuleGetFunction hipModuleLaunchKernel hipMalloc hipMemsetD8Async \
         hipMemcpyDtoHAsync hipStreamCreateWithFlags hipStreamSynchronize hipStreamIsCapturing \
         hipStreamBeginCapture hipStreamEndCapture hipGraphInstantiate hipGraphLaunch hipGraphDestroy \
+        hipDeviceGetAttribute hipThreadExchangeStreamCaptureMode \
         hipEventCreate hipEventRecord hipEventElapsedTime hipMemcpyHtoDAsync";
     for call in calls.split_whitespace() {
         // Only a long input is copied, and only the second card has to be made current.

@@ -11,7 +11,9 @@
 // HIP 6.4, the first with generic targets.
 constexpr int RUNTIME_VERSION = 60400000;
 
-// `hipDeviceProp_t`, as the unversioned `hipGetDeviceProperties` fills it.
+constexpr int ATTRIBUTE_INTEGRATED = 16;
+
+// The start of `hipDeviceProp_t`, as the unversioned `hipGetDeviceProperties` fills it.
 struct Properties {
     char name[256];
     size_t memory_bytes;
@@ -19,7 +21,6 @@ struct Properties {
     int pci_domain, pci_bus, pci_device;
     char before_target[20];
     char target[256];
-    int integrated;
 };
 static_assert(offsetof(Properties, pci_domain) == 364 && offsetof(Properties, target) == 396);
 

@@ -37,12 +37,26 @@ enum Status : int {
     ILLEGAL_STATE = 401,
     NOT_FOUND = 500,
     CAPTURE_UNSUPPORTED = 900,
+    CAPTURE_INVALIDATED = 901,
 };
 
 using Work = std::vector<std::function<void()>>;
 using Clock = std::chrono::steady_clock;
 
 thread_local int current_device = 0;
+thread_local int last_error = SUCCESS;
+
+// A capture is ruined when its thread allocates, frees or waits, unless its mode is relaxed.
+constexpr int RELAXED = 2;
+thread_local struct {
+    int mode = 0;
+    bool is_on = false, is_ruined = false;
+
+    bool allows_waiting() {
+        is_ruined |= is_on && mode != RELAXED;
+        return !is_ruined;
+    }
+} capture;
 
 struct OnDevice {
     int device = current_device;
@@ -140,8 +154,8 @@ int injected(const char* call) {
 }  // namespace
 
 #define REQUIRE(condition, status) \
-    if (int failure = injected(__func__)) return failure; \
-    if (!(condition)) return status
+    if (int failure = injected(__func__)) return last_error = failure; \
+    if (!(condition)) return last_error = status
 
 #define ALWAYS REQUIRE(true, SUCCESS)
 
@@ -160,6 +174,8 @@ EXPORT const char* hipGetErrorName(int status) {
     };
     return names.count(status) ? names.at(status) : "hipErrorUnknown";
 }
+
+EXPORT int hipGetLastError() { return std::exchange(last_error, SUCCESS); }
 
 // Devices
 
@@ -185,6 +201,12 @@ EXPORT int hipGetDeviceProperties(Properties* properties, int device) {
     properties->memory_bytes = MEMORY_BYTES;
     properties->pci_domain = 0xFFFF;
     properties->pci_bus = device;
+    return SUCCESS;
+}
+
+EXPORT int hipDeviceGetAttribute(int* value, int attribute, int device) {
+    REQUIRE(is_card(device) && attribute == ATTRIBUTE_INTEGRATED, INVALID_VALUE);
+    *value = cards()[device]->target.rfind("gfx115", 0) == 0;
     return SUCCESS;
 }
 
@@ -249,7 +271,8 @@ EXPORT int hipModuleLaunchKernel(
 // Memory
 
 EXPORT int hipMalloc(void** address, size_t bytes) {
-    REQUIRE(bytes <= MEMORY_BYTES, OUT_OF_MEMORY);
+    REQUIRE(capture.allows_waiting(), CAPTURE_UNSUPPORTED);
+    REQUIRE(bytes < MEMORY_BYTES, OUT_OF_MEMORY);
     *address = nullptr;
     if (bytes == 0) return SUCCESS;
     std::unique_ptr<Allocation> allocation(new Allocation{Guarded(bytes), bytes});
@@ -262,6 +285,7 @@ EXPORT int hipMalloc(void** address, size_t bytes) {
 }
 
 EXPORT int hipFree(void* address) {
+    REQUIRE(capture.allows_waiting(), CAPTURE_UNSUPPORTED);
     std::lock_guard lock(card().mutex);
     card().finish();
     REQUIRE(!address || card().allocations.erase(static_cast<char*>(address)), INVALID_VALUE);
@@ -303,6 +327,7 @@ EXPORT int hipStreamDestroy(Stream* stream) {
 // A failed wait still ends the work, as a card that fails no longer touches the host's memory.
 EXPORT int hipStreamSynchronize(Stream* stream) {
     or_default(stream).finish();
+    REQUIRE(capture.allows_waiting(), CAPTURE_UNSUPPORTED);
     REQUIRE(!or_default(stream).captured, CAPTURE_UNSUPPORTED);
     return SUCCESS;
 }
@@ -313,16 +338,25 @@ EXPORT int hipStreamIsCapturing(Stream* stream, int* status) {
     return SUCCESS;
 }
 
-EXPORT int hipStreamBeginCapture(Stream* stream, int /* mode */) {
+EXPORT int hipThreadExchangeStreamCaptureMode(int* mode) {
+    REQUIRE(0 <= *mode && *mode <= RELAXED, INVALID_VALUE);
+    std::swap(*mode, capture.mode);
+    return SUCCESS;
+}
+
+EXPORT int hipStreamBeginCapture(Stream* stream, int mode) {
     REQUIRE(stream, CAPTURE_UNSUPPORTED);
     REQUIRE(!stream->captured, ILLEGAL_STATE);
     stream->captured = std::make_unique<Work>();
+    capture.is_on = mode != RELAXED;
     return SUCCESS;
 }
 
 EXPORT int hipStreamEndCapture(Stream* stream, Work** graph) {
     REQUIRE(stream && stream->captured, ILLEGAL_STATE);
     *graph = stream->captured.release();
+    capture.is_on = false;
+    REQUIRE(!std::exchange(capture.is_ruined, false), CAPTURE_INVALIDATED);
     return SUCCESS;
 }
 

@@ -36,6 +36,11 @@ EXPORT int hipGetDeviceProperties(Properties* properties, int device) {
     return cudaSuccess;
 }
 
+EXPORT int hipDeviceGetAttribute(int* value, int attribute, int device) {
+    if (attribute != ATTRIBUTE_INTEGRATED) return cudaErrorInvalidValue;
+    return cudaDeviceGetAttribute(value, cudaDevAttrIntegrated, device);
+}
+
 EXPORT int hipModuleLoadData(const void** module, const void* image) {
     *module = image;
     return cudaSuccess;
@@ -60,6 +65,7 @@ EXPORT int hipModuleLaunchKernel(
     return cudaLaunchKernel(function, groups, threads, &arguments.data, lds_bytes, stream);
 }
 
+FORWARD(hipGetLastError, (), cudaGetLastError())
 FORWARD(hipGetDeviceCount, (int* count), cudaGetDeviceCount(count))
 FORWARD(hipGetDevice, (int* device), cudaGetDevice(device))
 FORWARD(hipSetDevice, (int device), cudaSetDevice(device))
@@ -79,6 +85,9 @@ FORWARD(
 FORWARD(
     hipStreamCreateWithFlags, (cudaStream_t * stream, unsigned flags),
     cudaStreamCreateWithFlags(stream, flags))
+FORWARD(
+    hipThreadExchangeStreamCaptureMode, (cudaStreamCaptureMode * mode),
+    cudaThreadExchangeStreamCaptureMode(mode))
 FORWARD(hipStreamDestroy, (cudaStream_t stream), cudaStreamDestroy(stream))
 FORWARD(hipStreamSynchronize, (cudaStream_t stream), cudaStreamSynchronize(stream))
 FORWARD(
