@@ -47,7 +47,7 @@ fn main() {
             // Those before the samples are warm-up.
             let mut samples = times.split_off(times.len().saturating_sub(SAMPLES));
             samples.sort_unstable();
-            medians.extend(samples.get(samples.len() / 2));
+            medians.extend((samples.len() == SAMPLES).then(|| samples[SAMPLES / 2]));
         }
         group.finish();
         if medians.len() == devices.len() {
@@ -55,5 +55,7 @@ fn main() {
         }
     }
     criterion.final_summary();
-    println!("{comparison}");
+    if !comparison.is_empty() {
+        println!("{comparison}");
+    }
 }

@@ -10,7 +10,6 @@ using u16 = unsigned short;
 using u32 = unsigned int;
 using i32 = int;
 using u64 = unsigned long long;
-using i64 = long long;
 
 #if defined(__CUDACC__)
 #define DEVICE __device__ __forceinline__

@@ -46,6 +46,11 @@ impl Comparison {
         self.lines.push((workload.clone(), times));
     }
 
+    /// Whether it has no times yet.
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
     /// The places of wgpu and HIP among the devices, if they drive one card.
     fn rivals(&self) -> Option<(usize, usize)> {
         let place = |backend| self.devices.iter().position(|device| device.backend == backend);
@@ -83,7 +88,7 @@ impl fmt::Display for Comparison {
         for DeviceInfo { backend, name, driver, .. } in &self.devices {
             writeln!(formatter, "- {backend}: {name} ({driver})")?;
         }
-        if rivals.is_some() && !self.lines.is_empty() {
+        if rivals.is_some() && !self.is_empty() {
             let mean = (log_ratios / self.lines.len() as f64).exp();
             writeln!(
                 formatter,
