@@ -15,6 +15,7 @@
 #include <memory>
 #include <mutex>
 #include <sstream>
+#include <thread>
 #include <utility>
 
 #include <dlfcn.h>
@@ -264,6 +265,8 @@ EXPORT int hipModuleLaunchKernel(
     static const char* log_name = std::getenv("WAVEPICK_TEST_LAUNCHES");
     static std::FILE* log = log_name ? std::fopen(log_name, "w") : nullptr;
     if (log) std::fprintf(log, "%s %u\n", function->name.c_str(), facts.lanes);
+    // Threads that share the null stream get every chance to come between two launches.
+    if (!stream) std::this_thread::sleep_for(std::chrono::microseconds(200));
     auto run = facts.lanes == 32 ? run_at_32 : run_at_64;
     return or_default(stream).enqueue([=] { run(launch); });
 }
