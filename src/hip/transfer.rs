@@ -34,23 +34,31 @@ impl Context {
 
     pub(crate) fn upload<T: bytemuck::Pod>(&self, values: &[T]) -> Result<Buffer> {
         let buffer = self.allocate(size_of_val(values) as u64)?;
-        self.write(&buffer, 0, bytemuck::cast_slice(values))?;
+        self.copy_in(buffer.slice(..), bytemuck::cast_slice(values))?;
         Ok(buffer)
+    }
+
+    /// Copies to the start of a range, and waits for the stream.
+    fn copy_in(&self, range: BufferSlice<'_>, bytes: &[u8]) -> Result<()> {
+        holds("the written buffer", range.size(), bytes.len() as u64, "bytes")?;
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        let (to, from, stream) = (pointer(address(&range)), bytes.as_ptr().cast_mut(), self.stream);
+        // SAFETY: Both ranges hold the bytes until the wait ends, and the source is only read.
+        let copy =
+            || unsafe { hip!(hipMemcpyHtoDAsync(to, from.cast(), bytes.len(), stream.raw())) };
+        stream.finish(self.device, || stream.in_one_piece(copy))
     }
 
     /// The bytes land in their turn on the stream.
     pub(crate) fn write(&self, buffer: &Buffer, offset: u64, bytes: &[u8]) -> Result<()> {
         let range = buffer.slice(offset..);
-        holds("the written buffer", range.size(), bytes.len() as u64, "bytes")?;
         let (to, stream) = (address(&range), self.stream);
         if bytes.len() > LONGEST_LAUNCHED_WRITE || !(to | bytes.len() as u64).is_multiple_of(4) {
-            let from = bytes.as_ptr().cast_mut().cast();
-            // SAFETY: Both ranges hold the bytes until the wait ends, and the source is only read.
-            let copy = || unsafe {
-                hip!(hipMemcpyHtoDAsync(pointer(to), from, bytes.len(), stream.raw()))
-            };
-            return stream.finish(self.device, || stream.in_one_piece(copy));
+            return self.copy_in(range, bytes);
         }
+        holds("the written buffer", range.size(), bytes.len() as u64, "bytes")?;
         let launch = |(to, chunk)| {
             // SAFETY: The kernel writes the chunk's words, which lie inside the buffer.
             unsafe {

@@ -122,10 +122,9 @@ fn a_failure_of_any_call_is_an_error_that_names_it() {
         hipDeviceGetAttribute hipThreadExchangeStreamCaptureMode \
         hipEventCreate hipEventRecord hipEventElapsedTime hipMemcpyHtoDAsync";
     for call in calls.split_whitespace() {
-        // Only a long input is copied, and only the second card has to be made current.
-        let workload = if call.contains("HtoD") { "topk-vocab" } else { "topk-codebook" };
+        // Only the second card has to be made current.
         let device = if call == "hipSetDevice" { "--device 1" } else { "" };
-        let bench = format!("bench {workload} --backend hip {device}");
+        let bench = format!("bench topk-codebook --backend hip {device}");
         // No version of HIP has this status.
         let output = run(&bench, &[("WAVEPICK_TEST_FAIL", &format!("{call}=4242"))]);
         assert_says(output, 1, &[&format!("{call} returned hipErrorUnknown (4242)")]);
