@@ -1,5 +1,5 @@
-// Clang's built-ins for AMD, as AMD's instruction set manuals define them, on top of `lanes.h`. So
-// the CPU runs the same branch of `platform.h` and `wave.h` that a card does.
+// A model of clang's built-ins for AMD, on top of `lanes.h`. So the CPU runs the same branch of
+// `platform.h` and `wave.h` that a card does.
 #pragma once
 
 #include <cmath>
