@@ -3,8 +3,13 @@
 
 #include "argmax_finish.hip"
 #include "argmax_reduce.hip"
+#include "attention_mix.hip"
+#include "attention_score.hip"
+#include "head_product.hip"
 #include "log_sum_finish.hip"
 #include "log_sum_reduce.hip"
+#include "markov_pick.hip"
+#include "markov_score.hip"
 #include "radix_clear.hip"
 #include "radix_count.hip"
 #include "radix_mark.hip"
@@ -34,10 +39,34 @@ KERNEL(wavepick_argmax_finish, STREAM_THREADS, argmax_finish)
 KERNEL(wavepick_argmax_reduce_1, STREAM_THREADS, argmax_reduce<1>)
 KERNEL(wavepick_argmax_reduce_2, STREAM_THREADS, argmax_reduce<2>)
 KERNEL(wavepick_argmax_reduce_4, STREAM_THREADS, argmax_reduce<4>)
+KERNEL(wavepick_attention_mix, TEAM_THREADS, attention_mix)
+KERNEL(wavepick_attention_score, TEAM_THREADS, attention_score)
+KERNEL(wavepick_head_product_4_1, TEAM_THREADS, head_product<4, Q4_K_TEAM, 1>)
+KERNEL(wavepick_head_product_4_2, TEAM_THREADS, head_product<4, Q4_K_TEAM, 2>)
+KERNEL(wavepick_head_product_4_4, TEAM_THREADS, head_product<4, Q4_K_TEAM, 4>)
+KERNEL(wavepick_head_product_4_6, TEAM_THREADS, head_product<4, Q4_K_TEAM, 6>)
+KERNEL(wavepick_head_product_4_8, TEAM_THREADS, head_product<4, Q4_K_TEAM, 8>)
+KERNEL(wavepick_head_product_5_1, TEAM_THREADS, head_product<5, Q5_K_TEAM, 1>)
+KERNEL(wavepick_head_product_5_2, TEAM_THREADS, head_product<5, Q5_K_TEAM, 2>)
+KERNEL(wavepick_head_product_5_4, TEAM_THREADS, head_product<5, Q5_K_TEAM, 4>)
+KERNEL(wavepick_head_product_5_6, TEAM_THREADS, head_product<5, Q5_K_TEAM, 6>)
+KERNEL(wavepick_head_product_5_8, TEAM_THREADS, head_product<5, Q5_K_TEAM, 8>)
+KERNEL(wavepick_head_product_6_1, TEAM_THREADS, head_product<6, Q6_K_TEAM, 1>)
+KERNEL(wavepick_head_product_6_2, TEAM_THREADS, head_product<6, Q6_K_TEAM, 2>)
+KERNEL(wavepick_head_product_6_4, TEAM_THREADS, head_product<6, Q6_K_TEAM, 4>)
+KERNEL(wavepick_head_product_6_6, TEAM_THREADS, head_product<6, Q6_K_TEAM, 6>)
+KERNEL(wavepick_head_product_6_8, TEAM_THREADS, head_product<6, Q6_K_TEAM, 8>)
+KERNEL(wavepick_head_product_8_1, TEAM_THREADS, head_product<8, Q8_0_TEAM, 1>)
+KERNEL(wavepick_head_product_8_2, TEAM_THREADS, head_product<8, Q8_0_TEAM, 2>)
+KERNEL(wavepick_head_product_8_4, TEAM_THREADS, head_product<8, Q8_0_TEAM, 4>)
+KERNEL(wavepick_head_product_8_6, TEAM_THREADS, head_product<8, Q8_0_TEAM, 6>)
+KERNEL(wavepick_head_product_8_8, TEAM_THREADS, head_product<8, Q8_0_TEAM, 8>)
 KERNEL(wavepick_log_sum_finish, STREAM_THREADS, log_sum_finish)
 KERNEL(wavepick_log_sum_reduce_1, STREAM_THREADS, log_sum_reduce<1>)
 KERNEL(wavepick_log_sum_reduce_2, STREAM_THREADS, log_sum_reduce<2>)
 KERNEL(wavepick_log_sum_reduce_4, STREAM_THREADS, log_sum_reduce<4>)
+KERNEL(wavepick_markov_pick, STREAM_THREADS, markov_pick)
+KERNEL(wavepick_markov_score, TEAM_THREADS, markov_score)
 KERNEL(wavepick_radix_clear, STREAM_THREADS, radix_clear)
 KERNEL(wavepick_radix_count, STREAM_THREADS, radix_count)
 KERNEL(wavepick_radix_mark, STREAM_THREADS, radix_mark)

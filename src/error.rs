@@ -134,3 +134,15 @@ pub(crate) fn reserve<T>(purpose: &'static str, count: usize) -> Result<Vec<T>> 
     })?;
     Ok(items)
 }
+
+pub(crate) fn zeros(purpose: &'static str, count: usize) -> Result<Vec<f32>> {
+    let mut values = reserve(purpose, count)?;
+    values.resize(count, 0.0);
+    Ok(values)
+}
+
+pub(crate) fn copy<T: Copy>(purpose: &'static str, items: &[T]) -> Result<Vec<T>> {
+    let mut copy = reserve(purpose, items.len())?;
+    copy.extend_from_slice(items);
+    Ok(copy)
+}

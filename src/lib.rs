@@ -48,6 +48,7 @@ pub use element::{Element, ElementType};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
 pub use logits::Logits;
+pub use ops::attention::{Attention, AttentionShape};
 pub use ops::draw::{Candidate, Draw, LogProbs};
 pub use ops::order::Order;
 pub use ops::sample::SamplerOptions;
@@ -55,7 +56,8 @@ pub use ops::sampling::{Progress, Sampling};
 pub use ops::status::Status;
 pub use ops::top_k::{LogSumExp, Ranked, TopK};
 pub use ops::verify::Verified;
-pub use picker::Picker;
+pub use ops::weights::{BlockFormat, WeightShape};
+pub use picker::{Picker, head::Head, markov::Markov};
 pub use shape::Shape;
 
 /// An index, token or map entry that is not there: a spare slot, a row with nothing to draw, or

@@ -11,6 +11,7 @@ constexpr u32 KEY_NAN = 1;
 constexpr u32 COUNTING_MAX = 128;
 constexpr u32 SHORTLIST_MAX_K = 256;
 constexpr u32 MAX_DRAFT = 255;
+constexpr u32 MAX_RING_COUNT = 8192;
 constexpr u32 STATUS_HAD_NAN = 1;
 constexpr u32 STATUS_NOTHING_KEPT = 2;
 constexpr u32 STATUS_BAD_SETTINGS = 4;
@@ -18,6 +19,8 @@ constexpr u32 STATUS_BROKEN_PROMISE = 8;
 constexpr u32 STATUS_BAD_MAP = 16;
 constexpr u32 STATUS_STOPPED = 32;
 constexpr u32 STATUS_SKIPPED = 64;
+constexpr u32 STATUS_BAD_TOKEN = 128;
+constexpr u32 STATUS_BAD_RING = 256;
 constexpr u32 SLOT_POSITION = 0;
 constexpr u32 SLOT_LENGTH = 1;
 constexpr u32 SLOT_STOPPED = 2;
@@ -67,6 +70,21 @@ constexpr u32 MAX_OCTETS = 4;
 constexpr u32 VALUE_SPAN = 2;
 constexpr u32 WAVE_K = 64;
 constexpr u32 SORT_BLOCK = 1024;
+constexpr u32 TEAM_THREADS = 128;
+constexpr u32 SCORE_TEAM = 16;
+constexpr u32 SCORE_TILE = 4;
+constexpr u32 MIX_TEAM = 8;
+constexpr u32 MIX_TILE = 4;
+constexpr u32 Q4_K_TEAM = 8;
+constexpr u32 Q4_K_WORDS = 4;
+constexpr u32 Q5_K_TEAM = 8;
+constexpr u32 Q5_K_WORDS = 4;
+constexpr u32 Q6_K_TEAM = 16;
+constexpr u32 Q6_K_WORDS = 2;
+constexpr u32 Q8_0_TEAM = 16;
+constexpr u32 Q8_0_WORDS = 4;
+constexpr u32 MARKOV_TEAM = 8;
+constexpr u32 MARKOV_WORDS = 4;
 
 template <i32...> struct Polynomial {};
 using LogRatio =
@@ -126,6 +144,19 @@ struct Params {
     u32 best_tokens_at;
     u32 best_logits_at;
     u32 best_log_probs_at;
+    u32 part_rows;
+    u32 width;
+    u32 weights_at;
+    u32 row_units;
+    u32 vectors_at;
+    u32 output_at;
+    u32 embedding_rows;
+    u32 first_token_at;
+    u32 heads;
+    u32 sinks_at;
+    u32 ring_at;
+    u32 score_scale;
+    u32 zero;
 };
 
 struct Constants {
@@ -145,6 +176,7 @@ struct Constants {
     u32 long_rows;
     u32 patched;
     u32 reports;
+    u32 stripes;
 };
 
 struct Arguments {
@@ -161,6 +193,17 @@ struct Arguments {
     const u32* slot_map;
     const u32* mask_map;
     const u32* drafts;
+    const u8* weights;
+    const float* hidden;
+    float* output;
+    const u8* embeddings;
+    const u32* first_token;
+    u32* tokens;
+    u32* status;
+    const float* queries;
+    const float* kv;
+    const float* sinks;
+    const u32* ring;
     Params params;
     Constants constants;
 };

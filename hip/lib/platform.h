@@ -37,6 +37,7 @@ struct __attribute__((aligned(16), may_alias)) Quad {
 
 DEVICE Quad load_quad(const void* aligned) { return *static_cast<const Quad*>(aligned); }
 DEVICE void store_quad(void* aligned, Quad quad) { *static_cast<Quad*>(aligned) = quad; }
+DEVICE u32 load_half(const u8* even) { return *reinterpret_cast<const u16*>(even); }
 
 #if defined(__CUDACC__)
 
@@ -69,6 +70,23 @@ DEVICE u32 widen_f16(u32 bits) {
     float wide;
     asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(u16(bits)));
     return bits_of(wide);
+}
+
+DEVICE float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
+
+// NVIDIA converts a byte slowly, so it becomes the end of a mantissa instead.
+DEVICE float byte_as_float(u32 word, u32 place) {
+    return float_of(__byte_perm(word, 0x4B000000, 0x7440 + place)) - 0x1p23f;
+}
+
+// NVIDIA loads only aligned words, so the two halves that are left over go by themselves.
+template <u32 COUNT> DEVICE void load_words(const u8* even, u32 (&words)[COUNT]) {
+    u32 lead = reinterpret_cast<u64>(even) & 2, aligned[COUNT + 1];
+    aligned[0] = load_half(lead != 0 ? even : even + 4 * COUNT - 4) << 16;
+    UNROLL(i, COUNT - 1) aligned[i + 1] = reinterpret_cast<const u32*>(even + lead)[i];
+    u32 last = load_half(even + 4 * COUNT - 2);
+    aligned[COUNT] = lead != 0 ? last : last << 16 | aligned[0] >> 16;
+    UNROLL(i, COUNT) words[i] = __funnelshift_rc(aligned[i], aligned[i + 1], 32 - 8 * lead);
 }
 
 #else
@@ -104,6 +122,13 @@ DEVICE float float_of(u32 bits) { return __builtin_bit_cast(float, bits); }
 DEVICE float rough_exp2(float value) { return __builtin_amdgcn_exp2f(value); }
 DEVICE float rough_log2(float value) { return __builtin_amdgcn_logf(value); }
 DEVICE u32 widen_f16(u32 bits) { return bits_of(__builtin_bit_cast(_Float16, u16(bits))); }
+DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+DEVICE float byte_as_float(u32 word, u32 place) { return float(word >> 8 * place & 0xFF); }
+
+// One wide load, as AMD needs no alignment for it.
+template <u32 COUNT> DEVICE void load_words(const u8* even, u32 (&words)[COUNT]) {
+    __builtin_memcpy(words, even, sizeof words);
+}
 
 #endif
 

@@ -53,6 +53,23 @@ struct Params {
     best_tokens_at: u32,
     best_logits_at: u32,
     best_log_probs_at: u32,
+    // The float kernels. Their `_at` and `row_units` count the units that a buffer is read in.
+    part_rows: u32,
+    width: u32,
+    // The weights, or attention's kv.
+    weights_at: u32,
+    row_units: u32,
+    // The hidden states, the embeddings or the queries.
+    vectors_at: u32,
+    output_at: u32,
+    embedding_rows: u32,
+    first_token_at: u32,
+    heads: u32,
+    sinks_at: u32,
+    ring_at: u32,
+    score_scale: u32,
+    // Always 0. Adding it to a count keeps the compiler from unrolling a loop.
+    zero: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;

@@ -2,9 +2,10 @@
 
 use std::fmt::Debug;
 
-use super::script::Script;
+use super::floats::{AttentionInputs, HeadInputs, MarkovInputs};
+use super::{oracle, script::Script};
 use crate::ops::ranges::{Ranges, Sequences};
-use crate::{Candidate, Progress, Shape, Status, TopK, bf16, f16};
+use crate::{Candidate, NONE, Progress, Shape, Status, TopK, bf16, f16};
 use crate::{Draw, Element, ElementType, Error, LogSumExp, Ranked, SamplerOptions, Sampling};
 
 /// Logits of any element type, as one word of bits each.
@@ -58,6 +59,9 @@ impl Matrix {
 pub(super) enum Operation {
     TopK(TopK),
     Sample(Box<Script>),
+    Head(Box<HeadInputs>),
+    Markov(Box<MarkovInputs>),
+    Attention(Box<AttentionInputs>),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -70,6 +74,12 @@ pub(super) struct Answer {
     pub accepted: Vec<usize>,
     /// For each watched slot, after the last step.
     pub progress: Vec<Progress>,
+    /// The head's logits, or attention's output.
+    pub floats: Vec<f32>,
+    /// The head's logits again, from each token by itself.
+    pub alone: Vec<f32>,
+    /// Of a draft or of attention, on a device.
+    pub status: Status,
     pub error: Option<Error>,
 }
 
@@ -87,6 +97,10 @@ impl Answer {
 
     pub fn statuses(&self) -> Vec<Status> {
         self.draws.iter().map(|draw| draw.status).collect()
+    }
+
+    fn blames(&self, argument: &str) -> bool {
+        self.error.as_ref().is_some_and(|error| error.to_string().starts_with(argument))
     }
 
     pub fn set_progress(&mut self, script: &Script, requests: &[Sampling]) {
@@ -122,7 +136,7 @@ pub(super) struct OnDevice {
 }
 
 impl Case {
-    fn new(name: impl Into<String>, matrix: Matrix, operation: Operation) -> Self {
+    pub fn new(name: impl Into<String>, matrix: Matrix, operation: Operation) -> Self {
         Self {
             name: name.into(),
             matrix,
@@ -176,8 +190,8 @@ impl Case {
     /// Prepares for a larger shape, which takes another path, or shares another case's kernels.
     pub fn prepared_for(mut self, rows: usize, columns: usize) -> Self {
         let own_rows = match &self.operation {
-            Operation::TopK(_) => self.matrix.shape.rows,
             Operation::Sample(script) => script.most_rows(),
+            _ => self.matrix.shape.rows,
         };
         let columns = columns.max(self.matrix.shape.columns);
         self.device.prepared_for = Some(Shape::new(rows.max(own_rows), columns));
@@ -201,8 +215,16 @@ impl Case {
 
     /// The case is an error that names this argument.
     pub fn gives_error(self, argument: &'static str) -> Self {
+        Self { refused: true, ..self }.where_answer(move |answer| answer.blames(argument))
+    }
+
+    /// A device gives this status, with no tokens or an output of zeros. The host can see the fault,
+    /// and names this argument.
+    pub fn gives_status(self, status: Status, argument: &'static str) -> Self {
         Self { refused: true, ..self }.where_answer(move |answer| {
-            answer.error.as_ref().is_some_and(|error| error.to_string().starts_with(argument))
+            let is_blank = answer.indices.iter().all(|&token| token == NONE)
+                && answer.floats.iter().all(|&value| value == 0.0);
+            answer.blames(argument) || (answer.status == status && is_blank)
         })
     }
 
@@ -217,6 +239,9 @@ impl Case {
             Operation::TopK(_) => "topk",
             Operation::Sample(script) if script.options.verify => "verify",
             Operation::Sample(_) => "sample",
+            Operation::Head(_) => "head",
+            Operation::Markov(_) => "markov",
+            Operation::Attention(_) => "attention",
         }
     }
 
@@ -224,7 +249,10 @@ impl Case {
         if let (Some(error), false) = (&found.error, self.refused) {
             return Err(format!("refused: {error}"));
         }
-        compare("indices", &found.indices, &expected.indices, PartialEq::eq)?;
+        oracle::judge_floats(self, found)?;
+        if !matches!(self.operation, Operation::Markov(_)) {
+            compare("indices", &found.indices, &expected.indices, PartialEq::eq)?;
+        }
         compare("values", &found.values, &expected.values, PartialEq::eq)?;
         compare("log_sum_exp", &found.log_sum_exp, &expected.log_sum_exp, |a, b| {
             let close = a.log_sum == b.log_sum || (a.log_sum - b.log_sum).abs() <= 1e-4;

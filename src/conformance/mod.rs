@@ -3,14 +3,16 @@
 //! Each case is answered by a naive oracle, and many also state their answer outright. The tests
 //! and `wavepick check` run the same list.
 
-mod case;
+pub(crate) mod case;
 mod cases;
+pub(crate) mod floats;
 #[cfg(feature = "hip")]
 mod on_hip;
 mod on_host;
 mod on_wgpu;
-mod oracle;
+pub(crate) mod oracle;
 pub mod real_logits;
+mod real_weights;
 pub(crate) mod rows;
 mod script;
 mod subject;
@@ -61,7 +63,7 @@ impl Schedule {
 pub struct Outcome {
     /// The subject's place in the list that was run.
     pub subject: usize,
-    /// `topk`, `argmax`, `sample` or `verify`.
+    /// `topk`, `argmax`, `sample`, `verify`, `head`, `markov` or `attention`.
     pub operation: &'static str,
     /// The case's name.
     pub case: String,

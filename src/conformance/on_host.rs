@@ -1,6 +1,7 @@
 //! Runs a case on the CPU, doing a chained sampler's part between the calls.
 
 use super::case::{Answer, Case, Operation};
+use super::floats::{MarkovInputs, Quantised};
 use super::script::Script;
 use crate::{Draw, Element, Logits, NONE, Picker, Result, Shape, Status};
 
@@ -8,9 +9,25 @@ pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
     let picker = &Picker::cpu();
     let values: Vec<T> = case.matrix.words.iter().map(|&word| T::from_word(word)).collect();
     let logits = Logits { ranges: case.ranges(), ..Logits::new(&values, case.matrix.shape) };
+    let floats: &[f32] = bytemuck::cast_slice(&case.matrix.words);
     match &case.operation {
         Operation::TopK(options) => picker.top_k(logits, options).map(Answer::from),
         Operation::Sample(script) => play(picker, logits, script),
+        Operation::Head(inputs) => {
+            let Quantised { shape, bytes } = &inputs.weights;
+            let head = picker.load_head(*shape, bytes)?;
+            let alone = floats.chunks(shape.width).map(|state| head.logits(state));
+            let alone = alone.collect::<Result<Vec<_>>>()?.concat();
+            Ok(Answer { floats: head.logits(floats)?, alone, ..Answer::default() })
+        }
+        Operation::Markov(inputs) => {
+            let MarkovInputs { embeddings, weights, first_token, .. } = &**inputs;
+            let markov = picker.load_markov(weights.shape, &embeddings.bytes, &weights.bytes)?;
+            Ok(Answer { indices: markov.draft(logits, *first_token)?, ..Answer::default() })
+        }
+        Operation::Attention(inputs) => {
+            Ok(Answer { floats: picker.attention(&inputs.borrow(floats))?, ..Answer::default() })
+        }
     }
 }
 

@@ -21,6 +21,7 @@ pub(super) fn open(device: &DeviceInfo, profile: Profile) -> Result<Context> {
     let mut options = ContextOptions::new().runtime_checks(checked).pooled(checked);
     if let Profile::Emulated(lanes) = profile {
         options.emulated_lanes = Some(lanes);
+        options.poses_as_rdna = lanes == 64;
     }
     adapters::open(device, describe, &options)
 }

@@ -4,7 +4,7 @@ use super::case::Matrix;
 use crate::{ElementType, Shape};
 
 /// Each file is a little-endian matrix in C order, after a header of this size.
-const HEADER_BYTES: usize = 128;
+pub(super) const HEADER_BYTES: usize = 128;
 
 const SMOLLM2: &[u8] = include_bytes!("../../data/smollm2.npy");
 const GPT2: &[u8] = include_bytes!("../../data/gpt2.npy");

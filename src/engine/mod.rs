@@ -12,7 +12,10 @@
 
 use super::backend;
 
+pub(crate) mod attention;
+pub(crate) mod head;
 pub(crate) mod host;
+pub(crate) mod markov;
 pub(crate) mod operand;
 pub(crate) mod program;
 pub(crate) mod sample;

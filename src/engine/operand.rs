@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::backend::{BufferSlice, Context, memory};
 use crate::error::{Error, Result, holds};
 use crate::plan::role::Role;
+use crate::{ElementType, Shape, WeightShape};
 
 /// Row `r` uses `width` units of `unit` bytes, from `first + r / rows_each × stride`.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +27,29 @@ impl<'a> Operand<'a> {
 
     /// `words` that any row may use, so that every part of a split batch binds them all.
     pub fn whole(role: Role, slice: BufferSlice<'a>, words: u64) -> Self {
-        Self { stride: 0, ..Self::dense(role, slice, words) }
+        Self::dense(role, slice, words).all_of(1)
+    }
+
+    /// `floats` for each row, which are read four at a time.
+    pub fn quads(role: Role, slice: BufferSlice<'a>, floats: u64) -> Self {
+        Self { unit: 16, ..Self::dense(role, slice, floats / 4) }
+    }
+
+    /// A row of blocks for each row, read 16 bytes at a time if their size keeps that alignment.
+    pub fn blocks(role: Role, slice: BufferSlice<'a>, shape: &WeightShape) -> Self {
+        let unit = if shape.format.block_bytes().is_multiple_of(16) { 16 } else { 2 };
+        Self { unit, ..Self::dense(role, slice, shape.row_bytes() as u64 / unit) }
+    }
+
+    /// All of a matrix, for every row.
+    pub fn matrix(role: Role, slice: BufferSlice<'a>, shape: &Shape, element: ElementType) -> Self {
+        let (unit, first) = (element.bytes() as u64, shape.offset as u64);
+        Self { unit, first, ..Self::whole(role, slice, shape.with_offset(0).extent()) }
+    }
+
+    /// What so many dense rows hold, for every row.
+    pub fn all_of(self, rows: u64) -> Self {
+        Self { stride: 0, width: self.width * rows, ..self }
     }
 
     /// The addresses that some rows use. It saturates, so that `check` refuses excess.
@@ -44,7 +67,7 @@ impl<'a> Operand<'a> {
     /// Checks that the slice can serve `rows` rows, and returns the whole words that they touch.
     pub fn check(&self, context: &Context, rows: u64) -> Result<Range<u64>> {
         let (name, offset) = (self.role.name(), memory::address(&self.slice));
-        let alignment = if self.role == Role::Logits { self.unit } else { self.role.min_bytes() };
+        let alignment = self.unit.max(self.role.min_bytes());
         if !offset.is_multiple_of(alignment) {
             let requirement = format!("at a multiple of {alignment} bytes");
             return Err(Error::invalid(name, format!("at byte {offset}"), requirement));

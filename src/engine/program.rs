@@ -22,6 +22,12 @@ pub(crate) struct Program {
     pipelines: Vec<Pipeline>,
 }
 
+/// Rows whose operands each lie in one buffer.
+pub(crate) struct Batch<'a> {
+    pub shape: Shape,
+    pub operands: Vec<Operand<'a>>,
+}
+
 /// One step, on one part.
 pub(crate) struct Launch<'a> {
     pub part: &'a Part<'a>,
@@ -72,12 +78,20 @@ impl Program {
         Ok(Self { context: context.clone(), family, element, largest, plan, pipelines })
     }
 
+    /// The same, with no more than so many steps.
+    pub fn first_steps(&self, count: usize) -> Self {
+        let mut program = self.clone();
+        program.plan.steps.truncate(count);
+        program
+    }
+
     /// The most rows in one part, as far as the grid and scratch decide it.
     fn rows_at_once(&self, rows: usize) -> u64 {
         let limits = &self.context.limits;
         let row_bytes = 4 * u64::from(self.plan.scratch.words());
         let by_scratch = limits.binding_bytes.checked_div(row_bytes).unwrap_or(u64::MAX);
-        by_scratch.clamp(1, limits.max_groups.into()).min(rows as u64)
+        let rows_each = self.plan.steps.iter().map(|step| step.grid.rows_each()).min().unwrap_or(1);
+        by_scratch.clamp(1, u64::from(limits.max_groups) * u64::from(rows_each)).min(rows as u64)
     }
 
     pub fn scratch_bytes(&self, rows: usize) -> u64 {
@@ -90,7 +104,19 @@ impl Program {
         at_most("columns", shape.columns as u64, self.largest.columns as u64, reason)
     }
 
-    /// Binds a shape that passed `check_shape`. `params` gives the operation's own fields.
+    /// The caller's scratch, if it is enough for so many rows.
+    pub fn scratch<'a>(
+        &self,
+        scratch: Option<BufferSlice<'a>>,
+        rows: usize,
+    ) -> Result<Option<Operand<'a>>> {
+        let bytes = scratch.map_or(0, |slice| slice.size());
+        holds("scratch", bytes, self.scratch_bytes(rows), "bytes")?;
+        let words = self.plan.scratch.words().into();
+        Ok(scratch.map(|slice| Operand::dense(Role::Scratch, slice, words)))
+    }
+
+    /// Binds rows of logits that passed `check_shape`. `params` gives the operation's own fields.
     pub fn bind<'a>(
         &self,
         shape: &Shape,
@@ -108,21 +134,31 @@ impl Program {
             stride: shape.stride as u64,
             ..Operand::dense(Role::Logits, logits, shape.columns as u64)
         };
-        let scratch_bytes = scratch.map_or(0, |slice| slice.size());
-        holds("scratch", scratch_bytes, self.scratch_bytes(shape.rows), "bytes")?;
-        let scratch_words = self.plan.scratch.words().into();
-        let scratch = scratch.map(|slice| Operand::dense(Role::Scratch, slice, scratch_words));
+        let scratch = self.scratch(scratch, shape.rows)?;
         let mut operands: Vec<_> = [logits].into_iter().chain(scratch).chain(others).collect();
         operands.retain(|operand| operand.width > 0);
-        self.check_operands(&operands, shape)?;
+        // Two rows in a part fit one binding. A lone row never uses its stride.
+        let stride = shape.stride as u32;
+        let batch = Batch { shape: *shape, operands };
+        self.bind_batches(&[batch], |_, part| Params { stride, ..params(part) })
+    }
 
-        let parts = self.split(&operands, shape)?;
+    /// Binds batches of at least one row, to run in turn. `params` also gets the batch's number.
+    pub fn bind_batches(
+        &self,
+        batches: &[Batch],
+        params: impl Fn(usize, &Part) -> Params,
+    ) -> Result<Bound> {
+        let mut parts = Vec::new();
+        for (number, Batch { shape, operands }) in batches.iter().enumerate() {
+            self.check_operands(operands, shape)?;
+            parts.extend(self.split(operands, shape)?.into_iter().map(|part| (number, part)));
+        }
         let mut launches = Vec::new();
-        for part in &parts {
+        for (number, part) in &parts {
+            let shape = &batches[*number].shape;
             let own = Params {
                 logits_at: part.place(Role::Logits),
-                // Two rows in a part fit one binding. A lone row never uses its stride.
-                stride: shape.stride as u32,
                 columns: shape.columns as u32,
                 scratch_at: part.place(Role::Scratch),
                 scratch_stride: self.plan.scratch.words(),
@@ -132,7 +168,8 @@ impl Program {
                 patches_offset: self.plan.scratch.patches_offset(),
                 first_row: part.rows.start as u32,
                 batch_rows: shape.rows as u32,
-                ..params(part)
+                part_rows: (part.rows.end - part.rows.start) as u32,
+                ..params(*number, part)
             };
             for (step, pipeline) in self.plan.steps.iter().zip(&self.pipelines) {
                 let first_row = match step.on_whole_batch {

@@ -57,14 +57,11 @@ impl Bound {
                 groups: launch.groups,
                 threads: variant.threads,
                 lds_bytes: variant.lds_bytes,
-                arguments: variant.arguments(
-                    address,
-                    params,
-                    (part.rows.end - part.rows.start) as u32,
-                ),
+                arguments: variant.arguments(address, params, params.part_rows),
             }
         };
-        let slices = POINTERS.iter().filter_map(|&role| launches.first()?.part.window(role));
+        let parts = launches.chunk_by(|a, b| std::ptr::eq(a.part, b.part)).map(|own| own[0].part);
+        let slices = parts.flat_map(|part| POINTERS.iter().filter_map(|&role| part.window(role)));
         Ok(Self {
             device: program.context.device,
             kernels: launches.iter().map(bind).collect(),

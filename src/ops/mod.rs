@@ -1,6 +1,9 @@
 //! Each operation's options, validation and result, shared by every backend.
 
+pub(crate) mod attention;
 pub(crate) mod draw;
+pub(crate) mod head;
+pub(crate) mod markov;
 pub(crate) mod masks;
 pub(crate) mod order;
 pub(crate) mod ranges;
@@ -9,3 +12,4 @@ pub(crate) mod sampling;
 pub(crate) mod status;
 pub(crate) mod top_k;
 pub(crate) mod verify;
+pub(crate) mod weights;

@@ -25,8 +25,12 @@ impl Status {
     /// The row adds nothing to the text: it is padding, it follows a rejected draft, or its
     /// request had stopped already.
     pub const SKIPPED: Self = Self(64);
+    /// The token before a Markov draft is outside the embeddings, so the draft has no tokens.
+    pub const BAD_TOKEN: Self = Self(128);
+    /// The start or the count of attention's ring is out of range, so the output is all zeros.
+    pub const BAD_RING: Self = Self(256);
 
-    pub(crate) const NAMES: [(Self, &str); 7] = [
+    pub(crate) const NAMES: [(Self, &str); 9] = [
         (Self::HAD_NAN, "had_nan"),
         (Self::NOTHING_KEPT, "nothing_kept"),
         (Self::BAD_SETTINGS, "bad_settings"),
@@ -34,6 +38,8 @@ impl Status {
         (Self::BAD_MAP, "bad_map"),
         (Self::STOPPED, "stopped"),
         (Self::SKIPPED, "skipped"),
+        (Self::BAD_TOKEN, "bad_token"),
+        (Self::BAD_RING, "bad_ring"),
     ];
 
     /// The status that a word of the result buffer stands for.

@@ -2,6 +2,9 @@
 //!
 //! Planning is pure. Kernels take their sizes as constants from here, and declare none themselves.
 
+pub(crate) mod attention;
+pub(crate) mod head;
+pub(crate) mod markov;
 #[cfg(any(test, feature = "hip"))]
 #[cfg_attr(not(feature = "hip"), allow(dead_code, reason = "only its tests use it"))]
 pub(crate) mod native;
@@ -10,13 +13,14 @@ pub(crate) mod results;
 pub(crate) mod role;
 pub(crate) mod sample;
 pub(crate) mod slot;
+pub(crate) mod teams;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod top_k;
 pub(crate) mod tuning;
 
 use crate::element::KEY_NAN;
-use crate::ops::verify::MAX_DRAFT;
+use crate::ops::{attention::MAX_RING_COUNT, verify::MAX_DRAFT};
 use crate::{NONE, Shape, Status};
 
 /// The constants that every kernel has, on every backend.
@@ -28,6 +32,7 @@ pub(crate) fn shared_constants() -> Vec<(&'static str, u32)> {
         ("COUNTING_MAX", tuning::COUNTING_MAX),
         ("SHORTLIST_MAX_K", tuning::SMALL_K),
         ("MAX_DRAFT", MAX_DRAFT as u32),
+        ("MAX_RING_COUNT", MAX_RING_COUNT),
         ("STATUS_HAD_NAN", Status::HAD_NAN.bits()),
         ("STATUS_NOTHING_KEPT", Status::NOTHING_KEPT.bits()),
         ("STATUS_BAD_SETTINGS", Status::BAD_SETTINGS.bits()),
@@ -35,6 +40,8 @@ pub(crate) fn shared_constants() -> Vec<(&'static str, u32)> {
         ("STATUS_BAD_MAP", Status::BAD_MAP.bits()),
         ("STATUS_STOPPED", Status::STOPPED.bits()),
         ("STATUS_SKIPPED", Status::SKIPPED.bits()),
+        ("STATUS_BAD_TOKEN", Status::BAD_TOKEN.bits()),
+        ("STATUS_BAD_RING", Status::BAD_RING.bits()),
     ];
     own.into_iter().chain(slot::Header::constants()).collect()
 }
@@ -50,6 +57,7 @@ pub(crate) struct Capabilities {
     pub max_lanes: u32,
     /// Whether it runs the kernels in `hip/`, whose waves have exactly `max_lanes` lanes.
     pub is_native: bool,
+    pub is_rdna: bool,
 }
 
 /// What a device allows of a call.
@@ -112,6 +120,26 @@ pub(crate) enum Grid {
     Fixed(u32),
     /// One for each so many rows.
     SharedBy(u32),
+    /// One for each so many columns of so many rows.
+    Patches {
+        columns: u32,
+        rows: u32,
+    },
+    /// So many for each so many rows.
+    Stripes {
+        stripes: u32,
+        rows: u32,
+    },
+}
+
+impl Grid {
+    /// The rows that count as one in the grid.
+    pub fn rows_each(self) -> u32 {
+        match self {
+            Self::Tiles(_) | Self::Fixed(_) => 1,
+            Self::SharedBy(rows) | Self::Patches { rows, .. } | Self::Stripes { rows, .. } => rows,
+        }
+    }
 }
 
 /// One dispatch.
@@ -132,11 +160,14 @@ pub(crate) struct Step {
 impl Step {
     /// The grid for some of a shape's rows.
     pub fn groups(&self, shape: &Shape, rows: u32) -> [u32; 2] {
-        match self.grid {
-            Grid::Tiles(tile) => [(shape.columns as u32).div_ceil(tile).max(1), rows],
-            Grid::Fixed(groups) => [groups, rows],
-            Grid::SharedBy(each) => [1, rows.div_ceil(each)],
-        }
+        let across = match self.grid {
+            Grid::Tiles(columns) | Grid::Patches { columns, .. } => {
+                (shape.columns as u32).div_ceil(columns).max(1)
+            }
+            Grid::Fixed(stripes) | Grid::Stripes { stripes, .. } => stripes,
+            Grid::SharedBy(_) => 1,
+        };
+        [across, rows.div_ceil(self.grid.rows_each())]
     }
 }
 

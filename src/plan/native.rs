@@ -9,21 +9,28 @@ use crate::ElementType;
 
 /// Every AMD card since GCN gives a workgroup 1,024 threads and 64 KiB of LDS.
 pub(crate) fn capabilities(lanes: u32) -> Capabilities {
-    Capabilities { max_threads: 1024, workgroup_bytes: 64 << 10, max_lanes: lanes, is_native: true }
+    Capabilities {
+        max_threads: 1024,
+        workgroup_bytes: 64 << 10,
+        max_lanes: lanes,
+        is_native: true,
+        is_rdna: lanes == 32,
+    }
 }
 
 /// A launch's arguments start with a pointer for each of these, which is null for an absent one.
-pub(crate) const POINTERS: [Role; 13] = {
+pub(crate) const POINTERS: [Role; 24] = {
     use Role::*;
     [
         Logits, Scratch, Starts, Lengths, Indices, Values, LogSumExp, Slots, Results, Masks,
-        SlotMap, MaskMap, Drafts,
+        SlotMap, MaskMap, Drafts, Weights, Hidden, Output, Embeddings, FirstToken, Tokens, Status,
+        Queries, Kv, Sinks, Ring,
     ]
 };
 
 /// Then come the params, the element type, the launch's rows, and these. One that the plan leaves
 /// out is 0.
-pub(super) const CONSTANTS: [&str; 14] = [
+pub(super) const CONSTANTS: [&str; 15] = [
     "THREADS",
     "OCTETS",
     "TILE_VALUES",
@@ -38,6 +45,7 @@ pub(super) const CONSTANTS: [&str; 14] = [
     "LONG_ROWS",
     "PATCHED",
     "REPORTS",
+    "STRIPES",
 ];
 
 /// The words that one launch of `write_words` holds, well within the 4 KiB of any kernel's arguments.
@@ -61,14 +69,21 @@ impl Variant {
             | "top_k_wave" => &["OCTETS"],
             "sample_maxima" => &["OCTETS", "PATCHES_HERE"],
             "sample_select" | "top_k_select" => &["RUNS"],
+            "head_product" => &["BITS", "TILE"],
             _ => &[],
         };
         let values = compiled_in.iter().map(|name| format!("_{}", kernel.value(name)));
-        let has_list = kernel.name.ends_with("_select") || kernel.name == "winners_sort";
+        let lds_bytes = match kernel.name {
+            "report_select" | "sample_select" | "top_k_select" | "winners_sort" => {
+                8 * kernel.value("CAPACITY")
+            }
+            "head_product" | "markov_score" => 16 * kernel.value("STAGED"),
+            _ => 0,
+        };
         Self {
             symbol: format!("wavepick_{}{}", kernel.name, values.collect::<String>()),
             threads: kernel.value("THREADS"),
-            lds_bytes: if has_list { 8 * kernel.value("CAPACITY") } else { 0 },
+            lds_bytes,
             element,
             constants: CONSTANTS.map(|name| kernel.value(name)),
         }

@@ -25,4 +25,6 @@ params! {
     promised_top_k chains most_best
     tokens_at statuses_at kept_at accepted_at next_at
     log_probs_at best_tokens_at best_logits_at best_log_probs_at
+    part_rows width weights_at row_units vectors_at output_at
+    embedding_rows first_token_at heads sinks_at ring_at score_scale zero
 }

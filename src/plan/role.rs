@@ -5,6 +5,9 @@
 pub(crate) enum Family {
     TopK,
     Sample,
+    Head,
+    Markov,
+    Attention,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +25,17 @@ pub(crate) enum Role {
     SlotMap,
     MaskMap,
     Drafts,
+    Weights,
+    Hidden,
+    Output,
+    Embeddings,
+    FirstToken,
+    Tokens,
+    Status,
+    Queries,
+    Kv,
+    Sinks,
+    Ring,
 }
 
 impl Role {
@@ -40,16 +54,36 @@ impl Role {
             Self::SlotMap => "slot_map",
             Self::MaskMap => "mask_map",
             Self::Drafts => "drafts",
+            Self::Weights => "weights",
+            Self::Hidden => "hidden",
+            Self::Output => "output",
+            Self::Embeddings => "embeddings",
+            Self::FirstToken => "first_token",
+            Self::Tokens => "tokens",
+            Self::Status => "status",
+            Self::Queries => "queries",
+            Self::Kv => "kv",
+            Self::Sinks => "sinks",
+            Self::Ring => "ring",
         }
     }
 
     pub fn is_written(self) -> bool {
         use Role::*;
-        matches!(self, Scratch | Indices | Values | LogSumExp | Slots | Results)
+        matches!(
+            self,
+            Scratch | Indices | Values | LogSumExp | Slots | Results | Output | Tokens | Status
+        )
     }
 
-    /// The widest type that a kernel reads it as, without first looking at its alignment.
+    /// The widest type that a kernel reads it as, without first looking at its alignment, where
+    /// that is the same in every operation.
     pub fn min_bytes(self) -> u64 {
-        if matches!(self, Self::Scratch | Self::Slots) { 16 } else { 4 }
+        use Role::*;
+        match self {
+            Scratch | Slots | Hidden | Queries | Kv => 16,
+            Logits | Weights | Embeddings => 2,
+            _ => 4,
+        }
     }
 }

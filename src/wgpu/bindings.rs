@@ -6,13 +6,13 @@ use crate::plan::role::{Family, Role};
 
 pub(super) const PARAMS_BINDING: u32 = 0;
 pub(super) const PARAMS_BYTES: u64 = size_of::<Params>() as u64;
-/// The logits again, for 16-byte loads.
-const LOGIT_QUADS_BINDING: u32 = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Binding {
     pub number: u32,
     pub role: Role,
+    /// The size of one element of the shaders' array, or of the largest.
+    pub min_bytes: u64,
 }
 
 impl Binding {
@@ -21,14 +21,23 @@ impl Binding {
         use Role::*;
         let by_turns = if reads_drafts { Drafts } else { MaskMap };
         let roles = match family {
-            Family::TopK => [Logits, Logits, Scratch, Starts, Lengths, Indices, Values, LogSumExp],
-            Family::Sample => [Logits, Logits, Scratch, Slots, Results, Masks, SlotMap, by_turns],
+            Family::TopK => {
+                vec![Logits, Logits, Scratch, Starts, Lengths, Indices, Values, LogSumExp]
+            }
+            Family::Sample => {
+                vec![Logits, Logits, Scratch, Slots, Results, Masks, SlotMap, by_turns]
+            }
+            Family::Head => vec![Weights, Hidden, Output],
+            Family::Markov => {
+                vec![Weights, Embeddings, Scratch, Logits, FirstToken, Tokens, Status]
+            }
+            Family::Attention => vec![Queries, Kv, Scratch, Ring, Sinks, Output, Status],
         };
-        (1..).zip(roles).map(|(number, role)| Self { number, role })
-    }
-
-    pub fn min_bytes(self) -> u64 {
-        if self.number == LOGIT_QUADS_BINDING { 16 } else { self.role.min_bytes() }
+        (1..).zip(roles).map(move |(number, role)| {
+            // The second view of the logits is for 16-byte loads.
+            let holds_quads = matches!((number, role), (2, Logits) | (6, Output) | (_, Weights));
+            Self { number, role, min_bytes: role.min_bytes().max(if holds_quads { 16 } else { 4 }) }
+        })
     }
 }
 
@@ -54,7 +63,7 @@ impl Placeholders {
         wgpu::BufferBinding {
             buffer: &self.0[usize::from(binding.role.is_written())],
             offset: u64::from(binding.number) * Self::SPACING,
-            size: wgpu::BufferSize::new(binding.min_bytes()),
+            size: wgpu::BufferSize::new(binding.min_bytes),
         }
     }
 }

@@ -6,8 +6,8 @@ use super::engine::program::{Launch, Program};
 use super::wgpu;
 use crate::Result;
 
-/// The largest alignment that a device may ask of a uniform's offset.
-const PARAMS_SPACING: usize = 256;
+/// 256 is the largest alignment that a device may ask of a uniform's offset.
+const PARAMS_SPACING: usize = (PARAMS_BYTES as usize).next_multiple_of(256);
 
 /// An operation with its buffers and shape, ready to record any number of times.
 ///
@@ -51,7 +51,7 @@ impl Bound {
             let uniform = params_buffer(&program.context, launches);
             let mut dispatches = Vec::with_capacity(launches.len());
             let mut offsets = (0..).step_by(PARAMS_SPACING);
-            for of_part in launches.chunk_by(|a, b| a.part.rows == b.part.rows) {
+            for of_part in launches.chunk_by(|a, b| std::ptr::eq(a.part, b.part)) {
                 let mut bind_groups = [None, None];
                 for (launch, params_offset) in of_part.iter().zip(&mut offsets) {
                     let bind_group = bind_groups[usize::from(launch.step.reads_drafts)]
@@ -91,7 +91,7 @@ fn bind_group(program: &Program, launch: &Launch, uniform: &wgpu::Buffer) -> wgp
         let (slice, window) = launch.part.window(binding.role)?;
         let size = window.end - window.start;
         // Logits under 16 bytes hold no whole octet, so nothing reads their second view.
-        (size >= binding.min_bytes()).then(|| wgpu::BufferBinding {
+        (size >= binding.min_bytes).then(|| wgpu::BufferBinding {
             buffer: slice.buffer(),
             offset: window.start,
             size: wgpu::BufferSize::new(size),

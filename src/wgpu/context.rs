@@ -11,6 +11,7 @@ use crate::plan::{Capabilities, Limits};
 
 /// Emulated subgroups are as wide as this unless a test asks for another width.
 const DEFAULT_EMULATED_LANES: u32 = 64;
+const AMD_VENDOR: u32 = 0x1002;
 
 /// The features and limits that make wavepick fastest on an adapter.
 ///
@@ -41,6 +42,8 @@ pub struct ContextOptions {
     runtime_checks: bool,
     /// Set by the conformance cases, to reach widths that the device does not have.
     pub(crate) emulated_lanes: Option<u32>,
+    /// Set by the conformance cases, to reach RDNA's tuning.
+    pub(crate) poses_as_rdna: bool,
 }
 
 impl ContextOptions {
@@ -102,13 +105,17 @@ impl Context {
             emulated_lanes: options.emulated_lanes.or((!native).then_some(DEFAULT_EMULATED_LANES)),
             pooled: options.pooled,
         };
+        let adapter = device.adapter_info();
         let capabilities = Capabilities {
             max_threads: limits
                 .max_compute_invocations_per_workgroup
                 .min(limits.max_compute_workgroup_size_x),
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
-            max_lanes: dialect.emulated_lanes.unwrap_or(device.adapter_info().subgroup_max_size),
+            max_lanes: dialect.emulated_lanes.unwrap_or(adapter.subgroup_max_size),
             is_native: false,
+            // AMD's other cards have 64 lanes only.
+            is_rdna: options.poses_as_rdna
+                || (adapter.vendor == AMD_VENDOR && adapter.subgroup_min_size == 32),
         };
         let limits = Limits {
             capabilities,

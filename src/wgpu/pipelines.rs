@@ -37,7 +37,7 @@ impl Layout {
         let storage = Binding::all(family, false).map(|binding| {
             let read_only = !binding.role.is_written() && !dialect.pooled;
             let ty = wgpu::BufferBindingType::Storage { read_only };
-            entry(binding.number, ty, false, binding.min_bytes())
+            entry(binding.number, ty, false, binding.min_bytes)
         });
         let uniform = entry(PARAMS_BINDING, wgpu::BufferBindingType::Uniform, true, PARAMS_BYTES);
         let entries: Vec<_> = storage.chain([uniform]).collect();
@@ -60,14 +60,15 @@ type CacheEntry = Arc<Mutex<Option<wgpu::ComputePipeline>>>;
 
 #[derive(Debug)]
 pub(super) struct Pipelines {
-    layouts: [Layout; 2],
+    layouts: [Layout; 5],
     compiled: Mutex<HashMap<(Kernel, ElementType), CacheEntry>>,
 }
 
 impl Pipelines {
     pub fn new(device: &wgpu::Device, dialect: Dialect) -> Self {
-        let layouts =
-            [Family::TopK, Family::Sample].map(|family| Layout::new(device, family, dialect));
+        use Family::*;
+        let layouts = [TopK, Sample, Head, Markov, Attention]
+            .map(|family| Layout::new(device, family, dialect));
         Self { layouts, compiled: Mutex::default() }
     }
 

@@ -19,18 +19,20 @@ macro_rules! files {
 }
 
 pub(super) const KERNELS: &[(&str, &str)] = files!("shaders":
-    "argmax_finish" "argmax_reduce" "log_sum_finish" "log_sum_reduce" "radix_clear"
-    "radix_count" "radix_mark" "radix_scan" "radix_scatter" "report_reduce" "report_select"
-    "run_maxima" "sample_finish" "sample_maxima" "sample_patch" "sample_race" "sample_select"
-    "sample_survey" "top_k_select" "verify_accept" "winners_finish" "winners_merge" "winners_sort"
+    "argmax_finish" "argmax_reduce" "attention_mix" "attention_score" "head_product"
+    "log_sum_finish" "log_sum_reduce" "markov_pick" "markov_score" "radix_clear" "radix_count"
+    "radix_mark" "radix_scan" "radix_scatter" "report_reduce" "report_select" "run_maxima"
+    "sample_finish" "sample_maxima" "sample_patch" "sample_race" "sample_select" "sample_survey"
+    "top_k_select" "verify_accept" "winners_finish" "winners_merge" "winners_sort"
 );
 
 const LIBRARY: &[(&str, &str)] = files!("shaders/lib":
-    "bins" "chain" "draw" "fixed" "float" "key" "list" "log_sum" "marks" "mass" "noise" "output"
-    "overlay" "params" "patching" "prefix" "race" "radix" "ranked" "records" "report" "request"
-    "results" "route" "row" "runs" "score" "scratch_atomics" "scratch_quads" "scratch_words"
-    "settle" "shortlist" "slot" "source" "standing" "subgroup" "subgroup_emulated"
-    "subgroup_native" "survey" "tile" "touches" "weights" "window" "workgroup"
+    "bins" "blocks" "blocks_halves" "blocks_q4_k" "blocks_q6_k" "blocks_q8_0" "chain" "draw" "fixed"
+    "float" "key" "kv" "list" "log_sum" "marks" "mass" "noise" "output" "overlay" "params"
+    "patching" "prefix" "product" "race" "radix" "ranked" "records" "report" "request" "results"
+    "route" "row" "runs" "score" "scratch_atomics" "scratch_quads" "scratch_words" "settle"
+    "shortlist" "slot" "source" "standing" "subgroup" "subgroup_emulated" "subgroup_native" "survey"
+    "team" "tile" "touches" "weights" "window" "workgroup"
 );
 
 /// What a context changes in every kernel.
@@ -51,7 +53,8 @@ pub(super) fn compose_text(
     dialect: Dialect,
 ) -> String {
     // An adjusted logit is an f32, so the others must rank as f32 too.
-    let keys = if kernel.value("PATCHED") != 0 { ElementType::F32 } else { element };
+    let adjusts = kernel.value("PATCHED") != 0 || kernel.value("F32_KEYS") != 0;
+    let keys = if adjusts { ElementType::F32 } else { element };
     let mut constants = vec![
         ("ELEMENT_BYTES", element.bytes() as u32),
         ("IS_F16", (element == ElementType::F16).into()),

@@ -1,148 +1,35 @@
 //! The benchmark workloads, shared by `wavepick bench` and the criterion benches.
 
 mod comparison;
+mod floats;
 #[cfg(feature = "hip")]
 mod on_hip;
 mod on_wgpu;
+mod selection;
 mod timer;
 
 pub use comparison::Comparison;
 pub use timer::{Bench, Timer};
 
-use crate::conformance::rows::gaussian;
-use crate::{LogProbs, Logits, NONE, Picker, Result, SamplerOptions, Sampling, Shape, TopK};
+use crate::Shape;
 
-/// A named operation on a shape of f32 logits.
+/// A named operation on f32 inputs.
 #[derive(Clone, Debug)]
 pub struct Workload {
     /// Its name.
     pub name: &'static str,
-    /// The logits' shape.
+    /// The shape of its logits, or of attention's queries.
     pub shape: Shape,
-    masked: bool,
-    task: Task,
+    kind: Kind,
 }
 
 #[derive(Clone, Debug)]
-enum Task {
-    TopK(TopK),
-    /// With `masks` in the options, each row has a mask.
-    Sample(Sampling, SamplerOptions),
+enum Kind {
+    Selection(Box<selection::Selection>),
+    Floats(floats::Task),
 }
 
 /// Every workload.
 pub fn all() -> Vec<Workload> {
-    const VOCABULARY: usize = 151_936;
-    let workload = |name, rows, columns, task| Workload {
-        name,
-        shape: Shape::new(rows, columns),
-        masked: false,
-        task,
-    };
-    // Sparse attention, which has the large k, does not need its indices ranked.
-    let top_k = |name, rows, columns, k| {
-        workload(name, rows, columns, Task::TopK(TopK::new(k).index_order(k > 256)))
-    };
-    let masked = |workload| Workload { masked: true, ..workload };
-
-    let (warm, any) = (Sampling::new().temperature(0.8), SamplerOptions::new());
-    let filtered = warm.clone().top_k(50).top_p(0.8);
-    let small_k = Task::Sample(filtered.clone(), any.clone().promise_top_k(50));
-    let full = |tokens: usize| {
-        let mut rng = fastrand::Rng::with_seed(1);
-        let history: Vec<_> = (0..tokens).map(|_| rng.u32(..VOCABULARY as u32)).collect();
-        let request = filtered.clone().history(&history).repetition_penalty(1.1);
-        let options = any.clone().promise_top_k(50).masks(true).bias_and_penalties(true);
-        Task::Sample(request.frequency_penalty(0.2).presence_penalty(0.3), options)
-    };
-    let reporting = Task::Sample(
-        filtered.clone().log_probs(LogProbs::Raw, 5),
-        any.clone().promise_top_k(50).log_probs(5),
-    );
-    let plain = Task::Sample(warm.clone(), any.clone().promise_no_filters());
-    let top_p = Task::Sample(warm.top_p(0.9), any.clone());
-    vec![
-        top_k("topk-codebook", 1, 4096, 50),
-        top_k("topk-codebook-256", 1, 4096, 256),
-        top_k("topk-vocab", 1, VOCABULARY, 50),
-        top_k("topk-200k", 1, 200_000, 40),
-        top_k("topk-vocab-batch", 64, VOCABULARY, 50),
-        top_k("topk-sparse-10k", 24, 10_000, 512),
-        top_k("topk-sparse-100k", 24, 100_000, 512),
-        masked(top_k("topk-sparse-100k-masked", 24, 100_000, 512)),
-        top_k("topk-sparse-1m", 24, 1_000_000, 512),
-        top_k("topk-sparse-1m-batch", 96, 1_000_000, 512),
-        masked(top_k("topk-sparse-1m-masked", 96, 1_000_000, 512)),
-        top_k("topk-large-k", 64, 131_072, 2048),
-        top_k("topk-many-rows", 4096, 4096, 32),
-        top_k("topk-router", 16_384, 256, 8),
-        top_k("argmax-vocab", 1, VOCABULARY, 1),
-        top_k("argmax-verify", 6, 129_280, 1),
-        top_k("argmax-batch", 256, VOCABULARY, 1),
-        workload("sample-codebook", 1, 4096, small_k.clone()),
-        workload("sample-top-k", 1, VOCABULARY, small_k.clone()),
-        workload(
-            "sample-top-k-no-promise",
-            1,
-            VOCABULARY,
-            Task::Sample(filtered.clone(), any.clone()),
-        ),
-        workload("sample-top-k-batch", 64, VOCABULARY, small_k),
-        workload("sample-plain", 1, VOCABULARY, plain.clone()),
-        workload("sample-plain-batch", 64, VOCABULARY, plain),
-        workload("sample-top-p", 1, VOCABULARY, top_p.clone()),
-        workload("sample-top-p-batch", 64, VOCABULARY, top_p),
-        workload("sample-log-probs", 1, VOCABULARY, reporting),
-        workload("sample-full", 1, VOCABULARY, full(256)),
-        workload("sample-full-batch", 64, VOCABULARY, full(256)),
-        workload("sample-full-32k", 1, VOCABULARY, full(32_768)),
-        workload("sample-full-32k-batch", 64, VOCABULARY, full(32_768)),
-    ]
-}
-
-impl Workload {
-    /// Standard normal values, or three times that for sampling. A masked row is −inf except for
-    /// 2,048 random blocks of 8.
-    fn logits(&self) -> Vec<f32> {
-        let mut rng = fastrand::Rng::with_seed(0);
-        let spread = if matches!(self.task, Task::Sample(..)) { 3.0 } else { 1.0 };
-        let mut logits = vec![f32::NEG_INFINITY; self.shape.rows * self.shape.columns];
-        for row in logits.chunks_mut(self.shape.columns) {
-            let mut blocks: Vec<_> = row.chunks_mut(8).collect();
-            if self.masked {
-                rng.shuffle(&mut blocks);
-                blocks.truncate(2048);
-            }
-            blocks.into_iter().flatten().for_each(|logit| *logit = spread * gaussian(&mut rng));
-        }
-        logits
-    }
-
-    /// A mask for each row that allows half the tokens, at random, if the workload has masks.
-    fn masks(&self) -> Option<(Vec<u32>, Shape)> {
-        let mut rng = fastrand::Rng::with_seed(2);
-        let shape = Shape::new(self.shape.rows, self.shape.columns.div_ceil(32));
-        let has_masks = matches!(&self.task, Task::Sample(_, options) if options.masks);
-        has_masks.then(|| ((0..shape.extent()).map(|_| rng.u32(..)).collect(), shape))
-    }
-
-    /// The indices or the tokens.
-    fn on_cpu(&self, logits: &[f32]) -> Result<Vec<u32>> {
-        let logits = Logits::new(logits, self.shape);
-        match &self.task {
-            Task::TopK(options) => Ok(Picker::cpu().top_k(logits, options)?.indices),
-            Task::Sample(request, _) => {
-                let masks = self.masks();
-                let logits =
-                    masks.iter().fold(logits, |all, (words, shape)| all.masks(words, *shape));
-                let draws = Picker::cpu().sample(logits, &self.requests(request))?;
-                Ok(draws.iter().map(|draw| draw.token.unwrap_or(NONE)).collect())
-            }
-        }
-    }
-
-    /// A request for each row, each with its own seed.
-    fn requests(&self, request: &Sampling) -> Vec<Sampling> {
-        (0..self.shape.rows as u64).map(|seed| request.clone().seed(seed)).collect()
-    }
+    [selection::all(), floats::all()].concat()
 }

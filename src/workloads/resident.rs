@@ -1,11 +1,22 @@
 //! Puts a workload on a GPU. Each GPU backend builds this one source over its own types.
 
+use super::gpu::engine::host::upload_weights;
+use super::gpu::{AttentionBuffers, HeadBuffers, MarkovBuffers};
 use super::gpu::{Bound, Context, SampleBuffers, SlotCapacity, TopKBuffers};
-use crate::workloads::{Task, Workload};
+use crate::workloads::floats::Inputs;
+use crate::workloads::selection::{Selection, Task};
+use crate::workloads::{Kind, Workload};
 use crate::{ElementType, Error, Result};
 
-/// The bound work, after it has given the reference's answer once.
+/// The bound work, after it has given a right answer once.
 pub(super) fn load(context: &Context, workload: &Workload) -> Result<Bound> {
+    match &workload.kind {
+        Kind::Selection(selection) => load_selection(context, workload.name, selection),
+        Kind::Floats(task) => load_floats(context, workload, &Inputs::new(*task, workload.shape)),
+    }
+}
+
+fn load_selection(context: &Context, name: &str, workload: &Selection) -> Result<Bound> {
     let logits = workload.logits();
     let (input, shape) = (context.upload(&logits)?, workload.shape);
     let (bound, output) = match &workload.task {
@@ -34,7 +45,56 @@ pub(super) fn load(context: &Context, workload: &Workload) -> Result<Bound> {
     let expected = workload.on_cpu(&logits)?;
     context.run(&bound)?;
     if context.read::<u32>(output.slice(..4 * expected.len() as u64))? != expected {
-        return Err(Error::device(format!("{} gave a wrong answer", workload.name)));
+        return Err(Error::device(format!("{name} gave a wrong answer")));
     }
+    Ok(bound)
+}
+
+fn load_floats(context: &Context, workload: &Workload, inputs: &Inputs) -> Result<Bound> {
+    let shape = workload.shape;
+    let words = if let Inputs::Markov(..) = inputs { shape.rows as u64 } else { shape.extent() };
+    let (output, status) = (context.create_buffer(4 * words)?, context.create_buffer(4)?);
+    let (output, status) = (output.slice(..), status.slice(..));
+    let bound = match inputs {
+        Inputs::Head(weights, hidden) => {
+            let head = context.prepare_head(weights.shape, shape.rows)?;
+            let (weights, hidden) =
+                (upload_weights(context, &weights.shape, &weights.bytes)?, context.upload(hidden)?);
+            let weights = weights.iter().map(|rows| rows.slice(..));
+            head.bind(&HeadBuffers::new(weights, hidden.slice(..), output, shape))?
+        }
+        Inputs::Markov(inputs, logits) => {
+            let markov =
+                context.prepare_markov(ElementType::F32, inputs.weights.shape, shape.rows)?;
+            let given = [
+                context.upload(&inputs.embeddings.bytes)?,
+                context.upload(&inputs.weights.bytes)?,
+                context.upload(logits)?,
+                context.upload(&[inputs.first_token])?,
+                context.create_buffer(markov.scratch_bytes())?,
+            ];
+            let [w1, w2, logits, first, scratch] = given.each_ref().map(|buffer| buffer.slice(..));
+            markov.bind(
+                &MarkovBuffers::new(w1, w2, logits, shape, first, output, status).scratch(scratch),
+            )?
+        }
+        Inputs::Attention(inputs, queries) => {
+            let attention = context.prepare_attention(inputs.shape)?;
+            let given = [
+                context.upload(queries)?,
+                context.upload(&inputs.kv)?,
+                context.upload(&inputs.sinks)?,
+                context.upload(&inputs.ring)?,
+                context.create_buffer(attention.scratch_bytes())?,
+            ];
+            let [queries, kv, sinks, ring, scratch] =
+                given.each_ref().map(|buffer| buffer.slice(..));
+            let buffers =
+                AttentionBuffers::new(inputs.shape, queries, kv, sinks, ring, output, status);
+            attention.bind(&buffers.scratch(scratch))?
+        }
+    };
+    context.run(&bound)?;
+    inputs.check(workload, &context.read(output)?)?;
     Ok(bound)
 }

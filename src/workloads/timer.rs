@@ -3,7 +3,8 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use super::{Workload, on_wgpu};
+use super::floats::Inputs;
+use super::{Kind, Workload, on_wgpu};
 use crate::{Backend, DeviceInfo, Result};
 
 const BATCH: Duration = Duration::from_millis(2);
@@ -14,6 +15,9 @@ const MOST_BATCHES: usize = 1000;
 
 /// Runs a batch of so many calls for each size, all at once, and returns each batch's time.
 pub(super) type Batches<'a> = Box<dyn Fn(&[u64]) -> Result<Vec<Duration>> + 'a>;
+
+/// One call on the CPU, which gives the words of its answer.
+pub(super) type Call<'a> = Box<dyn Fn() -> Result<Vec<u32>> + 'a>;
 
 pub(super) trait Gpu {
     fn load(&self, workload: &Workload) -> Result<Batches<'_>>;
@@ -26,7 +30,7 @@ pub struct Bench(Option<Box<dyn Gpu>>);
 pub struct Timer<'a>(Subject<'a>);
 
 enum Subject<'a> {
-    Cpu(&'a Workload, Vec<f32>),
+    Cpu(Call<'a>),
     Gpu(Batches<'a>),
 }
 
@@ -45,7 +49,13 @@ impl Bench {
     pub fn load<'a>(&'a self, workload: &'a Workload) -> Result<Timer<'a>> {
         Ok(Timer(match &self.0 {
             Some(gpu) => Subject::Gpu(gpu.load(workload)?),
-            None => Subject::Cpu(workload, workload.logits()),
+            None => Subject::Cpu(match &workload.kind {
+                Kind::Selection(selection) => {
+                    let logits = selection.logits();
+                    Box::new(move || selection.on_cpu(black_box(&logits)))
+                }
+                Kind::Floats(task) => Inputs::new(*task, workload.shape).on_cpu(workload.shape)?,
+            }),
         }))
     }
 }
@@ -54,10 +64,10 @@ impl Timer<'_> {
     /// The time of back-to-back calls. They share one output and scratch, so they cannot overlap.
     pub fn time(&self, calls: u64) -> Result<Duration> {
         match &self.0 {
-            Subject::Cpu(workload, logits) => {
+            Subject::Cpu(call) => {
                 let start = Instant::now();
                 for _ in 0..calls {
-                    black_box(workload.on_cpu(black_box(logits))?);
+                    black_box(call()?);
                 }
                 Ok(start.elapsed())
             }

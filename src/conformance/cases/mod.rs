@@ -1,10 +1,13 @@
 //! The list itself. Cases are made as they are needed, so few inputs are in memory at once.
 
 mod adjustments;
+mod attention;
 mod chains;
 mod distribution;
 mod drafts;
+mod head;
 mod log_probs;
+mod markov;
 mod orders;
 mod random;
 mod real;
@@ -47,6 +50,9 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     distribution::each(tier, sink);
     real::each(tier, sink);
     random::each(tier, sink);
+    head::each(tier, sink);
+    markov::each(tier, sink);
+    attention::each(tier, sink);
 }
 
 /// Each boundary, and one to either side.

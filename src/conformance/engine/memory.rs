@@ -9,7 +9,7 @@ use crate::Result;
 use crate::conformance::Profile;
 use crate::conformance::case::Case;
 
-const GUARD: u8 = 0xA5;
+pub(super) const GUARD: u8 = 0xA5;
 
 /// A buffer's first contents, built up range by range.
 #[derive(Default)]

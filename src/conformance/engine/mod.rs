@@ -1,6 +1,7 @@
 //! Runs a case through prepare, bind and record, as an engine would. Each GPU backend builds this
 //! one source over its own types.
 
+mod floats;
 mod memory;
 mod sample;
 mod top_k;
@@ -25,5 +26,8 @@ pub(in crate::conformance) fn run(
     match &case.operation {
         Operation::TopK(options) => top_k::run(&context, case, options, profile, repeats),
         Operation::Sample(script) => sample::run(&context, case, script, profile, repeats),
+        Operation::Head(inputs) => floats::head(&context, case, inputs, profile, repeats),
+        Operation::Markov(inputs) => floats::markov(&context, case, inputs, profile, repeats),
+        Operation::Attention(inputs) => floats::attention(&context, case, inputs, profile, repeats),
     }
 }

@@ -2,13 +2,14 @@
 //!
 //! It shares only the integer arithmetic with the backends, which its own tests hold to f64.
 
+pub(crate) mod floats;
 mod row;
 mod script;
 
 use std::cmp::Ordering;
 
 use super::case::{Answer, Case, Operation};
-use crate::{LogSumExp, NONE, TopK};
+use crate::{LogSumExp, NONE, Status, TopK};
 pub(super) use row::draw;
 pub(super) use script::breaks;
 
@@ -17,6 +18,26 @@ pub(super) fn answer(case: &Case) -> Answer {
         _ if case.refused => Answer::default(),
         Operation::TopK(options) => top_k_of_rows(case, options),
         Operation::Sample(script) => script::play(case, script),
+        // These have no single right answer, so `judge_floats` takes the one that was found.
+        Operation::Head(_) | Operation::Markov(_) | Operation::Attention(_) => Answer::default(),
+    }
+}
+
+/// Says what is wrong with the answer of a float operation, if anything.
+pub(super) fn judge_floats(case: &Case, found: &Answer) -> Result<(), String> {
+    let values = bytemuck::cast_slice(&case.matrix.words);
+    match &case.operation {
+        _ if case.refused => Ok(()),
+        _ if found.status != Status::OK => Err(format!("the status is {}", found.status)),
+        Operation::Head(inputs) => {
+            floats::head(&inputs.weights, values, &found.floats, 1)?;
+            let bits = bytemuck::cast_slice::<f32, u32>;
+            let is_same = bits(&found.floats) == bits(&found.alone);
+            is_same.then_some(()).ok_or("a token's logits depend on its batch".into())
+        }
+        Operation::Markov(inputs) => floats::markov(inputs, &case.matrix, &found.indices),
+        Operation::Attention(inputs) => floats::attention(inputs, values, &found.floats),
+        Operation::TopK(_) | Operation::Sample(_) => Ok(()),
     }
 }
 

@@ -1,8 +1,16 @@
 //! Operations on validated host memory: upload, run and read back, some rows at a time.
 
+mod attention;
+mod head;
+mod markov;
 mod sample;
 mod top_k;
 
+pub(crate) use attention::attention;
+#[cfg(feature = "cli")]
+pub(crate) use head::upload_weights;
+pub(crate) use head::{LoadedHead, head, load_head};
+pub(crate) use markov::{LoadedMarkov, load_markov, markov};
 pub(crate) use sample::{sample, verify};
 pub(crate) use top_k::top_k;
 

@@ -3,11 +3,18 @@
 mod native;
 
 use super::role::Family;
-use super::{Capabilities, Plan, sample, top_k};
-use crate::{ElementType, SamplerOptions, Shape, TopK};
+use super::{Capabilities, Plan, attention, head, markov, sample, top_k};
+use crate::BlockFormat::*;
+use crate::{AttentionShape, ElementType, SamplerOptions, Shape, TopK, WeightShape};
 
 const fn portable(max_threads: u32, workgroup_bytes: u32, max_lanes: u32) -> Capabilities {
-    Capabilities { max_threads, workgroup_bytes, max_lanes, is_native: false }
+    Capabilities {
+        max_threads,
+        workgroup_bytes,
+        max_lanes,
+        is_native: false,
+        is_rdna: max_lanes == 64,
+    }
 }
 
 pub(crate) const PORTABLE_DEVICES: [Capabilities; 3] =
@@ -17,8 +24,21 @@ fn all_devices() -> impl Iterator<Item = Capabilities> {
     PORTABLE_DEVICES.into_iter().chain([32, 64].map(super::native::capabilities))
 }
 
+/// Plans that have every kernel that a device can get.
+pub(crate) fn plans(device: &Capabilities) -> Vec<(Family, Plan)> {
+    let selections = selection_plans(device).into_iter();
+    let mut plans: Vec<_> = selections.map(|(family, _, _, plan)| (family, plan)).collect();
+    for format in [Q4K, Q5K, Q6K, Q8_0] {
+        let tiles = head::tiles(format, 32, device).into_iter();
+        plans.extend(tiles.map(|tile| (Family::Head, head::plan(format, tile, device))));
+    }
+    plans.push((Family::Markov, markov::plan(&WeightShape::new(Q8_0, 1000, 256), 1, device)));
+    plans.push((Family::Attention, attention::plan(&AttentionShape::new(1, 1, 4, 1000))));
+    plans
+}
+
 /// Plans for shapes on both sides of every boundary, each with its shape and its k.
-pub(crate) fn plans(device: &Capabilities) -> Vec<(Family, Shape, usize, Plan)> {
+fn selection_plans(device: &Capabilities) -> Vec<(Family, Shape, usize, Plan)> {
     let around_powers = |most: u32| (0..=most).flat_map(|power| [1 << power, (1 << power) + 1]);
     let mut plans = Vec::new();
     for rows in [1, 64, 100_000] {
@@ -45,7 +65,7 @@ pub(crate) fn plans(device: &Capabilities) -> Vec<(Family, Shape, usize, Plan)> 
 
 #[test]
 fn scratch_is_at_most_a_byte_a_value_beyond_patches_and_what_grows_with_k() {
-    for (_, shape, k, plan) in all_devices().flat_map(|device| plans(&device)) {
+    for (_, shape, k, plan) in all_devices().flat_map(|device| selection_plans(&device)) {
         let grows_with_k = if k > 512 { 12 * k } else { 0 };
         let patches = if plan.scratch.patches > 0 { 4 * shape.columns } else { 0 };
         let reports = plan.steps.iter().any(|step| step.kernel.value("REPORTS") != 0);
@@ -53,6 +73,25 @@ fn scratch_is_at_most_a_byte_a_value_beyond_patches_and_what_grows_with_k() {
         let bytes = 4 * plan.scratch.words() as usize - patches;
         let most = shape.columns + grows_with_k + for_short_rows;
         assert!(bytes <= most, "{shape:?}, k = {k}: {bytes} bytes a row");
+    }
+}
+
+#[test]
+fn a_small_batch_reads_the_weights_once_with_a_tile_that_fits() {
+    for (device, format) in
+        all_devices().flat_map(|device| [Q4K, Q5K, Q6K, Q8_0].map(|format| (device, format)))
+    {
+        let product = super::teams::Product::for_head(format, &device);
+        assert_eq!([1, 2, 3, 4, 5, 6].map(|tokens| product.tile(tokens)), [1, 2, 4, 4, 6, 6]);
+        assert_eq!(product.tile(12), 6, "{device:?}");
+    }
+}
+
+#[test]
+fn rdna_takes_its_published_words_on_both_backends() {
+    for device in [PORTABLE_DEVICES[1], super::native::capabilities(32)] {
+        let words = |format| head::plan(format, 1, &device).steps[0].kernel.value("WORDS");
+        assert_eq!([Q4K, Q5K, Q6K, Q8_0].map(words), [4, 4, 2, 4]);
     }
 }
 

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::plans;
+use crate::BlockFormat::*;
 use crate::ElementType::{Bf16, F16, F32};
 use crate::exact::{fixed::LOG_RATIO, mass::EXP2};
 use crate::plan::native::{CONSTANTS, POINTERS, Variant, WORDS_AT_ONCE, capabilities};
 use crate::plan::role::Role;
+use crate::plan::teams::{Product, TEAM_THREADS, Teams};
 use crate::plan::{params, shared_constants, tuning};
 
 fn layout_header() -> String {
@@ -30,7 +32,22 @@ fn layout_header() -> String {
         ("WAVE_K", tuning::WAVE_K),
         ("SORT_BLOCK", tuning::SORT_BLOCK),
     ];
-    for (name, value) in shared_constants().into_iter().chain(native) {
+    let (device, scores, mixing) = (capabilities(32), Teams::FOR_SCORES, Teams::FOR_MIXING);
+    let products = [Q4K, Q5K, Q6K, Q8_0]
+        .map(|format| (format.to_string(), Product::for_head(format, &device)));
+    let products = products.into_iter().chain([("MARKOV".into(), Product::for_markov(&device))]);
+    let products = products.flat_map(|(name, product)| {
+        [(format!("{name}_TEAM"), product.members), (format!("{name}_WORDS"), product.words)]
+    });
+    let teams = [
+        ("TEAM_THREADS", TEAM_THREADS),
+        ("SCORE_TEAM", scores.members),
+        ("SCORE_TILE", scores.tile),
+        ("MIX_TEAM", mixing.members),
+        ("MIX_TILE", mixing.tile),
+    ];
+    let named = shared_constants().into_iter().chain(native).chain(teams);
+    for (name, value) in named.map(|(name, value)| (name.to_owned(), value)).chain(products) {
         let value = if value > 0xFFFF { format!("{value:#X}") } else { value.to_string() };
         writeln!(text, "constexpr u32 {name} = {value};").unwrap();
     }
@@ -46,7 +63,8 @@ fn layout_header() -> String {
     };
     let pointer = |role: Role| {
         let element = match role {
-            Role::Logits | Role::Values => "u8",
+            Role::Logits | Role::Values | Role::Weights | Role::Embeddings => "u8",
+            Role::Hidden | Role::Output | Role::Queries | Role::Kv | Role::Sinks => "float",
             Role::Starts | Role::Lengths => "i32",
             _ => "u32",
         };

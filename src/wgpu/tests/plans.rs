@@ -25,7 +25,7 @@ fn every_planned_kernel_is_valid_and_fits_its_device() {
     let mut names = HashSet::new();
     for device in &PORTABLE_DEVICES {
         let mut seen = HashSet::new();
-        for (family, _, _, plan) in plans(device) {
+        for (family, plan) in plans(device) {
             for kernel in plan.steps.iter().map(|step| specialise(family, &step.kernel)) {
                 if !seen.insert(kernel.clone()) {
                     continue;

@@ -1,5 +1,7 @@
 //! The short way: open a device, pass a slice, get a `Vec`.
 
+use std::fmt;
+
 use crate::ops::sample::validate_shape;
 use crate::ops::top_k::unless_none;
 use crate::ops::verify::validate_drafts;
@@ -7,8 +9,8 @@ use crate::ops::verify::validate_drafts;
 use crate::wait::Wait;
 #[cfg(feature = "wgpu31")]
 use crate::wgpu31::{self, ContextOptions, backend::adapters, device_descriptor};
+use crate::{Attention, Verified, cpu, devices};
 use crate::{Backend, DeviceInfo, Draw, Element, Error, Logits, Ranked, Result, Sampling, TopK};
-use crate::{Verified, cpu, devices};
 
 /// Runs the operations on logits in host memory, on one device. Threads may share it.
 ///
@@ -30,23 +32,42 @@ enum Engine {
 }
 
 /// Calls an operation of a GPU backend's `host` module and awaits it, or else evaluates `$on_cpu`.
+/// An owner whose engine is not an `Engine` names its type, and what its CPU variant holds.
 macro_rules! on_engine {
-    ($picker:ident, $on_cpu:expr, $operation:ident($($argument:expr),*), $wait:ident) => {
-        match &$picker.engine {
-            Engine::Cpu => $on_cpu,
+    ($owner:ident, $Engine:ident $(($held:pat))? => $on_cpu:expr,
+        $operation:ident($($argument:expr),*), $wait:ident) => {
+        match &$owner.engine {
+            $Engine::Cpu $(($held))? => $on_cpu,
             #[cfg(feature = "wgpu31")]
-            Engine::Wgpu(context) => {
-                on_engine!($wait wgpu31::engine::host::$operation(context, $($argument,)* Wait::$wait))
+            $Engine::Wgpu(on_device) => {
+                on_engine!($wait wgpu31::engine::host::$operation(on_device, $($argument,)* Wait::$wait))
             }
             #[cfg(feature = "hip")]
-            Engine::Hip(context) => {
-                on_engine!($wait crate::hip::engine::host::$operation(context, $($argument,)* Wait::$wait))
+            $Engine::Hip(on_device) => {
+                on_engine!($wait crate::hip::engine::host::$operation(on_device, $($argument,)* Wait::$wait))
             }
         }
     };
+    ($picker:ident, $on_cpu:expr, $($rest:tt)*) => { on_engine!($picker, Engine => $on_cpu, $($rest)*) };
     (Blocking $future:expr) => { pollster::block_on($future) };
     (Yielding $future:expr) => { $future.await };
 }
+
+/// Puts weights on a picker's device, as the caller's own `Loaded`.
+macro_rules! load {
+    ($picker:ident, $on_cpu:expr, $load:ident($($argument:expr),*)) => {
+        match &$picker.engine {
+            Engine::Cpu => Loaded::Cpu($on_cpu),
+            #[cfg(feature = "wgpu31")]
+            Engine::Wgpu(context) => Loaded::Wgpu(wgpu31::engine::host::$load(context, $($argument),*)?),
+            #[cfg(feature = "hip")]
+            Engine::Hip(context) => Loaded::Hip(crate::hip::engine::host::$load(context, $($argument),*)?),
+        }
+    };
+}
+
+pub(crate) mod head;
+pub(crate) mod markov;
 
 impl Picker {
     /// Opens the best GPU that will open, through HIP if it can, or else the CPU.
@@ -149,6 +170,30 @@ impl Picker {
         )
     }
 
+    /// Non-causal attention of each query to the rows of a ring. The output has the queries' shape.
+    ///
+    /// ```
+    /// use wavepick::{Attention, AttentionShape, Picker};
+    ///
+    /// let kv = [[4.0; 4], [9.0; 4], [2.0; 4]];
+    /// let (query, no_sink) = ([0.0; 4], [f32::NEG_INFINITY]);
+    /// let inputs = Attention::new(AttentionShape::new(1, 1, 4, 3), &query, kv.as_flattened(), &no_sink);
+    /// // The last row and the first, with equal scores.
+    /// let output = Picker::auto().attention(&inputs.ring(2, 2))?;
+    /// assert!(output.iter().all(|value| (value - 3.0).abs() < 1e-5));
+    /// # Ok::<(), wavepick::Error>(())
+    /// ```
+    pub fn attention(&self, inputs: &Attention<'_>) -> Result<Vec<f32>> {
+        inputs.validate()?;
+        on_engine!(self, cpu::attention(inputs), attention(inputs), Blocking)
+    }
+
+    /// [`attention`](Self::attention), without blocking while a GPU works. The CPU works when polled.
+    pub async fn attention_async(&self, inputs: &Attention<'_>) -> Result<Vec<f32>> {
+        inputs.validate()?;
+        on_engine!(self, cpu::attention(inputs), attention(inputs), Yielding)
+    }
+
     /// [`top_k`](Self::top_k), without blocking while a GPU works. The CPU works when polled.
     pub async fn top_k_async<'a, T: Element>(
         &self,
@@ -221,9 +266,7 @@ fn checked_for_top_k<'a, T: Element>(
     options: &TopK,
 ) -> Result<Logits<'a, T>> {
     options.validate()?;
-    if logits.masks.bits.is_some() {
-        return Err(Error::invalid("masks", "set", "left out: only the sampler takes them"));
-    }
+    refuse_masks(&logits)?;
     logits.validate()?;
     Ok(logits)
 }
@@ -253,11 +296,7 @@ fn checked_for_verifying<'a, T: Element>(
 
 fn check_requests<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> Result<()> {
     validate_shape(&logits.shape)?;
-    for (argument, list) in [("starts", logits.ranges.starts), ("lengths", logits.ranges.lengths)] {
-        if list.is_some() {
-            return Err(Error::invalid(argument, "set", "left out: the sampler reads whole rows"));
-        }
-    }
+    refuse_ranges(logits, "left out: the sampler reads whole rows")?;
     logits.validate()?;
     // A stopped request repeats its token, which must be one of the row's.
     let columns = logits.shape.columns;
@@ -267,4 +306,20 @@ fn check_requests<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> Resu
         return Err(Error::invalid("requests", value, format!("for rows of {columns} tokens")));
     }
     requests.iter().try_for_each(Sampling::validate)
+}
+
+fn refuse_masks<T>(logits: &Logits<T>) -> Result<()> {
+    if logits.masks.bits.is_some() {
+        return Err(Error::invalid("masks", "set", "left out: only the sampler takes them"));
+    }
+    Ok(())
+}
+
+fn refuse_ranges<T>(logits: &Logits<T>, requirement: &str) -> Result<()> {
+    for (argument, list) in [("starts", logits.ranges.starts), ("lengths", logits.ranges.lengths)] {
+        if list.is_some() {
+            return Err(Error::invalid(argument, "set", requirement));
+        }
+    }
+    Ok(())
 }

@@ -1,0 +1,109 @@
+//! Runs a case of the head, the Markov draft or attention.
+
+use super::gpu::{AttentionBuffers, Context, HeadBuffers, MarkovBuffers};
+use super::memory::{GUARD, Memory};
+use super::{Verdict, submitter};
+use crate::conformance::Profile;
+use crate::conformance::case::{Answer, Case};
+use crate::conformance::floats::{AttentionInputs, HeadInputs, MarkovInputs};
+use crate::{AttentionShape, Result, Shape, Status};
+
+/// Bytes of all ones read as NaN scales.
+fn misaligned(bytes: &[u8], by: usize) -> Vec<u8> {
+    [&vec![0xFF; by], bytes].concat()
+}
+
+/// The whole batch, and then each token by itself, in one submit.
+pub(super) fn head(
+    context: &Context,
+    case: &Case,
+    inputs: &HeadInputs,
+    profile: Profile,
+    repeats: u32,
+) -> Result<Verdict> {
+    let HeadInputs { weights, cuts, misalignment, gap } = inputs;
+    let (tokens, rows) = (case.matrix.shape.rows, weights.shape.rows);
+    let head = context.prepare_head(weights.shape, tokens)?;
+    let edges = [&[0], &cuts[..], &[weights.bytes.len()]].concat();
+    let cut = |edge: &[usize]| misaligned(&weights.bytes[edge[0]..edge[1]], *misalignment);
+    let ranges: Vec<_> = edges.windows(2).map(cut).collect();
+    let ranges: Vec<_> = ranges.iter().map(Vec::as_slice).collect();
+    let shape = Shape::new(tokens, rows).with_stride(rows + gap).with_offset(*gap);
+    let outputs = [4 * shape.extent() as usize, 4 * tokens * rows];
+    let memory = Memory::new(context, case, profile, &ranges, &outputs, 0)?;
+
+    let bind = |hidden, output, shape| {
+        let weights =
+            (0..ranges.len()).map(|range| memory.input(range).slice(*misalignment as u64..));
+        head.bind(&HeadBuffers::new(weights, hidden, memory.output(output), shape))
+    };
+    let mut work = vec![bind(memory.logits(), 0, shape)?];
+    for token in 0..tokens {
+        let hidden = memory.logits().slice((4 * token * weights.shape.width) as u64..);
+        work.push(bind(hidden, 1, Shape::new(1, rows).with_offset(token * rows))?);
+    }
+    if let Some(fault) = memory.run(submitter(context, profile, &work)?, repeats, || Ok(()))? {
+        return Ok(Err(fault));
+    }
+    let mut answer = Answer { alone: context.read(memory.output(1))?, ..Answer::default() };
+    for row in context.read::<f32>(memory.output(0))?.chunks(rows + gap) {
+        if row[..*gap].iter().any(|value| value.to_le_bytes() != [GUARD; 4]) {
+            return Ok(Err("bytes between the rows of logits changed".into()));
+        }
+        answer.floats.extend(&row[*gap..]);
+    }
+    Ok(Ok(answer))
+}
+
+pub(super) fn markov(
+    context: &Context,
+    case: &Case,
+    inputs: &MarkovInputs,
+    profile: Profile,
+    repeats: u32,
+) -> Result<Verdict> {
+    let MarkovInputs { embeddings, weights, first_token, misalignment } = inputs;
+    let shape = case.matrix.shape;
+    let most_steps = case.device.prepared_for.unwrap_or(shape).rows;
+    let markov = context.prepare_markov(case.matrix.element, weights.shape, most_steps)?;
+    let [w1, w2] = [embeddings, weights].map(|matrix| misaligned(&matrix.bytes, *misalignment));
+    let given = [&w1[..], &w2, &first_token.to_le_bytes()];
+    let outputs = [4 * shape.rows, 4];
+    let memory = Memory::new(context, case, profile, &given, &outputs, markov.scratch_bytes())?;
+
+    let [w1, w2] = [0, 1].map(|matrix| memory.input(matrix).slice(*misalignment as u64..));
+    let (tokens, status) = (memory.output(0), memory.output(1));
+    let buffers =
+        MarkovBuffers::new(w1, w2, memory.logits(), shape, memory.input(2), tokens, status);
+    let work = [markov.bind(&buffers.scratch(memory.scratch()))?];
+    if let Some(fault) = memory.run(submitter(context, profile, &work)?, repeats, || Ok(()))? {
+        return Ok(Err(fault));
+    }
+    let status = Status::from_bits(context.read(status)?[0]);
+    Ok(Ok(Answer { indices: context.read(tokens)?, status, ..Answer::default() }))
+}
+
+pub(super) fn attention(
+    context: &Context,
+    case: &Case,
+    inputs: &AttentionInputs,
+    profile: Profile,
+    repeats: u32,
+) -> Result<Verdict> {
+    let AttentionInputs { shape, kv, sinks, ring, largest_capacity } = inputs;
+    let attention =
+        context.prepare_attention(AttentionShape { capacity: *largest_capacity, ..*shape })?;
+    let given = [bytemuck::cast_slice(kv), bytemuck::cast_slice(sinks), bytemuck::cast_slice(ring)];
+    let outputs = [4 * shape.queries() * shape.width, 4];
+    let memory = Memory::new(context, case, profile, &given, &outputs, attention.scratch_bytes())?;
+
+    let [kv, sinks, ring] = [0, 1, 2].map(|input| memory.input(input));
+    let (output, status) = (memory.output(0), memory.output(1));
+    let buffers = AttentionBuffers::new(*shape, memory.logits(), kv, sinks, ring, output, status);
+    let work = [attention.bind(&buffers.scratch(memory.scratch()))?];
+    if let Some(fault) = memory.run(submitter(context, profile, &work)?, repeats, || Ok(()))? {
+        return Ok(Err(fault));
+    }
+    let status = Status::from_bits(context.read(status)?[0]);
+    Ok(Ok(Answer { floats: context.read(output)?, status, ..Answer::default() }))
+}

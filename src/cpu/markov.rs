@@ -1,0 +1,26 @@
+//! The Markov draft, one step at a time.
+
+use super::dequantise::dequantise;
+use super::{entries, head};
+use crate::{Element, Logits, NONE, Result, WeightShape};
+
+pub(crate) fn markov<T: Element>(
+    shape: &WeightShape,
+    embeddings: &[u8],
+    weights: &[u8],
+    logits: &Logits<T>,
+    first_token: u32,
+) -> Result<Vec<u32>> {
+    let (mut token, mut embedding) = (first_token, vec![0.0; shape.width]);
+    let step = |step| {
+        let blocks = &embeddings[token as usize * shape.row_bytes()..];
+        dequantise(shape.format, blocks, &mut embedding);
+        let row = &logits.values[logits.shape.row_start(step) as usize..][..logits.shape.columns];
+        let products = head(shape, weights, &embedding)?;
+        let scores: Vec<f32> =
+            row.iter().zip(products).map(|(&logit, product)| logit.into() + product).collect();
+        token = entries(&scores, false).min().map_or(NONE, |best| best.index);
+        Ok(token)
+    };
+    (0..logits.shape.rows).map(step).collect()
+}

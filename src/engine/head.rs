@@ -1,0 +1,131 @@
+//! The output head on the caller's buffers.
+
+use super::backend::{Bound, BufferSlice, Context};
+use super::operand::Operand;
+use super::program::{Batch, Program};
+use crate::error::{Error, Result, at_most, holds};
+use crate::ops::head::validate_tokens;
+use crate::plan::role::{Family, Role};
+use crate::plan::{self, params::Params, teams::Product};
+use crate::{ElementType, Shape, WeightShape};
+
+/// The buffers of one call of the output head.
+#[derive(Clone, Debug)]
+pub struct HeadBuffers<'a> {
+    weights: Vec<BufferSlice<'a>>,
+    hidden: BufferSlice<'a>,
+    output: BufferSlice<'a>,
+    shape: Shape,
+}
+
+impl<'a> HeadBuffers<'a> {
+    /// The weights are one range, or several that each hold the next whole rows. `hidden` holds a
+    /// dense row of `f32` for each token.
+    ///
+    /// `shape` places the `f32` logits in `output`: a row for each token, and a column for each row
+    /// of the weights. With fewer columns, only the first rows are multiplied.
+    pub fn new(
+        weights: impl IntoIterator<Item = BufferSlice<'a>>,
+        hidden: BufferSlice<'a>,
+        output: BufferSlice<'a>,
+        shape: Shape,
+    ) -> Self {
+        Self { weights: weights.into_iter().collect(), hidden, output, shape }
+    }
+}
+
+/// The output head, ready for batches up to a largest one. It needs no scratch.
+#[derive(Clone, Debug)]
+pub struct PreparedHead {
+    weights: WeightShape,
+    most_tokens: usize,
+    product: Product,
+    /// For each token tile.
+    programs: Vec<(u32, Program)>,
+}
+
+impl Context {
+    /// Prepares the output head for up to `most_tokens` tokens, which are at most 32. Each
+    /// binding uses the kernel that fits its own batch.
+    pub fn prepare_head(&self, weights: WeightShape, most_tokens: usize) -> Result<PreparedHead> {
+        weights.validate()?;
+        validate_tokens(most_tokens)?;
+        let (device, largest) = (&self.limits.capabilities, Shape::new(weights.rows, most_tokens));
+        let compile = |tile| {
+            let plan = plan::head::plan(weights.format, tile, device);
+            Ok((tile, Program::compile(self, Family::Head, ElementType::F32, largest, plan)?))
+        };
+        let tiles = plan::head::tiles(weights.format, most_tokens, device);
+        let programs = tiles.into_iter().map(compile).collect::<Result<_>>()?;
+        let product = Product::for_head(weights.format, device);
+        Ok(PreparedHead { weights, most_tokens, product, programs })
+    }
+}
+
+impl PreparedHead {
+    /// Checks the buffers against their shape, and binds them.
+    pub fn bind(&self, buffers: &HeadBuffers<'_>) -> Result<Bound> {
+        let (shape, width) = (&buffers.shape, self.weights.width as u64);
+        self.check_shape(shape)?;
+        let tile = self.product.tile(shape.rows as u32);
+        let program = self.programs.iter().find(|(own, _)| *own == tile);
+        let Some((_, program)) = program.filter(|_| shape.extent() > 0) else {
+            return Ok(Bound::empty());
+        };
+        let hidden = Operand::quads(Role::Hidden, buffers.hidden, width).all_of(shape.rows as u64);
+        let output = Operand::matrix(Role::Output, buffers.output, shape, ElementType::F32);
+
+        let (mut batches, mut first_columns, mut done) = (Vec::new(), Vec::new(), 0);
+        for (slice, rows) in self.share_rows(&buffers.weights, shape.columns)? {
+            let weights = Operand::blocks(Role::Weights, slice, &self.weights);
+            let operands = vec![weights, hidden, output];
+            batches.push(Batch { shape: Shape::new(rows, shape.rows), operands });
+            first_columns.push(done as u32);
+            done += rows;
+        }
+        program.bind_batches(&batches, |batch, part| Params {
+            stride: shape.stride as u32,
+            width: width as u32,
+            weights_at: part.place(Role::Weights),
+            row_units: batches[batch].operands[0].stride as u32,
+            vectors_at: part.place(Role::Hidden),
+            output_at: part.place(Role::Output) + first_columns[batch] + part.rows.start as u32,
+            ..Params::default()
+        })
+    }
+
+    fn check_shape(&self, shape: &Shape) -> Result<()> {
+        let reason = "the batch that the head was prepared for";
+        at_most("tokens", shape.rows as u64, self.most_tokens as u64, reason)?;
+        let reason = "the rows of the weights";
+        at_most("columns", shape.columns as u64, self.weights.rows as u64, reason)?;
+        if shape.rows > 1 && shape.stride < shape.columns {
+            let requirement = format!("at least {}, as the logits are written", shape.columns);
+            return Err(Error::invalid("stride", shape.stride, requirement));
+        }
+        Ok(())
+    }
+
+    /// The ranges that hold the first `rows` rows, each with its number of them.
+    fn share_rows<'a>(
+        &self,
+        ranges: &[BufferSlice<'a>],
+        rows: usize,
+    ) -> Result<Vec<(BufferSlice<'a>, usize)>> {
+        let row_bytes = self.weights.row_bytes() as u64;
+        let (mut shares, mut left, mut spare) = (Vec::new(), rows as u64, 0);
+        for &range in ranges {
+            // A buffer may be padded to a whole word.
+            if left > 0 && spare > 3 {
+                let value = format!("cut {spare} bytes into a row");
+                let requirement = format!("cut between rows of {row_bytes} bytes");
+                return Err(Error::invalid("weights", value, requirement));
+            }
+            let own = left.min(range.size() / row_bytes);
+            shares.extend((own > 0).then_some((range, own as usize)));
+            (left, spare) = (left - own, range.size() % row_bytes);
+        }
+        holds("weights", rows as u64 - left, rows as u64, "whole rows")?;
+        Ok(shares)
+    }
+}

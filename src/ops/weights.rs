@@ -1,0 +1,108 @@
+//! Quantised weights: their block formats, and the shape of a matrix of them.
+
+use std::fmt;
+
+use crate::Shape;
+use crate::error::{Error, Result, at_most, holds};
+
+/// The widest row of weights, and the widest attention head.
+pub(crate) const MAX_WIDTH: u64 = 1 << 16;
+
+/// One of GGUF's formats for a block of quantised weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BlockFormat {
+    /// `Q4_K`: 256 weights in 144 bytes.
+    Q4K,
+    /// `Q5_K`: 256 weights in 176 bytes.
+    Q5K,
+    /// `Q6_K`: 256 weights in 210 bytes.
+    Q6K,
+    /// `Q8_0`: 32 weights in 34 bytes.
+    Q8_0,
+}
+
+impl BlockFormat {
+    /// The weights in one block.
+    pub const fn block_weights(self) -> usize {
+        match self {
+            Self::Q4K | Self::Q5K | Self::Q6K => 256,
+            Self::Q8_0 => 32,
+        }
+    }
+
+    /// The size of one block in bytes.
+    pub const fn block_bytes(self) -> usize {
+        match self {
+            Self::Q4K => 144,
+            Self::Q5K => 176,
+            Self::Q6K => 210,
+            Self::Q8_0 => 34,
+        }
+    }
+}
+
+/// The name that GGUF has for it.
+impl fmt::Display for BlockFormat {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Q4K => "Q4_K",
+            Self::Q5K => "Q5_K",
+            Self::Q6K => "Q6_K",
+            Self::Q8_0 => "Q8_0",
+        })
+    }
+}
+
+/// A matrix of quantised weights as a GGUF file holds it: a row of blocks for each token of the
+/// vocabulary, with no padding.
+///
+/// ```
+/// use wavepick::{BlockFormat, WeightShape};
+///
+/// // GGUF lists this tensor's dimensions as [4096, 129280].
+/// let shape = WeightShape::new(BlockFormat::Q4K, 129_280, 4096);
+/// assert_eq!(shape.row_bytes(), 16 * 144);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WeightShape {
+    pub(crate) format: BlockFormat,
+    pub(crate) rows: usize,
+    pub(crate) width: usize,
+}
+
+impl WeightShape {
+    /// `rows` rows of `width` weights. The width must be a multiple of the format's block.
+    pub const fn new(format: BlockFormat, rows: usize, width: usize) -> Self {
+        Self { format, rows, width }
+    }
+
+    /// The size of one row in bytes.
+    pub const fn row_bytes(&self) -> usize {
+        (self.width / self.format.block_weights()).saturating_mul(self.format.block_bytes())
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        (self.rows as u64).saturating_mul(self.row_bytes() as u64)
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        let Self { format, rows, width } = *self;
+        let block = format.block_weights();
+        if width == 0 || !width.is_multiple_of(block) {
+            let requirement = format!("a positive multiple of {block}, the block of {format}");
+            return Err(Error::invalid("width", width, requirement));
+        }
+        at_most("width", width as u64, MAX_WIDTH, "the widest row of weights")?;
+        if rows == 0 {
+            return Err(Error::invalid("rows", rows, "at least 1"));
+        }
+        Shape::new(rows, 0).validate()
+    }
+
+    /// The start of `bytes` that holds the matrix.
+    pub(crate) fn take<'a>(&self, argument: &'static str, bytes: &'a [u8]) -> Result<&'a [u8]> {
+        holds(argument, bytes.len() as u64, self.bytes(), "bytes")?;
+        Ok(&bytes[..self.bytes() as usize])
+    }
+}

@@ -1,0 +1,103 @@
+//! A Markov draft whose matrices stay on a picker's device.
+
+use super::*;
+use crate::WeightShape;
+use crate::error::copy;
+use crate::ops::markov::{validate_first_token, validate_logits, validate_weights};
+
+/// A Markov draft with its two matrices, from [`Picker::load_markov`]. Threads may share it.
+///
+/// ```
+/// use wavepick::{BlockFormat, Logits, Picker, Shape, WeightShape, f16};
+///
+/// // Each of the two tokens scores 32 after the other, and −32 after itself.
+/// let row = |value: i8| [&f16::ONE.to_le_bytes()[..], &[value as u8; 32]].concat();
+/// let (w1, w2) = ([row(1), row(-1)].concat(), [row(-1), row(1)].concat());
+/// let markov = Picker::auto().load_markov(WeightShape::new(BlockFormat::Q8_0, 2, 32), &w1, &w2)?;
+/// let logits = [0.0, 0.0, 0.0, 0.0, 99.0, 0.0_f32];
+/// assert_eq!(markov.draft(Logits::new(&logits, Shape::new(3, 2)), 0)?, [1, 0, 0]);
+/// # Ok::<(), wavepick::Error>(())
+/// ```
+pub struct Markov {
+    shape: WeightShape,
+    engine: Loaded,
+}
+
+enum Loaded {
+    Cpu([Vec<u8>; 2]),
+    #[cfg(feature = "wgpu31")]
+    Wgpu(wgpu31::engine::host::LoadedMarkov),
+    #[cfg(feature = "hip")]
+    Hip(crate::hip::engine::host::LoadedMarkov),
+}
+
+impl Picker {
+    /// Copies a Markov draft's matrices to the device: W1 as `embeddings`, and W2 as `weights`.
+    /// Both have this shape, in Q8_0.
+    pub fn load_markov(
+        &self,
+        shape: WeightShape,
+        embeddings: &[u8],
+        weights: &[u8],
+    ) -> Result<Markov> {
+        validate_weights(&shape)?;
+        let embeddings = shape.take("embeddings", embeddings)?;
+        let weights = shape.take("weights", weights)?;
+        let engine = load!(
+            self,
+            [copy("the embeddings", embeddings)?, copy("the weights", weights)?],
+            load_markov(shape, embeddings, weights)
+        );
+        Ok(Markov { shape, engine })
+    }
+}
+
+impl Markov {
+    /// Drafts a token for each row of the logits, going on from `first_token`.
+    pub fn draft<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        first_token: u32,
+    ) -> Result<Vec<u32>> {
+        let logits = self.checked(logits.into(), first_token)?;
+        on_engine!(
+            self,
+            Loaded([w1, w2]) => cpu::markov(&self.shape, w1, w2, &logits, first_token),
+            markov(&logits, first_token),
+            Blocking
+        )
+    }
+
+    /// [`draft`](Self::draft), without blocking while a GPU works. The CPU works when polled.
+    pub async fn draft_async<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        first_token: u32,
+    ) -> Result<Vec<u32>> {
+        let logits = self.checked(logits.into(), first_token)?;
+        on_engine!(
+            self,
+            Loaded([w1, w2]) => cpu::markov(&self.shape, w1, w2, &logits, first_token),
+            markov(&logits, first_token),
+            Yielding
+        )
+    }
+
+    fn checked<'a, T: Element>(
+        &self,
+        logits: Logits<'a, T>,
+        first_token: u32,
+    ) -> Result<Logits<'a, T>> {
+        validate_logits(&self.shape, &logits.shape)?;
+        validate_first_token(&self.shape, first_token)?;
+        refuse_masks(&logits)?;
+        refuse_ranges(&logits, "left out: a draft reads whole rows")?;
+        logits.validate().map(|()| logits)
+    }
+}
+
+impl fmt::Debug for Markov {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Markov").field("shape", &self.shape).finish_non_exhaustive()
+    }
+}
