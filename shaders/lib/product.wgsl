@@ -61,7 +61,9 @@ fn stage_vectors(thread: u32, first_block: u32) {
     }
 #endunroll
     workgroupBarrier();
-    for (var place = thread; place < GROUPS * TILE * TEAM; place += THREADS) {
+#unroll turn SUM_TURNS
+    let place = turn * THREADS + thread;
+    if (place < GROUPS * TILE * TEAM) {
         let first = place % (TILE * TEAM) * PIECE_CELLS + place / (TILE * TEAM) * WORDS;
         var sum = vec4(0.0);
 #unroll word WORDS
@@ -69,6 +71,7 @@ fn stage_vectors(thread: u32, first_block: u32) {
 #endunroll
         group_sums[place] = (sum.x + sum.y) + (sum.z + sum.w);
     }
+#endunroll
     workgroupBarrier();
 }
 

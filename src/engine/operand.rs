@@ -35,9 +35,9 @@ impl<'a> Operand<'a> {
         Self { unit: 16, ..Self::dense(role, slice, floats / 4) }
     }
 
-    /// A row of blocks for each row, read 16 bytes at a time if their size keeps that alignment.
+    /// A row of blocks for each row.
     pub fn blocks(role: Role, slice: BufferSlice<'a>, shape: &WeightShape) -> Self {
-        let unit = if shape.format.block_bytes().is_multiple_of(16) { 16 } else { 2 };
+        let unit = shape.format.alignment() as u64;
         Self { unit, ..Self::dense(role, slice, shape.row_bytes() as u64 / unit) }
     }
 

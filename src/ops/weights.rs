@@ -40,6 +40,12 @@ impl BlockFormat {
             Self::Q8_0 => 34,
         }
     }
+
+    /// The bytes that kernels read at a time. Only some blocks keep their neighbours at 16.
+    #[cfg(any(feature = "wgpu31", feature = "hip"))]
+    pub(crate) const fn alignment(self) -> usize {
+        if self.block_bytes().is_multiple_of(16) { 16 } else { 2 }
+    }
 }
 
 /// The name that GGUF has for it.

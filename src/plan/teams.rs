@@ -118,6 +118,7 @@ impl Product {
             .with("WORD_QUADS", self.words / 4)
             .with("GROUPS", self.groups())
             .with("FETCHES", (quads * self.members).div_ceil(TEAM_THREADS))
+            .with("SUM_TURNS", (tile * self.groups() * self.members).div_ceil(TEAM_THREADS))
             .with("LOOPS_OVER_GROUPS", self.groups() > 1 && 4 * quads > MOST_UNROLLED_PRODUCTS)
     }
 }

@@ -2,4 +2,5 @@
 
 mod binding;
 mod fixture;
+mod floats;
 mod slots;

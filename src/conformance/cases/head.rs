@@ -72,7 +72,8 @@ fn sizes(format: BlockFormat, tier: Tier, rng: &mut Rng, sink: Sink) {
 
 fn values(format: BlockFormat, rng: &mut Rng, sink: Sink) {
     let width = 2 * format.block_weights();
-    let scales: [(_, fn(&mut Rng) -> f16); 3] = [
+    type Scale = fn(&mut Rng) -> f16;
+    let scales: [(_, Scale); 3] = [
         ("subnormal scales", |rng| f16::from_bits(rng.u16(..) & 0x83FF)),
         ("the largest scales", |rng| if rng.bool() { f16::MAX } else { f16::MIN }),
         ("zero scales", |rng| f16::from_bits(rng.u16(..) & 0x8000)),
@@ -106,7 +107,7 @@ fn values(format: BlockFormat, rng: &mut Rng, sink: Sink) {
 fn places(format: BlockFormat, rng: &mut Rng, sink: Sink) {
     let plain = inputs(random(format, 203, 3, rng));
     let row = plain.weights.shape.row_bytes();
-    let misalignment = if format.block_bytes() % 16 == 0 { 16 } else { 2 };
+    let misalignment = format.alignment();
     let layouts = [
         ("the least alignment", HeadInputs { misalignment, ..plain.clone() }),
         ("logits with gaps", HeadInputs { gap: 3, ..plain.clone() }),
@@ -133,7 +134,7 @@ fn faults(format: BlockFormat, rng: &mut Rng, sink: Sink) {
         odd.weights.shape.width = width;
         sink(with_tokens("a bad width", odd, 1, rng).gives_error("width"));
     }
-    let misalignment = if format.block_bytes() % 16 == 0 { 8 } else { 1 };
+    let misalignment = format.alignment() / 2;
     let on_device = [
         ("misaligned", HeadInputs { misalignment, ..plain.clone() }),
         ("cut within a row", HeadInputs { cuts: vec![format.block_bytes() + 16], ..plain }),

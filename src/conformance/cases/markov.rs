@@ -78,8 +78,9 @@ fn ranking(rng: &mut Rng, sink: Sink) {
     const ROWS: usize = 517;
     let mut equal = MarkovInputs::random(ROWS, 64, rng);
     (1..ROWS).for_each(|row| equal.weights.copy_row(0, row));
-    // Each line is a step: what fills the row, the values that differ, and the winner.
-    let steps: [(f32, &[(usize, f32)], u32); 9] = [
+    /// What fills the row, the values that differ, and the winner.
+    type Step = (f32, &'static [(usize, f32)], u32);
+    let steps: [Step; 9] = [
         (1.0, &[], 0),
         (1.0, &[], 0),
         (0.0, &[(516, 2.0), (130, 2.0), (131, 2.0), (135, 2.0)], 130),
