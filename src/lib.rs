@@ -13,6 +13,9 @@
 //! # Ok::<(), wavepick::Error>(())
 //! ```
 //!
+//! Around those are a quantised output [`Head`], and a [`Markov`] draft and ring [`Attention`] for
+//! speculative decoding. They are float arithmetic, which devices agree on within a tolerance.
+//!
 //! [`Picker`] takes slices. An engine whose logits are on the GPU already uses the `wgpu31`
 //! module, which records into its own command buffers, or the `hip` module, which launches on its
 //! own stream.

@@ -94,7 +94,7 @@ fn attention_reads_a_wrapped_ring() {
 }
 
 #[test]
-fn absurd_sizes_are_refused() {
+fn absurd_sizes_are_errors_and_no_panic() {
     let sizes = [0, 256, 1 << 24, 1 << 32, usize::MAX - 255];
     for (picker, a, b) in
         PICKERS.iter().flat_map(|p| sizes.map(|a| sizes.map(|b| (p, a, b)))).flatten()

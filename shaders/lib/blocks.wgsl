@@ -6,8 +6,8 @@
 // - `values_of(packed, piece, word, group)` and `step_of(packed, piece, group)`: the weights of
 //   four columns are `values × size + offset`.
 //
-// Converting an integer is slow on some cards. So two at a time are read as subnormal f16s, which
-// is exact, and `size` makes up for their factor of 2^−24.
+// Converting an integer is slow on some cards. So two at a time are read as subnormal f16s, and
+// `size` makes up for their factor of 2^−24. The host refuses a driver that would flush them.
 
 #if Q8_0
 #import blocks_q8_0

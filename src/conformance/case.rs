@@ -81,6 +81,7 @@ pub(super) struct Answer {
     /// Of a draft or of attention, on a device.
     pub status: Status,
     pub error: Option<Error>,
+    pub is_from_device: bool,
 }
 
 impl<T: Element> From<Ranked<T>> for Answer {
@@ -224,7 +225,11 @@ impl Case {
         Self { refused: true, ..self }.where_answer(move |answer| {
             let is_blank = answer.indices.iter().all(|&token| token == NONE)
                 && answer.floats.iter().all(|&value| value == 0.0);
-            answer.blames(argument) || (answer.status == status && is_blank)
+            if answer.is_from_device {
+                answer.status == status && is_blank
+            } else {
+                answer.blames(argument)
+            }
         })
     }
 

@@ -103,6 +103,8 @@ impl Subject {
             (Engine::Cpu, ElementType::F16) => on_host::run::<f16>(case).map(Ok),
             (Engine::Cpu, ElementType::Bf16) => on_host::run::<bf16>(case).map(Ok),
         };
-        answer.unwrap_or_else(|error| Ok(Answer { error: Some(error), ..Answer::default() }))
+        let answer = answer
+            .unwrap_or_else(|error| Ok(Answer { error: Some(error), ..Answer::default() }))?;
+        Ok(Answer { is_from_device: !matches!(self.engine, Engine::Cpu), ..answer })
     }
 }

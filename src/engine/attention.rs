@@ -23,7 +23,8 @@ pub struct AttentionBuffers<'a> {
 
 impl<'a> AttentionBuffers<'a> {
     /// `ring` is two `u32`: the row of `kv` to start at, and the count of rows to attend to.
-    /// `status` gets the bits of one [`Status`](crate::Status). The rest are dense `f32`.
+    /// `status` gets the bits of one [`Status`](crate::Status). The rest are dense `f32`, and
+    /// all of them but `sinks` start at a multiple of 16 bytes. With no tokens, nothing is written.
     pub fn new(
         shape: AttentionShape,
         queries: BufferSlice<'a>,
@@ -36,8 +37,8 @@ impl<'a> AttentionBuffers<'a> {
         Self { shape, queries, kv, sinks, ring, output, status, scratch: None }
     }
 
-    /// Working memory of [`PreparedAttention::scratch_bytes`], from a multiple of 16 bytes.
-    /// What it holds does not matter.
+    /// Working memory of [`PreparedAttention::scratch_bytes`], from a multiple of 16 bytes. It is
+    /// required. What it holds does not matter.
     #[must_use]
     pub fn scratch(self, scratch: BufferSlice<'a>) -> Self {
         Self { scratch: Some(scratch), ..self }

@@ -20,7 +20,8 @@ pub struct HeadBuffers<'a> {
 
 impl<'a> HeadBuffers<'a> {
     /// The weights are one range, or several that each hold the next whole rows. `hidden` holds a
-    /// dense row of `f32` for each token.
+    /// dense row of `f32` for each token. It starts at a multiple of 16 bytes, as do weights in Q4_K
+    /// and Q5_K. Other weights start at a multiple of 2.
     ///
     /// `shape` places the `f32` logits in `output`: a row for each token, and a column for each row
     /// of the weights. With fewer columns, only the first rows are multiplied.
@@ -115,15 +116,16 @@ impl PreparedHead {
         let row_bytes = self.weights.row_bytes() as u64;
         let (mut shares, mut left, mut spare) = (Vec::new(), rows as u64, 0);
         for &range in ranges {
-            // A buffer may be padded to a whole word.
-            if left > 0 && spare > 3 {
+            if left > 0 && spare > 0 {
                 let value = format!("cut {spare} bytes into a row");
                 let requirement = format!("cut between rows of {row_bytes} bytes");
                 return Err(Error::invalid("weights", value, requirement));
             }
             let own = left.min(range.size() / row_bytes);
             shares.extend((own > 0).then_some((range, own as usize)));
-            (left, spare) = (left - own, range.size() % row_bytes);
+            // A buffer may be padded to a whole word.
+            let is_padded = range.size() == (own * row_bytes).next_multiple_of(4);
+            (left, spare) = (left - own, if is_padded { 0 } else { range.size() % row_bytes });
         }
         holds("weights", rows as u64 - left, rows as u64, "whole rows")?;
         Ok(shares)

@@ -39,8 +39,8 @@ impl<'a> MarkovBuffers<'a> {
         Self { embeddings, weights, logits, shape, first_token, tokens, status, scratch: None }
     }
 
-    /// Working memory of [`PreparedMarkov::scratch_bytes`], from a multiple of 16 bytes.
-    /// What it holds does not matter.
+    /// Working memory of [`PreparedMarkov::scratch_bytes`], from a multiple of 16 bytes. It is
+    /// required. What it holds does not matter.
     #[must_use]
     pub fn scratch(self, scratch: BufferSlice<'a>) -> Self {
         Self { scratch: Some(scratch), ..self }

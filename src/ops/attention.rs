@@ -62,7 +62,8 @@ pub struct Attention<'a> {
 }
 
 impl<'a> Attention<'a> {
-    /// Attends to the whole ring, until [`ring`](Self::ring) says otherwise.
+    /// Attends to the whole ring, until [`ring`](Self::ring) says otherwise. At most 8,192 rows
+    /// can count, so a larger ring needs that call.
     pub fn new(shape: AttentionShape, queries: &'a [f32], kv: &'a [f32], sinks: &'a [f32]) -> Self {
         Self { shape, queries, kv, sinks, start: 0, count: shape.capacity }
     }

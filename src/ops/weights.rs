@@ -88,7 +88,8 @@ impl WeightShape {
         (self.width / self.format.block_weights()).saturating_mul(self.format.block_bytes())
     }
 
-    pub(crate) fn bytes(&self) -> u64 {
+    /// The size of the matrix in bytes.
+    pub const fn bytes(&self) -> u64 {
         (self.rows as u64).saturating_mul(self.row_bytes() as u64)
     }
 

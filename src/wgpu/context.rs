@@ -1,6 +1,6 @@
 //! The caller's device, and what wavepick keeps for it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::pipelines::Pipelines;
 use super::source::Dialect;
@@ -84,6 +84,7 @@ pub(super) struct Shared {
     pub runtime_checks: bool,
     pub pipelines: Pipelines,
     pub placeholders: Placeholders,
+    pub keeps_subnormals: OnceLock<bool>,
 }
 
 impl Context {
@@ -129,6 +130,7 @@ impl Context {
             runtime_checks: options.runtime_checks,
             pipelines: Pipelines::new(device, dialect),
             placeholders: Placeholders::new(device),
+            keeps_subnormals: OnceLock::new(),
         })?;
         Ok(Self { device: device.clone(), queue: queue.clone(), limits, shared: Arc::new(shared) })
     }

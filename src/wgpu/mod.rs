@@ -10,6 +10,7 @@ pub(crate) mod memory;
 mod pipelines;
 mod read;
 mod source;
+mod subnormals;
 #[cfg(test)]
 mod tests;
 

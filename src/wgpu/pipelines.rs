@@ -85,6 +85,9 @@ impl Context {
         element: ElementType,
     ) -> Result<wgpu::ComputePipeline> {
         let Self { device, shared, .. } = self;
+        if matches!(family, Family::Head | Family::Markov) {
+            self.require_subnormals()?;
+        }
         let kernel = specialise(family, kernel);
         let cache = shared.pipelines.compiled.lock();
         let key = (kernel.clone(), element);

@@ -109,3 +109,23 @@ fn attention_reads_its_ring_when_it_runs() {
         assert_eq!(ENGINE.words(status.buffer()), [flags.bits()]);
     }
 }
+
+#[test]
+fn each_limit_is_named_when_preparing() {
+    let (context, weights) = (&ENGINE.context, |rows, width| WeightShape::new(Q8_0, rows, width));
+    assert_refused(context.prepare_head(weights(0, 32), 1), "rows is 0");
+    assert_refused(context.prepare_head(weights((1 << 28) + 1, 32), 1), "rows is 268435457, past");
+    assert_refused(context.prepare_head(weights(1, 65_568), 1), "width is 65568, past");
+    assert_refused(
+        context.prepare_markov(F32, weights((1 << 20) + 1, 32), 1),
+        "rows is 1048577, past",
+    );
+    assert_refused(context.prepare_markov(F32, weights(1, 32), usize::MAX), "steps is");
+    let attention = |[tokens, heads, width, capacity]: [usize; 4]| {
+        context.prepare_attention(AttentionShape::new(tokens, heads, width, capacity))
+    };
+    assert_refused(attention([usize::MAX, 2, 4, 1]), "tokens × heads is");
+    assert_refused(attention([0, usize::MAX, 4, 1]), "heads is");
+    assert_refused(attention([1, 1, 65_540, 1]), "width is 65540, past");
+    assert_refused(attention([1, 1, 4, (1 << 24) + 1]), "capacity is 16777217, past");
+}

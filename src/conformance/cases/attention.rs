@@ -69,7 +69,9 @@ fn sizes(tier: Tier, rng: &mut Rng, sink: Sink) {
         kv: hidden.clone(),
         ..inputs([1, 3, real_weights::WIDTH, 3], [1, 3], rng)
     };
-    sink(case("GPT-2's hidden states", real, &hidden));
+    // At full size, one row would take all the weight.
+    let queries: Vec<_> = hidden.iter().map(|value| value / 256.0).collect();
+    sink(case("GPT-2's hidden states", real, &queries));
 }
 
 /// Every score here is exact, so the answers are stated tightly however large the scores are.

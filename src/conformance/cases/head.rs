@@ -137,7 +137,7 @@ fn faults(format: BlockFormat, rng: &mut Rng, sink: Sink) {
     let misalignment = format.alignment() / 2;
     let on_device = [
         ("misaligned", HeadInputs { misalignment, ..plain.clone() }),
-        ("cut within a row", HeadInputs { cuts: vec![format.block_bytes() + 16], ..plain }),
+        ("cut within a row", HeadInputs { cuts: vec![2 * format.block_bytes() + 2], ..plain }),
     ];
     for (name, inputs) in on_device {
         let mut case = with_tokens(name, inputs, 1, rng).gives_error("weights");

@@ -7,6 +7,7 @@ mod ring;
 use super::adapters;
 use super::context::{Context, ContextOptions, device_descriptor};
 use super::source::Dialect;
+use crate::{BlockFormat, ElementType, WeightShape};
 
 const PLAIN: Dialect = Dialect { emulated_lanes: Some(32), pooled: false };
 
@@ -14,4 +15,13 @@ fn any_context() -> Context {
     let device = adapters::devices().min_by_key(|device| device.kind as u8);
     let device = device.expect("this test needs a Vulkan device");
     adapters::open(&device, device_descriptor, &ContextOptions::new()).unwrap()
+}
+
+#[test]
+fn a_driver_that_flushes_subnormals_gets_no_quantised_kernel() {
+    let (context, shape) = (any_context(), WeightShape::new(BlockFormat::Q8_0, 1, 32));
+    context.shared.keeps_subnormals.set(false).unwrap();
+    let head = context.prepare_head(shape, 1).unwrap_err();
+    assert!(head.to_string().contains("flushes subnormal f16"), "{head}");
+    assert_eq!(context.prepare_markov(ElementType::F32, shape, 1).unwrap_err(), head);
 }
