@@ -37,6 +37,36 @@ pub(crate) fn plans(device: &Capabilities) -> Vec<(Family, Plan)> {
     plans
 }
 
+/// Those, and plans for the sizes between the boundaries and every mix of the sampler's stages.
+#[cfg(feature = "wgpu31")]
+pub(crate) fn dense_plans(device: &Capabilities) -> impl Iterator<Item = (Family, Plan)> {
+    let sizes = |most: u32| (0..=8 * most).map(|step| (f64::from(step) / 8.0).exp2() as usize);
+    let shapes = move |most| {
+        [1, 16, 64, 256, 100_000]
+            .into_iter()
+            .flat_map(move |rows| sizes(most).map(move |columns| Shape::new(rows, columns)))
+    };
+    let selections = shapes(24).flat_map(move |shape| {
+        sizes(13).flat_map(|k| [(k, false), (k, true)]).map(move |(k, index_order)| {
+            let options = TopK::new(k).index_order(index_order);
+            (Family::TopK, top_k::plan(ElementType::F32, &shape, &options, device))
+        })
+    });
+    let any = SamplerOptions::new();
+    let promises = [1, 16, 64, 256].map(|most| any.clone().promise_top_k(most));
+    let promises = promises.into_iter().chain([any.clone().promise_no_filters(), any]);
+    let samplers = promises.flat_map(move |promise| {
+        (0..32).flat_map(move |stages| {
+            let has = |stage: u32| stages >> stage & 1 == 1;
+            let mut options = promise.clone().masks(has(0)).bias_and_penalties(has(1));
+            options.log_probs = has(2).then_some(20);
+            let options = options.slot_map(has(3)).verify(has(4));
+            shapes(20).map(move |shape| (Family::Sample, sample::plan(&shape, &options, device)))
+        })
+    });
+    plans(device).into_iter().chain(selections).chain(samplers)
+}
+
 /// Plans for shapes on both sides of every boundary, each with its shape and its k.
 fn selection_plans(device: &Capabilities) -> Vec<(Family, Shape, usize, Plan)> {
     let around_powers = |most: u32| (0..=most).flat_map(|power| [1 << power, (1 << power) + 1]);

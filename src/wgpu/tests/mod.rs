@@ -1,6 +1,7 @@
 //! Checks on the shaders themselves. The conformance list checks what they compute.
 
 mod arithmetic;
+mod every_pipeline;
 mod plans;
 mod ring;
 

@@ -1,0 +1,52 @@
+//! Builds every pipeline that the first Vulkan device can get, so that a driver that prints its
+//! statistics does so for each. Nothing is dispatched.
+
+use std::collections::{HashMap, HashSet};
+
+use super::any_context;
+use crate::ElementType::{Bf16, F16, F32};
+use crate::plan::role::Family;
+use crate::plan::tests::dense_plans;
+
+/// Processes share the work: `i n stem` is every n-th variant from the i-th, of each kernel that
+/// starts with the stem.
+fn share() -> (usize, usize, String) {
+    let setting = std::env::var("WAVEPICK_TEST_SHARE").unwrap_or("0 1 ".into());
+    let [first, step, stem] = setting.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+        panic!("{setting:?} is no share");
+    };
+    (first.parse().unwrap(), step.parse().unwrap(), stem.into())
+}
+
+#[test]
+#[ignore = "slow: scripts/rdna-report runs it, and reads its output"]
+fn every_pipeline_builds() {
+    let (context, (first, step, stem)) = (any_context(), share());
+    // The probe needs a device that runs what it is given.
+    context.shared.keeps_subnormals.set(true).unwrap();
+    let adapter = context.device.adapter_info();
+    eprintln!("device {}, {}", adapter.name, adapter.driver_info);
+    let (mut seen, mut variants) = (HashSet::new(), HashMap::<_, usize>::new());
+    for (family, plan) in dense_plans(&context.limits.capabilities) {
+        let elements = match family {
+            Family::Head | Family::Attention => &[F32][..],
+            _ => &[F32, F16, Bf16],
+        };
+        for kernel in plan.steps.into_iter().map(|step| step.kernel) {
+            if !kernel.name.starts_with(&stem) || !seen.insert(kernel.clone()) {
+                continue;
+            }
+            let set = kernel.constants.iter().filter(|(_, value)| *value != 0);
+            let constants: String = set.map(|(name, value)| format!(" {name}={value}")).collect();
+            for &element in elements {
+                let earlier = variants.entry(kernel.name).or_default();
+                if *earlier % step == first {
+                    eprintln!("pipeline {} {element:?}{constants}", kernel.name);
+                    context.compile(family, &kernel, element).unwrap();
+                }
+                *earlier += 1;
+            }
+        }
+    }
+    assert!(!seen.is_empty(), "no kernel starts with {stem}");
+}
