@@ -289,6 +289,8 @@ fn bad_settings_are_named() {
         ("argmax --backend hip", "hip backend is not available"),
         ("argmax --device abacus", "abacus matches none"),
         ("bench sorting", "no workload starts with sorting"),
+        ("bench --suite cliffs topk", "they go from random/columns=256/rows=1/k=1 to"),
+        ("bench --suite vllm-decode --backend cpu", "--suite vllm-decode needs a GPU"),
     ] {
         assert_fails(run(arguments, None), &[cause]);
     }
@@ -334,6 +336,31 @@ fn check_and_bench_print_a_line_for_each_result() {
                 line["backend"] == backend
                     && line["device"].is_string()
                     && line["median_us"].as_f64() > Some(0.0)
+            );
+        }
+    }
+}
+
+#[test]
+fn every_suite_times_the_workloads_that_are_named() {
+    let decode = "context=10000/compression=2/sequences=4/tokens=6/";
+    for (suite, chosen, endings) in [
+        ("round-trip", "sample-codebook", &[""][..]),
+        ("prepare", "topk-codebook", &[""]),
+        ("cliffs", "wide/length=256/rows=16/k=4", &[""]),
+        ("vllm-decode", decode, &["dense-warm", "dense-flushed", "masked-warm", "masked-flushed"]),
+    ] {
+        let timed = lines(&format!("bench --backend wgpu --suite {suite} {chosen}"), None);
+        assert_eq!(timed.len(), endings.len(), "{timed:?}");
+        for (line, ending) in timed.iter().zip(endings) {
+            assert!(
+                line["suite"] == suite && line["workload"] == format!("{chosen}{ending}"),
+                "{line}"
+            );
+            // A flushed time is a difference, which a busy machine can take to 0.
+            assert!(
+                line["median_us"].as_f64() > Some(0.0) || ending.ends_with("flushed"),
+                "{line}"
             );
         }
     }

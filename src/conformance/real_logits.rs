@@ -19,6 +19,12 @@ pub fn example_row() -> Vec<f32> {
     bytemuck::cast_slice(&smollm2.words[smollm2.shape.columns..][..smollm2.shape.columns]).to_vec()
 }
 
+/// All eight rows from SmolLM2.
+pub(crate) fn smollm2() -> Vec<f32> {
+    let [(_, smollm2), ..] = files();
+    bytemuck::cast_vec(smollm2.words)
+}
+
 pub(super) fn files() -> [(&'static str, Matrix); 3] {
     let matrix = |file: &[u8], element: ElementType, rows: usize| {
         let little_endian =

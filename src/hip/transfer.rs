@@ -51,6 +51,16 @@ impl Context {
         stream.finish(self.device, || stream.in_one_piece(copy))
     }
 
+    /// Copies as many bytes as both ranges hold, and waits for the stream.
+    #[cfg(feature = "cli")]
+    pub(crate) fn copy(&self, from: BufferSlice<'_>, to: BufferSlice<'_>) -> Result<()> {
+        let (bytes, stream) = (from.size().min(to.size()) as usize, self.stream);
+        let [from, to] = [&from, &to].map(|range| pointer(address(range)));
+        // SAFETY: Both ranges hold the bytes until the wait ends.
+        let copy = || unsafe { hip!(hipMemcpyDtoDAsync(to, from, bytes, stream.raw())) };
+        stream.finish(self.device, copy)
+    }
+
     /// The bytes land in their turn on the stream.
     pub(crate) fn write(&self, buffer: &Buffer, offset: u64, bytes: &[u8]) -> Result<()> {
         let range = buffer.slice(offset..);

@@ -61,29 +61,38 @@ impl Comparison {
     }
 }
 
+pub(super) fn micros(time: Duration) -> String {
+    format!("{:.1}", time.as_secs_f64() * 1e6)
+}
+
+/// A table with names in its first column, and figures in the rest.
+pub(super) fn markdown(headings: Vec<String>, lines: Vec<Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_preset(presets::ASCII_MARKDOWN).set_header(headings).add_rows(lines);
+    table
+        .column_iter_mut()
+        .skip(1)
+        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table.to_string()
+}
+
 impl fmt::Display for Comparison {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rivals = self.rivals();
         let mut headings = vec!["workload".to_owned(), "shape".into()];
         headings.extend(self.devices.iter().map(|device| format!("{} µs", device.backend)));
         headings.extend(rivals.map(|_| "wgpu / hip".into()));
-        let mut table = Table::new();
-        table.load_preset(presets::ASCII_MARKDOWN).set_header(headings);
 
-        let mut log_ratios = 0.0;
+        let (mut lines, mut log_ratios) = (Vec::new(), 0.0);
         for (Workload { name, shape, .. }, times) in &self.lines {
             let mut cells = vec![name.to_string(), format!("{} × {}", shape.rows, shape.columns)];
-            cells.extend(times.iter().map(|time| format!("{:.1}", time.as_secs_f64() * 1e6)));
+            cells.extend(times.iter().copied().map(micros));
             let ratio = rivals.map(|(wgpu, hip)| times[wgpu].div_duration_f64(times[hip]));
             cells.extend(ratio.map(|ratio| format!("{ratio:.2}")));
             log_ratios += ratio.map_or(0.0, f64::ln);
-            table.add_row(cells);
+            lines.push(cells);
         }
-        table
-            .column_iter_mut()
-            .skip(1)
-            .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-        writeln!(formatter, "{table}\n")?;
+        writeln!(formatter, "{}\n", markdown(headings, lines))?;
 
         for DeviceInfo { backend, name, driver, .. } in &self.devices {
             writeln!(formatter, "- {backend}: {name} ({driver})")?;

@@ -6,9 +6,11 @@ mod floats;
 mod on_hip;
 mod on_wgpu;
 mod selection;
+mod sweeps;
 mod timer;
 
 pub use comparison::Comparison;
+pub use sweeps::{Report, Suite, Sweep};
 pub use timer::{Bench, Timer};
 
 use crate::Shape;

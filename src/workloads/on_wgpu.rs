@@ -2,14 +2,18 @@
 
 use std::time::Duration;
 
-use super::Workload;
-use super::timer::{Batches, Gpu};
+use super::timer::{Batch, Batches, Call, Gpu};
+use super::{Sweep, Workload};
 use crate::wgpu31::backend::{adapters, context::guard};
 use crate::wgpu31::{self as gpu, Bound, Context, ContextOptions, device_descriptor, wgpu};
 use crate::{DeviceInfo, Result};
 
 #[path = "resident.rs"]
 mod resident;
+#[path = "resident_sweep.rs"]
+mod resident_sweep;
+
+type Jobs = Vec<Vec<Bound>>;
 
 pub(super) fn open(device: &DeviceInfo) -> Result<Context> {
     let with_timestamps = |adapter: &wgpu::Adapter| {
@@ -22,20 +26,41 @@ pub(super) fn open(device: &DeviceInfo) -> Result<Context> {
 
 impl Gpu for Context {
     fn load(&self, workload: &Workload) -> Result<Batches<'_>> {
-        let bound = resident::load(self, workload)?;
-        Ok(Box::new(move |sizes| time_passes(self, &bound, sizes)))
+        let jobs = vec![vec![resident::load(self, workload)?.bound]];
+        Ok(Box::new(move |batches| time_passes(self, &jobs, batches)))
+    }
+
+    fn load_sweep(&self, sweep: &Sweep, flush_bytes: usize) -> Result<Batches<'_>> {
+        let jobs = resident_sweep::load(self, sweep, flush_bytes)?;
+        Ok(Box::new(move |batches| time_passes(self, &jobs, batches)))
+    }
+
+    fn load_for_host(&self, workload: &Workload) -> Result<(Duration, Call<'_>)> {
+        let loaded = resident::load(self, workload)?;
+        Ok((loaded.preparing, Box::new(move || loaded.answer(self))))
     }
 }
 
-fn time_passes(context: &Context, bound: &Bound, sizes: &[u64]) -> Result<Vec<Duration>> {
-    let count = 2 * sizes.len() as u32;
+/// A new buffer, filled on the device with copies of another.
+fn repeated(context: &Context, source: &wgpu::Buffer, bytes: u64) -> Result<wgpu::Buffer> {
+    let buffer = context.create_buffer(bytes)?;
+    context.submit(|encoder| {
+        for at in (0..bytes).step_by(source.size() as usize) {
+            encoder.copy_buffer_to_buffer(source, 0, &buffer, at, source.size().min(bytes - at));
+        }
+    })?;
+    Ok(buffer)
+}
+
+fn time_passes(context: &Context, jobs: &Jobs, batches: &[Batch]) -> Result<Vec<Duration>> {
+    let count = 2 * batches.len() as u32;
     let descriptor =
         wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count };
     let queries = guard(&context.device, || context.device.create_query_set(&descriptor))?;
     let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
     let stamps = context.allocate(8 * u64::from(count), usage)?;
     context.submit(|encoder| {
-        for (first, &calls) in (0..).step_by(2).zip(sizes) {
+        for (first, &Batch { job, turns }) in (0..).step_by(2).zip(batches) {
             let timestamp_writes = Some(wgpu::ComputePassTimestampWrites {
                 query_set: &queries,
                 beginning_of_pass_write_index: Some(first),
@@ -43,7 +68,7 @@ fn time_passes(context: &Context, bound: &Bound, sizes: &[u64]) -> Result<Vec<Du
             });
             let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
             let mut pass = encoder.begin_compute_pass(&descriptor);
-            (0..calls).for_each(|_| bound.record_in(&mut pass));
+            (0..turns).flat_map(|_| &jobs[job]).for_each(|bound| bound.record_in(&mut pass));
         }
         encoder.resolve_query_set(&queries, 0..count, &stamps, 0);
     })?;

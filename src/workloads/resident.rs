@@ -1,5 +1,8 @@
 //! Puts a workload on a GPU. Each GPU backend builds this one source over its own types.
 
+use std::time::{Duration, Instant};
+
+use super::gpu::backend::Buffer;
 use super::gpu::engine::host::upload_weights;
 use super::gpu::{AttentionBuffers, HeadBuffers, MarkovBuffers};
 use super::gpu::{Bound, Context, SampleBuffers, SlotCapacity, TopKBuffers};
@@ -8,27 +11,52 @@ use crate::workloads::selection::{Selection, Task};
 use crate::workloads::{Kind, Workload};
 use crate::{ElementType, Error, Result};
 
-/// The bound work, after it has given a right answer once.
-pub(super) fn load(context: &Context, workload: &Workload) -> Result<Bound> {
+/// Bound work that has given a right answer once.
+pub(super) struct Loaded {
+    pub bound: Bound,
+    pub preparing: Duration,
+    output: Buffer,
+    answer_words: u64,
+}
+
+impl Loaded {
+    pub fn answer(&self, context: &Context) -> Result<Vec<u32>> {
+        context.run(&self.bound)?;
+        context.read(self.output.slice(..4 * self.answer_words))
+    }
+}
+
+fn timed<T>(time: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let value = work();
+    *time = start.elapsed();
+    value
+}
+
+pub(super) fn load(context: &Context, workload: &Workload) -> Result<Loaded> {
     match &workload.kind {
         Kind::Selection(selection) => load_selection(context, workload.name, selection),
         Kind::Floats(task) => load_floats(context, workload, &Inputs::new(*task, workload.shape)),
     }
 }
 
-fn load_selection(context: &Context, name: &str, workload: &Selection) -> Result<Bound> {
+fn load_selection(context: &Context, name: &str, workload: &Selection) -> Result<Loaded> {
     let logits = workload.logits();
     let (input, shape) = (context.upload(&logits)?, workload.shape);
+    let mut preparing = Duration::ZERO;
     let (bound, output) = match &workload.task {
         Task::TopK(options) => {
-            let top_k = context.prepare_top_k(ElementType::F32, shape, options)?;
+            let top_k =
+                timed(&mut preparing, || context.prepare_top_k(ElementType::F32, shape, options))?;
             let scratch = context.create_buffer(top_k.scratch_bytes())?;
             let indices = context.create_buffer((4 * shape.rows * options.k) as u64)?;
             let buffers = TopKBuffers::new(input.slice(..), shape, indices.slice(..));
             (top_k.bind(&buffers.scratch(scratch.slice(..)))?, indices)
         }
         Task::Sample(request, options) => {
-            let sampler = context.prepare_sampler(ElementType::F32, shape, options)?;
+            let sampler = timed(&mut preparing, || {
+                context.prepare_sampler(ElementType::F32, shape, options)
+            })?;
             let scratch = context.create_buffer(sampler.scratch_bytes())?;
             let results = context.create_buffer(sampler.result_bytes())?;
             let requests = workload.requests(request);
@@ -43,29 +71,31 @@ fn load_selection(context: &Context, name: &str, workload: &Selection) -> Result
         }
     };
     let expected = workload.on_cpu(&logits)?;
-    context.run(&bound)?;
-    if context.read::<u32>(output.slice(..4 * expected.len() as u64))? != expected {
+    let loaded = Loaded { bound, preparing, output, answer_words: expected.len() as u64 };
+    if loaded.answer(context)? != expected {
         return Err(Error::device(format!("{name} gave a wrong answer")));
     }
-    Ok(bound)
+    Ok(loaded)
 }
 
-fn load_floats(context: &Context, workload: &Workload, inputs: &Inputs) -> Result<Bound> {
+fn load_floats(context: &Context, workload: &Workload, inputs: &Inputs) -> Result<Loaded> {
     let shape = workload.shape;
     let words = if let Inputs::Markov(..) = inputs { shape.rows as u64 } else { shape.extent() };
-    let (output, status) = (context.create_buffer(4 * words)?, context.create_buffer(4)?);
-    let (output, status) = (output.slice(..), status.slice(..));
+    let (written, status) = (context.create_buffer(4 * words)?, context.create_buffer(4)?);
+    let (output, status) = (written.slice(..), status.slice(..));
+    let mut preparing = Duration::ZERO;
     let bound = match inputs {
         Inputs::Head(weights, hidden) => {
-            let head = context.prepare_head(weights.shape, shape.rows)?;
+            let head = timed(&mut preparing, || context.prepare_head(weights.shape, shape.rows))?;
             let (weights, hidden) =
                 (upload_weights(context, &weights.shape, &weights.bytes)?, context.upload(hidden)?);
             let weights = weights.iter().map(|rows| rows.slice(..));
             head.bind(&HeadBuffers::new(weights, hidden.slice(..), output, shape))?
         }
         Inputs::Markov(inputs, logits) => {
-            let markov =
-                context.prepare_markov(ElementType::F32, inputs.weights.shape, shape.rows)?;
+            let markov = timed(&mut preparing, || {
+                context.prepare_markov(ElementType::F32, inputs.weights.shape, shape.rows)
+            })?;
             let given = [
                 context.upload(&inputs.embeddings.bytes)?,
                 context.upload(&inputs.weights.bytes)?,
@@ -79,7 +109,7 @@ fn load_floats(context: &Context, workload: &Workload, inputs: &Inputs) -> Resul
             )?
         }
         Inputs::Attention(inputs, queries) => {
-            let attention = context.prepare_attention(inputs.shape)?;
+            let attention = timed(&mut preparing, || context.prepare_attention(inputs.shape))?;
             let given = [
                 context.upload(queries)?,
                 context.upload(&inputs.kv)?,
@@ -94,7 +124,7 @@ fn load_floats(context: &Context, workload: &Workload, inputs: &Inputs) -> Resul
             attention.bind(&buffers.scratch(scratch))?
         }
     };
-    context.run(&bound)?;
-    inputs.check(workload, &context.read(output)?)?;
-    Ok(bound)
+    let loaded = Loaded { bound, preparing, output: written, answer_words: words };
+    inputs.check(workload, &loaded.answer(context)?)?;
+    Ok(loaded)
 }

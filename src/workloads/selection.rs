@@ -4,6 +4,9 @@ use super::{Kind, Workload};
 use crate::conformance::rows::gaussian;
 use crate::{LogProbs, Logits, NONE, Picker, Result, SamplerOptions, Sampling, Shape, TopK};
 
+/// A masked row is −inf except for so many blocks.
+pub(super) const KEPT_BLOCKS: usize = 2048;
+
 #[derive(Clone, Debug)]
 pub(super) struct Selection {
     pub shape: Shape,
@@ -18,15 +21,30 @@ pub(super) enum Task {
     Sample(Sampling, SamplerOptions),
 }
 
+/// Sparse attention, which has the large k, does not need its indices ranked.
+pub(super) fn top_k_options(k: usize) -> TopK {
+    TopK::new(k).index_order(k > 256)
+}
+
+/// So many of a row's blocks of 8, at random.
+pub(super) fn kept_blocks<'a>(
+    row: &'a mut [f32],
+    count: usize,
+    rng: &mut fastrand::Rng,
+) -> Vec<&'a mut [f32]> {
+    let mut blocks: Vec<_> = row.chunks_mut(8).collect();
+    rng.shuffle(&mut blocks);
+    blocks.truncate(count);
+    blocks
+}
+
 pub(super) fn all() -> Vec<Workload> {
     const VOCABULARY: usize = 151_936;
     let workload = |name, rows, columns, task| {
         (name, Selection { shape: Shape::new(rows, columns), masked: false, task })
     };
-    // Sparse attention, which has the large k, does not need its indices ranked.
-    let top_k = |name, rows, columns, k| {
-        workload(name, rows, columns, Task::TopK(TopK::new(k).index_order(k > 256)))
-    };
+    let top_k =
+        |name, rows, columns, k| workload(name, rows, columns, Task::TopK(top_k_options(k)));
     let masked = |(name, selection)| (name, Selection { masked: true, ..selection });
 
     let (warm, any) = (Sampling::new().temperature(0.8), SamplerOptions::new());
@@ -91,18 +109,14 @@ pub(super) fn all() -> Vec<Workload> {
 }
 
 impl Selection {
-    /// Standard normal values, or three times that for sampling. A masked row is −inf except for
-    /// 2,048 random blocks of 8.
+    /// Standard normal values, or three times that for sampling.
     pub fn logits(&self) -> Vec<f32> {
         let mut rng = fastrand::Rng::with_seed(0);
         let spread = if matches!(self.task, Task::Sample(..)) { 3.0 } else { 1.0 };
         let mut logits = vec![f32::NEG_INFINITY; self.shape.rows * self.shape.columns];
         for row in logits.chunks_mut(self.shape.columns) {
-            let mut blocks: Vec<_> = row.chunks_mut(8).collect();
-            if self.masked {
-                rng.shuffle(&mut blocks);
-                blocks.truncate(2048);
-            }
+            let blocks =
+                if self.masked { kept_blocks(row, KEPT_BLOCKS, &mut rng) } else { vec![row] };
             blocks.into_iter().flatten().for_each(|logit| *logit = spread * gaussian(&mut rng));
         }
         logits

@@ -4,52 +4,72 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use super::floats::Inputs;
-use super::{Kind, Workload, on_wgpu};
-use crate::{Backend, DeviceInfo, Result};
+use super::{Kind, Sweep, Workload, on_wgpu};
+use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
 
 const BATCH: Duration = Duration::from_millis(2);
 const BUSY_FOR: Duration = Duration::from_secs(1);
 // These two bound the size of a command buffer or a graph.
 const MOST_CALLS_A_BATCH: u64 = 200;
 const MOST_BATCHES: usize = 1000;
+/// Each of a sweep's points gets this many batches, after one that fills the cache.
+const BATCHES_A_POINT: usize = 5;
+/// Twice the largest cache of a card, which is the MI300's. A software driver's is far smaller.
+const FLUSH_BYTES: usize = 512 << 20;
+const SOFTWARE_FLUSH_BYTES: usize = 4 << 20;
 
-/// Runs a batch of so many calls for each size, all at once, and returns each batch's time.
-pub(super) type Batches<'a> = Box<dyn Fn(&[u64]) -> Result<Vec<Duration>> + 'a>;
+/// So many turns of a loaded job, back to back. A job is a call, perhaps after a flush of the cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Batch {
+    pub job: usize,
+    pub turns: u64,
+}
 
-/// One call on the CPU, which gives the words of its answer.
+/// Runs batches, all at once, and returns each one's time.
+pub(super) type Batches<'a> = Box<dyn Fn(&[Batch]) -> Result<Vec<Duration>> + 'a>;
+
+/// One call, which gives the words of its answer.
 pub(super) type Call<'a> = Box<dyn Fn() -> Result<Vec<u32>> + 'a>;
 
 pub(super) trait Gpu {
     fn load(&self, workload: &Workload) -> Result<Batches<'_>>;
+    fn load_sweep(&self, sweep: &Sweep, flush_bytes: usize) -> Result<Batches<'_>>;
+    /// How long preparing took, and a call that records, submits and reads the answer back.
+    fn load_for_host(&self, workload: &Workload) -> Result<(Duration, Call<'_>)>;
 }
 
 /// A device that workloads can be timed on.
-pub struct Bench(Option<Box<dyn Gpu>>);
+pub struct Bench {
+    gpu: Option<Box<dyn Gpu>>,
+    flush_bytes: usize,
+}
 
 /// A workload that gave the reference's answer, with its input resident on the device.
 pub struct Timer<'a>(Subject<'a>);
 
 enum Subject<'a> {
-    Cpu(Call<'a>),
+    Host(Call<'a>),
     Gpu(Batches<'a>),
 }
 
 impl Bench {
     /// Opens a device with all that it offers. On wgpu it must have timestamp queries.
     pub fn new(device: &DeviceInfo) -> Result<Self> {
-        Ok(Self(match device.backend {
+        let gpu: Option<Box<dyn Gpu>> = match device.backend {
             Backend::Wgpu => Some(Box::new(on_wgpu::open(device)?)),
             #[cfg(feature = "hip")]
             Backend::Hip => Some(Box::new(crate::hip::Context::open(device)?)),
             _ => None,
-        }))
+        };
+        let is_software = device.kind == DeviceKind::Software;
+        Ok(Self { gpu, flush_bytes: if is_software { SOFTWARE_FLUSH_BYTES } else { FLUSH_BYTES } })
     }
 
     /// Makes the input, and runs the workload once to check it against the reference.
     pub fn load<'a>(&'a self, workload: &'a Workload) -> Result<Timer<'a>> {
-        Ok(Timer(match &self.0 {
+        Ok(Timer(match &self.gpu {
             Some(gpu) => Subject::Gpu(gpu.load(workload)?),
-            None => Subject::Cpu(match &workload.kind {
+            None => Subject::Host(match &workload.kind {
                 Kind::Selection(selection) => {
                     let logits = selection.logits();
                     Box::new(move || selection.on_cpu(black_box(&logits)))
@@ -58,13 +78,75 @@ impl Bench {
             }),
         }))
     }
+
+    /// The median time of each of a sweep's points, after their answers are checked.
+    pub fn sweep(&self, sweep: &Sweep) -> Result<Vec<Duration>> {
+        let flushed: Vec<_> = sweep.points.iter().map(|point| point.is_flushed).collect();
+        time_points(&self.gpu()?.load_sweep(sweep, self.flush_bytes)?, &flushed)
+    }
+
+    /// The median time from recording a call to its answer on the host, by the host's clock.
+    pub fn round_trip(&self, workload: &Workload) -> Result<Duration> {
+        let call = Timer(Subject::Host(self.gpu()?.load_for_host(workload)?.1));
+        let (start, mut times) = (Instant::now(), Vec::new());
+        while times.len() < 3 || start.elapsed() < BUSY_FOR {
+            times.push(call.time(1)?);
+        }
+        Ok(median(times.split_off(times.len() * 2 / 3)))
+    }
+
+    /// The time that preparing takes. It is cold only on a new bench, whose driver keeps no cache.
+    pub fn preparing(&self, workload: &Workload) -> Result<Duration> {
+        Ok(self.gpu()?.load_for_host(workload)?.0)
+    }
+
+    fn gpu(&self) -> Result<&dyn Gpu> {
+        self.gpu.as_deref().ok_or(Error::invalid("device", "the CPU", "a GPU"))
+    }
+}
+
+fn how_many(budget: Duration, each: Duration, least: usize, most: usize) -> usize {
+    (budget.div_duration_f64(each) as usize).clamp(least, most)
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort_unstable();
+    times[times.len() / 2]
+}
+
+/// All the points follow one warm-up, in one submit. The job after theirs is the flush alone, whose
+/// time is taken from those that are flushed.
+fn time_points(time_batches: &Batches, flushed: &[bool]) -> Result<Vec<Duration>> {
+    let jobs = flushed.len() + usize::from(flushed.contains(&true));
+    let once = time_batches(&Vec::from_iter((0..jobs).map(|job| Batch { job, turns: 1 })))?;
+    let batch = |job: usize| Batch {
+        job,
+        turns: how_many(BATCH, once[job], 1, MOST_CALLS_A_BATCH as usize) as u64,
+    };
+    // The slowest job fills the time with the fewest commands.
+    let warming = batch((0..jobs).max_by_key(|&job| once[job]).unwrap_or(0));
+    let warm_up = how_many(BUSY_FOR * 2 / 3, time_batches(&[warming])?[0], 0, MOST_BATCHES);
+    let timed: Vec<_> = (0..jobs).map(batch).collect();
+    let mut batches = vec![warming; warm_up];
+    batches.extend(timed.iter().flat_map(|&batch| [batch; 1 + BATCHES_A_POINT]));
+
+    let times = time_batches(&batches)?;
+    let of_jobs = times[warm_up..].chunks(1 + BATCHES_A_POINT).zip(timed);
+    let medians: Vec<_> =
+        of_jobs.map(|(own, batch)| median(own[1..].into()) / batch.turns as u32).collect();
+    let flush = |is_flushed| if is_flushed { medians[jobs - 1] } else { Duration::ZERO };
+    Ok(medians
+        .iter()
+        .zip(flushed)
+        .map(|(time, &is_flushed)| time.saturating_sub(flush(is_flushed)))
+        .collect())
 }
 
 impl Timer<'_> {
     /// The time of back-to-back calls. They share one output and scratch, so they cannot overlap.
     pub fn time(&self, calls: u64) -> Result<Duration> {
         match &self.0 {
-            Subject::Cpu(call) => {
+            Subject::Host(call) => {
                 let start = Instant::now();
                 for _ in 0..calls {
                     black_box(call()?);
@@ -73,8 +155,9 @@ impl Timer<'_> {
             }
             Subject::Gpu(time_batches) => {
                 let batches = calls.div_ceil(MOST_CALLS_A_BATCH).max(1);
-                let sizes: Vec<_> = (0..batches).map(|batch| (calls + batch) / batches).collect();
-                let submits = sizes.chunks(MOST_BATCHES).map(time_batches);
+                let batch = |place| Batch { job: 0, turns: (calls + place) / batches };
+                let batches: Vec<_> = (0..batches).map(batch).collect();
+                let submits = batches.chunks(MOST_BATCHES).map(time_batches);
                 submits.map(|times| Ok(times?.iter().sum::<Duration>())).sum()
             }
         }
@@ -85,24 +168,44 @@ impl Timer<'_> {
     /// A GPU slows its clock whenever it waits for the host. So it gets up to a second of batches
     /// in one submit, and the first two thirds are warm-up. The CPU times 3 to 21 single calls.
     pub fn median(&self) -> Result<Duration> {
-        let how_many = |budget: Duration, each: Duration, least: f64, most: f64| {
-            budget.div_duration_f64(each).clamp(least, most) as usize
-        };
         let once = self.time(1)?.max(Duration::from_micros(1));
-        let (mut times, calls) = match &self.0 {
-            Subject::Cpu(..) => {
-                let runs = 0..how_many(BUSY_FOR, once, 3.0, 21.0);
+        let (times, calls) = match &self.0 {
+            Subject::Host(..) => {
+                let runs = 0..how_many(BUSY_FOR, once, 3, 21);
                 (runs.map(|_| self.time(1)).collect::<Result<_>>()?, 1)
             }
             Subject::Gpu(time_batches) => {
-                let calls = how_many(BATCH, once, 1.0, MOST_CALLS_A_BATCH as f64) as u64;
+                let calls = how_many(BATCH, once, 1, MOST_CALLS_A_BATCH as usize) as u64;
                 let batch = self.time(calls)?.max(once);
-                let batches = how_many(BUSY_FOR, batch, 6.0, MOST_BATCHES as f64);
-                let mut times = time_batches(&vec![calls; batches])?;
+                let batches = how_many(BUSY_FOR, batch, 6, MOST_BATCHES);
+                let mut times = time_batches(&vec![Batch { job: 0, turns: calls }; batches])?;
                 (times.split_off(batches * 2 / 3), calls)
             }
         };
-        times.sort_unstable();
-        Ok(times[times.len() / 2] / calls as u32)
+        Ok(median(times) / calls as u32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sweep_leaves_out_the_slow_clock_the_cold_cache_and_the_flush() {
+        // A card that is six times slower for 300 ms of each submit, and slow on a new job.
+        let card: Batches = Box::new(|batches| {
+            let (mut busy, mut last_job) = (Duration::ZERO, usize::MAX);
+            let time = |&Batch { job, turns }: &Batch| {
+                let slowness = if busy < Duration::from_millis(300) { 6 } else { 1 };
+                let cold = if std::mem::replace(&mut last_job, job) == job { 0 } else { 3 };
+                let time =
+                    Duration::from_micros(([5, 188, 40, 180][job] * turns + cold) * slowness);
+                busy += time;
+                time
+            };
+            Ok(batches.iter().map(time).collect())
+        });
+        let times = time_points(&card, &[false, true, false]).unwrap();
+        assert_eq!(times, [5, 8, 40].map(Duration::from_micros));
     }
 }

@@ -139,3 +139,9 @@ fn bench_times_hip_beside_the_other_backends() {
     assert_eq!(times[0]["backend"], "hip");
     assert!(times.len() >= 2 && times.iter().all(|line| line["median_us"].as_f64().unwrap() > 0.0));
 }
+
+#[test]
+fn a_sweep_on_hip_repeats_its_rows_on_the_device() {
+    let timed = lines("bench --backend hip --suite cliffs wide/length=256/rows=16/k=4", &[]);
+    assert!(timed.len() == 1 && timed[0]["median_us"].as_f64() > Some(0.0), "{timed:?}");
+}

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use crate::target::Target;
 
@@ -151,4 +151,21 @@ pub struct Check {
 pub struct Bench {
     /// The workloads to time, each by its name or the start of one [default: all]
     pub workloads: Vec<String>,
+    /// What to time
+    #[arg(long, value_enum, default_value_t = Suite::Workloads)]
+    pub suite: Suite,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Suite {
+    /// The named workloads, on the device
+    Workloads,
+    /// The same, from recording to the answer on the host
+    RoundTrip,
+    /// Preparing each of them with a cold shader cache
+    Prepare,
+    /// Top-k over rows, columns, k and kinds of row, with the shapes that are out of line
+    Cliffs,
+    /// Top-k for the decode step of vLLM's sparse attention
+    VllmDecode,
 }

@@ -310,6 +310,11 @@ EXPORT int hipMemcpyDtoHAsync(void* to, void* from, size_t bytes, Stream* stream
     return or_default(stream).enqueue([=] { std::memcpy(to, from, bytes); });
 }
 
+EXPORT int hipMemcpyDtoDAsync(void* to, void* from, size_t bytes, Stream* stream) {
+    REQUIRE(card().holds(from, bytes) && card().holds(to, bytes), INVALID_VALUE);
+    return or_default(stream).enqueue([=] { std::memcpy(to, from, bytes); });
+}
+
 // Streams and graphs
 
 EXPORT int hipStreamCreateWithFlags(Stream** stream, unsigned flags) {

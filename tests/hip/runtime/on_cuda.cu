@@ -81,6 +81,9 @@ FORWARD(
 FORWARD(
     hipMemcpyDtoHAsync, (void* to, void* from, size_t bytes, cudaStream_t stream),
     cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream))
+FORWARD(
+    hipMemcpyDtoDAsync, (void* to, void* from, size_t bytes, cudaStream_t stream),
+    cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream))
 
 FORWARD(
     hipStreamCreateWithFlags, (cudaStream_t * stream, unsigned flags),

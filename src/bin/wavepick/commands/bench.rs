@@ -1,43 +1,57 @@
 //! `wavepick bench`.
 
-use anyhow::{Result, ensure};
-use serde_json::json;
-use wavepick::DeviceKind;
-use wavepick::workloads::{self, Bench, Comparison, Workload};
+use std::time::Duration;
 
-use crate::arguments;
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use serde_json::json;
+use wavepick::workloads::{self, Bench, Comparison, Report, Sweep};
+use wavepick::{DeviceInfo, DeviceKind};
+
+use crate::arguments::{self, Suite};
 use crate::output::{Output, note, spinner};
 use crate::target::Target;
 
+/// An error lists the names only if there are no more than this.
+const MOST_LISTED: usize = 100;
+
 pub fn run(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> Result<()> {
-    let workloads = chosen(&arguments.workloads)?;
-    let mut devices: Vec<_> = target.devices()?.into_iter().map(|(_, device)| device).collect();
-    // A software driver is timed only when it is asked for.
-    devices.retain(|device| !target.is_automatic() || device.kind != DeviceKind::Software);
-    let mut comparison = Comparison::new(&devices);
+    match arguments.suite {
+        Suite::Workloads | Suite::RoundTrip => time_workloads(arguments, target, out),
+        Suite::Prepare => {
+            // SAFETY: The program has started no other thread yet, and loaded no driver.
+            unsafe {
+                std::env::set_var("MESA_SHADER_CACHE_DISABLE", "true");
+                std::env::set_var("__GL_SHADER_DISK_CACHE", "0");
+            }
+            time_workloads(arguments, target, out)
+        }
+        Suite::Cliffs => time_sweeps(workloads::Suite::Cliffs, arguments, target, out),
+        Suite::VllmDecode => time_sweeps(workloads::Suite::VllmDecode, arguments, target, out),
+    }
+}
+
+fn time_workloads(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> Result<()> {
+    let (suite, workloads) = (arguments.suite, workloads::all());
+    let is_wanted = chooser(&arguments.workloads, workloads.iter().map(|workload| workload.name))?;
+    let mut comparison = Comparison::new(&devices(suite, target)?);
     let mut benches = Vec::new();
     for device in comparison.devices().to_vec() {
-        note(format!("timing {} on {} ({})", device.backend, device.name, device.driver));
-        benches.push((Bench::new(&device)?, device));
+        benches.push((open(&device)?, device));
     }
 
     let progress = spinner()?;
-    for workload in &workloads {
+    for workload in workloads.iter().filter(|workload| is_wanted(workload.name)) {
         progress.set_message(workload.name);
         let mut times = Vec::new();
         for (bench, device) in &benches {
-            let median = bench.load(workload)?.median()?;
-            times.push(median);
-            if out.json {
-                let backend = device.backend.to_string();
-                out.line(json!({
-                    "workload": workload.name,
-                    "backend": backend,
-                    "device": device.name,
-                    "median_us": median.as_nanos() as f64 / 1000.0,
-                }))?;
-                progress.suspend(|| out.flush())?;
-            }
+            let time = match suite {
+                Suite::RoundTrip => bench.round_trip(workload)?,
+                Suite::Prepare => Bench::new(device)?.preparing(workload)?,
+                _ => bench.load(workload)?.median()?,
+            };
+            progress.suspend(|| json_line(out, suite, workload.name, device, time))?;
+            times.push(time);
         }
         comparison.push(workload, times);
     }
@@ -45,19 +59,96 @@ pub fn run(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> R
     if out.json { Ok(()) } else { out.line(comparison) }
 }
 
-/// A whole name chooses that workload alone, even when other names start with it.
-fn chosen(wanted: &[String]) -> Result<Vec<Workload>> {
-    let mut workloads = workloads::all();
-    let names: Vec<_> = workloads.iter().map(|workload| workload.name).collect();
-    let matches = |name: &str, word: &String| {
-        if names.contains(&word.as_str()) { name == word } else { name.starts_with(word) }
-    };
-    for word in wanted {
-        let known = names.iter().any(|name| matches(name, word));
-        ensure!(known, "no workload starts with {word}; there are: {}", names.join(", "));
+fn time_sweeps(
+    suite: workloads::Suite,
+    arguments: &arguments::Bench,
+    target: &Target,
+    out: &mut Output,
+) -> Result<()> {
+    let all = suite.sweeps(|_| true);
+    let sweeps = suite.sweeps(chooser(&arguments.workloads, all.iter().flat_map(Sweep::names))?);
+    for device in Comparison::new(&devices(arguments.suite, target)?).devices() {
+        let (bench, mut report, progress) = (open(device)?, Report::new(suite, device), spinner()?);
+        for sweep in &sweeps {
+            progress.set_message(sweep.names().take(1).collect::<String>());
+            let times = bench.sweep(sweep)?;
+            for (name, &time) in sweep.names().zip(&times) {
+                progress.suspend(|| json_line(out, arguments.suite, name, device, time))?;
+            }
+            report.push(sweep.clone(), times);
+        }
+        progress.finish_and_clear();
+        if !out.json {
+            out.line(format_args!("{report}\n"))?;
+            out.flush()?;
+        }
     }
-    workloads.retain(|workload| {
-        wanted.is_empty() || wanted.iter().any(|word| matches(workload.name, word))
-    });
-    Ok(workloads)
+    Ok(())
+}
+
+fn devices(suite: Suite, target: &Target) -> Result<Vec<DeviceInfo>> {
+    let mut devices: Vec<_> = target.devices()?.into_iter().map(|(_, device)| device).collect();
+    // A software driver is timed only when it is asked for.
+    devices.retain(|device| !target.is_automatic() || device.kind != DeviceKind::Software);
+    devices.retain(|device| suite == Suite::Workloads || device.kind != DeviceKind::Cpu);
+    let name = name_of(suite);
+    ensure!(
+        !devices.is_empty(),
+        "--suite {name} needs a GPU, or a software driver with --backend wgpu"
+    );
+    Ok(devices)
+}
+
+fn open(device: &DeviceInfo) -> Result<Bench> {
+    note(format!("timing {} on {} ({})", device.backend, device.name, device.driver));
+    Ok(Bench::new(device)?)
+}
+
+fn name_of(suite: Suite) -> String {
+    suite.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+fn json_line(
+    out: &mut Output,
+    suite: Suite,
+    name: &str,
+    device: &DeviceInfo,
+    time: Duration,
+) -> Result<()> {
+    if out.json {
+        out.line(json!({
+            "workload": name,
+            "backend": device.backend.to_string(),
+            "device": device.name,
+            "median_us": time.as_nanos() as f64 / 1000.0,
+            "suite": name_of(suite),
+        }))?;
+    }
+    out.flush()
+}
+
+/// A whole name chooses that workload alone, even when other names start with it.
+fn chooser<'a>(
+    wanted: &[String],
+    names: impl Iterator<Item = &'a str>,
+) -> Result<impl Fn(&str) -> bool> {
+    let names: Vec<_> = names.collect();
+    let mut words = Vec::new();
+    for word in wanted {
+        let known = match names.len() {
+            ..=MOST_LISTED => format!("there are: {}", names.join(", ")),
+            count => format!("they go from {} to {}", names[0], names[count - 1]),
+        };
+        ensure!(
+            names.iter().any(|name| name.starts_with(word)),
+            "no workload starts with {word}; {known}"
+        );
+        words.push((word, names.contains(&word.as_str())));
+    }
+    Ok(move |name: &str| {
+        let matches = |&(word, is_whole): &(&String, bool)| {
+            if is_whole { name == word } else { name.starts_with(word) }
+        };
+        words.is_empty() || words.iter().any(matches)
+    })
 }
