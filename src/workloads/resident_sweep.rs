@@ -19,9 +19,9 @@ pub(super) fn load(context: &Context, sweep: &Sweep, flush_bytes: usize) -> Resu
 
     let mut calls = Vec::new();
     for point in &sweep.points {
-        let (shape, options) = (Shape::new(point.rows, sweep.columns), point.options());
+        let (shape, options) = (Shape::new(point.rows, sweep.columns), &point.options);
         let bytes = (4 * point.rows * options.k) as u64;
-        calls.push((context.prepare_top_k(F32, shape, &options)?, shape, bytes));
+        calls.push((context.prepare_top_k(F32, shape, options)?, shape, bytes));
     }
     let mut flush = None;
     if sweep.points.iter().any(|point| point.is_flushed) {

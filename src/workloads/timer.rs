@@ -4,16 +4,15 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use super::floats::Inputs;
+use super::sweeps::time_points;
 use super::{Kind, Sweep, Workload, on_wgpu};
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
 
-const BATCH: Duration = Duration::from_millis(2);
-const BUSY_FOR: Duration = Duration::from_secs(1);
+pub(super) const BATCH: Duration = Duration::from_millis(2);
+pub(super) const BUSY_FOR: Duration = Duration::from_secs(1);
 // These two bound the size of a command buffer or a graph.
-const MOST_CALLS_A_BATCH: u64 = 200;
-const MOST_BATCHES: usize = 1000;
-/// Each of a sweep's points gets this many batches, after one that fills the cache.
-const BATCHES_A_POINT: usize = 5;
+pub(super) const MOST_CALLS_A_BATCH: u64 = 200;
+pub(super) const MOST_BATCHES: usize = 1000;
 /// Twice the largest cache of a card, which is the MI300's. A software driver's is far smaller.
 const FLUSH_BYTES: usize = 512 << 20;
 const SOFTWARE_FLUSH_BYTES: usize = 4 << 20;
@@ -105,41 +104,13 @@ impl Bench {
     }
 }
 
-fn how_many(budget: Duration, each: Duration, least: usize, most: usize) -> usize {
+pub(super) fn how_many(budget: Duration, each: Duration, least: usize, most: usize) -> usize {
     (budget.div_duration_f64(each) as usize).clamp(least, most)
 }
 
-fn median(mut times: Vec<Duration>) -> Duration {
+pub(super) fn median(mut times: Vec<Duration>) -> Duration {
     times.sort_unstable();
     times[times.len() / 2]
-}
-
-/// All the points follow one warm-up, in one submit. The job after theirs is the flush alone, whose
-/// time is taken from those that are flushed.
-fn time_points(time_batches: &Batches, flushed: &[bool]) -> Result<Vec<Duration>> {
-    let jobs = flushed.len() + usize::from(flushed.contains(&true));
-    let once = time_batches(&Vec::from_iter((0..jobs).map(|job| Batch { job, turns: 1 })))?;
-    let batch = |job: usize| Batch {
-        job,
-        turns: how_many(BATCH, once[job], 1, MOST_CALLS_A_BATCH as usize) as u64,
-    };
-    // The slowest job fills the time with the fewest commands.
-    let warming = batch((0..jobs).max_by_key(|&job| once[job]).unwrap_or(0));
-    let warm_up = how_many(BUSY_FOR * 2 / 3, time_batches(&[warming])?[0], 0, MOST_BATCHES);
-    let timed: Vec<_> = (0..jobs).map(batch).collect();
-    let mut batches = vec![warming; warm_up];
-    batches.extend(timed.iter().flat_map(|&batch| [batch; 1 + BATCHES_A_POINT]));
-
-    let times = time_batches(&batches)?;
-    let of_jobs = times[warm_up..].chunks(1 + BATCHES_A_POINT).zip(timed);
-    let medians: Vec<_> =
-        of_jobs.map(|(own, batch)| median(own[1..].into()) / batch.turns as u32).collect();
-    let flush = |is_flushed| if is_flushed { medians[jobs - 1] } else { Duration::ZERO };
-    Ok(medians
-        .iter()
-        .zip(flushed)
-        .map(|(time, &is_flushed)| time.saturating_sub(flush(is_flushed)))
-        .collect())
 }
 
 impl Timer<'_> {
@@ -183,29 +154,5 @@ impl Timer<'_> {
             }
         };
         Ok(median(times) / calls as u32)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_sweep_leaves_out_the_slow_clock_the_cold_cache_and_the_flush() {
-        // A card that is six times slower for 300 ms of each submit, and slow on a new job.
-        let card: Batches = Box::new(|batches| {
-            let (mut busy, mut last_job) = (Duration::ZERO, usize::MAX);
-            let time = |&Batch { job, turns }: &Batch| {
-                let slowness = if busy < Duration::from_millis(300) { 6 } else { 1 };
-                let cold = if std::mem::replace(&mut last_job, job) == job { 0 } else { 3 };
-                let time =
-                    Duration::from_micros(([5, 188, 40, 180][job] * turns + cold) * slowness);
-                busy += time;
-                time
-            };
-            Ok(batches.iter().map(time).collect())
-        });
-        let times = time_points(&card, &[false, true, false]).unwrap();
-        assert_eq!(times, [5, 8, 40].map(Duration::from_micros));
     }
 }

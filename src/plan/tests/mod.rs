@@ -53,13 +53,15 @@ pub(crate) fn dense_plans(device: &Capabilities) -> impl Iterator<Item = (Family
         })
     });
     let any = SamplerOptions::new();
-    let promises = [1, 16, 64, 256].map(|most| any.clone().promise_top_k(most));
-    let promises = promises.into_iter().chain([any.clone().promise_no_filters(), any]);
-    let samplers = promises.flat_map(move |promise| {
+    // The best tokens that are reported have a kernel of their own, so their count can follow k.
+    let promises = sizes(8).map(|most| (any.clone().promise_top_k(most), most));
+    let promises =
+        Vec::from_iter(promises.chain([(any.clone().promise_no_filters(), 0), (any.clone(), 0)]));
+    let samplers = promises.into_iter().flat_map(move |(promise, best)| {
         (0..32).flat_map(move |stages| {
             let has = |stage: u32| stages >> stage & 1 == 1;
             let mut options = promise.clone().masks(has(0)).bias_and_penalties(has(1));
-            options.log_probs = has(2).then_some(20);
+            options.log_probs = has(2).then_some(best);
             let options = options.slot_map(has(3)).verify(has(4));
             shapes(20).map(move |shape| (Family::Sample, sample::plan(&shape, &options, device)))
         })

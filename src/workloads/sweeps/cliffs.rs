@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use super::{Pattern, Point, Sweep};
+use crate::TopK;
 use crate::ops::ranges::Sequences;
 use crate::workloads::selection::KEPT_BLOCKS;
 
@@ -25,7 +26,8 @@ fn points(prefix: &str, columns: usize, length: usize) -> Vec<Point> {
     let point = |rows, k| Point {
         name: format!("{prefix}={length}/rows={rows}/k={k}"),
         rows,
-        k,
+        // One order for every k, or the rules would compare two operations.
+        options: TopK::new(k),
         length: (length < columns).then_some((length as i32, Sequences::default())),
         is_flushed: false,
     };
@@ -117,7 +119,7 @@ impl Rule {
                         (Pattern::Random, _) => (Kind::Plain, sweep.columns),
                         _ => (Kind::Patterned, sweep.columns),
                     };
-                    (kind, [point.rows, columns, point.k], (point.name.as_str(), time))
+                    (kind, [point.rows, columns, point.options.k], (point.name.as_str(), time))
                 })
             })
         };

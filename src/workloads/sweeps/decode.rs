@@ -2,7 +2,7 @@
 
 use super::{Pattern, Point, Sweep};
 use crate::ops::ranges::Sequences;
-use crate::workloads::selection::KEPT_BLOCKS;
+use crate::workloads::selection::{KEPT_BLOCKS, top_k_options};
 
 const K: usize = 512;
 const CONTEXTS: [usize; 3] = [10_000, 100_000, 1_000_000];
@@ -28,7 +28,7 @@ fn sweep(context: usize, compression: u32, density: &str, pattern: Pattern) -> S
         points.extend([("warm", false), ("flushed", true)].map(|(cache, is_flushed)| Point {
             name: format!("context={context}/compression={compression}/{batch}/{density}-{cache}"),
             rows: sequences * tokens as usize,
-            k: K,
+            options: top_k_options(K),
             length: Some((context as i32, Sequences { rows_each: tokens, compression })),
             is_flushed,
         }));

@@ -4,11 +4,13 @@ mod cliffs;
 mod decode;
 mod report;
 mod rows;
+mod timing;
 
 use std::collections::HashMap;
 
 pub use report::Report;
 use rows::Pattern;
+pub(super) use timing::time_points;
 
 use crate::ops::ranges::{Ranges, Sequences};
 use crate::{Error, Logits, Picker, Result, Shape, TopK};
@@ -48,17 +50,11 @@ pub(super) struct Point {
     /// Fields between slashes. A report has a column for each last field.
     name: String,
     pub rows: usize,
-    k: usize,
+    pub options: TopK,
     /// The length that every sequence has on the device, and how its rows share it.
     pub length: Option<(i32, Sequences)>,
     /// Whether the input is out of the cache at each call.
     pub is_flushed: bool,
-}
-
-impl Point {
-    pub fn options(&self) -> TopK {
-        super::selection::top_k_options(self.k)
-    }
 }
 
 impl Sweep {
@@ -90,16 +86,17 @@ impl Input {
         let lengths = point.length.map(|(length, _)| vec![length; point.rows]);
         let sequences = point.length.map(|(_, sequences)| sequences).unwrap_or_default();
         let ranges = Ranges { starts: None, lengths: lengths.as_deref(), sequences };
+        let k = point.options.k;
         for row in 0..point.rows {
             let distinct = row % (self.values.len() / self.columns);
             let length = ranges.of_row(row, self.columns).len();
-            let key = [distinct, length, point.k];
+            let key = [distinct, length, k];
             if !self.answers.contains_key(&key) {
                 let values = &self.values[distinct * self.columns..][..length];
                 let logits = Logits::new(values, Shape::new(1, length));
-                self.answers.insert(key, Picker::cpu().top_k(logits, &point.options())?.indices);
+                self.answers.insert(key, Picker::cpu().top_k(logits, &point.options)?.indices);
             }
-            if indices.get(row * point.k..(row + 1) * point.k) != Some(&self.answers[&key]) {
+            if indices.get(row * k..(row + 1) * k) != Some(&self.answers[&key]) {
                 let name = &point.name;
                 return Err(Error::device(format!("{name} gave a wrong answer in row {row}")));
             }
@@ -115,7 +112,8 @@ mod tests {
     #[test]
     fn a_wrong_index_is_found_in_a_repeated_row_of_any_length() {
         let length = Some((10, Sequences { rows_each: 3, compression: 2 }));
-        let point = Point { name: "p".into(), rows: 3, k: 1, length, is_flushed: false };
+        let point =
+            Point { name: "p".into(), rows: 3, options: TopK::new(1), length, is_flushed: false };
         let values = vec![0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 9.0, 1.0, 2.0, 3.0, 4.0, 5.0];
         let mut input = Input { values, columns: 6, answers: HashMap::new() };
         input.check(&point, &[3, 0, 4]).unwrap();

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use serde_json::json;
 use wavepick::workloads::{self, Bench, Comparison, Report, Sweep};
-use wavepick::{DeviceInfo, DeviceKind};
+use wavepick::{Backend, DeviceInfo, DeviceKind};
 
 use crate::arguments::{self, Suite};
 use crate::output::{Output, note, spinner};
@@ -91,10 +91,13 @@ fn devices(suite: Suite, target: &Target) -> Result<Vec<DeviceInfo>> {
     // A software driver is timed only when it is asked for.
     devices.retain(|device| !target.is_automatic() || device.kind != DeviceKind::Software);
     devices.retain(|device| suite == Suite::Workloads || device.kind != DeviceKind::Cpu);
+    // HIP compiles nothing when it prepares.
+    devices.retain(|device| suite != Suite::Prepare || device.backend == Backend::Wgpu);
     let name = name_of(suite);
+    let needs = if suite == Suite::Prepare { "a GPU through Vulkan" } else { "a GPU" };
     ensure!(
         !devices.is_empty(),
-        "--suite {name} needs a GPU, or a software driver with --backend wgpu"
+        "--suite {name} needs {needs}, or a software driver with --backend wgpu"
     );
     Ok(devices)
 }
