@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::timer::{Batch, Batches, Call, Gpu};
 use super::{Sweep, Workload};
-use crate::wgpu31::backend::{adapters, context::guard};
+use crate::wgpu31::backend::{Buffer, adapters, context::guard};
 use crate::wgpu31::{self as gpu, Bound, Context, ContextOptions, device_descriptor, wgpu};
 use crate::{DeviceInfo, Result};
 
@@ -42,7 +42,7 @@ impl Gpu for Context {
 }
 
 /// A new buffer, filled on the device with copies of another.
-fn repeated(context: &Context, source: &wgpu::Buffer, bytes: u64) -> Result<wgpu::Buffer> {
+fn repeated(context: &Context, source: &Buffer, bytes: u64) -> Result<Buffer> {
     let buffer = context.create_buffer(bytes)?;
     context.submit(|encoder| {
         for at in (0..bytes).step_by(source.size() as usize) {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::gpu::backend::Buffer;
+use super::Buffer;
 use super::gpu::engine::host::upload_weights;
 use super::gpu::{AttentionBuffers, HeadBuffers, MarkovBuffers};
 use super::gpu::{Bound, Context, SampleBuffers, SlotCapacity, TopKBuffers};
