@@ -135,9 +135,9 @@ pub(crate) fn reserve<T>(purpose: &'static str, count: usize) -> Result<Vec<T>> 
     Ok(items)
 }
 
-pub(crate) fn zeros(purpose: &'static str, count: usize) -> Result<Vec<f32>> {
+pub(crate) fn zeros<T: bytemuck::Pod>(purpose: &'static str, count: usize) -> Result<Vec<T>> {
     let mut values = reserve(purpose, count)?;
-    values.resize(count, 0.0);
+    values.resize(count, T::zeroed());
     Ok(values)
 }
 

@@ -15,7 +15,7 @@ pub(crate) fn markov<T: Element>(
     let step = |step| {
         let blocks = &embeddings[token as usize * shape.row_bytes()..];
         dequantise(shape.format, blocks, &mut embedding);
-        let row = &logits.values[logits.shape.row_start(step) as usize..][..logits.shape.columns];
+        let row = logits.row(step);
         let products = head(shape, weights, &embedding)?;
         let scores: Vec<f32> =
             row.iter().zip(products).map(|(&logit, product)| logit.into() + product).collect();

@@ -57,7 +57,7 @@ impl Bound {
                 groups: launch.groups,
                 threads: variant.threads,
                 lds_bytes: variant.lds_bytes,
-                arguments: variant.arguments(address, params, params.part_rows),
+                arguments: variant.arguments(address, params),
             }
         };
         let parts = launches.chunk_by(|a, b| std::ptr::eq(a.part, b.part)).map(|own| own[0].part);

@@ -4,7 +4,7 @@ use super::api::on_device;
 use super::memory::{address, pointer};
 use super::{Buffer, BufferSlice, Context};
 use crate::Result;
-use crate::error::{at_most, holds, reserve};
+use crate::error::{at_most, holds, reserve, zeros};
 use crate::plan::native::{WORDS_AT_ONCE, words_to_write};
 use crate::plan::tuning::STREAM_THREADS;
 use crate::wait::Wait;
@@ -106,8 +106,7 @@ impl Context {
             return Ok(Vec::new());
         }
         range.check_reach(self, "range")?;
-        let mut bytes = reserve::<u8>("the read-back", count * size_of::<T>())?;
-        bytes.resize(count * size_of::<T>(), 0);
+        let mut bytes = zeros::<u8>("the read-back", count * size_of::<T>())?;
         // The waiter owns all that the copy touches, as this future may be dropped before it ends.
         let (context, buffer, from) = (self.clone(), range.buffer().clone(), address(&range));
         let copy = move || {

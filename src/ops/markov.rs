@@ -1,18 +1,17 @@
 //! The Markov draft's validation.
 
+use super::sample::MAX_COLUMNS;
 use super::verify::MAX_DRAFT;
 use crate::error::{Error, Result, at_most};
 use crate::{BlockFormat, Shape, WeightShape};
-
-/// As for the sampler, which verifies the draft.
-const MAX_VOCABULARY: u64 = 1 << 20;
 
 pub(crate) fn validate_weights(weights: &WeightShape) -> Result<()> {
     if weights.format != BlockFormat::Q8_0 {
         return Err(Error::invalid("format", weights.format, "Q8_0 for a Markov draft"));
     }
     weights.validate()?;
-    at_most("rows", weights.rows as u64, MAX_VOCABULARY, "the largest vocabulary of a draft")
+    // The sampler verifies the draft, so its limit holds here too.
+    at_most("rows", weights.rows as u64, MAX_COLUMNS, "the largest vocabulary of a draft")
 }
 
 pub(crate) fn validate_steps(steps: usize) -> Result<()> {

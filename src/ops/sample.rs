@@ -5,7 +5,7 @@ use crate::error::{Error, Result, at_most};
 use crate::ops::sampling::validate_best;
 
 /// Keeps a row's total mass under 2⁶¹.
-const MAX_COLUMNS: u64 = 1 << 20;
+pub(super) const MAX_COLUMNS: u64 = 1 << 20;
 
 pub(crate) fn validate_shape(shape: &Shape) -> Result<()> {
     at_most("columns", shape.columns as u64, MAX_COLUMNS, "the longest row to sample from")?;

@@ -118,8 +118,6 @@ pub(crate) enum Grid {
     /// One for each so many columns, and at least one.
     Tiles(u32),
     Fixed(u32),
-    /// One for each so many rows.
-    SharedBy(u32),
     /// One for each so many columns of so many rows.
     Patches {
         columns: u32,
@@ -137,7 +135,7 @@ impl Grid {
     pub fn rows_each(self) -> u32 {
         match self {
             Self::Tiles(_) | Self::Fixed(_) => 1,
-            Self::SharedBy(rows) | Self::Patches { rows, .. } | Self::Stripes { rows, .. } => rows,
+            Self::Patches { rows, .. } | Self::Stripes { rows, .. } => rows,
         }
     }
 }
@@ -165,7 +163,6 @@ impl Step {
                 (shape.columns as u32).div_ceil(columns).max(1)
             }
             Grid::Fixed(stripes) | Grid::Stripes { stripes, .. } => stripes,
-            Grid::SharedBy(_) => 1,
         };
         [across, rows.div_ceil(self.grid.rows_each())]
     }

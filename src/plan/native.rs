@@ -90,8 +90,8 @@ impl Variant {
     }
 
     /// The `Arguments` of `hip/lib/layout.h`.
-    pub fn arguments(&self, address: impl Fn(Role) -> u64, params: &Params, rows: u32) -> Vec<u64> {
-        let own = [self.element as u32, rows];
+    pub fn arguments(&self, address: impl Fn(Role) -> u64, params: &Params) -> Vec<u64> {
+        let own = [self.element as u32, params.part_rows];
         let words = [bytemuck::cast_slice(std::slice::from_ref(params)), &own[..], &self.constants];
         POINTERS.map(address).into_iter().chain(in_pairs(&words.concat())).collect()
     }

@@ -18,7 +18,8 @@ pub(crate) fn plan(
         if let Some(octets) = octets_in_wave(largest, k, device) {
             let kernel = Kernel::new("top_k_wave", STREAM_THREADS).with("OCTETS", octets);
             let kernel = kernel.with("RANK_BY_COUNTING", !options.index_order);
-            plan.steps.push(kernel.on(Grid::SharedBy(STREAM_THREADS / device.max_lanes)));
+            let grid = Grid::Stripes { stripes: 1, rows: STREAM_THREADS / device.max_lanes };
+            plan.steps.push(kernel.on(grid));
         } else if let Some(selection) = Selection::for_top_k(largest, k, device) {
             shortlist(&mut plan, selection, largest, options);
         } else {

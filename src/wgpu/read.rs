@@ -2,7 +2,7 @@
 
 use super::context::{Context, guard};
 use super::wgpu;
-use crate::error::reserve;
+use crate::error::zeros;
 use crate::wait::Wait;
 use crate::{Error, Result};
 
@@ -43,8 +43,7 @@ impl Context {
         mapped.await.map_err(Error::device)?.map_err(Error::device)?;
 
         let bytes = staging.get_mapped_range(..).map_err(Error::device)?;
-        let mut values = reserve("the read-back", count)?;
-        values.resize(count, T::zeroed());
+        let mut values = zeros::<T>("the read-back", count)?;
         bytemuck::cast_slice_mut(&mut values).copy_from_slice(&bytes[..count * size_of::<T>()]);
         Ok(values)
     }

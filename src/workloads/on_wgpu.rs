@@ -2,18 +2,16 @@
 
 use std::time::Duration;
 
-use super::timer::{Batch, Batches, Call, Gpu};
-use super::{Sweep, Workload};
+use self::resident::Jobs;
+use super::timer::Batch;
 use crate::wgpu31::backend::{Buffer, adapters, context::guard};
-use crate::wgpu31::{self as gpu, Bound, Context, ContextOptions, device_descriptor, wgpu};
+use crate::wgpu31::{self as gpu, Context, ContextOptions, device_descriptor, wgpu};
 use crate::{DeviceInfo, Result};
 
 #[path = "resident.rs"]
 mod resident;
 #[path = "resident_sweep.rs"]
 mod resident_sweep;
-
-type Jobs = Vec<Vec<Bound>>;
 
 pub(super) fn open(device: &DeviceInfo) -> Result<Context> {
     let with_timestamps = |adapter: &wgpu::Adapter| {
@@ -22,23 +20,6 @@ pub(super) fn open(device: &DeviceInfo) -> Result<Context> {
         descriptor
     };
     adapters::open(device, with_timestamps, &ContextOptions::new())
-}
-
-impl Gpu for Context {
-    fn load(&self, workload: &Workload) -> Result<Batches<'_>> {
-        let jobs = vec![vec![resident::load(self, workload)?.bound]];
-        Ok(Box::new(move |batches| time_passes(self, &jobs, batches)))
-    }
-
-    fn load_sweep(&self, sweep: &Sweep, flush_bytes: usize) -> Result<Batches<'_>> {
-        let jobs = resident_sweep::load(self, sweep, flush_bytes)?;
-        Ok(Box::new(move |batches| time_passes(self, &jobs, batches)))
-    }
-
-    fn load_for_host(&self, workload: &Workload) -> Result<(Duration, Call<'_>)> {
-        let loaded = resident::load(self, workload)?;
-        Ok((loaded.preparing, Box::new(move || loaded.answer(self))))
-    }
 }
 
 /// A new buffer, filled on the device with copies of another.
@@ -52,7 +33,7 @@ fn repeated(context: &Context, source: &Buffer, bytes: u64) -> Result<Buffer> {
     Ok(buffer)
 }
 
-fn time_passes(context: &Context, jobs: &Jobs, batches: &[Batch]) -> Result<Vec<Duration>> {
+fn time_batches(context: &Context, jobs: &Jobs, batches: &[Batch]) -> Result<Vec<Duration>> {
     let count = 2 * batches.len() as u32;
     let descriptor =
         wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count };

@@ -2,25 +2,46 @@
 
 use std::time::{Duration, Instant};
 
-use super::Buffer;
 use super::gpu::engine::host::upload_weights;
 use super::gpu::{AttentionBuffers, HeadBuffers, MarkovBuffers};
 use super::gpu::{Bound, Context, SampleBuffers, SlotCapacity, TopKBuffers};
+use super::{Buffer, resident_sweep, time_batches};
 use crate::workloads::floats::Inputs;
 use crate::workloads::selection::{Selection, Task};
-use crate::workloads::{Kind, Workload};
+use crate::workloads::timer::{Batches, Call, Gpu};
+use crate::workloads::{Kind, Sweep, Workload};
 use crate::{ElementType, Error, Result};
 
+/// What each job runs in a turn.
+pub(super) type Jobs = Vec<Vec<Bound>>;
+
+impl Gpu for Context {
+    fn load(&self, workload: &Workload) -> Result<Batches<'_>> {
+        let jobs = vec![vec![load(self, workload)?.bound]];
+        Ok(Box::new(move |batches| time_batches(self, &jobs, batches)))
+    }
+
+    fn load_sweep(&self, sweep: &Sweep, flush_bytes: usize) -> Result<Batches<'_>> {
+        let jobs = resident_sweep::load(self, sweep, flush_bytes)?;
+        Ok(Box::new(move |batches| time_batches(self, &jobs, batches)))
+    }
+
+    fn load_for_host(&self, workload: &Workload) -> Result<(Duration, Call<'_>)> {
+        let loaded = load(self, workload)?;
+        Ok((loaded.preparing, Box::new(move || loaded.answer(self))))
+    }
+}
+
 /// Bound work that has given a right answer once.
-pub(super) struct Loaded {
-    pub bound: Bound,
-    pub preparing: Duration,
+struct Loaded {
+    bound: Bound,
+    preparing: Duration,
     output: Buffer,
     answer_words: u64,
 }
 
 impl Loaded {
-    pub fn answer(&self, context: &Context) -> Result<Vec<u32>> {
+    fn answer(&self, context: &Context) -> Result<Vec<u32>> {
         context.run(&self.bound)?;
         context.read(self.output.slice(..4 * self.answer_words))
     }
@@ -33,7 +54,7 @@ fn timed<T>(time: &mut Duration, work: impl FnOnce() -> T) -> T {
     value
 }
 
-pub(super) fn load(context: &Context, workload: &Workload) -> Result<Loaded> {
+fn load(context: &Context, workload: &Workload) -> Result<Loaded> {
     match &workload.kind {
         Kind::Selection(selection) => load_selection(context, workload.name, selection),
         Kind::Floats(task) => load_floats(context, workload, &Inputs::new(*task, workload.shape)),

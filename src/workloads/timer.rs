@@ -8,10 +8,10 @@ use super::sweeps::time_points;
 use super::{Kind, Sweep, Workload, on_wgpu};
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
 
-pub(super) const BATCH: Duration = Duration::from_millis(2);
+const BATCH: Duration = Duration::from_millis(2);
 pub(super) const BUSY_FOR: Duration = Duration::from_secs(1);
 // These two bound the size of a command buffer or a graph.
-pub(super) const MOST_CALLS_A_BATCH: u64 = 200;
+const MOST_CALLS_A_BATCH: u64 = 200;
 pub(super) const MOST_BATCHES: usize = 1000;
 /// Twice the largest cache of a card, which is the MI300's. A software driver's is far smaller.
 const FLUSH_BYTES: usize = 512 << 20;
@@ -22,6 +22,13 @@ const SOFTWARE_FLUSH_BYTES: usize = 4 << 20;
 pub(super) struct Batch {
     pub job: usize,
     pub turns: u64,
+}
+
+impl Batch {
+    /// As many turns as fill a batch, for a job that took so long once.
+    pub fn filled(job: usize, once: Duration) -> Self {
+        Self { job, turns: how_many(BATCH, once, 1, MOST_CALLS_A_BATCH as usize) as u64 }
+    }
 }
 
 /// Runs batches, all at once, and returns each one's time.
@@ -146,11 +153,11 @@ impl Timer<'_> {
                 (runs.map(|_| self.time(1)).collect::<Result<_>>()?, 1)
             }
             Subject::Gpu(time_batches) => {
-                let calls = how_many(BATCH, once, 1, MOST_CALLS_A_BATCH as usize) as u64;
-                let batch = self.time(calls)?.max(once);
-                let batches = how_many(BUSY_FOR, batch, 6, MOST_BATCHES);
-                let mut times = time_batches(&vec![Batch { job: 0, turns: calls }; batches])?;
-                (times.split_off(batches * 2 / 3), calls)
+                let batch = Batch::filled(0, once);
+                let batches =
+                    how_many(BUSY_FOR, self.time(batch.turns)?.max(once), 6, MOST_BATCHES);
+                let mut times = time_batches(&vec![batch; batches])?;
+                (times.split_off(batches * 2 / 3), batch.turns)
             }
         };
         Ok(median(times) / calls as u32)

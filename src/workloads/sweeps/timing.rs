@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use crate::Result;
-use crate::workloads::timer::{BATCH, BUSY_FOR, Batch, Batches, MOST_BATCHES, MOST_CALLS_A_BATCH};
-use crate::workloads::timer::{how_many, median};
+use crate::workloads::timer::{BUSY_FOR, Batch, Batches, MOST_BATCHES, how_many, median};
 
 /// Each point gets this many batches, after one that fills the cache.
 const BATCHES_A_POINT: usize = 5;
@@ -15,10 +14,7 @@ const MOST_POINTS_A_SUBMIT: usize = 64;
 /// The median time of each point. The job after theirs is the flush alone.
 pub(in crate::workloads) fn time_points(run: &Batches, flushed: &[bool]) -> Result<Vec<Duration>> {
     let once = run(&Vec::from_iter((0..flushed.len()).map(|job| Batch { job, turns: 1 })))?;
-    let batch = |job: usize| Batch {
-        job,
-        turns: how_many(BATCH, once[job], 1, MOST_CALLS_A_BATCH as usize) as u64,
-    };
+    let batch = |job: usize| Batch::filled(job, once[job]);
     // A flushed batch is followed by as many flushes alone, so that drift and overhead cancel.
     let sample = |job: usize| {
         let flush = flushed[job].then(|| Batch { job: flushed.len(), ..batch(job) });
