@@ -1,0 +1,1 @@
+"""Times PyTorch, FlashInfer and CUB on wavepick's workloads, and prints the ratios."""

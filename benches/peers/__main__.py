@@ -1,0 +1,89 @@
+"""Times PyTorch, FlashInfer and CUB on wavepick's workloads, and prints the ratios."""
+
+import argparse
+import importlib.util
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from . import wavepick
+from .build import LIBRARIES, build
+from .errors import BenchError
+from .workloads import Workload, choose
+
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR") or Path(__file__).resolve().parents[2] / "target")
+
+
+def architecture(word: str) -> str:
+    if not re.fullmatch(r"sm_\d{2,3}", word):
+        raise argparse.ArgumentTypeError(f"{word} is not of the form sm_90")
+    return word
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benches.peers", description=__doc__)
+    add = parser.add_argument
+    add("workloads", nargs="*", metavar="WORKLOAD", help="a name or its start; all by default")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument(
+        "--wavepick",
+        default=str(TARGET / "release" / "wavepick"),
+        metavar="PROGRAM",
+        help="the program to time; target/release/wavepick by default",
+    )
+    source.add_argument(
+        "--times", type=Path, metavar="FILE", help="saved output of `wavepick bench --json`"
+    )
+    add("--backend", choices=("wgpu", "hip"), default="wgpu", help="wavepick's; wgpu by default")
+    add("--device", help="wavepick's device; CUDA_VISIBLE_DEVICES chooses the peers'")
+    add(
+        "--libraries",
+        type=Path,
+        default=TARGET / "peers",
+        metavar="FOLDER",
+        help="where the compiled peers are kept; target/peers by default",
+    )
+    add("--nvcc", metavar="PROGRAM", help="by default the one from pip, or else the one on PATH")
+    add("--build-only", type=architecture, metavar="ARCH", help="compile for sm_90, say, and stop")
+    return parser.parse_intermixed_args()
+
+
+def wavepick_timer(
+    arguments: argparse.Namespace, workloads: list[Workload]
+) -> Callable[[], wavepick.Times]:
+    """A bad file or a missing program is refused now, before any slow work."""
+    if arguments.times is not None:
+        lines = arguments.times.read_bytes()
+        saved = wavepick.parse(lines, str(arguments.times), arguments.backend, workloads)
+        return lambda: saved
+    program = shutil.which(arguments.wavepick)
+    if program is None:
+        raise BenchError(f"there is no program {arguments.wavepick}; run `cargo build --release`")
+    return lambda: wavepick.run(program, arguments.backend, arguments.device, workloads)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    workloads = choose(arguments.workloads)
+    if arguments.build_only:
+        for name in LIBRARIES:
+            print(build(name, arguments.build_only, arguments.libraries, arguments.nvcc))
+        return
+
+    time_wavepick = wavepick_timer(arguments, workloads)
+    if importlib.util.find_spec("torch") is None:
+        raise BenchError("PyTorch is not installed; see benches/peers/README.md")
+    # Compiling needs no PyTorch, so it is imported only now.
+    from .compare import compare
+
+    compare(workloads, time_wavepick, arguments.libraries, arguments.nvcc)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (BenchError, OSError) as error:
+        sys.exit(f"error: {error}")
