@@ -41,6 +41,12 @@ fn byte_values(words: vec4<u32>, mask: u32) -> mat4x4<f32> {
     return values;
 }
 
+// Each byte's low nibble from one word, and its high one from another. With a mask that the
+// compiler cannot see, this stays one instruction.
+fn join_nibbles(low: vec4<u32>, high: vec4<u32>) -> vec4<u32> {
+    return high ^ ((low ^ high) & vec4(0x0F0F0F0Fu + params.zero));
+}
+
 fn low_halves(words: vec4<u32>) -> vec4<f32> {
     var values: vec4<f32>;
 #unroll row 4

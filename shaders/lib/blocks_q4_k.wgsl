@@ -49,15 +49,14 @@ fn load_piece(blocks: vec4<u32>, piece: u32) -> Packed {
     return packed;
 }
 
-// The run's two scales and then its two minima, a byte each. An early run has six bits of each in
-// words 1 and 2. A late one has four in word 3, and two at the top of the early runs' bytes.
+// The run's two scales and then its two minima, in the low six bits of a byte each. An early run
+// has them in words 1 and 2. A late one has four bits in word 3, and two atop the early runs'.
 fn scales_and_minima(header: array<vec4<u32>, 4>, run: u32) -> vec4<u32> {
     let shift = vec4(16u * (run % 2u));
     let early = ((header[1] >> shift) & vec4(0xFFFFu)) | ((header[2] >> shift) << vec4(16u));
     let nibbles = (header[3] >> shift) & vec4(0xFFFFu);
-    let late = (nibbles & vec4(0x0F0Fu)) | ((nibbles >> vec4(4u)) << vec4(16u));
-    let low = select(early, late, run >= 2u) & vec4(0x0F0F0F0Fu);
-    return low | ((early >> vec4(run / 2u * 2u)) & vec4(0x30303030u));
+    let late = nibbles | ((nibbles >> vec4(4u)) << vec4(16u));
+    return join_nibbles(select(early, late, run >= 2u), early >> vec4(run / 2u * 2u));
 }
 
 fn step_of(packed: Packed, piece: u32, group: u32) -> Step {
@@ -66,7 +65,7 @@ fn step_of(packed: Packed, piece: u32, group: u32) -> Step {
     let to_size = select(0x1p48f, 0x1p44f, group == 1u && BITS == 4u);
     var step: Step;
 #unroll row 4
-    let pair = unpack2x16float(packed.header[0][row]) * unpack2x16float(both[row] & 0xFF00FFu);
+    let pair = unpack2x16float(packed.header[0][row]) * unpack2x16float(both[row] & 0x3F003Fu);
     step.size[row] = pair.x * to_size;
     step.offset[row] = pair.y * -0x1p24f;
 #endunroll
@@ -75,9 +74,8 @@ fn step_of(packed: Packed, piece: u32, group: u32) -> Step {
 
 fn values_of(packed: Packed, piece: u32, word: u32, group: u32) -> mat4x4<f32> {
 #if Q5_K
-    let low = (packed.nibbles[word] >> vec4(4u * group)) & vec4(0x0F0F0F0Fu);
     let high = (packed.fifth_bits[word] >> vec4(2u * run_of(piece))) << vec4(4u - group);
-    return byte_values(low | (high & vec4(0x10101010u)), 0xFFu);
+    return byte_values(join_nibbles(packed.nibbles[word] >> vec4(4u * group), high), 0x1Fu);
 #else
     return byte_values(packed.nibbles[word], 0xFu << (4u * group));
 #endif

@@ -10,6 +10,7 @@ const BLOCK_QUADS = 64u;
 
 struct Packed {
     unit: vec4<u32>,
+    // Each in the top byte.
     scales: array<vec4<u32>, 2>,
     nibbles: array<vec4<u32>, WORDS>,
     upper_bits: array<vec4<u32>, WORDS>,
@@ -17,25 +18,25 @@ struct Packed {
 
 fn load_piece(blocks: vec4<u32>, piece: u32) -> Packed {
     let first = piece * WORDS;
-    let scales = blocks + 96u + first / 16u * 4u + first / 8u % 2u;
+    let scale_byte = 2u * blocks + 192u + first / 16u * 8u + first / 4u % 4u;
+    let to_top = 24u - scale_byte % 4u * 8u;
     return Packed(
-        load_half(blocks + 104u),
-        array(load_half(scales), load_half(scales + 2u)),
-        load_words(blocks + 2u * first),
-        load_words(blocks + 64u + 2u * (first / 16u * 8u + first % 8u)),
+        load_half(blocks, 52u),
+        array(gather(scale_byte / 4u) << to_top, gather(scale_byte / 4u + 1u) << to_top),
+        load_words(blocks, first, false),
+        load_words(blocks, 32u + first / 16u * 8u + first % 8u, false),
     );
 }
 
 fn step_of(packed: Packed, piece: u32, group: u32) -> Step {
-    let pair = select(packed.scales[0], packed.scales[1], group == 1u);
-    let scale = bitcast<vec4<i32>>(pair << vec4(24u - piece * WORDS / 4u % 2u * 8u)) >> vec4(24u);
-    let size = low_halves(packed.unit) * vec4<f32>(scale);
+    let scale = bitcast<vec4<i32>>(select(packed.scales[0], packed.scales[1], group == 1u));
+    let size = low_halves(packed.unit) * vec4<f32>(scale >> vec4(24u));
     return Step(size * 0x1p24f, size * -32.0);
 }
 
 fn values_of(packed: Packed, piece: u32, word: u32, group: u32) -> mat4x4<f32> {
-    let low = (packed.nibbles[word] >> vec4(4u * group)) & vec4(0x0F0F0F0Fu);
-    let pairs = packed.upper_bits[word] >> vec4(piece * WORDS / 8u % 2u * 2u);
-    let high = (pairs << vec4(4u - 4u * group)) & vec4(0x30303030u);
-    return byte_values(low | high, 0xFFu);
+    let bits = packed.upper_bits[word];
+    let skipped = piece * WORDS / 8u % 2u * 2u;
+    let high = select(bits * (16u >> skipped), bits >> vec4(skipped), group == 1u);
+    return byte_values(join_nibbles(packed.nibbles[word] >> vec4(4u * group), high), 0x3Fu);
 }

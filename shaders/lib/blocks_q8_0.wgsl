@@ -12,7 +12,7 @@ struct Packed {
 }
 
 fn load_piece(blocks: vec4<u32>, piece: u32) -> Packed {
-    return Packed(load_half(blocks), load_words(blocks + 1u + 2u * piece * WORDS));
+    return Packed(load_half(blocks, 0u), load_words(blocks + 1u, piece * WORDS, true));
 }
 
 fn step_of(packed: Packed, piece: u32, group: u32) -> Step {

@@ -42,22 +42,25 @@ fn product(thread: u32, first_row: u32, rows: u32) -> vec4<f32> {
     return team_totals(thread, team, member);
 }
 
+// A thread takes the same quad of each token that it fetches. ROUND_QUADS divides THREADS.
 fn stage_vectors(thread: u32, first_block: u32) {
+    const TOKENS_A_TURN = THREADS / ROUND_QUADS;
+    let own_token = select(thread / ROUND_QUADS, 0u, TOKENS_A_TURN == 1u);
+    let own_quad = thread % ROUND_QUADS;
+    let quad = first_block * BLOCK_QUADS + own_quad;
     var fetched = array<vec4<f32>, FETCHES>();
+    if (4u * quad < params.width) {
 #unroll turn FETCHES
-    let place = turn * THREADS + thread;
-    let quad = first_block * BLOCK_QUADS + place % ROUND_QUADS;
-    if ((place < TILE * ROUND_QUADS) & (4u * quad < params.width)) {
-        fetched[turn] = vector_quad(place / ROUND_QUADS, quad);
-    }
+        fetched[turn] = vector_quad(min(turn * TOKENS_A_TURN + own_token, TILE - 1u), quad);
 #endunroll
+    }
     workgroupBarrier();
+    let word = own_quad / (GROUPS * GROUP_GAP) * GROUP_GAP + own_quad % GROUP_GAP;
+    let cell = word / WORDS * PIECE_CELLS + own_quad / GROUP_GAP % GROUPS * WORDS + word % WORDS;
 #unroll turn FETCHES
-    let place = turn * THREADS + thread;
-    let word = place / (GROUPS * GROUP_GAP) * GROUP_GAP + place % GROUP_GAP;
-    let group = place / GROUP_GAP % GROUPS;
-    if (place < TILE * ROUND_QUADS) {
-        staged[word / WORDS * PIECE_CELLS + group * WORDS + word % WORDS] = fetched[turn];
+    let token = turn * TOKENS_A_TURN + own_token;
+    if (TILE % TOKENS_A_TURN == 0u || token < TILE) {
+        staged[token * TEAM * PIECE_CELLS + cell] = fetched[turn];
     }
 #endunroll
     workgroupBarrier();

@@ -24,7 +24,8 @@ fn team_totals(thread: u32, team: u32, member: u32) -> vec4<f32> {
     workgroupBarrier();
     if (member >= TEAM / 2u) {
 #unroll token TILE
-        staged[token * TEAMS * TEAM_CELLS + cell] = sums[token];
+        // Adding a zero that it cannot see frees the compiler to keep the sums in any registers.
+        staged[token * TEAMS * TEAM_CELLS + cell] = sums[token] + bitcast<f32>(params.zero);
 #endunroll
     }
     workgroupBarrier();
