@@ -1,15 +1,34 @@
 //! Reading buffers back to the host.
 
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
 use super::context::{Context, guard};
 use super::wgpu;
 use crate::error::zeros;
 use crate::wait::Wait;
 use crate::{Error, Result};
 
+/// A sleeping thread wakes later than most calls end, so a wait first polls for this long.
+const POLL_FOR: Duration = Duration::from_micros(200);
+
+/// A buffer that is mapped or about to be. Dropping it unmaps it, even in a cancelled read.
+struct Mapping<'a>(&'a wgpu::Device, wgpu::Buffer);
+
+impl Drop for Mapping<'_> {
+    fn drop(&mut self) {
+        // It fails only where the mapping did, which the read has reported.
+        guard(self.0, || self.1.unmap()).ok();
+    }
+}
+
 impl Context {
     /// Waits for submitted work, and reads back the whole values in a range.
     ///
-    /// The buffer needs `COPY_SRC` usage, and the range starts at a multiple of 4 bytes.
+    /// The range starts at a multiple of 4 bytes. A buffer with `MAP_READ` usage is read in place,
+    /// which is fastest, and nothing else may use it meanwhile. Any other needs `COPY_SRC` usage,
+    /// and costs a submit.
     pub fn read<T: bytemuck::Pod>(&self, range: wgpu::BufferSlice<'_>) -> Result<Vec<T>> {
         pollster::block_on(self.fetch(range, Wait::Blocking))
     }
@@ -31,38 +50,77 @@ impl Context {
         if count == 0 {
             return Ok(Vec::new());
         }
-        let staging = self.stage(range)?;
-        let (sender, mapped) = futures_channel::oneshot::channel();
-        guard(&self.device, || {
-            staging.map_async(wgpu::MapMode::Read, .., |result| drop(sender.send(result)));
-        })?;
-        // A native device makes progress only while something polls it.
-        let device = self.device.clone();
-        let poll = move || device.poll(wgpu::PollType::wait_indefinitely()).map_err(Error::device);
-        wait.for_work(poll).await?;
-        mapped.await.map_err(Error::device)?.map_err(Error::device)?;
-
-        let bytes = staging.get_mapped_range(..).map_err(Error::device)?;
-        let mut values = zeros::<T>("the read-back", count)?;
-        bytemuck::cast_slice_mut(&mut values).copy_from_slice(&bytes[..count * size_of::<T>()]);
-        Ok(values)
-    }
-
-    /// Submits a copy of the range into a buffer that the host can map.
-    fn stage(&self, range: wgpu::BufferSlice<'_>) -> Result<wgpu::Buffer> {
         let (source, offset) = (range.buffer(), range.offset());
-        if !source.usage().contains(wgpu::BufferUsages::COPY_SRC) {
-            let value = format!("in a buffer with {:?}", source.usage());
-            return Err(Error::invalid("range", value, "in a buffer with COPY_SRC usage"));
-        }
         let bytes = range.size().next_multiple_of(4);
         if !offset.is_multiple_of(4) || offset + bytes > source.size() {
             let value = format!("bytes {offset} to {}", offset + range.size());
             return Err(Error::invalid("range", value, "whole words of its buffer"));
         }
-        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-        let staging = self.allocate(bytes, usage)?;
+        let (buffer, start) = match source.usage().contains(wgpu::BufferUsages::MAP_READ) {
+            true => (source.clone(), offset),
+            false => (self.stage(source, offset, bytes)?, 0),
+        };
+        let skipped = start % wgpu::MAP_ALIGNMENT;
+        let window = start - skipped..start + bytes;
+        let mapping = self.map(buffer, window.clone(), wait).await?;
+
+        let bytes = mapping.1.get_mapped_range(window).map_err(Error::device)?;
+        let mut values = zeros::<T>("the read-back", count)?;
+        bytemuck::cast_slice_mut(&mut values)
+            .copy_from_slice(&bytes[skipped as usize..][..count * size_of::<T>()]);
+        Ok(values)
+    }
+
+    /// Submits a copy into a buffer that the host can map.
+    fn stage(&self, source: &wgpu::Buffer, offset: u64, bytes: u64) -> Result<wgpu::Buffer> {
+        if !source.usage().contains(wgpu::BufferUsages::COPY_SRC) {
+            let value = format!("in a buffer with {:?}", source.usage());
+            let requirement = "in a buffer with COPY_SRC or MAP_READ usage";
+            return Err(Error::invalid("range", value, requirement));
+        }
+        let staging = self.create_readable_buffer(bytes)?;
         self.submit(|encoder| encoder.copy_buffer_to_buffer(source, offset, &staging, 0, bytes))?;
         Ok(staging)
+    }
+
+    pub(crate) fn create_readable_buffer(&self, bytes: u64) -> Result<wgpu::Buffer> {
+        self.allocate(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)
+    }
+
+    async fn map(
+        &self,
+        buffer: wgpu::Buffer,
+        window: Range<u64>,
+        wait: Wait,
+    ) -> Result<Mapping<'_>> {
+        let (sender, mapped) = futures_channel::oneshot::channel();
+        let succeeded = Arc::new(OnceLock::new());
+        let outcome = succeeded.clone();
+        let started = guard(&self.device, || {
+            buffer.map_async(wgpu::MapMode::Read, window, move |result| {
+                outcome.get_or_init(|| result.is_ok());
+                drop(sender.send(result));
+            });
+        });
+        // wgpu refuses a mapped buffer at once and reports nothing. That mapping is another's.
+        if started.is_ok() && succeeded.get() == Some(&false) {
+            return Err(Error::invalid("range", "in a buffer that is mapped or lost", "readable"));
+        }
+        let mapping = Mapping(&self.device, buffer);
+        started?;
+        // A native device makes progress only while something polls it.
+        let (device, start) = (self.device.clone(), Instant::now());
+        let poll = move || {
+            while succeeded.get().is_none() {
+                if start.elapsed() > POLL_FOR {
+                    return device.poll(wgpu::PollType::wait_indefinitely()).map(drop);
+                }
+                device.poll(wgpu::PollType::Poll)?;
+            }
+            Ok(())
+        };
+        wait.for_work(move || poll().map_err(Error::device)).await?;
+        mapped.await.map_err(Error::device)?.map_err(Error::device)?;
+        Ok(mapping)
     }
 }

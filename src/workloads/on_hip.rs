@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use self::resident::Jobs;
-use super::timer::Batch;
+use super::timer::{Batch, Call};
 use crate::Result;
 use crate::hip::graph::{Graph, time_each};
-use crate::hip::{self as gpu, Buffer, Context};
+use crate::hip::{self as gpu, Bound, Buffer, Context};
 
 #[allow(clippy::duplicate_mod, reason = "each backend builds it over its own types")]
 #[path = "resident.rs"]
@@ -23,6 +23,15 @@ fn repeated(context: &Context, source: &Buffer, bytes: u64) -> Result<Buffer> {
         context.copy(source.slice(..), buffer.slice(at..))?;
     }
     Ok(buffer)
+}
+
+fn output_for_host(context: &Context, bytes: u64) -> Result<Buffer> {
+    context.create_buffer(bytes)
+}
+
+/// A call that gives the first bytes of its output.
+fn round_trip(context: &Context, bound: Bound, output: Buffer, bytes: u64) -> Result<Call<'_>> {
+    Ok(Box::new(move || context.run(&bound).and_then(|()| context.read(output.slice(..bytes)))))
 }
 
 fn time_batches(context: &Context, jobs: &Jobs, batches: &[Batch]) -> Result<Vec<Duration>> {

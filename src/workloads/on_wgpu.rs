@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use self::resident::Jobs;
-use super::timer::Batch;
+use super::timer::{Batch, Call};
 use crate::wgpu31::backend::{Buffer, adapters, context::guard};
-use crate::wgpu31::{self as gpu, Context, ContextOptions, device_descriptor, wgpu};
+use crate::wgpu31::{self as gpu, Bound, Context, ContextOptions, device_descriptor, wgpu};
 use crate::{DeviceInfo, Result};
 
 #[path = "resident.rs"]
@@ -13,10 +13,13 @@ mod resident;
 #[path = "resident_sweep.rs"]
 mod resident_sweep;
 
+const MOST_BYTES_WRITTEN_TO_HOST: u64 = 4096;
+
 pub(super) fn open(device: &DeviceInfo) -> Result<Context> {
     let with_timestamps = |adapter: &wgpu::Adapter| {
         let mut descriptor = device_descriptor(adapter);
-        descriptor.required_features |= wgpu::Features::TIMESTAMP_QUERY;
+        descriptor.required_features |= wgpu::Features::TIMESTAMP_QUERY
+            | (adapter.features() & wgpu::Features::MAPPABLE_PRIMARY_BUFFERS);
         descriptor
     };
     adapters::open(device, with_timestamps, &ContextOptions::new())
@@ -31,6 +34,30 @@ fn repeated(context: &Context, source: &Buffer, bytes: u64) -> Result<Buffer> {
         }
     })?;
     Ok(buffer)
+}
+
+/// An output for a round trip. A card that can writes a small one straight into the host's memory.
+fn output_for_host(context: &Context, bytes: u64) -> Result<Buffer> {
+    let can_map = context.device.features().contains(wgpu::Features::MAPPABLE_PRIMARY_BUFFERS);
+    match can_map && bytes <= MOST_BYTES_WRITTEN_TO_HOST {
+        true => context.allocate(bytes, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::MAP_READ),
+        false => context.create_buffer(bytes),
+    }
+}
+
+/// A call that gives the first bytes of its output. Any copy goes in the call's own submit.
+fn round_trip(context: &Context, bound: Bound, output: Buffer, bytes: u64) -> Result<Call<'_>> {
+    let needs_copy = !output.usage().contains(wgpu::BufferUsages::MAP_READ);
+    let copy = needs_copy.then(|| context.create_readable_buffer(bytes)).transpose()?;
+    Ok(Box::new(move || {
+        context.submit(|encoder| {
+            bound.record(encoder);
+            if let Some(copy) = &copy {
+                encoder.copy_buffer_to_buffer(&output, 0, copy, 0, bytes);
+            }
+        })?;
+        context.read(copy.as_ref().unwrap_or(&output).slice(..bytes))
+    }))
 }
 
 fn time_batches(context: &Context, jobs: &Jobs, batches: &[Batch]) -> Result<Vec<Duration>> {

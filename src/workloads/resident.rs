@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::gpu::engine::host::upload_weights;
 use super::gpu::{AttentionBuffers, HeadBuffers, MarkovBuffers};
 use super::gpu::{Bound, Context, SampleBuffers, SlotCapacity, TopKBuffers};
-use super::{Buffer, resident_sweep, time_batches};
+use super::{Buffer, output_for_host, resident_sweep, round_trip, time_batches};
 use crate::workloads::floats::Inputs;
 use crate::workloads::selection::{Selection, Task};
 use crate::workloads::timer::{Batches, Call, Gpu};
@@ -15,9 +15,12 @@ use crate::{ElementType, Error, Result};
 /// What each job runs in a turn.
 pub(super) type Jobs = Vec<Vec<Bound>>;
 
+/// Makes an output of so many bytes.
+type NewOutput = fn(&Context, u64) -> Result<Buffer>;
+
 impl Gpu for Context {
     fn load(&self, workload: &Workload) -> Result<Batches<'_>> {
-        let jobs = vec![vec![load(self, workload)?.bound]];
+        let jobs = vec![vec![load(self, workload, Self::create_buffer)?.bound]];
         Ok(Box::new(move |batches| time_batches(self, &jobs, batches)))
     }
 
@@ -27,8 +30,9 @@ impl Gpu for Context {
     }
 
     fn load_for_host(&self, workload: &Workload) -> Result<(Duration, Call<'_>)> {
-        let loaded = load(self, workload)?;
-        Ok((loaded.preparing, Box::new(move || loaded.answer(self))))
+        let Loaded { bound, preparing, output, answer_words } =
+            load(self, workload, output_for_host)?;
+        Ok((preparing, round_trip(self, bound, output, 4 * answer_words)?))
     }
 }
 
@@ -54,14 +58,19 @@ fn timed<T>(time: &mut Duration, work: impl FnOnce() -> T) -> T {
     value
 }
 
-fn load(context: &Context, workload: &Workload) -> Result<Loaded> {
+fn load(context: &Context, workload: &Workload, new_output: NewOutput) -> Result<Loaded> {
     match &workload.kind {
-        Kind::Selection(selection) => load_selection(context, workload.name, selection),
+        Kind::Selection(selection) => load_selection(context, workload.name, selection, new_output),
         Kind::Floats(task) => load_floats(context, workload, &Inputs::new(*task, workload.shape)),
     }
 }
 
-fn load_selection(context: &Context, name: &str, workload: &Selection) -> Result<Loaded> {
+fn load_selection(
+    context: &Context,
+    name: &str,
+    workload: &Selection,
+    new_output: NewOutput,
+) -> Result<Loaded> {
     let logits = workload.logits();
     let (input, shape) = (context.upload(&logits)?, workload.shape);
     let mut preparing = Duration::ZERO;
@@ -70,7 +79,7 @@ fn load_selection(context: &Context, name: &str, workload: &Selection) -> Result
             let top_k =
                 timed(&mut preparing, || context.prepare_top_k(ElementType::F32, shape, options))?;
             let scratch = context.create_buffer(top_k.scratch_bytes())?;
-            let indices = context.create_buffer((4 * shape.rows * options.k) as u64)?;
+            let indices = new_output(context, (4 * shape.rows * options.k) as u64)?;
             let buffers = TopKBuffers::new(input.slice(..), shape, indices.slice(..));
             (top_k.bind(&buffers.scratch(scratch.slice(..)))?, indices)
         }
@@ -79,7 +88,7 @@ fn load_selection(context: &Context, name: &str, workload: &Selection) -> Result
                 context.prepare_sampler(ElementType::F32, shape, options)
             })?;
             let scratch = context.create_buffer(sampler.scratch_bytes())?;
-            let results = context.create_buffer(sampler.result_bytes())?;
+            let results = new_output(context, sampler.result_bytes())?;
             let requests = workload.requests(request);
             let slots = context.slots_for(&requests, SlotCapacity::least_for(&requests, 0))?;
             let mut buffers = SampleBuffers::new(input.slice(..), shape, &slots, results.slice(..));

@@ -3,4 +3,5 @@
 mod binding;
 mod fixture;
 mod floats;
+mod reading;
 mod slots;

@@ -1,0 +1,44 @@
+//! Reading a mappable buffer in place.
+
+use std::task::{Context, Waker};
+
+use wavepick::wgpu31::wgpu::{self, BufferUsages};
+
+use crate::fixture::{ENGINE, assert_refused};
+
+fn mappable(words: &[u32]) -> wgpu::Buffer {
+    let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+    let buffer = ENGINE.raw_buffer(4 * words.len() as u64, usage);
+    ENGINE.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(words));
+    ENGINE.queue.submit([]);
+    buffer
+}
+
+#[test]
+fn any_whole_words_are_read_and_the_buffer_is_left_unmapped() {
+    let buffer = mappable(&[1, 2, 3, 4, 5]);
+    let read = |bytes| ENGINE.context.read::<u32>(buffer.slice(bytes)).unwrap();
+    assert_eq!([read(0..8), read(4..12), read(12..20)], [[1, 2], [2, 3], [4, 5]]);
+
+    let mut cancelled = Box::pin(ENGINE.context.read_async::<u32>(buffer.slice(..)));
+    drop(cancelled.as_mut().poll(&mut Context::from_waker(Waker::noop())));
+    drop(cancelled);
+    ENGINE.queue.write_buffer(&buffer, 4, &[9, 0, 0, 0]);
+    ENGINE.queue.submit([]);
+    assert_eq!(read(0..8), [1, 9]);
+}
+
+#[test]
+fn a_buffer_that_the_caller_has_mapped_is_refused_and_stays_mapped() {
+    let buffer = mappable(&[7]);
+    let (sender, mapped) = std::sync::mpsc::channel();
+    buffer.map_async(wgpu::MapMode::Read, .., move |result| sender.send(result).unwrap());
+    ENGINE.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+    mapped.recv().unwrap().unwrap();
+    let view = buffer.get_mapped_range(..).unwrap();
+    assert_refused(
+        ENGINE.context.read::<u32>(buffer.slice(..)),
+        "range is in a buffer that is mapped",
+    );
+    assert_eq!(*view, [7, 0, 0, 0]);
+}
