@@ -52,12 +52,15 @@ impl Context {
         weights.validate()?;
         validate_tokens(most_tokens)?;
         let (device, largest) = (&self.limits.capabilities, Shape::new(weights.rows, most_tokens));
-        let compile = |tile| {
-            let plan = plan::head::plan(weights.format, tile, device);
+        let tiles = plan::head::tiles(weights.format, most_tokens, device);
+        let plans: Vec<_> =
+            tiles.iter().map(|&tile| plan::head::plan(weights.format, tile, device)).collect();
+        let kernels = plans.iter().flat_map(|plan| &plan.steps).map(|step| &step.kernel);
+        self.compile_ahead(Family::Head, kernels, ElementType::F32);
+        let compile = |(tile, plan)| {
             Ok((tile, Program::compile(self, Family::Head, ElementType::F32, largest, plan)?))
         };
-        let tiles = plan::head::tiles(weights.format, most_tokens, device);
-        let programs = tiles.into_iter().map(compile).collect::<Result<_>>()?;
+        let programs = tiles.into_iter().zip(plans).map(compile).collect::<Result<_>>()?;
         let product = Product::for_head(weights.format, device);
         Ok(PreparedHead { weights, most_tokens, product, programs })
     }

@@ -72,6 +72,7 @@ impl Program {
         largest: Shape,
         plan: Plan,
     ) -> Result<Self> {
+        context.compile_ahead(family, plan.steps.iter().map(|step| &step.kernel), element);
         let pipelines =
             plan.steps.iter().map(|step| context.compile(family, &step.kernel, element));
         let pipelines = pipelines.collect::<Result<_>>()?;

@@ -56,6 +56,15 @@ impl Context {
         Ok(Self { stream: own.stream, _own_stream: Some(Arc::new(own)), ..self.clone() })
     }
 
+    /// The kernels were compiled with the crate.
+    pub(super) fn compile_ahead<'a>(
+        &self,
+        _: Family,
+        _: impl IntoIterator<Item = &'a Kernel>,
+        _: ElementType,
+    ) {
+    }
+
     pub(super) fn compile(
         &self,
         _: Family,

@@ -1,6 +1,6 @@
 //! Bind group layouts, and compiling a plan's kernels.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::bindings::{Binding, PARAMS_BINDING, PARAMS_BYTES};
@@ -78,6 +78,30 @@ impl Pipelines {
 }
 
 impl Context {
+    /// Compiles the kernels that are not yet cached, side by side. `compile` reports any error.
+    pub(crate) fn compile_ahead<'a>(
+        &self,
+        family: Family,
+        kernels: impl IntoIterator<Item = &'a Kernel>,
+        element: ElementType,
+    ) {
+        let cache = self.shared.pipelines.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_new = |kernel: &&Kernel| !cache.contains_key(&(specialise(family, kernel), element));
+        let new: HashSet<_> = kernels.into_iter().filter(is_new).collect();
+        drop(cache);
+        if new.len() < 2 {
+            return;
+        }
+        std::thread::scope(|scope| {
+            for kernel in new {
+                let compiler = std::thread::Builder::new().name("wavepick compile".into());
+                // Drivers' compilers recurse deeply.
+                let compiler = compiler.stack_size(16 << 20);
+                drop(compiler.spawn_scoped(scope, move || self.compile(family, kernel, element)));
+            }
+        });
+    }
+
     pub(crate) fn compile(
         &self,
         family: Family,
