@@ -21,6 +21,7 @@
 #include "sample_finish.hip"
 #include "sample_maxima.hip"
 #include "sample_patch.hip"
+#include "sample_prefix.hip"
 #include "sample_race.hip"
 #include "sample_select.hip"
 #include "sample_survey.hip"
@@ -75,7 +76,7 @@ KERNEL(wavepick_radix_scatter, STREAM_THREADS, radix_scatter)
 KERNEL(wavepick_report_reduce_1, STREAM_THREADS, report_reduce<1>)
 KERNEL(wavepick_report_reduce_2, STREAM_THREADS, report_reduce<2>)
 KERNEL(wavepick_report_reduce_4, STREAM_THREADS, report_reduce<4>)
-KERNEL(wavepick_report_select, MOST_SAMPLER_THREADS, report_select)
+KERNEL(wavepick_report_select, SAMPLER_THREADS, report_select)
 KERNEL(wavepick_run_maxima_1, STREAM_THREADS, run_maxima<1>)
 KERNEL(wavepick_run_maxima_2, STREAM_THREADS, run_maxima<2>)
 KERNEL(wavepick_run_maxima_4, STREAM_THREADS, run_maxima<4>)
@@ -85,11 +86,13 @@ KERNEL(wavepick_sample_maxima_2_0, STREAM_THREADS, sample_maxima<2, false>)
 KERNEL(wavepick_sample_maxima_4_0, STREAM_THREADS, sample_maxima<4, false>)
 KERNEL(wavepick_sample_maxima_1_1, STREAM_THREADS, sample_maxima<1, true>)
 KERNEL(wavepick_sample_patch, STREAM_THREADS, sample_patch)
+KERNEL(wavepick_sample_prefix_0, SAMPLER_THREADS, sample_prefix<false>)
+KERNEL(wavepick_sample_prefix_1, SAMPLER_THREADS, sample_prefix<true>)
 KERNEL(wavepick_sample_race_1, STREAM_THREADS, sample_race<1>)
 KERNEL(wavepick_sample_race_2, STREAM_THREADS, sample_race<2>)
 KERNEL(wavepick_sample_race_4, STREAM_THREADS, sample_race<4>)
-KERNEL(wavepick_sample_select_0, MOST_SAMPLER_THREADS, sample_select<false>)
-KERNEL(wavepick_sample_select_1, MOST_SAMPLER_THREADS, sample_select<true>)
+KERNEL(wavepick_sample_select_0, SAMPLER_THREADS, sample_select<false>)
+KERNEL(wavepick_sample_select_1, SAMPLER_THREADS, sample_select<true>)
 KERNEL(wavepick_sample_survey, STREAM_THREADS, sample_survey)
 KERNEL(wavepick_top_k_select_0, MOST_TOP_K_THREADS, top_k_select<false>)
 KERNEL(wavepick_top_k_select_1, MOST_TOP_K_THREADS, top_k_select<true>)

@@ -1,5 +1,5 @@
 // The sampler's first pass over a long row. It writes a tile's run maxima, its best key and
-// whether it held a NaN, and clears the row's survey. It may also patch the tile.
+// whether it held a NaN. It may also clear the row's survey, and patch the tile.
 //
 // The bounds are those of `tile.h` and `patching.h`.
 
@@ -17,19 +17,18 @@ template <u32 OCTETS, bool PATCHES_HERE> DEVICE void sample_maxima(const Argumen
     Places<OCTETS> places = tile_places<OCTETS>(group, tile);
     Keys<OCTETS> keys;
     if constexpr (PATCHES_HERE) keys = load_and_patch_tile(request, tile);
+    bool is_surveyed = false;
     // Under a promise of a small top-k every row needs this pass, so no load waits for the slot.
     if (given.constants.has_prefix) {
         Route route = request.route();
         if (route == Route::RACE || route == Route::REFUSED) return;
-        if (tile == 0 && route == Route::PREFIX) {
-            for (u32 bin = group.thread; bin < given.constants.bins; bin += group.threads) {
-                Bins::in_scratch(request).clear(bin);
-            }
-        }
+        is_surveyed = route == Route::PREFIX && needs_survey(request);
+        if (tile == 0 && is_surveyed) Bins::in_scratch(request).clear(group.thread);
     }
     if constexpr (!PATCHES_HERE) keys = row.load(places);
 
     write_run_maxima(row.scratch + given.params.list_offset, places, keys);
+    if (is_surveyed) write_run_seconds(run_seconds(given, row), places, keys);
     Pair summary = group.max(Pair{keys.max(), keys.has_nan()});
     if (group.thread == 0) store_quad(tile_record(row, tile), {{summary.first, summary.second}});
 }

@@ -8,25 +8,25 @@ DEVICE void sample_survey(const Arguments& given) {
     Workgroup group(STREAM_THREADS);
     Request request(given);
     if (request.route() != Route::PREFIX || !needs_survey(request)) return;
-    u32 octets = given.constants.octets, bins = given.constants.bins;
+    u32 octets = given.constants.octets, first = group_x() * octets * group.threads + group.thread;
+    Fetched<1> fetched = request.row.fetch(Places<1>{{first}});
     u32 top = KEY_PADDING;
     for (u32 tile = group.thread; tile * octets * group.threads < request.row.octets();
         tile += group.threads) {
         top = greater(top, *tile_record(request.row, tile));
     }
-    for (u32 bin = group.thread; bin < bins; bin += group.threads) Bins::in_lds().clear(bin);
+    Bins::in_lds().clear(group.thread);
     Ruler ruler = {request.filter_scale(), group.max(top)};
     KEEP_ROLLED
-    for (u32 step = 0; step < octets; step++) {
-        survey_octet(request, ruler, (group_x() * octets + step) * group.threads + group.thread);
+    for (u32 step = 1; step <= octets; step++) {
+        Keys<1> keys = request.row.decode(fetched);
+        if (step < octets) fetched = request.row.fetch(Places<1>{{first + step * group.threads}});
+        survey_octet(request, ruler, keys);
     }
     barrier();
 
     Bins survey = Bins::in_scratch(request);
-    for (u32 bin = group.thread; bin < bins; bin += group.threads) {
-        Weight weight = Bins::in_lds().read(bin);
-        if (weight.count == 0) continue;
-        global_add(survey.counts + bin, weight.count);
-        global_add(survey.masses + bin, weight.mass);
-    }
+    Weight weight = Bins::in_lds().read(group.thread);
+    if (weight.count != 0) global_add(survey.counts + group.thread, weight.count);
+    if (weight.mass != 0) global_add(survey.masses + group.thread, weight.mass);
 }

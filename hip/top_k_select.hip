@@ -15,12 +15,14 @@ template <bool RUNS> DEVICE void top_k_select(const Arguments& given) {
     }
     if (k == 0) return;
 
-    bool counts = given.constants.rank_by_counting;
     Shortlist shortlist = {given, group, row, k};
-    u32 count = shortlist.fill<RUNS>(counts ? greater(k, COUNTING_MAX) : k);
     const List& list = shortlist.list;
     auto write = [&](u32 entry, u32 slot) { write_entry(given, row, slot, list.columns[entry]); };
-    if (counts) return list.rank_by_counting(group, count, k, write);
+    Ends ends = {KEY_PADDING};
+    u32 count = shortlist.fill<RUNS>(ends);
+    if (given.constants.rank_by_counting) return shortlist.rank(count, ends, write);
+    if (count > k) shortlist.trim(ends.across(group), count);
+    barrier();
     if (given.constants.rank_by_sorting) list.sort(group, k);
     KEEP_ROLLED
     for (u32 slot = group.thread; slot < k; slot += group.threads) write(slot, slot);

@@ -1,5 +1,5 @@
-// One workgroup a row merges its tiles' standings into the result. A row has at most 512 tiles,
-// so the tally has room for a NaN from each.
+// Without filters, one workgroup a row merges its tiles' standings into the result. A row has at
+// most 512 tiles, so the tally has room for a NaN from each.
 
 #import settle
 #import route
@@ -15,8 +15,7 @@ fn main(invocation: Invocation) {
     let standing = merge_standings(records[0], records[1]);
     if (route >= ROUTE_PREFIX) {
         settle_row(standing);
-    } else if (HAS_SHORTLIST == 0u) {
-        // Otherwise `sample_select` has settled the row, and may have stopped its slot since.
+    } else {
         refuse_row();
     }
 }

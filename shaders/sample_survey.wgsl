@@ -14,25 +14,37 @@ fn main(invocation: Invocation) {
     if (!needs_survey()) {
         return;
     }
+    let tile = invocation.group.x;
+    var raw = fetch_octet(tile_octet(tile, 0u));
     var top = KEY_PADDING;
     for (var other = thread; other < tile_count(); other += THREADS) {
         top = max(top, scratch_word(4u * tile_record(other)));
     }
     for (var bin = thread; bin < BINS; bin += THREADS) {
-        take_bin(bin);
+        clear_bin(bin);
     }
-    let top_score = score_of(request.filter_scale, workgroup_max(top));
+    top = workgroup_max(top);
+    if (top <= KEY_WORST_INFINITY) {
+        return;
+    }
+    let ruler = open_ruler(request.filter_scale, top);
     for (var step = 0u; step < OCTETS; step++) {
-        survey_octet(load_octet(tile_octet(invocation.group.x, step)), top_score);
+        let keys = decode_octet(raw, tile_octet(tile, step));
+        if (step + 1u < OCTETS) {
+            raw = fetch_octet(tile_octet(tile, step + 1u));
+        }
+        survey_octet(keys, ruler);
     }
     workgroupBarrier();
 
+    // A row's 512 tiles cannot overflow a piece.
     for (var bin = thread; bin < BINS; bin += THREADS) {
-        let weight = take_bin(bin);
-        if (weight.count != 0u) {
-            atomicAdd(&scratch[survey_word(0u, bin)], weight.count);
-            let low = atomicAdd(&scratch[survey_word(1u, bin)], weight.mass.x) + weight.mass.x;
-            atomicAdd(&scratch[survey_word(2u, bin)], weight.mass.y + u32(low < weight.mass.x));
+        let weight = read_bin(bin);
+        let parts = vec3(weight.count, mass_pieces(weight.mass).xy);
+#unroll part 3
+        if (parts[part] != 0u) {
+            atomicAdd(&scratch[survey_word(part, bin)], parts[part]);
         }
+#endunroll
     }
 }

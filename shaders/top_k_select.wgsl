@@ -6,6 +6,25 @@
 #import output
 #import scratch_quads
 
+#if RANK_BY_COUNTING
+#import rank
+
+fn keep_ranked(rank: u32, key: u32, column: u32) {
+    write_entry(rank, column);
+}
+#else
+#import trim
+
+fn keep_entry(slot: u32, key: u32, column: u32) {
+#if RANK_BY_SORTING
+    list_keys[slot] = key;
+    list_columns[slot] = column;
+#else
+    write_entry(slot, column);
+#endif
+}
+#endif
+
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
     open_row(invocation);
@@ -18,22 +37,14 @@ fn main(invocation: Invocation) {
         return;
     }
     atomicStore(&bins[thread], 0u);
-    let listed = shortlist(k);
-
+    let count = shortlist(k);
 #if RANK_BY_COUNTING
-    let count = settle_list(listed, k, max(k, COUNTING_MAX));
-    for (var first = 0u; first < count; first += THREADS / 4u) {
-        let entry = first + thread / 4u;
-        let rank = rank_by_counting(entry, count);
-        if (entry < count && rank < k && thread % 4u == 0u) {
-            write_entry(rank, list_columns[entry]);
-        }
-    }
+    rank_list(count, k);
 #else
-    settle_list(listed, k, k);
+    trim_list(count, k);
+#endif
 #if RANK_BY_SORTING
     sort_list(k);
-#endif
     for (var slot = thread; slot < k; slot += THREADS) {
         write_entry(slot, list_columns[slot]);
     }

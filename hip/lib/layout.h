@@ -8,8 +8,10 @@
 
 constexpr u32 NONE = 0xFFFFFFFF;
 constexpr u32 KEY_NAN = 1;
-constexpr u32 COUNTING_MAX = 128;
+constexpr u32 COUNTING_MAX = 96;
 constexpr u32 SHORTLIST_MAX_K = 256;
+constexpr u32 LARGEST_TILE = 8192;
+constexpr u32 MOST_STREAM_GROUPS = 4096;
 constexpr u32 MAX_DRAFT = 255;
 constexpr u32 MAX_RING_COUNT = 8192;
 constexpr u32 STATUS_HAD_NAN = 1;
@@ -65,7 +67,7 @@ constexpr u32 ELEMENT_F16 = 1;
 constexpr u32 ELEMENT_BF16 = 2;
 constexpr u32 STREAM_THREADS = 256;
 constexpr u32 MOST_TOP_K_THREADS = 1024;
-constexpr u32 MOST_SAMPLER_THREADS = 512;
+constexpr u32 SAMPLER_THREADS = 256;
 constexpr u32 MAX_OCTETS = 4;
 constexpr u32 VALUE_SPAN = 2;
 constexpr u32 WAVE_K = 64;
@@ -90,7 +92,7 @@ template <i32...> struct Polynomial {};
 using LogRatio =
     Polynomial<1792540, -3272272, 4752747, 460085, 6589669, 16065074, 48412351, 193635222>;
 using Exp2 =
-    Polynomial<1802100, 7011865, 32384081, 93018904, 134217728>;
+    Polynomial<244, 2163, 12331, 50632>;
 
 struct Params {
     u32 logits_at;
@@ -165,7 +167,6 @@ struct Constants {
     u32 threads;
     u32 octets;
     u32 tile_values;
-    u32 bins;
     u32 capacity;
     u32 buckets;
     u32 one_tile;

@@ -1,8 +1,7 @@
-// A list of a row's columns and their keys in LDS, and two ways to rank it.
+// A list of a row's columns and their keys in LDS, and ways to rank it.
 #pragma once
 
-#include "key.h"
-#include "workgroup.h"
+#include "window.h"
 
 struct List {
     u32* columns;
@@ -13,11 +12,12 @@ struct List {
     DEVICE explicit List(u32 capacity)
         : columns(launch_lds()), keys(launch_lds() + capacity), capacity(capacity) {}
 
-    // Calls `place(entry, rank)` for the best k of a list that is in column order, and padded to a
-    // multiple of four. Four threads count what is ahead of an entry: quadratic, but with no
-    // barrier.
+    // Calls `place(entry, rank)` for the best k of a list that is in column order. Four threads
+    // count what is ahead of an entry: quadratic, but with one barrier.
     template <class Place>
-    DEVICE void rank_by_counting(const Workgroup& group, u32 count, u32 k, Place place) const {
+    DEVICE void rank_among_all(const Workgroup& group, u32 count, u32 k, Place place) const {
+        if (group.thread < (0 - count) % 4) keys[count + group.thread] = KEY_PADDING;
+        barrier();
         u32 share = group.thread % 4;
         for (u32 first = 0; first < count; first += group.threads / 4) {
             u32 entry = first + group.thread / 4;
@@ -35,6 +35,47 @@ struct List {
             u32 rank = quad_sum(ahead);
             if (entry < count && rank < k && share == 0) place(entry, rank);
         }
+    }
+
+    // The same for a longer list, whose keys lie in `window`. A counting sort by bin leaves an
+    // entry only its own bin's few to compare with. The planner gives such a list no more capacity
+    // than the largest workgroup has threads.
+    template <class Place>
+    DEVICE void rank_within_bins(
+        const Workgroup& group, Histogram& histogram, Window window, u32 count, u32 k,
+        Place place) const {
+        static LDS u16 by_bin[MOST_TOP_K_THREADS];
+        u32 shift = bin_shift(window.high - window.low, RADIX_BINS);
+        auto for_own_entries = [&](auto visit) {
+            KEEP_ROLLED
+            for (u32 entry = group.thread; entry < count; entry += group.threads) {
+                visit(entry, (window.high - keys[entry]) >> shift);
+            }
+        };
+        u32* counts = histogram.bins();
+        u32* ends = histogram.next_bins();
+        for_own_entries([&](u32, u32 bin) { lds_add(&counts[bin], 1u); });
+        barrier();
+        if (group.wave == 0) {
+            constexpr u32 OWN_BINS = RADIX_BINS / WAVE;
+            u32 own[OWN_BINS], sum = 0;
+            UNROLL(i, OWN_BINS) sum += own[i] = counts[OWN_BINS * group.thread + i];
+            u32 start = wave_sum_through(sum) - sum;
+            UNROLL(i, OWN_BINS) {
+                ends[OWN_BINS * group.thread + i] = start;
+                start += own[i];
+            }
+        }
+        barrier();
+        for_own_entries([&](u32 entry, u32 bin) { by_bin[lds_add(&ends[bin], 1u)] = entry; });
+        barrier();
+        for_own_entries([&](u32 entry, u32 bin) {
+            u32 start = ends[bin] - counts[bin], rank = start, key = keys[entry];
+            for (u32 at = start, end = start < k ? ends[bin] : 0; at < end; at++) {
+                rank += keys[by_bin[at]] + (by_bin[at] < entry) > key;
+            }
+            if (rank < k) place(entry, rank);
+        });
     }
 
     // Bitonic sort into rank order. The planner leaves room to pad the list to a power of two.

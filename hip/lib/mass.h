@@ -3,11 +3,19 @@
 
 #include "fixed.h"
 
+// No token further than this has any mass.
+constexpr u32 WEIGHED_REACH = 40 << 24;
+
+// 2²⁴ at a whole distance, and down to half of that before the next.
+template <i32... TERMS> DEVICE u32 mass_mantissa(Polynomial<TERMS...>, u32 distance) {
+    u32 fraction = distance & 0xFFFFFF, brief = fraction >> 7, depth = 0;
+    u32 arch = (brief * (brief ^ 0x1FFFF) + 0xFFFF) >> 16;
+    ((depth = TERMS - (depth * brief >> 17)), ...);
+    return (1 << 24) - (fraction >> 1) - (arch * depth >> 12);
+}
+
 DEVICE u64 mass_at(u32 distance) {
-    constexpr u32 FURTHEST = 40 << 24;
-    u32 power = FURTHEST - lesser(distance, FURTHEST);
-    u64 mantissa = u32(polynomial(Exp2{}, power & 0xFFFFFF));
-    return distance > FURTHEST ? 0 : mantissa << 13 >> (40 - (power >> 24));
+    return u64(mass_mantissa(Exp2{}, distance)) << 16 >> lesser(distance >> 24, 63u);
 }
 
 DEVICE u64 top_p_goal(u64 total, u32 fraction, bool drops_crossing) {

@@ -7,11 +7,7 @@
 // drops at least eight bits, so seven reach a single token.
 #pragma once
 
-#include "list.h"
-#include "records.h"
-#include "source.h"
-#include "survey.h"
-#include "window.h"
+#include "stretch.h"
 
 struct Goal {
     bool by_mass;
@@ -26,23 +22,6 @@ struct Goal {
 struct Bin {
     u32 index;
     Weight before, inside;
-};
-
-// Tokens with keys from `low` to `high`, in columns from `first` to `last`.
-struct Stretch {
-    u32 low, high, first, last;
-
-    DEVICE bool splits_by_key() const { return low < high; }
-    DEVICE u32 shift(u32 bins) const {
-        return bin_shift(splits_by_key() ? high - low : last - first, bins);
-    }
-
-    DEVICE Stretch part(u32 bin, u32 bins) const {
-        u32 offset = bin << shift(bins), extent = (1u << shift(bins)) - 1;
-        u32 top = high - offset, start = first + offset;
-        if (splits_by_key()) return {top - lesser(top - low, extent), top, first, last};
-        return {low, high, start, lesser(last, start + extent)};
-    }
 };
 
 template <bool RUNS> struct PrefixSearch {
@@ -86,79 +65,24 @@ template <bool RUNS> struct PrefixSearch {
     }
 
     DEVICE Stretch stretch_of_bin(u32 bin) {
-        u32 shift = survey_shift(group.threads);
-        u32 furthest = bin == group.threads - 1 ? 0xFFFFFFFF : ((bin + 1) << shift) - 1;
-        Pair edges = lowest_keys_within(furthest, (bin << shift) - 1);
+        u32 furthest = bin == group.threads - 1 ? 0xFFFFFFFF : ((bin + 1) << SURVEY_SHIFT) - 1;
+        Pair edges = lowest_keys_within(furthest, (bin << SURVEY_SHIFT) - 1);
         return {edges.first, bin == 0 ? ruler.top : edges.second - 1, 0, row.length - 1};
-    }
-
-    DEVICE void weigh_octet(u32 octet, Stretch stretch) const {
-        Keys<1> keys = row.load_octet(octet);
-        u32 inside = 0;
-        UNROLL(i, 8)
-            inside |= u32(stretch.high - keys.octet[0][i] <= stretch.high - stretch.low) << i;
-        for (; inside != 0; inside &= inside - 1) {
-            u32 column = 8 * octet + lowest_bit(inside);
-            if (column < stretch.first || column > stretch.last) continue;
-            u32 key = row.key(column);
-            u32 offset = stretch.splits_by_key() ? stretch.high - key : column - stretch.first;
-            add_to_bin(offset >> stretch.shift(group.threads), mass_at(ruler.distance(key)));
-        }
-    }
-
-    // Spreads the stretch's tokens over the bins.
-    DEVICE void weigh_stretch(Stretch stretch) {
-        if constexpr (RUNS) {
-            // Four runs a thread, list those whose maximum reaches the stretch, and read only them.
-            // The shortlist's LDS has room for that many.
-            constexpr u32 QUAD_COLUMNS = 4 * 8 * RUN_OCTETS;
-            const u32* maxima = row.scratch + request.given.params.list_offset;
-            u32* runs = launch_lds();
-            u32 last = stretch.last / QUAD_COLUMNS;
-            KEEP_ROLLED
-            for (u32 first = stretch.first / QUAD_COLUMNS; first <= last; first += group.threads) {
-                u32 quad = first + group.thread;
-                Quad own = quad <= last ? load_quad(maxima + 4 * quad) : Quad{};
-                u32 reaching = 0;
-                UNROLL(i, 4) reaching += own.word[i] >= stretch.low;
-                Scan<u32> scan = group.scan(reaching);
-                UNROLL(i, 4)
-                    if (own.word[i] >= stretch.low) runs[scan.before++] = 4 * quad + i;
-                barrier();
-                ListedRuns listed = {row, runs, scan.total * RUN_OCTETS};
-                KEEP_ROLLED
-                for (u32 octet = group.thread; octet < listed.octets; octet += group.threads) {
-                    weigh_octet(listed.place(octet), stretch);
-                }
-            }
-        } else {
-            u32 first = stretch.first / 8 + group.thread;
-            KEEP_ROLLED
-            for (u32 octet = first; octet <= stretch.last / 8; octet += group.threads) {
-                weigh_octet(octet, stretch);
-            }
-        }
-    }
-
-    // Waits for the adds to this thread's bin, and leaves it clear.
-    DEVICE Weight take_bin() const {
-        barrier();
-        Weight own = Bins::in_lds().read(group.thread);
-        Bins::in_lds().clear(group.thread);
-        return own;
     }
 
     // The survey of the row, as this thread's bin.
     DEVICE Weight own_survey_bin() const {
+        Weight own;
         if constexpr (RUNS) {
-            return Bins::in_scratch(request).read(group.thread);
+            own = Bins::in_scratch(request).read(group.thread);
         } else {
             KEEP_ROLLED
             for (u32 octet = group.thread; octet < row.octets(); octet += group.threads) {
-                survey_octet(request, ruler, octet);
+                survey_octet(request, ruler, row.load_octet(octet));
             }
-            return take_bin();
+            own = take_own_bin(group);
         }
+        return {own.count, survey_mass(group.thread, own.mass)};
     }
 
     // What top-k and then top-p keep.
@@ -177,16 +101,18 @@ template <bool RUNS> struct PrefixSearch {
             Bin found = find_reached({group.thread, survey.before, surveyed}, goal);
             Stretch stretch = stretch_of_bin(found.index);
             KEEP_ROLLED
-            for (u32 pass = 0; pass < MAX_PASSES; pass++) {
+            for (u32 pass = 0, listed = NONE; pass < MAX_PASSES; pass++) {
                 u32 through = found.before.count + found.inside.count;
                 if (by_mass ? found.inside.count == 1 : through == goal.amount) break;
-                weigh_stretch(stretch);
-                Weight own = take_bin();
-                found =
-                    find_reached({group.thread, found.before + group.scan(own).before, own}, goal);
-                stretch = stretch.part(found.index, group.threads);
+                Request weighed = request.reopened();
+                Weighing{group, weighed, ruler, stretch}.spread<RUNS>(listed);
+                Weight own = take_own_bin(group);
+                Scan<Weight> scan = group.scan(own);
+                if (listed > Weighing::CAPACITY) listed = scan.total.count;
+                found = find_reached({group.thread, found.before + scan.before, own}, goal);
+                stretch = stretch.part(found.index);
             }
-            bool ends_before = drops && found.before.count != 0;
+            bool ends_before = drops && found.before.mass != 0;
             prefix = prefix.within(
                 ends_before ? Prefix{stretch.high, stretch.first}
                             : Prefix{stretch.low, stretch.last + 1});
@@ -199,7 +125,7 @@ template <bool RUNS> struct PrefixSearch {
 // `own_top` is the best key that this thread has seen of the row.
 template <bool RUNS>
 DEVICE Prefix find_prefix(Workgroup& group, const Request& request, u32 own_top) {
-    Bins::in_lds().clear(group.thread);
+    clear_own_bin(group);
     u32 top = group.max(own_top);
     Prefix prefix = Prefix::whole_row();
     if (top <= KEY_WORST_INFINITY) return prefix;

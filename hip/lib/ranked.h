@@ -13,9 +13,10 @@ template <bool RUNS>
 DEVICE const Ranked* rank_best(const Arguments& given, Workgroup& group, const Row& row, u32 k) {
     static LDS Ranked ranked[SHORTLIST_MAX_K];
     Shortlist shortlist = {given, group, row, k};
-    u32 count = shortlist.fill<RUNS>(greater(k, COUNTING_MAX));
     const List& list = shortlist.list;
-    list.rank_by_counting(group, count, k, [&](u32 entry, u32 rank) {
+    Ends ends = {KEY_PADDING};
+    u32 count = shortlist.fill<RUNS>(ends);
+    shortlist.rank(count, ends, [&](u32 entry, u32 rank) {
         ranked[rank] = {list.keys[entry], list.columns[entry]};
     });
     barrier();

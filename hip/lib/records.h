@@ -18,3 +18,9 @@ struct alignas(8) Prefix {
 
 DEVICE Prefix& prefix_record(const Row& row) { return *reinterpret_cast<Prefix*>(row.scratch); }
 DEVICE u32* tile_record(const Row& row, u32 tile) { return row.scratch + 4 * (1 + tile); }
+
+// The runs' second best keys follow their maxima, at a multiple of the largest tile's runs.
+DEVICE u32* run_seconds(const Arguments& given, const Row& row) {
+    u32 runs = divide_up(row.length, LARGEST_TILE) * (LARGEST_TILE / (8 * RUN_OCTETS));
+    return row.scratch + given.params.list_offset + runs;
+}

@@ -21,45 +21,51 @@ struct Shortlist {
     u32 k;
     List list{given.constants.capacity};
     Histogram histogram{group};
+    // No key is above this.
+    u32 top = KEY_MAX;
 
-    // Lists the columns and their keys. A list longer than `enough`, which is at least k, is
-    // trimmed to exactly the best k. Returns its length.
-    template <bool RUNS> DEVICE u32 fill(u32 enough) {
+    // Lists the columns and their keys, and returns how many. `ends` takes this thread's keys.
+    template <bool RUNS> DEVICE u32 fill(Ends& ends) {
         Cut cut = {KEY_NAN, k};
         u32 count;
         if constexpr (RUNS) {
             u32 runs = divide_up(row.length, 8 * RUN_OCTETS);
             RunMaxima maxima = {row.scratch + given.params.list_offset, runs};
             // The runs borrow the keys' room. At least k values reach the cut that k maxima reach.
-            runs = list_best(maxima, list.keys, cut, runs <= k ? GIVEN : GUESSED);
-            count =
-                list_best(ListedRuns{row, list.keys, runs * RUN_OCTETS}, list.columns, cut, GIVEN);
+            // Each spare run costs 32 values.
+            u32 most = lesser(list.capacity, 2 * k + 32);
+            runs = list_best(maxima, list.keys, most, cut, runs <= k ? GIVEN : GUESSED);
+            count = list_best(
+                ListedRuns{row, list.keys, runs * RUN_OCTETS}, list.columns, list.capacity, cut,
+                GIVEN);
         } else {
-            Attempt attempt = row.length <= list.capacity ? GIVEN : GUESSED;
-            count = list_best(WholeRow{row}, list.columns, cut, attempt);
+            u32 few = lesser(greater(k + k / 8, COUNTING_MAX), list.capacity);
+            Attempt attempt = row.length <= few ? GIVEN : GUESSED;
+            count = list_best(WholeRow{row}, list.columns, list.capacity, cut, attempt);
         }
 
-        Ends ends = {KEY_PADDING};
         for (u32 entry = group.thread; entry < count; entry += group.threads) {
             ends.add(list.keys[entry] = row.key(list.columns[entry]));
         }
-        if (count > enough) {
-            trim(ends.across(group), count);
-            count = k;
-        }
-        if (group.thread < (0 - count) % 4) list.keys[count + group.thread] = KEY_PADDING;
-        barrier();
         return count;
     }
 
+    // Calls `place(entry, rank)` for each of the best k, which are at most SHORTLIST_MAX_K.
+    template <class Place> DEVICE void rank(u32 count, const Ends& ends, Place place) {
+        if (count <= COUNTING_MAX) return list.rank_among_all(group, count, k, place);
+        list.rank_within_bins(group, histogram, ends.across(group), count, k, place);
+    }
+
     template <class Source>
-    DEVICE u32 list_best(const Source& source, u32* listed, Cut& cut, u32 attempt) {
+    DEVICE u32 list_best(const Source& source, u32* listed, u32 most, Cut& cut, u32 attempt) {
         KEEP_ROLLED
-        for (;; attempt++) {
+        for (u32 count = 0;; attempt++) {
             if (attempt == GUESSED) cut = guess_cut(source);
-            if (attempt == EXACT) cut = exact_cut(source);
-            u32 count = compact(source, listed, cut);
-            bool fits = lesser(k, source.size) <= count && count <= list.capacity;
+            // A cut's ties are at most k, so here more than k keys lie above it.
+            if (attempt == EXACT)
+                cut = exact_cut(source, count > 2 * k ? cut.key + 1 : KEY_NAN, most);
+            count = compact(source, listed, cut);
+            bool fits = lesser(k, source.size) <= count && count <= most;
             if (fits || attempt == EXACT) return lesser(count, list.capacity);
         }
     }
@@ -95,15 +101,17 @@ struct Shortlist {
             UNROLL(i, 8)
                 if (i < afresh(buckets)) window.tally(bins, held[i]);
         };
-        return histogram.find_cut(group, ends.across(group), k, k + k / 8 + 8, tally_held);
+        Window all = ends.across(group);
+        top = all.high;
+        return histogram.find_cut(group, all, k, k + k / 8 + 8, tally_held);
     }
 
-    template <class Source> DEVICE Cut exact_cut(const Source& source) {
+    template <class Source> DEVICE Cut exact_cut(const Source& source, u32 lowest, u32 most) {
         auto tally_source = [&](Window window, u32* bins) {
             stride_through(
                 source, [&](const Keys<Source::SPAN>& keys) { window.tally(bins, keys); });
         };
-        return histogram.find_cut(group, {KEY_NAN, KEY_MAX}, k, list.capacity, tally_source);
+        return histogram.find_cut(group, {lowest, top}, k, most, tally_source);
     }
 
     // Lists what passes the cut, as far as it fits, and returns how much passed.

@@ -43,3 +43,14 @@ DEVICE Standing run_token(const Request& request, u32 key, u32 token) {
 DEVICE Standing& tile_standing(const Row& row, u32 tile) {
     return *reinterpret_cast<Standing*>(tile_record(row, tile));
 }
+
+// This thread's share of the standings that the row's tiles wrote.
+DEVICE Standing own_tile_standings(const Workgroup& group, const Request& request) {
+    Standing standing = {};
+    u32 tile_values = request.given.constants.tile_values;
+    KEEP_ROLLED
+    for (u32 tile = group.thread; tile * tile_values < request.row.length; tile += group.threads) {
+        standing.merge(tile_standing(request.row, tile));
+    }
+    return standing;
+}

@@ -19,21 +19,24 @@ DEVICE Weight wave_sum_through(Weight own) {
     return {wave_sum_through(own.count), wave_sum_through(own.mass)};
 }
 
-// A mass and a count for each of `constants.bins`, which is at most MOST_SAMPLER_THREADS.
+// Every kernel that has bins has a thread for each.
+constexpr u32 SURVEY_BINS = SAMPLER_THREADS;
+static_assert(SURVEY_BINS == STREAM_THREADS);
+
 struct Bins {
     u64* masses;
     u32* counts;
 
     static DEVICE Bins in_lds() {
-        static LDS u64 masses[MOST_SAMPLER_THREADS];
-        static LDS u32 counts[MOST_SAMPLER_THREADS];
+        static LDS u64 masses[SURVEY_BINS];
+        static LDS u32 counts[SURVEY_BINS];
         return {masses, counts};
     }
 
     // A long row's survey.
     static DEVICE Bins in_scratch(const Request& request) {
         u32* words = request.row.scratch + request.given.params.bins_offset;
-        return {reinterpret_cast<u64*>(words), words + 2 * request.given.constants.bins};
+        return {reinterpret_cast<u64*>(words), words + 2 * SURVEY_BINS};
     }
 
     DEVICE Weight read(u32 bin) const { return {counts[bin], masses[bin]}; }
@@ -44,25 +47,35 @@ struct Bins {
     }
 };
 
-DEVICE void add_to_bin(u32 bin, u64 mass) {
-    lds_add(&Bins::in_lds().counts[bin], 1u);
-    lds_add(&Bins::in_lds().masses[bin], mass);
+// The survey's bins divide the first 32 units of distance. The last takes all that is further.
+constexpr u32 SURVEY_SHIFT = 21;
+static_assert(SURVEY_BINS << SURVEY_SHIFT == 32 << 24);
+
+// Where min-p comes first, what it drops weighs nothing.
+DEVICE u32 weighed_reach(const Request& request) {
+    bool is_first = request.asks_for(FLAG_MIN_P_FIRST);
+    return lesser(WEIGHED_REACH, is_first ? request.word(SLOT_MIN_P_REACH) : NONE);
 }
 
-// The survey's bins divide the first 32 units of distance. The last takes all that is further.
-DEVICE u32 survey_shift(u32 bins) { return 29 - highest_bit(bins); }
-
-// Where min-p comes first, what it drops is no part of the survey.
-DEVICE void survey_octet(const Request& request, const Ruler& ruler, u32 octet) {
-    u32 bins = request.given.constants.bins;
-    u32 reach = request.asks_for(FLAG_MIN_P_FIRST) ? request.word(SLOT_MIN_P_REACH) : 0xFFFFFFFF;
-    Keys<1> keys = request.row.load_octet(octet);
+// The masses in a near bin all end in the same zeros, which `survey_mass` puts back. So a token
+// adds one word. Only top-k needs the counts.
+DEVICE void survey_octet(const Request& request, const Ruler& ruler, const Keys<1>& keys) {
+    u32 reach = weighed_reach(request), bins[8];
     UNROLL(i, 8) {
         u32 distance = ruler.distance(keys.octet[0][i]);
+        bins[i] = lesser(distance >> SURVEY_SHIFT, SURVEY_BINS - 1);
         if (keys.octet[0][i] > KEY_WORST_INFINITY && distance <= reach) {
-            add_to_bin(lesser(distance >> survey_shift(bins), bins - 1), mass_at(distance));
+            u32 mass = mass_mantissa(Exp2{}, distance) >> (greater(distance >> 24, 16u) - 16);
+            lds_add(&Bins::in_lds().masses[bins[i]], u64(mass));
         }
     }
+    if (request.top_k() == request.row.length) return;
+    UNROLL(i, 8)
+        if (keys.octet[0][i] > KEY_WORST_INFINITY) lds_add(&Bins::in_lds().counts[bins[i]], 1u);
+}
+
+DEVICE u64 survey_mass(u32 bin, u64 sum) {
+    return sum << 16 >> lesser(bin >> (24 - SURVEY_SHIFT), 16u);
 }
 
 // Whether the filters of a row on the prefix route need a survey. Min-p needs only the best logit.

@@ -21,3 +21,17 @@ DEVICE void write_run_maxima(u32* maxima, Places<OCTETS> places, const Keys<OCTE
         if (places.octet[step] % RUN_OCTETS == 0) maxima[places.octet[step] / RUN_OCTETS] = best;
     }
 }
+
+// Each run's second best key. That may skip keys that equal the best.
+template <u32 OCTETS>
+DEVICE void write_run_seconds(u32* seconds, Places<OCTETS> places, const Keys<OCTETS>& keys) {
+    UNROLL(step, OCTETS) {
+        u32 best = KEY_PADDING, second = KEY_PADDING;
+        UNROLL(i, 8) {
+            second = greater(second, lesser(best, keys.octet[step][i]));
+            best = greater(best, keys.octet[step][i]);
+        }
+        second = quad_max(best == quad_max(best) ? second : best);
+        if (places.octet[step] % RUN_OCTETS == 0) seconds[places.octet[step] / RUN_OCTETS] = second;
+    }
+}

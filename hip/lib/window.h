@@ -100,6 +100,12 @@ struct Histogram {
         return sets[turn][0].word;
     }
 
+    // Moves on to the next set, as it was left.
+    DEVICE u32* next_bins() {
+        turn = turn == 2 ? 0 : turn + 1;
+        return bins();
+    }
+
     DEVICE void clear(const Workgroup& group) const {
         for (u32 quad = group.thread; quad < RADIX_BINS / 4; quad += group.threads) {
             store_quad(bins() + 4 * quad, {});
@@ -113,7 +119,7 @@ struct Histogram {
         do {
             u32* filled = bins();
             tally_all(window, filled);
-            turn = turn == 2 ? 0 : turn + 1;
+            next_bins();
             clear(group);
             barrier();
             window = window.narrowed(filled, k);

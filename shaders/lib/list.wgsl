@@ -1,28 +1,9 @@
-// A list of up to CAPACITY columns of the row in workgroup memory, and two ways to rank it.
+// A list of up to CAPACITY columns of the row in workgroup memory, and sorting it.
 
 #import row
 
 var<workgroup> list_columns: array<u32, CAPACITY>;
 var<workgroup> list_keys: array<u32, CAPACITY>;
-
-// The rank of an entry that four threads share, in a list that is in column order and padded
-// with KEY_PADDING to a multiple of four. Quadratic, but with no barrier.
-fn rank_by_counting(entry: u32, count: u32) -> u32 {
-    var ahead = 0u;
-    if (entry < count) {
-        let key = list_keys[entry];
-        // Ties are ahead in earlier fours, and in the entry's own four up to the entry.
-        let own_four = entry & ~3u;
-        ahead = u32(thread % 4u < entry % 4u && list_keys[own_four + thread % 4u] == key);
-        for (var four = thread % 4u * 4u; four < count; four += 16u) {
-            let bar = key - u32(four < own_four);
-#unroll i 4
-            ahead += u32(list_keys[four + i] > bar);
-#endunroll
-        }
-    }
-    return quad_add(ahead);
-}
 
 // Bitonic sort into rank order. CAPACITY is a power of two, so the padded list fits.
 fn sort_list(count: u32) {

@@ -2,14 +2,26 @@
 
 #import fixed
 
-fn mass_at(distance: u32) -> Wide {
-    let power = (40u << 24u) - min(distance, 40u << 24u);
-    var mantissa = EXP2[0];
-#unroll i 4
-    mantissa = times_fraction(mantissa, power & 0xFFFFFFu) + EXP2[i + 1u];
+// No token further than this has any mass.
+const WEIGHED_REACH = 40u << 24u;
+
+// 2²⁴ at a whole distance, and down to half of that before the next.
+fn mass_mantissa(distance: u32) -> u32 {
+    let fraction = distance & 0xFFFFFFu;
+    let short = fraction >> 7u;
+    let arch = (short * (short ^ 0x1FFFFu) + 0xFFFFu) >> 16u;
+    var depth = u32(EXP2[0]);
+    // The first two terms are small enough to join before the shift, in one multiply-add.
+#unroll i 2
+    depth = ((u32(EXP2[i + 1u]) << 17u) + 0x1FFFFu - depth * short) >> 17u;
 #endunroll
-    let widened = Wide(u32(mantissa) << 13u, u32(mantissa) >> 19u);
-    return select(wide_shift_right(widened, 40u - (power >> 24u)), Wide(0u), distance > 40u << 24u);
+    depth = u32(EXP2[3]) - ((depth * short) >> 17u);
+    return 0x1000000u - (fraction >> 1u) - ((arch * depth) >> 12u);
+}
+
+fn mass_at(distance: u32) -> Wide {
+    let mantissa = mass_mantissa(distance);
+    return wide_shift_right(Wide(mantissa << 16u, mantissa >> 16u), min(distance >> 24u, 63u));
 }
 
 fn top_p_goal(total: Wide, fraction: u32, drops_crossing: bool) -> Wide {

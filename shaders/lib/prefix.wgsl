@@ -5,9 +5,8 @@
 // range of keys, which passes over the row narrow: by key, and within one key by column. A pass
 // drops at least eight bits, so seven reach a single token.
 
-#import survey
+#import stretch
 #import workgroup
-#import source
 
 const MAX_PASSES = 7u;
 
@@ -29,16 +28,7 @@ struct Reached {
     inside: Weight,
 }
 
-// Tokens with keys from `low` to `high`, in columns from `first` to `last`.
-struct Stretch {
-    low: u32,
-    high: u32,
-    first: u32,
-    last: u32,
-}
-
 var<workgroup> reached: Reached;
-var<workgroup> listed_runs: atomic<u32>;
 
 fn add_weights(a: Weight, b: Weight) -> Weight {
     return Weight(a.count + b.count, wide_add(a.mass, b.mass));
@@ -96,94 +86,22 @@ fn stretch_of_bin(top: u32, bin: u32) -> Stretch {
     return Stretch(edges.x, select(edges.y - 1u, top, bin == 0u), 0u, row.length - 1u);
 }
 
-fn splits_by_key(stretch: Stretch) -> bool {
-    return stretch.low < stretch.high;
-}
-
-fn stretch_shift(stretch: Stretch) -> u32 {
-    let columns = stretch.last - stretch.first;
-    return bin_shift(select(columns, stretch.high - stretch.low, splits_by_key(stretch)));
-}
-
-fn weigh_octet(octet: u32, stretch: Stretch, top_score: Wide) {
-    let keys = load_octet(octet);
-    var inside = 0u;
-#unroll i 8
-    inside |= u32(stretch.high - keys[i / 4u][i % 4u] <= stretch.high - stretch.low) << i;
-#endunroll
-    for (; inside != 0u; inside &= inside - 1u) {
-        let column = 8u * octet + firstTrailingBit(inside);
-        if (stretch.first <= column && column <= stretch.last) {
-            let key = load_key(column);
-            let offset = select(column - stretch.first, stretch.high - key, splits_by_key(stretch));
-            let distance = distance_below(top_score, score_of(request.filter_scale, key));
-            add_to_bin(offset >> stretch_shift(stretch), mass_at(distance));
-        }
-    }
-}
-
-// Spreads the stretch's tokens over the bins.
-fn weigh_stretch(stretch: Stretch, top_score: Wide) {
-#if RUNS
-    // CAPACITY runs at a time, list those whose maximum reaches the stretch, and read only them.
-    const QUAD_COLUMNS = 4u * 8u * RUN_OCTETS;
-    let last_quad = stretch.last / QUAD_COLUMNS;
-    for (var first = stretch.first / QUAD_COLUMNS; first <= last_quad; first += CAPACITY / 4u) {
-        if (thread < CAPACITY / 4u && first + thread <= last_quad) {
-            let maxima = scratch[(row.scratch + params.list_offset) / 4u + first + thread];
-#unroll i 4
-            if (maxima[i] >= stretch.low) {
-                list_keys[atomicAdd(&listed_runs, 1u)] = 4u * (first + thread) + i;
-            }
-#endunroll
-        }
-        workgroupBarrier();
-        let runs = Source(false, atomicLoad(&listed_runs) * RUN_OCTETS, 0u);
-        for (var octet = thread; octet < runs.octets; octet += THREADS) {
-            weigh_octet(source_place(runs, octet), stretch, top_score);
-        }
-        workgroupBarrier();
-        if (thread == 0u) {
-            atomicStore(&listed_runs, 0u);
-        }
-        workgroupBarrier();
-    }
-#else
-    for (var octet = stretch.first / 8u + thread; octet <= stretch.last / 8u; octet += THREADS) {
-        weigh_octet(octet, stretch, top_score);
-    }
-    workgroupBarrier();
-#endif
-}
-
-fn part_of(stretch: Stretch, bin: u32) -> Stretch {
-    let shift = stretch_shift(stretch);
-    var part = stretch;
-    if (splits_by_key(stretch)) {
-        part.high -= bin << shift;
-        part.low = part.high - min(part.high - stretch.low, (1u << shift) - 1u);
-    } else {
-        part.first += bin << shift;
-        part.last = min(stretch.last, part.first + (1u << shift) - 1u);
-    }
-    return part;
-}
-
 // The survey of the row, as this thread's bin.
-fn own_survey_bin(top_score: Wide) -> Weight {
+fn own_survey_bin(top: u32) -> Weight {
 #if RUNS
     var words: vec3<u32>;
 #unroll part 3
     words[part] = scratch[survey_word(part, thread) / 4u][thread % 4u];
 #endunroll
-    return Weight(words.x, words.yz);
+    let own = Weight(words.x, join_pieces(vec3(words.yz, 0u)));
 #else
+    let ruler = open_ruler(request.filter_scale, top);
     for (var octet = thread; 8u * octet < row.length; octet += THREADS) {
-        survey_octet(load_octet(octet), top_score);
+        survey_octet(load_octet(octet), ruler);
     }
-    workgroupBarrier();
-    return take_bin(thread);
+    let own = take_own_bin();
 #endif
+    return Weight(own.count, survey_mass(thread, own.mass));
 }
 
 fn shorter_prefix(a: Prefix, b: Prefix) -> Prefix {
@@ -196,7 +114,7 @@ fn shorter_prefix(a: Prefix, b: Prefix) -> Prefix {
 // What top-k and then top-p keep.
 fn surveyed_prefix(top: u32) -> Prefix {
     let top_score = score_of(request.filter_scale, top);
-    let survey = scan_bins(own_survey_bin(top_score));
+    let survey = scan_bins(own_survey_bin(top));
     var prefix = WHOLE_ROW;
     var total = survey.total.mass;
     let first_filter = u32(request.top_k >= survey.total.count);
@@ -208,17 +126,20 @@ fn surveyed_prefix(top: u32) -> Prefix {
         let goal = Goal(by_mass, amount);
         var found = find_reached(survey, Weight(), goal);
         var stretch = stretch_of_bin(top, found.bin);
+        var listed = NONE;
         for (var passes = 0u; passes < MAX_PASSES; passes++) {
             let through = found.before.count + found.inside.count;
             if (select(through == amount.x, found.inside.count == 1u, by_mass)) {
                 break;
             }
-            weigh_stretch(stretch, top_score);
-            found = find_reached(scan_bins(take_bin(thread)), found.before, goal);
+            weigh_stretch(stretch, top_score, listed);
+            let scan = scan_bins(take_own_bin());
+            listed = select(scan.total.count, listed, listed <= CAPACITY);
+            found = find_reached(scan, found.before, goal);
             stretch = part_of(stretch, found.bin);
         }
         var cut = Prefix(stretch.low, stretch.last + 1u);
-        if (drops && found.before.count != 0u) {
+        if (drops && any(found.before.mass != Wide(0u))) {
             cut = Prefix(stretch.high, stretch.first);
         }
         prefix = shorter_prefix(prefix, cut);
@@ -231,10 +152,7 @@ fn surveyed_prefix(top: u32) -> Prefix {
 
 // `own_top` is the best key that this thread has seen of the row.
 fn find_prefix(own_top: u32) -> Prefix {
-    take_bin(thread);
-    if (thread == 0u) {
-        atomicStore(&listed_runs, 0u);
-    }
+    clear_own_bin();
     let top = workgroup_max(own_top);
     var prefix = WHOLE_ROW;
     if (top <= KEY_WORST_INFINITY) {

@@ -18,7 +18,7 @@ fn histogram_place(round: u32) -> u32 {
 
 // The keys that agree with the k-th best in the bytes that have been counted.
 fn window_after(rounds: u32) -> Window {
-    var window = Window(0u, KEY_MAX, 0u, 0u);
+    var window = window_of(0u, KEY_MAX, 0u, 0u);
     for (var round = 0u; round < rounds; round++) {
         window = narrow(window, atomicLoad(&scratch[histogram_place(round)]), winner_count());
     }

@@ -2,29 +2,26 @@
 // length, and at most SHORTLIST_MAX_K, which is at most THREADS.
 
 #import shortlist
+#import rank
 
 struct Ranked {
     key: u32,
     column: u32,
 }
 
-var<workgroup> entry_of_rank: array<u32, SHORTLIST_MAX_K>;
+var<workgroup> by_rank: array<Ranked, SHORTLIST_MAX_K>;
+
+fn keep_ranked(rank: u32, key: u32, column: u32) {
+    by_rank[rank] = Ranked(key, column);
+}
 
 fn rank_best(k: u32) {
     atomicStore(&bins[thread], 0u);
-    let count = settle_list(shortlist(k), k, max(k, COUNTING_MAX));
-    for (var first = 0u; first < count; first += THREADS / 4u) {
-        let entry = first + thread / 4u;
-        let rank = rank_by_counting(entry, count);
-        if (entry < count && rank < k && thread % 4u == 0u) {
-            entry_of_rank[rank] = entry;
-        }
-    }
+    rank_list(shortlist(k), k);
     workgroupBarrier();
 }
 
 // For a rank below k.
 fn ranked(rank: u32) -> Ranked {
-    let entry = entry_of_rank[rank];
-    return Ranked(list_keys[entry], list_columns[entry]);
+    return by_rank[rank];
 }

@@ -22,6 +22,12 @@ fn tile_record(tile: u32) -> u32 {
     return prefix_record() + 1u + tile;
 }
 
+// The runs' second best keys follow their maxima, at a multiple of the largest tile's runs.
+fn seconds_at() -> u32 {
+    let runs = divide_up(row.length, LARGEST_TILE) * (LARGEST_TILE / (8u * RUN_OCTETS));
+    return row.scratch + params.list_offset + runs;
+}
+
 fn load_prefix() -> Prefix {
     let record = scratch_quad(4u * prefix_record());
     return Prefix(record.x, record.y);

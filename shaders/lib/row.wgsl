@@ -64,7 +64,8 @@ fn open_row(invocation: Invocation) {
     let first = params.logits_at + index * params.stride + start;
     let wide_octets = select(0u, length / 8u, first % (4u * PER_WORD) == 0u);
     let scratch_at = params.scratch_at + index * params.scratch_stride;
-    row = Row(index, first, length, wide_octets, params.flip, scratch_at);
+    // Only top-k has ranges, or ranks the smallest first.
+    row = Row(index, first, length, wide_octets, RANGES * params.flip, scratch_at);
     open_overlay(batch_row(), scratch_at);
 }
 
@@ -130,6 +131,21 @@ fn octet_max(keys: Octet) -> u32 {
     return max(max(four.x, four.y), max(four.z, four.w));
 }
 
+fn octet_min(keys: Octet) -> u32 {
+    let four = min(keys[0], keys[1]);
+    return min(min(four.x, four.y), min(four.z, four.w));
+}
+
 fn octet_has_nan(keys: Octet) -> bool {
     return any((keys[0] == vec4(KEY_NAN)) | (keys[1] == vec4(KEY_NAN)));
+}
+
+// This thread's share of the row's best key, and of whether it holds a NaN.
+fn own_summary() -> vec2<u32> {
+    var summary = vec2(0u);
+    for (var octet = thread; 8u * octet < row.length; octet += THREADS) {
+        let keys = load_octet(octet);
+        summary = max(summary, vec2(octet_max(keys), u32(octet_has_nan(keys))));
+    }
+    return summary;
 }

@@ -1,64 +1,120 @@
-// What a workgroup selects from: the row's run maxima, or its values. With RUNS, the values are
-// those of the listed runs only, which borrow `list_keys` until the columns are known.
+// What a workgroup selects from, and reading it a round at a time. In a round, a thread has up to
+// SPAN octets, THREADS apart: loads coalesce, and neighbouring winners go to different threads.
 
 #import list
 
+// The row's values.
+const SOURCE_ROW = 0u;
+// Its run maxima. They are written by whole tiles, so the last octet is padded.
+const SOURCE_MAXIMA = 1u;
+// The values of the runs that are listed in `list_keys`.
+const SOURCE_LISTED = 2u;
+
 struct Source {
-    is_maxima: bool,
+    kind: u32,
     octets: u32,
-    // How many real keys it has at least, if that is below k.
-    size: u32,
 }
 
-struct Fetched {
-    raw: RawOctet,
-    place: u32,
+// Past the source's end, it holds padding.
+alias Round = array<Octet, SPAN>;
+
+fn row_source() -> Source {
+    return Source(SOURCE_ROW, divide_up(row.length, 8u));
+}
+
+fn maxima_source() -> Source {
+    return Source(SOURCE_MAXIMA, divide_up(row.length, 64u * RUN_OCTETS));
+}
+
+fn listed_source(runs: u32) -> Source {
+    return Source(SOURCE_LISTED, runs * RUN_OCTETS);
 }
 
 fn reads_maxima(source: Source) -> bool {
-    return RUNS == 1u && source.is_maxima;
+    return RUNS == 1u && source.kind == SOURCE_MAXIMA;
 }
 
-// How many octets a thread has in flight.
-fn source_span(source: Source) -> u32 {
-    return select(VALUE_SPAN, SPAN, reads_maxima(source));
-}
-
-// Only maxima reach the later steps of a span, so those need no code to read values.
-fn at_step(source: Source, step: u32) -> Source {
-    return Source(source.is_maxima || step >= VALUE_SPAN, source.octets, source.size);
+// Values take much more code than maxima, so they may have a shorter span.
+fn round_octets(source: Source) -> u32 {
+    return select(VALUE_SPAN, SPAN, reads_maxima(source)) * THREADS;
 }
 
 // Where a source's octet lies among the maxima or in the row.
 fn source_place(source: Source, octet: u32) -> u32 {
-    if (octet >= source.octets) {
-        return PAST_EVERY_ROW;
+    if (RUNS == 1u && source.kind == SOURCE_LISTED) {
+        return list_keys[octet / RUN_OCTETS] * RUN_OCTETS + octet % RUN_OCTETS;
     }
-    if (reads_maxima(source) || RUNS == 0u) {
-        return octet;
-    }
-    return list_keys[octet / RUN_OCTETS] * RUN_OCTETS + octet % RUN_OCTETS;
+    return octet;
 }
 
-fn source_fetch(source: Source, octet: u32) -> Fetched {
-    var fetched = Fetched(RawOctet(), source_place(source, octet));
-    if (!reads_maxima(source)) {
-        fetched.raw = fetch_octet(fetched.place);
-    } else if (octet < source.octets) {
-        fetched.raw.words = load_maxima(octet);
-    }
-    return fetched;
+fn maxima_at() -> u32 {
+    return row.scratch + params.list_offset;
 }
 
-fn source_keys(source: Source, fetched: Fetched) -> Octet {
-    if (reads_maxima(source)) {
-        return fetched.raw.words;
-    }
-    return decode_octet(fetched.raw, fetched.place);
-}
-
-// Maxima are written by whole tiles, so the last octet is padded.
-fn load_maxima(octet: u32) -> Octet {
-    let quad = (row.scratch + params.list_offset) / 4u + 2u * octet;
+fn load_run_octet(first_word: u32, octet: u32) -> Octet {
+    let quad = first_word / 4u + 2u * octet;
     return Octet(scratch[quad], scratch[quad + 1u]);
+}
+
+fn load_source_octet(source: Source, octet: u32) -> Octet {
+    if (reads_maxima(source)) {
+        return load_run_octet(maxima_at(), octet);
+    }
+    return load_octet(source_place(source, octet));
+}
+
+fn load_round(source: Source, first: u32) -> Round {
+    if (reads_maxima(source)) {
+        return load_run_keys(maxima_at(), source, first);
+    }
+    var keys = Round();
+    var raw = array<RawOctet, VALUE_SPAN>();
+    var places: array<u32, VALUE_SPAN>;
+#unroll step VALUE_SPAN
+    let octet = first + step * THREADS + thread;
+    places[step] = source_place(source, min(octet, source.octets - 1u));
+    if (octet < source.octets) {
+        raw[step] = fetch_octet(places[step]);
+    }
+#endunroll
+#unroll step VALUE_SPAN
+    if (first + step * THREADS + thread < source.octets) {
+        keys[step] = decode_octet(raw[step], places[step]);
+    }
+#endunroll
+    return keys;
+}
+
+fn load_run_keys(first_word: u32, source: Source, first: u32) -> Round {
+    var keys = Round();
+#unroll step SPAN
+    let octet = first + step * THREADS + thread;
+    if (octet < source.octets) {
+        keys[step] = load_run_octet(first_word, octet);
+    }
+#endunroll
+    return keys;
+}
+
+// Whether any thread has an octet at this step of a round.
+fn has_step(source: Source, first: u32, step: u32) -> bool {
+    return step == 0u || step * THREADS < min(source.octets - first, round_octets(source));
+}
+
+var<workgroup> dealt_bits: array<u32, THREADS>;
+
+// Turns a bit for each key of a round, a byte for each step, into the bits of the SPAN consecutive
+// octets from `SPAN × thread`. A barrier must come between two calls.
+fn deal_in_order(bits: u32) -> u32 {
+    if (SPAN == 1u) {
+        return bits;
+    }
+    dealt_bits[thread] = bits;
+    workgroupBarrier();
+    let first = SPAN * thread;
+    var dealt = 0u;
+#unroll i SPAN
+    dealt |= ((dealt_bits[first % THREADS + i] >> (first / THREADS * 8u)) & 0xFFu) << (8u * i);
+#endunroll
+    return dealt;
 }

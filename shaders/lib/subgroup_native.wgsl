@@ -22,9 +22,12 @@ fn enter(invocation: Invocation) {
 
 fn subgroup_scan(value: u32) -> Scan {
     var through = value;
-    for (var gap = 1u; gap < lanes; gap *= 2u) {
+#unroll step 7
+    const gap = 1u << step;
+    if (gap < lanes) {
         through += select(0u, subgroupShuffleUp(through, gap), lane >= gap);
     }
+#endunroll
     return Scan(through - value, subgroupShuffle(through, lanes - 1u));
 }
 

@@ -11,6 +11,8 @@ struct Window {
     // How many keys lie above the window, and how many in it.
     above: u32,
     inside: u32,
+    // A key's distance below `high`, shifted by this, is its bin.
+    shift: u32,
 }
 
 // Chooses every key above `key`, and the first `ties` that equal it.
@@ -19,12 +21,15 @@ struct Cut {
     ties: u32,
 }
 
-var<workgroup> crossing: vec3<u32>;
+var<workgroup> narrowed: Window;
+
+fn window_of(low: u32, high: u32, above: u32, inside: u32) -> Window {
+    return Window(low, high, above, inside, bin_shift(high - low));
+}
 
 fn tally(window: Window, key: u32, times: u32) {
-    let width = window.high - window.low;
-    if (window.high - key <= width) {
-        atomicAdd(&bins[(window.high - key) >> bin_shift(width)], times);
+    if (window.high - key <= window.high - window.low) {
+        atomicAdd(&bins[(window.high - key) >> window.shift], times);
     }
 }
 
@@ -42,19 +47,18 @@ fn tally_octet(window: Window, keys: Octet) {
 // `count` is the count of this thread's bin. If the keys run out before the k-th, the result is
 // the worst infinity alone.
 fn narrow(window: Window, count: u32, k: u32) -> Window {
-    let scan = workgroup_scan(count);
-    let above = window.above + scan.before;
-    if (above < k && k <= above + count) {
-        crossing = vec3(thread, above, count);
+    let above = window.above + workgroup_scan(count).before;
+    if ((above < k) & ((k <= above + count) | (thread == THREADS - 1u))) {
+        var own = window_of(KEY_WORST_INFINITY, KEY_WORST_INFINITY, 0u, 0u);
+        if (k <= above + count) {
+            let high = window.high - (thread << window.shift);
+            let low = high - min(high - window.low, (1u << window.shift) - 1u);
+            own = window_of(low, high, above, count);
+        }
+        narrowed = own;
     }
     workgroupBarrier();
-    if (window.above + scan.total < k) {
-        return Window(KEY_WORST_INFINITY, KEY_WORST_INFINITY, 0u, 0u);
-    }
-    let found = crossing;
-    let shift = bin_shift(window.high - window.low);
-    let high = window.high - (found.x << shift);
-    return Window(high - min(high - window.low, (1u << shift) - 1u), high, found.y, found.z);
+    return narrowed;
 }
 
 // Narrows by what has been tallied, and leaves the bins clear.
@@ -64,7 +68,7 @@ fn narrow_by_bins(window: Window, k: u32) -> Window {
 }
 
 fn is_narrow(window: Window, enough: u32) -> bool {
-    return window.low == window.high || window.above + window.inside <= enough;
+    return (window.low == window.high) | (window.above + window.inside <= enough);
 }
 
 // A window of several keys is taken whole, which leaves no ties to count.

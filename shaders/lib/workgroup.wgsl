@@ -7,7 +7,7 @@
 #import subgroup
 
 // One for each subgroup, which has at least four lanes.
-const SET_CELLS = THREADS / 4u;
+const SET_CELLS = max(THREADS / max(EMULATED_LANES, 4u), 2u);
 
 var<workgroup> cells: array<atomic<u32>, 3u * SET_CELLS>;
 var<private> cell_set: u32;
@@ -66,7 +66,7 @@ fn workgroup_scan(value: u32) -> Scan {
     let own = subgroup_scan(value);
     for (var first = 0u; first < subgroups; first += lanes) {
         let other = first + lane;
-        if (other == 0u || (subgroup < other && other < subgroups)) {
+        if ((other - 1u >= subgroup) & (other < subgroups)) {
             atomicAdd(&cells[cell_set + other], own.total);
         }
     }

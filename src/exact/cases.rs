@@ -51,6 +51,33 @@ pub(crate) fn sampling() -> Cases<[u32; 8]> {
     }
 }
 
+/// A scale, a best key and a key that is no better give their distance, up to 47 units.
+#[cfg(feature = "wgpu31")]
+pub(crate) fn near_distances() -> Cases<[u32; 4]> {
+    let source = noise::Noise { seed: 3, stream: 0, position: 0 };
+    let (mut cases, mut expected) = (Vec::new(), Vec::new());
+    for case in 0..1 << 18 {
+        let word = |which: u32| source.word(8 * case + which);
+        let temperature = f32::from_bits(1 + word(0) % 0x7F7F_FFFF);
+        // Logits from far under a unit to far beyond noise, with gaps around the ruler's reach.
+        let sign = if word(1) % 2 == 0 { 1.0 } else { -1.0 };
+        let size = f64::from(temperature) * (f64::from(word(2)) / 2f64.powi(26) - 24.0).exp2();
+        let top = ((sign * size) as f32).max(f32::MIN);
+        let gap = f64::from(temperature) * f64::from(word(3) >> (case % 4)) / 2f64.powi(23);
+        let logit = match case % 8 {
+            0 => top.next_down(),
+            1 => f32::from_bits(word(4)).min(top),
+            _ => (f64::from(top) - gap) as f32,
+        }
+        .max(f32::MIN);
+        let scale = score::Scale::new(temperature);
+        let [top_key, key] = [top, logit].map(|x| ElementType::F32.key(x.to_bits(), false));
+        cases.push([scale.mantissa, scale.shift, top_key, key]);
+        expected.push([score::distance(scale.score(top), scale.score(logit)).min(47 << 24); 4]);
+    }
+    Cases { given: cases, expected }
+}
+
 /// Two floats and a divisor give their sum, difference, product and quotient, saturated.
 pub(crate) fn floats() -> Cases<[u32; 4]> {
     let source = noise::Noise { seed: 2, stream: 0, position: 0 };

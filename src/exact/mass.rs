@@ -1,21 +1,22 @@
 //! A token's probability relative to the best token's, and the bars that filters set on it.
 
-use super::fixed::{FRACTION_BITS, negative_log2, polynomial, split};
+use super::fixed::{FRACTION_BITS, negative_log2, split};
 
 /// The best token weighs 2⁴⁰. With 32 bits, a flat tail of a million tokens would be off by 1e-4.
 pub(crate) const MASS_BITS: u32 = 40;
 
-/// 2ᵗ on [0, 1], highest power first, with 27 fraction bits.
-/// A minimax fit that is exact at 0, and within a relative 3e-6.
-pub(crate) const EXP2: [i32; 5] = [1802100, 7011865, 32384081, 93018904, 1 << 27];
+/// 2⁻ᵗ on [0, 1] is 1 − t/2 − t(1 − t) × q(−t). These are q's coefficients, highest power first,
+/// with 18 fraction bits. The fit is exact at both ends, and within a relative 2.5e-6 as evaluated.
+pub(crate) const EXP2: [i32; 4] = [244, 2163, 12331, 50632];
 
-/// 2^(40 − distance), rounded down.
+/// 2^(40 − distance), rounded down. Every product fits 32 bits, as a row has one mass for each token.
 pub(crate) fn mass(distance: u32) -> u64 {
-    let Some(power) = (MASS_BITS << FRACTION_BITS).checked_sub(distance) else {
-        return 0;
-    };
-    let mantissa = polynomial(&EXP2, power & 0xFF_FFFF) as u64;
-    (mantissa << 13) >> (MASS_BITS - (power >> FRACTION_BITS))
+    let fraction = distance & 0xFF_FFFF;
+    let short = fraction >> 7;
+    let arch = (short * (short ^ 0x1_FFFF) + 0xFFFF) >> 16;
+    let depth = EXP2.iter().fold(0, |sum, &term| term as u32 - ((sum * short) >> 17));
+    let mantissa = (1 << FRACTION_BITS) - (fraction >> 1) - ((arch * depth) >> 12);
+    (u64::from(mantissa) << (MASS_BITS - FRACTION_BITS)) >> (distance >> FRACTION_BITS).min(63)
 }
 
 /// Top-p as a 32-bit fraction, or `None` when it is off.
@@ -50,7 +51,7 @@ mod tests {
         assert_eq!(mass(u32::MAX), 0);
         for distance in (0..42 << 24).step_by(1009) {
             let exact = (40.0 - f64::from(distance) / 2f64.powi(24)).exp2();
-            assert!((mass(distance) as f64 - exact).abs() <= 1.0 + exact * 3.1e-6, "{distance}");
+            assert!((mass(distance) as f64 - exact).abs() <= 1.0 + exact * 2.5e-6, "{distance}");
             assert!(mass(distance) <= 1 << 40);
         }
     }

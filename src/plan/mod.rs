@@ -31,6 +31,8 @@ pub(crate) fn shared_constants() -> Vec<(&'static str, u32)> {
         ("KEY_NAN", KEY_NAN),
         ("COUNTING_MAX", tuning::COUNTING_MAX),
         ("SHORTLIST_MAX_K", tuning::SMALL_K),
+        ("LARGEST_TILE", tuning::Tiling::LARGEST.values()),
+        ("MOST_STREAM_GROUPS", tuning::MOST_STREAM_GROUPS),
         ("MAX_DRAFT", MAX_DRAFT as u32),
         ("MAX_RING_COUNT", MAX_RING_COUNT),
         ("STATUS_HAD_NAN", Status::HAD_NAN.bits()),
@@ -117,6 +119,8 @@ impl Kernel {
 pub(crate) enum Grid {
     /// One for each so many columns, and at least one.
     Tiles(u32),
+    /// The same, but no more than the row's share of `MOST_STREAM_GROUPS`.
+    SharedTiles(u32),
     Fixed(u32),
     /// One for each so many columns of so many rows.
     Patches {
@@ -134,7 +138,7 @@ impl Grid {
     /// The rows that count as one in the grid.
     pub fn rows_each(self) -> u32 {
         match self {
-            Self::Tiles(_) | Self::Fixed(_) => 1,
+            Self::Tiles(_) | Self::SharedTiles(_) | Self::Fixed(_) => 1,
             Self::Patches { rows, .. } | Self::Stripes { rows, .. } => rows,
         }
     }
@@ -162,6 +166,10 @@ impl Step {
             Grid::Tiles(columns) | Grid::Patches { columns, .. } => {
                 (shape.columns as u32).div_ceil(columns).max(1)
             }
+            Grid::SharedTiles(columns) => (shape.columns as u32)
+                .div_ceil(columns)
+                .min(tuning::MOST_STREAM_GROUPS / rows)
+                .max(1),
             Grid::Fixed(stripes) | Grid::Stripes { stripes, .. } => stripes,
         };
         [across, rows.div_ceil(self.grid.rows_each())]

@@ -30,11 +30,10 @@ pub(crate) const POINTERS: [Role; 24] = {
 
 /// Then come the params, the element type, the launch's rows, and these. One that the plan leaves
 /// out is 0.
-pub(super) const CONSTANTS: [&str; 15] = [
+pub(super) const CONSTANTS: [&str; 14] = [
     "THREADS",
     "OCTETS",
     "TILE_VALUES",
-    "BINS",
     "CAPACITY",
     "BUCKETS",
     "ONE_TILE",
@@ -68,15 +67,14 @@ impl Variant {
             "argmax_reduce" | "log_sum_reduce" | "report_reduce" | "run_maxima" | "sample_race"
             | "top_k_wave" => &["OCTETS"],
             "sample_maxima" => &["OCTETS", "PATCHES_HERE"],
-            "sample_select" | "top_k_select" => &["RUNS"],
+            "sample_prefix" | "sample_select" | "top_k_select" => &["RUNS"],
             "head_product" => &["BITS", "TILE"],
             _ => &[],
         };
         let values = compiled_in.iter().map(|name| format!("_{}", kernel.value(name)));
         let lds_bytes = match kernel.name {
-            "report_select" | "sample_select" | "top_k_select" | "winners_sort" => {
-                8 * kernel.value("CAPACITY")
-            }
+            "report_select" | "sample_prefix" | "sample_select" | "top_k_select"
+            | "winners_sort" => 8 * kernel.value("CAPACITY"),
             "head_product" | "markov_score" => 16 * kernel.value("STAGED"),
             _ => 0,
         };

@@ -11,7 +11,7 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
     let tiling = Tiling::for_sampler(largest, options.bias_and_penalties);
     draw(&mut plan, largest, tiling, options, device);
     if let Some(most_best) = options.log_probs {
-        report(&mut plan, largest, tiling, most_best as u32, device);
+        report(&mut plan, largest, tiling, most_best as u32);
     }
     if options.bias_and_penalties {
         patch(&mut plan, largest, tiling, options);
@@ -46,8 +46,14 @@ fn draw(
     let stage =
         |kernel: Kernel| kernel.with("HAS_SHORTLIST", has_shortlist).with("HAS_PREFIX", has_prefix);
 
-    let selection = Selection::for_sampler(largest, most_kept, device);
+    let selection = Selection::for_sampler(largest, most_kept);
+    let prefix = Selection::for_prefix(largest);
     if !selection.runs {
+        if has_prefix {
+            let find = stage(prefix.kernel("sample_prefix")).with("LONG_ROWS", false);
+            plan.steps.push(find.on(Grid::Fixed(1)));
+            plan.scratch.records = 4;
+        }
         let select = stage(selection.kernel("sample_select")).with("LONG_ROWS", false);
         let select = select.with("RACES_HERE", has_race).with("OCTETS", 1_u32);
         plan.steps.push(select.on(Grid::Fixed(1)));
@@ -55,28 +61,34 @@ fn draw(
     }
 
     let stage = |kernel: Kernel| stage(kernel).with("LONG_ROWS", true);
-    let surveying = |name| stage(tiling.kernel(name)).with("BINS", selection.threads);
+    let surveying = |name| stage(tiling.kernel(name)).with("BINS", prefix.threads);
+    let one_workgroup = |selection: Selection, name| {
+        stage(selection.kernel(name)).with("TILE_VALUES", tiling.values()).on(Grid::Fixed(1))
+    };
     plan.scratch.records = 4 * (1 + tiling.count(largest));
     if has_shortlist {
         plan.steps.push(surveying("sample_maxima").on(tiling.grid()));
         plan.scratch.list = tiling.count(largest) * tiling.values() / RUN;
-        if has_prefix {
-            plan.steps.push(surveying("sample_survey").on(tiling.grid()));
-            plan.scratch.bins = 3 * selection.threads;
-        }
-        let select = stage(selection.kernel("sample_select"));
-        plan.steps.push(select.with("TILE_VALUES", tiling.values()).on(Grid::Fixed(1)));
+    }
+    if has_prefix {
+        plan.steps.push(surveying("sample_survey").on(tiling.grid()));
+        plan.steps.push(one_workgroup(prefix, "sample_prefix"));
+        plan.scratch.bins = 3 * prefix.threads;
+        // The maxima, and the second best keys.
+        plan.scratch.list = 2 * Tiling::LARGEST.count(largest) * Tiling::LARGEST.values() / RUN;
     }
     if has_race {
         plan.steps.push(stage(tiling.kernel("sample_race")).on(tiling.grid()));
-        plan.steps
-            .push(stage(tiling.finisher("sample_finish", largest, device)).on(Grid::Fixed(1)));
     }
+    plan.steps.push(match has_shortlist {
+        true => one_workgroup(selection, "sample_select"),
+        false => stage(tiling.finisher("sample_finish", largest, device)).on(Grid::Fixed(1)),
+    });
 }
 
 /// Log-probabilities read the row again, after the draw.
-fn report(plan: &mut Plan, largest: &Shape, tiling: Tiling, most_best: u32, device: &Capabilities) {
-    let select = Selection::for_report(largest, most_best, device).kernel("report_select");
+fn report(plan: &mut Plan, largest: &Shape, tiling: Tiling, most_best: u32) {
+    let select = Selection::for_report(largest, most_best).kernel("report_select");
     plan.steps.push(tiling.kernel("report_reduce").on(tiling.grid()));
     plan.steps.push(select.with("TILE_VALUES", tiling.values()).on(Grid::Fixed(1)));
     plan.scratch.records = 4 * (1 + tiling.count(largest));

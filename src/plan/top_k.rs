@@ -48,7 +48,7 @@ fn reduce(plan: &mut Plan, names: [&'static str; 2], shape: &Shape, device: &Cap
 fn shortlist(plan: &mut Plan, selection: Selection, shape: &Shape, options: &TopK) {
     if selection.runs {
         let tiling = Tiling::spread(shape);
-        plan.steps.push(tiling.kernel("run_maxima").on(tiling.grid()));
+        plan.steps.push(tiling.kernel("run_maxima").on(Grid::SharedTiles(tiling.values())));
         plan.scratch.list = tiling.count(shape) * tiling.values() / RUN;
     }
     let small = options.k.min(shape.columns) as u32 <= SMALL_K;

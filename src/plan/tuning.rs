@@ -7,6 +7,8 @@ use crate::Shape;
 pub(crate) const RUN: u32 = 32;
 /// Every device allows this workgroup, and streaming gains nothing from a larger one.
 pub(crate) const STREAM_THREADS: u32 = 256;
+/// Enough workgroups to fill any card several times over.
+pub(crate) const MOST_STREAM_GROUPS: u32 = 4096;
 /// The most octets that a thread holds: its marks fill one word.
 pub(crate) const MAX_OCTETS: u32 = 4;
 /// A reduction takes a row up to this long as one tile.
@@ -19,15 +21,16 @@ pub(crate) const COLUMNS_PER_WINNER: u32 = 3 * RUN;
 const LARGEST_SHORTLIST_K: u32 = 4096;
 /// Past this, one workgroup is too slow even for a row's maxima.
 pub(crate) const LONGEST_FOR_RUNS: u32 = 1 << 23;
-/// A list up to this long is ranked as it is, without first trimming it to k.
-pub(crate) const COUNTING_MAX: u32 = 128;
+/// A list up to this long is ranked by comparing every pair.
+pub(crate) const COUNTING_MAX: u32 = 96;
 /// Up to this k, ranking by counting beats a sort, and the sampler gives each token a thread.
 pub(crate) const SMALL_K: u32 = 256;
 /// The winners that one workgroup sorts in the general top-k.
 pub(crate) const SORT_BLOCK: u32 = 1024;
-/// The largest workgroups that select for top-k, and for the sampler.
+/// The largest workgroup that selects for top-k.
 pub(crate) const MOST_TOP_K_THREADS: u32 = 1024;
-pub(crate) const MOST_SAMPLER_THREADS: u32 = 512;
+/// The sampler's workgroups have a thread for each kept token, and for each bin of a survey.
+pub(crate) const SAMPLER_THREADS: u32 = SMALL_K;
 
 /// Up to this k, one native wave selects from a row that fits its registers.
 pub(crate) const WAVE_K: u32 = 64;
@@ -122,6 +125,8 @@ pub(crate) struct Selection {
     span: u32,
     /// The same when it reads the row's values, which take much more code than maxima do.
     value_span: u32,
+    /// Whether the whole row stays in registers.
+    one_round: bool,
     /// The maxima that a thread keeps to guess a cut from.
     buckets: u32,
     /// Whether it starts from run maxima, which another dispatch writes.
@@ -149,7 +154,7 @@ impl Selection {
             .max(winners.div_ceil(2))
             .max(for_ranking * winners.min(SMALL_K))
             .next_power_of_two()
-            .clamp(smallest_workgroup(device), largest_workgroup(device, MOST_TOP_K_THREADS));
+            .clamp(smallest_workgroup(device), largest_workgroup(device));
 
         // Twice k leaves room for a guessed cut. Runs give more when winners crowd together.
         let needed = (2 * k).min(columns).next_power_of_two().max(threads);
@@ -165,21 +170,27 @@ impl Selection {
         Some(Self::new(threads, capacity, columns, k, runs))
     }
 
-    /// For the sampler, whose rows keep at most `most_kept` tokens.
-    pub fn for_sampler(shape: &Shape, most_kept: u32, device: &Capabilities) -> Self {
-        let columns = shape.columns as u32;
-        // Only a survey gains from more threads, as it has a bin for each.
-        let surveys = most_kept > SMALL_K && columns > SHORT_ROW;
-        let roomy = surveys && device.workgroup_bytes >= 32 << 10;
-        let threads = largest_workgroup(device, if roomy { MOST_SAMPLER_THREADS } else { SMALL_K });
-        let capacity = 2 * threads;
-        Self::new(threads, capacity, columns, most_kept.min(SMALL_K), columns > LONGEST_DIRECT_ROW)
+    /// For the sampler's draw, whose rows keep at most `most_kept` tokens.
+    pub fn for_sampler(shape: &Shape, most_kept: u32) -> Self {
+        let runs = shape.columns as u32 > LONGEST_DIRECT_ROW;
+        let selection = Self::in_sampler(shape, most_kept.min(SMALL_K), runs);
+        // With no promise, a k that needs a longer span is rare, and its code is slow to compile.
+        let value_span = if runs && most_kept > SMALL_K { 1 } else { selection.value_span };
+        Self { value_span, ..selection }
+    }
+
+    /// For finding where a row's kept prefix ends.
+    pub fn for_prefix(shape: &Shape) -> Self {
+        Self { span: 4, value_span: 2, one_round: false, buckets: 1, ..Self::for_sampler(shape, 1) }
     }
 
     /// For the best tokens that come with log-probabilities. Their sum's pass writes run maxima.
-    pub fn for_report(shape: &Shape, most_best: u32, device: &Capabilities) -> Self {
-        let threads = largest_workgroup(device, SMALL_K);
-        Self::new(threads, 2 * threads, shape.columns as u32, most_best.max(1), true)
+    pub fn for_report(shape: &Shape, most_best: u32) -> Self {
+        Self::in_sampler(shape, most_best.max(1), true)
+    }
+
+    fn in_sampler(shape: &Shape, k: u32, runs: bool) -> Self {
+        Self::new(SAMPLER_THREADS, 2 * SAMPLER_THREADS, shape.columns as u32, k, runs)
     }
 
     fn new(threads: u32, capacity: u32, columns: u32, k: u32, runs: bool) -> Self {
@@ -191,7 +202,8 @@ impl Selection {
             if runs { (columns.div_ceil(RUN), 8) } else { (columns, 2) };
         let busy_threads = first_source.div_ceil(8).clamp(1, threads);
         let buckets = (per_winner * k).div_ceil(busy_threads).next_power_of_two().min(8);
-        Self { threads, capacity, span, value_span, buckets, runs }
+        let one_round = !runs && columns <= (8 * span * threads).min(LONGEST_DIRECT_ROW);
+        Self { threads, capacity, span, value_span, one_round, buckets, runs }
     }
 
     pub fn kernel(self, name: &'static str) -> Kernel {
@@ -201,13 +213,14 @@ impl Selection {
             .with("HELD", self.capacity / self.threads)
             .with("SPAN", self.span)
             .with("VALUE_SPAN", self.value_span)
+            .with("ONE_ROUND", self.one_round)
             .with("BUCKETS", self.buckets)
             .with("RUNS", self.runs)
     }
 }
 
-fn largest_workgroup(device: &Capabilities, most: u32) -> u32 {
-    1 << device.max_threads.min(most).ilog2()
+fn largest_workgroup(device: &Capabilities) -> u32 {
+    1 << device.max_threads.min(MOST_TOP_K_THREADS).ilog2()
 }
 
 /// The octets of the row that a shortlist expects to read.
@@ -232,7 +245,7 @@ fn maxima_octets(columns: u32, runs: bool) -> u32 {
     if runs { (columns / RUN).div_ceil(8) } else { 0 }
 }
 
-/// The two lists, then the bins, cells and emulated lanes.
+/// The two lists, then the bins, the dealt bits, and the cells or emulated lanes.
 fn shortlist_bytes(threads: u32, capacity: u32) -> u32 {
-    8 * capacity + 12 * threads + 64
+    8 * capacity + 14 * threads + 64
 }

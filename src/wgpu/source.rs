@@ -22,17 +22,17 @@ pub(super) const KERNELS: &[(&str, &str)] = files!("shaders":
     "argmax_finish" "argmax_reduce" "attention_mix" "attention_score" "head_product"
     "log_sum_finish" "log_sum_reduce" "markov_pick" "markov_score" "radix_clear" "radix_count"
     "radix_mark" "radix_scan" "radix_scatter" "report_reduce" "report_select" "run_maxima"
-    "sample_finish" "sample_maxima" "sample_patch" "sample_race" "sample_select" "sample_survey"
+    "sample_finish" "sample_maxima" "sample_patch" "sample_prefix" "sample_race" "sample_select" "sample_survey"
     "top_k_select" "verify_accept" "winners_finish" "winners_merge" "winners_sort"
 );
 
 const LIBRARY: &[(&str, &str)] = files!("shaders/lib":
     "bins" "blocks" "blocks_halves" "blocks_q4_k" "blocks_q6_k" "blocks_q8_0" "chain" "draw" "fixed"
-    "float" "key" "kv" "list" "log_sum" "marks" "mass" "noise" "output" "overlay" "params"
-    "patching" "prefix" "product" "race" "radix" "ranked" "records" "report" "request" "results"
-    "route" "row" "runs" "score" "scratch_atomics" "scratch_quads" "scratch_words" "settle"
-    "shortlist" "slot" "source" "standing" "subgroup" "subgroup_emulated" "subgroup_native" "survey"
-    "team" "tile" "touches" "weights" "window" "workgroup"
+    "float" "held" "key" "kv" "list" "log_sum" "marks" "mass" "noise" "output" "overlay" "params"
+    "patching" "prefix" "product" "race" "radix" "rank" "ranked" "records" "report" "request" "results"
+    "route" "row" "ruler" "runs" "score" "scratch_atomics" "scratch_quads" "scratch_words" "settle"
+    "shortlist" "slot" "source" "standing" "stretch" "subgroup" "subgroup_emulated" "subgroup_native" "survey"
+    "team" "tile" "touches" "trim" "weights" "window" "workgroup"
 );
 
 /// What a context changes in every kernel.

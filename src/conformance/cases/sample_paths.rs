@@ -14,6 +14,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     filters(tier, rng, sink);
     scales(tier, rng, sink);
     widths(tier, rng, sink);
+    hidden_crossings(rng, sink);
 
     let dense = rows::matrix(ElementType::F32, &[Pattern::Gaussian; 13], 9001, 50, rng);
     let mut split = Case::sample("a split batch", rows::spaced(&dense, 1, 2), every_route(rng));
@@ -132,6 +133,28 @@ fn scales(tier: Tier, rng: &mut Rng, sink: Sink) {
                 sink,
             );
         }
+    }
+}
+
+/// The filters end among tokens that each share a run with one better token, or with two that tie.
+/// Those runs are few, or more than a list holds. A NaN lies in a run that no filter keeps.
+fn hidden_crossings(rng: &mut Rng, sink: Sink) {
+    for (runs, leaders) in [(300, &[3][..]), (300, &[3, 20]), (300, &[3, 4]), (600, &[31])] {
+        let mut row = vec![-20.0; 20_000];
+        for run in row.chunks_mut(32).take(runs) {
+            leaders.iter().for_each(|&place| run[place] = 1.0);
+            run[11] = rng.f32() / 50.0;
+        }
+        row[19_999] = f32::NAN;
+        let past_leaders = (leaders.len() as f32 + 0.2) / (leaders.len() as f32 + 0.37);
+        let requests = [
+            Sampling::new().top_p(past_leaders),
+            Sampling::new().top_k(runs * leaders.len() + runs / 2),
+            Sampling::new().top_p(0.01),
+        ];
+        let requests = requests.map(|request| scattered(request, rng));
+        let name = format!("a cut behind places {leaders:?} of {runs} runs");
+        under_each_promise(&name, &Matrix::row(&row), &requests, LONG, sink);
     }
 }
 

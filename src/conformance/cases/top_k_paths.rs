@@ -8,7 +8,8 @@ use crate::conformance::case::{Case, Matrix};
 use crate::conformance::rows::{self, PATTERNS, Pattern};
 use crate::ops::ranges::Sequences;
 use crate::plan::tuning::{
-    COLUMNS_PER_WINNER, COUNTING_MAX, LONGEST_FOR_RUNS, SHORT_ROW, SMALL_K, SORT_BLOCK,
+    COLUMNS_PER_WINNER, COUNTING_MAX, LONGEST_FOR_RUNS, MOST_STREAM_GROUPS, SHORT_ROW, SMALL_K,
+    SORT_BLOCK,
 };
 use crate::{ElementType, Shape, TopK};
 
@@ -17,6 +18,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     paths(tier, rng, sink);
     lengths(tier, rng, sink);
     splits(rng, sink);
+    crowds(rng, sink);
     if tier == Tier::Full {
         boundaries(rng, sink);
         peers(rng, sink);
@@ -79,6 +81,22 @@ fn lengths(tier: Tier, rng: &mut Rng, sink: Sink) {
             sink(case.with_lengths(edges.clone()).prepared_for(1, columns));
         }
     }
+}
+
+/// Winners that share one bin when they are ranked, and tiles that share a workgroup.
+fn crowds(rng: &mut Rng, sink: Sink) {
+    for (columns, levels) in [(4096, 3), (4096, 200), (LONG, 40)] {
+        let level = |_| f32::from_bits(1f32.to_bits() + rng.u32(..levels));
+        let mut row: Vec<_> = (0..columns).map(level).collect();
+        row[columns / 2] = 1e30;
+        let name = format!("an outlier above {levels} close values in {columns}");
+        sink(Case::top_k(name, Matrix::row(&row), TopK::new(SMALL_K as usize)));
+    }
+    let rows = MOST_STREAM_GROUPS as usize / 3;
+    let matrix = Matrix::repeated(rows, &rows::row(Pattern::Gaussian, LONG, 20, rng));
+    let lengths = (0..rows).map(|row| if row % 500 == 0 { LONG - row } else { row % 50 } as i32);
+    let case = Case::top_k("a large batch with few long rows", matrix, TopK::new(20));
+    sink(case.with_lengths(lengths.collect()));
 }
 
 /// Batches larger than a binding, with sequences and 16-bit values that straddle the parts.

@@ -26,7 +26,7 @@ fn layout_header() -> String {
         ("ELEMENT_BF16", Bf16 as u32),
         ("STREAM_THREADS", tuning::STREAM_THREADS),
         ("MOST_TOP_K_THREADS", tuning::MOST_TOP_K_THREADS),
-        ("MOST_SAMPLER_THREADS", tuning::MOST_SAMPLER_THREADS),
+        ("SAMPLER_THREADS", tuning::SAMPLER_THREADS),
         ("MAX_OCTETS", tuning::MAX_OCTETS),
         ("VALUE_SPAN", tuning::NATIVE_VALUE_SPAN),
         ("WAVE_K", tuning::WAVE_K),
@@ -111,11 +111,20 @@ fn the_module_has_exactly_the_variants_that_plans_ask_for() {
             let Variant { symbol, threads, lds_bytes, .. } = Variant::new(&step.kernel, F32);
             let most_threads = match step.kernel.name {
                 "top_k_select" => tuning::MOST_TOP_K_THREADS,
-                "sample_select" => tuning::MOST_SAMPLER_THREADS,
+                "sample_prefix" | "sample_select" => tuning::SAMPLER_THREADS,
                 _ => tuning::STREAM_THREADS,
             };
             assert!(threads <= most_threads && threads % device.max_lanes == 0, "{step:?}");
             assert!(lds_bytes <= 8 * tuning::LONGEST_NATIVE_LIST, "{step:?}");
+            // The native kernels size two lists for themselves.
+            let capacity = step.kernel.value("CAPACITY");
+            match step.kernel.name {
+                "sample_prefix" => assert_eq!(capacity, 2 * tuning::SAMPLER_THREADS),
+                _ if step.kernel.value("RANK_BY_COUNTING") == 1 => {
+                    assert!(capacity <= most_threads)
+                }
+                _ => {}
+            }
             planned.insert(symbol);
         }
     }
