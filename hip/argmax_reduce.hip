@@ -1,16 +1,13 @@
 // Finds a tile's best key and the lowest column that holds it. A row of one tile is done here;
-// otherwise the pair goes to the tile's two words of scratch.
+// otherwise the pair goes to the tile's two words of scratch. A workgroup may take several tiles.
 //
 // Scratch has room for every tile of the largest shape, and tiles past the row write nothing.
 
 #include "lib/output.h"
 #include "lib/tile.h"
 
-template <u32 OCTETS> DEVICE void argmax_reduce(const Arguments& given) {
-    Workgroup group(given.constants.threads);
-    Row row = open_range(given, group_y());
-    u32 tile = group_x();
-    if (tile > 0 && !is_in_row<OCTETS>(group, tile, row)) return;
+template <u32 OCTETS>
+DEVICE void reduce_tile(const Arguments& given, Workgroup& group, const Row& row, u32 tile) {
     Places<OCTETS> places = tile_places<OCTETS>(group, tile);
     Keys<OCTETS> keys = row.load(places);
     u32 own = keys.max(), top = wave_max(own);
@@ -29,4 +26,14 @@ template <u32 OCTETS> DEVICE void argmax_reduce(const Arguments& given) {
     if (group.thread != 0) return;
     if (given.constants.one_tile) return write_entry(given, row, 0, ~u32(winner));
     reinterpret_cast<u64*>(row.scratch)[tile] = winner;
+}
+
+template <u32 OCTETS> DEVICE void argmax_reduce(const Arguments& given) {
+    Workgroup group(given.constants.threads);
+    Row row = open_range(given, group_y());
+    KEEP_ROLLED
+    for (u32 tile = group_x(); tile == 0 || is_in_row<OCTETS>(group, tile, row);
+        tile += groups_across(given)) {
+        reduce_tile<OCTETS>(given, group, row, tile);
+    }
 }

@@ -1,5 +1,4 @@
-// Streams tiles and writes the best key of each run of 32 values. In a large batch a workgroup
-// takes several, so that few are started for nothing when rows are far shorter than their buffer.
+// Streams one or more tiles and writes the best key of each run of 32 values.
 //
 // A tile that holds any of the row writes all its runs, and scratch has room for whole tiles.
 
@@ -8,9 +7,8 @@
 template <u32 OCTETS> DEVICE void run_maxima(const Arguments& given) {
     Workgroup group(STREAM_THREADS);
     Row row = open_range(given, group_y());
-    u32 across = greater(MOST_STREAM_GROUPS / given.params.part_rows, 1u);
     KEEP_ROLLED
-    for (u32 tile = group_x(); is_in_row<OCTETS>(group, tile, row); tile += across) {
+    for (u32 tile = group_x(); is_in_row<OCTETS>(group, tile, row); tile += groups_across(given)) {
         Places<OCTETS> places = tile_places<OCTETS>(group, tile);
         write_run_maxima(row.scratch + given.params.list_offset, places, row.load(places));
     }

@@ -8,7 +8,8 @@
 #include "lib/survey.h"
 #include "lib/tile.h"
 
-template <u32 OCTETS, bool PATCHES_HERE> DEVICE void sample_maxima(const Arguments& given) {
+template <u32 OCTETS, bool PATCHES_HERE, bool HAS_PREFIX>
+DEVICE void sample_maxima(const Arguments& given) {
     Workgroup group(STREAM_THREADS);
     Request request(given);
     const Row& row = request.row;
@@ -17,18 +18,16 @@ template <u32 OCTETS, bool PATCHES_HERE> DEVICE void sample_maxima(const Argumen
     Places<OCTETS> places = tile_places<OCTETS>(group, tile);
     Keys<OCTETS> keys;
     if constexpr (PATCHES_HERE) keys = load_and_patch_tile(request, tile);
-    bool is_surveyed = false;
     // Under a promise of a small top-k every row needs this pass, so no load waits for the slot.
-    if (given.constants.has_prefix) {
+    if constexpr (HAS_PREFIX) {
         Route route = request.route();
         if (route == Route::RACE || route == Route::REFUSED) return;
-        is_surveyed = route == Route::PREFIX && needs_survey(request);
-        if (tile == 0 && is_surveyed) Bins::in_scratch(request).clear(group.thread);
+        if (tile == 0 && route == Route::PREFIX) Bins::in_scratch(request).clear(group.thread);
     }
     if constexpr (!PATCHES_HERE) keys = row.load(places);
 
     write_run_maxima(row.scratch + given.params.list_offset, places, keys);
-    if (is_surveyed) write_run_seconds(run_seconds(given, row), places, keys);
+    if constexpr (HAS_PREFIX) write_run_seconds(run_seconds(given, row), places, keys);
     Pair summary = group.max(Pair{keys.max(), keys.has_nan()});
     if (group.thread == 0) store_quad(tile_record(row, tile), {{summary.first, summary.second}});
 }

@@ -1,5 +1,5 @@
 // Finds a tile's best key and the lowest column that holds it. A row of one tile is done here;
-// otherwise the pair goes to the tile's two words of scratch.
+// otherwise the pair goes to the tile's two words of scratch. A workgroup may take several tiles.
 //
 // Scratch has room for every tile of the largest shape, and tiles past the row write nothing.
 
@@ -9,14 +9,7 @@
 
 @group(0) @binding(3) var<storage, read_write> scratch: array<vec2<u32>>;
 
-@compute @workgroup_size(THREADS)
-fn main(invocation: Invocation) {
-    open_row(invocation);
-    start_workgroup();
-    let tile = invocation.group.x;
-    if (tile > 0u && tile >= tile_count()) {
-        return;
-    }
+fn reduce_tile(tile: u32) {
     let keys = load_tile(tile);
     let own = thread_max(keys);
     let top = workgroup_max(own);
@@ -38,4 +31,17 @@ fn main(invocation: Invocation) {
         scratch[row.scratch / 2u + tile] = vec2(top, inverted);
 #endif
     }
+}
+
+@compute @workgroup_size(THREADS)
+fn main(invocation: Invocation) {
+    open_row(invocation);
+    start_workgroup();
+#if ONE_TILE
+    reduce_tile(0u);
+#else
+    for (var tile = invocation.group.x; tile < tile_count(); tile += groups_across()) {
+        reduce_tile(tile);
+    }
+#endif
 }

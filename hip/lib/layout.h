@@ -8,7 +8,8 @@
 
 constexpr u32 NONE = 0xFFFFFFFF;
 constexpr u32 KEY_NAN = 1;
-constexpr u32 COUNTING_MAX = 96;
+constexpr u32 COUNTING_MAX = 128;
+constexpr u32 CROWDED_BIN = 64;
 constexpr u32 SHORTLIST_MAX_K = 256;
 constexpr u32 LARGEST_TILE = 8192;
 constexpr u32 MOST_STREAM_GROUPS = 4096;

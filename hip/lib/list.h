@@ -56,10 +56,19 @@ struct List {
         u32* ends = histogram.next_bins();
         for_own_entries([&](u32, u32 bin) { lds_add(&counts[bin], 1u); });
         barrier();
+        constexpr u32 OWN_BINS = RADIX_BINS / WAVE;
+        u32 own[OWN_BINS], sum = 0, most = 0;
+        UNROLL(i, OWN_BINS) {
+            sum += own[i] = counts[OWN_BINS * lane_index() + i];
+            most = greater(most, own[i]);
+        }
+        // Where ties or an outlier crowd one bin, a sort is faster.
+        if (ballot(most > CROWDED_BIN) != 0) {
+            sort(group, count);
+            for (u32 rank = group.thread; rank < k; rank += group.threads) place(rank, rank);
+            return;
+        }
         if (group.wave == 0) {
-            constexpr u32 OWN_BINS = RADIX_BINS / WAVE;
-            u32 own[OWN_BINS], sum = 0;
-            UNROLL(i, OWN_BINS) sum += own[i] = counts[OWN_BINS * group.thread + i];
             u32 start = wave_sum_through(sum) - sum;
             UNROLL(i, OWN_BINS) {
                 ends[OWN_BINS * group.thread + i] = start;

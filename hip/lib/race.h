@@ -44,13 +44,20 @@ template <u32 OCTETS>
 DEVICE Standing race_tile(Workgroup& group, const Request& request, u32 tile, Prefix prefix) {
     Places<OCTETS> places = tile_places<OCTETS>(group, tile);
     Keys<OCTETS> keys = request.row.load(places);
-    Standing standing = {0, 0, keys.has_nan() ? NAN_TALLY : 0};
-    UNROLL(step, OCTETS)
-        UNROLL(i, 8) {
-            bool is_kept = prefix.holds(keys.octet[step][i], 8 * places.octet[step] + i);
-            keys.octet[step][i] = is_kept ? keys.octet[step][i] : KEY_PADDING;
-            standing.tally += is_kept;
+    Standing standing = {};
+    UNROLL(step, OCTETS) {
+        u32 worst = KEY_MAX, kept = 8;
+        UNROLL(i, 8) worst = lesser(worst, keys.octet[step][i]);
+        if (worst <= prefix.key) {
+            UNROLL(i, 8) {
+                bool is_kept = prefix.holds(keys.octet[step][i], 8 * places.octet[step] + i);
+                if (keys.octet[step][i] == KEY_NAN) standing.tally |= NAN_TALLY;
+                keys.octet[step][i] = is_kept ? keys.octet[step][i] : KEY_PADDING;
+                kept -= !is_kept;
+            }
         }
+        standing.tally += kept;
+    }
     u32 top = group.max(keys.max());
     if (top == KEY_PADDING) return standing;
 

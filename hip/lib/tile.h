@@ -13,6 +13,12 @@ template <u32 OCTETS> DEVICE bool is_in_row(const Workgroup& group, u32 tile, co
     return tile * 8 * OCTETS * group.threads < row.length;
 }
 
+// In a large batch, a row of `Grid::SharedTiles` has only so many workgroups. Few are then started
+// for nothing when rows are far shorter than their buffer.
+DEVICE u32 groups_across(const Arguments& given) {
+    return greater(MOST_STREAM_GROUPS / given.params.part_rows, 1u);
+}
+
 // Scratch has room for the runs of whole tiles.
 template <u32 OCTETS>
 DEVICE void write_run_maxima(u32* maxima, Places<OCTETS> places, const Keys<OCTETS>& keys) {

@@ -49,7 +49,8 @@ fn rank_among_all(count: u32, k: u32) {
     }
 }
 
-// A counting sort by bin leaves an entry only its own bin's few to compare with.
+// A counting sort by bin leaves an entry only its own bin's few to compare with. Where ties or an
+// outlier crowd one bin, a sort is faster.
 fn rank_within_bins(keys: Held, columns: Held, count: u32, k: u32) {
     let window = held_window(keys, HELD, KEY_PADDING);
     var arrivals = Held();
@@ -60,7 +61,8 @@ fn rank_within_bins(keys: Held, columns: Held, count: u32, k: u32) {
 #endunroll
     workgroupBarrier();
     let own_count = atomicLoad(&bins[thread]);
-    atomicStore(&bins[thread], workgroup_scan(own_count).before | (own_count << 16u));
+    let scan = workgroup_scan(own_count | (u32(own_count > CROWDED_BIN) << 16u));
+    atomicStore(&bins[thread], (scan.before & 0xFFFFu) | (own_count << 16u));
     workgroupBarrier();
 
     var starts_and_counts = Held();
@@ -72,6 +74,13 @@ fn rank_within_bins(keys: Held, columns: Held, count: u32, k: u32) {
         list_columns[place] = columns[i];
     }
 #endunroll
+    if (scan.total > 0xFFFFu) {
+        sort_list(count);
+        for (var rank = thread; rank < k; rank += THREADS) {
+            keep_ranked(rank, list_keys[rank], list_columns[rank]);
+        }
+        return;
+    }
     workgroupBarrier();
 #unroll i HELD
     let start = starts_and_counts[i] & 0xFFFFu;

@@ -10,6 +10,12 @@ fn tile_count() -> u32 {
     return divide_up(row.length, TILE);
 }
 
+// In a large batch, a row of `Grid::SharedTiles` has only so many workgroups. Few are then started
+// for nothing when rows are far shorter than their buffer.
+fn groups_across() -> u32 {
+    return max(MOST_STREAM_GROUPS / params.part_rows, 1u);
+}
+
 // Neighbouring threads take neighbouring octets, so loads coalesce.
 fn tile_octet(tile: u32, step: u32) -> u32 {
     return (tile * OCTETS + step) * THREADS + thread;

@@ -30,6 +30,7 @@ pub(crate) fn shared_constants() -> Vec<(&'static str, u32)> {
         ("NONE", NONE),
         ("KEY_NAN", KEY_NAN),
         ("COUNTING_MAX", tuning::COUNTING_MAX),
+        ("CROWDED_BIN", tuning::CROWDED_BIN),
         ("SHORTLIST_MAX_K", tuning::SMALL_K),
         ("LARGEST_TILE", tuning::Tiling::LARGEST.values()),
         ("MOST_STREAM_GROUPS", tuning::MOST_STREAM_GROUPS),

@@ -66,7 +66,7 @@ impl Variant {
         let compiled_in: &[&str] = match kernel.name {
             "argmax_reduce" | "log_sum_reduce" | "report_reduce" | "run_maxima" | "sample_race"
             | "top_k_wave" => &["OCTETS"],
-            "sample_maxima" => &["OCTETS", "PATCHES_HERE"],
+            "sample_maxima" => &["OCTETS", "PATCHES_HERE", "HAS_PREFIX"],
             "sample_prefix" | "sample_select" | "top_k_select" => &["RUNS"],
             "head_product" => &["BITS", "TILE"],
             _ => &[],

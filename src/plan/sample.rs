@@ -92,7 +92,7 @@ fn report(plan: &mut Plan, largest: &Shape, tiling: Tiling, most_best: u32) {
     plan.steps.push(tiling.kernel("report_reduce").on(tiling.grid()));
     plan.steps.push(select.with("TILE_VALUES", tiling.values()).on(Grid::Fixed(1)));
     plan.scratch.records = 4 * (1 + tiling.count(largest));
-    plan.scratch.list = tiling.count(largest) * tiling.values() / RUN;
+    plan.scratch.list = plan.scratch.list.max(tiling.count(largest) * tiling.values() / RUN);
 }
 
 /// Bias and penalties come first. The first pass over a long row does them itself, unless they

@@ -22,7 +22,9 @@ const LARGEST_SHORTLIST_K: u32 = 4096;
 /// Past this, one workgroup is too slow even for a row's maxima.
 pub(crate) const LONGEST_FOR_RUNS: u32 = 1 << 23;
 /// A list up to this long is ranked by comparing every pair.
-pub(crate) const COUNTING_MAX: u32 = 96;
+pub(crate) const COUNTING_MAX: u32 = 128;
+/// A longer one is ranked within bins, unless one holds more than this. Then it is sorted.
+pub(crate) const CROWDED_BIN: u32 = 64;
 /// Up to this k, ranking by counting beats a sort, and the sampler gives each token a thread.
 pub(crate) const SMALL_K: u32 = 256;
 /// The winners that one workgroup sorts in the general top-k.

@@ -95,8 +95,11 @@ fn crowds(rng: &mut Rng, sink: Sink) {
     let rows = MOST_STREAM_GROUPS as usize / 3;
     let matrix = Matrix::repeated(rows, &rows::row(Pattern::Gaussian, LONG, 20, rng));
     let lengths = (0..rows).map(|row| if row % 500 == 0 { LONG - row } else { row % 50 } as i32);
-    let case = Case::top_k("a large batch with few long rows", matrix, TopK::new(20));
-    sink(case.with_lengths(lengths.collect()));
+    for k in [1, 20] {
+        let name = format!("a large batch with few long rows, k = {k}");
+        let case = Case::top_k(name, matrix.clone(), TopK::new(k));
+        sink(case.with_lengths(lengths.clone().collect()));
+    }
 }
 
 /// Batches larger than a binding, with sequences and 16-bit values that straddle the parts.

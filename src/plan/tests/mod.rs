@@ -109,6 +109,19 @@ fn scratch_is_at_most_a_byte_a_value_beyond_patches_and_what_grows_with_k() {
 }
 
 #[test]
+fn an_optional_stage_takes_no_scratch_from_the_draw() {
+    for (device, columns) in all_devices().zip([300, 20_000, 60_000, 151_936, 1 << 20]) {
+        let parts = |options: &SamplerOptions| {
+            let scratch = sample::plan(&Shape::new(1, columns), options, &device).scratch;
+            [scratch.records, scratch.bins, scratch.list]
+        };
+        let plain = SamplerOptions::new();
+        let staged = parts(&plain.clone().log_probs(5).bias_and_penalties(true).verify(true));
+        assert!(parts(&plain).iter().zip(staged).all(|(&own, with)| own <= with), "{columns}");
+    }
+}
+
+#[test]
 fn a_small_batch_reads_the_weights_once_with_a_tile_that_fits() {
     for (device, format) in
         all_devices().flat_map(|device| [Q4K, Q5K, Q6K, Q8_0].map(|format| (device, format)))
