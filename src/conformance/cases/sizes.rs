@@ -8,7 +8,7 @@ use crate::conformance::Tier;
 use crate::conformance::case::{Case, Matrix};
 use crate::conformance::rows::{self, PATTERNS, Pattern};
 use crate::plan::tuning::WAVE_K;
-use crate::{ElementType, LogProbs, Sampling, TopK};
+use crate::{ElementType, LogProbs, SamplerOptions, Sampling, TopK};
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     let rng = &mut Rng::with_seed(9);
@@ -25,6 +25,9 @@ fn tiles(rng: &mut Rng, sink: Sink) {
             let name = format!("tiles for {batch} rows, {options:?}");
             sink(Case::top_k(name, matrix.clone(), options).prepared_for(batch, LONG));
         }
+        let name = format!("tiles for {batch} rows with a small top-k");
+        let case = Case::sample(name, matrix.clone(), vec![Sampling::new().top_k(50); 3]);
+        sink(case.with_options(SamplerOptions::new().promise_top_k(256)).prepared_for(batch, LONG));
         let base = Sampling::new().seed(5).log_probs(LogProbs::Final, 3);
         let requests = vec![base.clone().top_p(0.9), base.clone().top_k(50), base];
         sink(
