@@ -89,7 +89,7 @@ impl Context {
         let is_new = |kernel: &&Kernel| !cache.contains_key(&(specialise(family, kernel), element));
         let new: HashSet<_> = kernels.into_iter().filter(is_new).collect();
         drop(cache);
-        if new.len() < 2 {
+        if new.len() < 2 || self.check_support(family).is_err() {
             return;
         }
         std::thread::scope(|scope| {
@@ -102,6 +102,13 @@ impl Context {
         });
     }
 
+    fn check_support(&self, family: Family) -> Result<()> {
+        match family {
+            Family::Head | Family::Markov => self.require_subnormals(),
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn compile(
         &self,
         family: Family,
@@ -109,9 +116,7 @@ impl Context {
         element: ElementType,
     ) -> Result<wgpu::ComputePipeline> {
         let Self { device, shared, .. } = self;
-        if matches!(family, Family::Head | Family::Markov) {
-            self.require_subnormals()?;
-        }
+        self.check_support(family)?;
         let kernel = specialise(family, kernel);
         let cache = shared.pipelines.compiled.lock();
         let key = (kernel.clone(), element);

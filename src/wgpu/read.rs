@@ -1,7 +1,7 @@
 //! Reading buffers back to the host.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use super::context::{Context, guard};
@@ -13,18 +13,21 @@ use crate::{Error, Result};
 /// A sleeping thread wakes later than most calls end, so a wait first polls for this long.
 const POLL_FOR: Duration = Duration::from_micros(200);
 
-/// A buffer that is mapped or about to be. Dropping it unmaps it, even in a cancelled read.
-struct Mapping<'a>(&'a wgpu::Device, wgpu::Buffer);
+/// A buffer that is mapped or about to be, until this is dropped.
+struct Mapping(wgpu::Buffer);
 
-impl Drop for Mapping<'_> {
+impl Drop for Mapping {
     fn drop(&mut self) {
-        // It fails only where the mapping did, which the read has reported.
-        guard(self.0, || self.1.unmap()).ok();
+        self.0.unmap();
     }
 }
 
+fn finish_work(device: &wgpu::Device) -> Result<()> {
+    device.poll(wgpu::PollType::wait_indefinitely()).map(drop).map_err(Error::device)
+}
+
 impl Context {
-    /// Waits for submitted work, and reads back the whole values in a range.
+    /// Waits for the work submitted on a buffer, and reads back the whole values in a range.
     ///
     /// The range starts at a multiple of 4 bytes. A buffer with `MAP_READ` usage is read in place,
     /// which is fastest, and nothing else may use it meanwhile. Any other needs `COPY_SRC` usage,
@@ -62,9 +65,15 @@ impl Context {
         };
         let skipped = start % wgpu::MAP_ALIGNMENT;
         let window = start - skipped..start + bytes;
-        let mapping = self.map(buffer, window.clone(), wait).await?;
+        // Only this wait can be cancelled. A cancelled mapping would let its submit end a later one
+        // too early.
+        if let Wait::Yielding = wait {
+            let device = self.device.clone();
+            wait.for_work(move || finish_work(&device)).await?;
+        }
+        let mapping = self.map(buffer, window.clone())?;
 
-        let bytes = mapping.1.get_mapped_range(window).map_err(Error::device)?;
+        let bytes = mapping.0.get_mapped_range(window).map_err(Error::device)?;
         let mut values = zeros::<T>("the read-back", count)?;
         bytemuck::cast_slice_mut(&mut values)
             .copy_from_slice(&bytes[skipped as usize..][..count * size_of::<T>()]);
@@ -87,40 +96,39 @@ impl Context {
         self.allocate(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)
     }
 
-    async fn map(
-        &self,
-        buffer: wgpu::Buffer,
-        window: Range<u64>,
-        wait: Wait,
-    ) -> Result<Mapping<'_>> {
-        let (sender, mapped) = futures_channel::oneshot::channel();
-        let succeeded = Arc::new(OnceLock::new());
-        let outcome = succeeded.clone();
+    fn map(&self, buffer: wgpu::Buffer, window: Range<u64>) -> Result<Mapping> {
+        let (sender, mapped) = mpsc::channel();
         let started = guard(&self.device, || {
-            buffer.map_async(wgpu::MapMode::Read, window, move |result| {
-                outcome.get_or_init(|| result.is_ok());
-                drop(sender.send(result));
-            });
+            buffer.map_async(wgpu::MapMode::Read, window, move |result| drop(sender.send(result)));
         });
+        let mut outcome = mapped.try_recv().ok();
         // wgpu refuses a mapped buffer at once and reports nothing. That mapping is another's.
-        if started.is_ok() && succeeded.get() == Some(&false) {
+        if started.is_ok() && matches!(outcome, Some(Err(_))) {
             return Err(Error::invalid("range", "in a buffer that is mapped or lost", "readable"));
         }
-        let mapping = Mapping(&self.device, buffer);
+        let (mapping, start) = (Mapping(buffer), Instant::now());
         started?;
         // A native device makes progress only while something polls it.
-        let (device, start) = (self.device.clone(), Instant::now());
-        let poll = move || {
-            while succeeded.get().is_none() {
-                if start.elapsed() > POLL_FOR {
-                    return device.poll(wgpu::PollType::wait_indefinitely()).map(drop);
-                }
-                device.poll(wgpu::PollType::Poll)?;
-            }
-            Ok(())
-        };
-        wait.for_work(move || poll().map_err(Error::device)).await?;
-        mapped.await.map_err(Error::device)?.map_err(Error::device)?;
+        while outcome.is_none() && start.elapsed() < POLL_FOR {
+            self.device.poll(wgpu::PollType::Poll).map_err(Error::device)?;
+            outcome = mapped.try_recv().ok();
+        }
+        if outcome.is_none() {
+            self.check_owns(&mapping.0)?;
+            finish_work(&self.device)?;
+        }
+        let outcome = outcome.map_or_else(|| mapped.recv(), Ok);
+        outcome.map_err(Error::device)?.map_err(Error::device)?;
         Ok(mapping)
+    }
+
+    /// Another device's buffer would never be mapped. Only an encoder can tell whose it is.
+    fn check_owns(&self, buffer: &wgpu::Buffer) -> Result<()> {
+        guard(&self.device, || {
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            let transition = wgpu::BufferTransition { buffer, state: wgpu::BufferUses::MAP_READ };
+            encoder.transition_resources([transition].into_iter(), std::iter::empty());
+            drop(encoder.finish());
+        })
     }
 }

@@ -4,7 +4,7 @@ use std::task::{Context, Waker};
 
 use wavepick::wgpu31::wgpu::{self, BufferUsages};
 
-use crate::fixture::{ENGINE, assert_refused};
+use crate::fixture::{ENGINE, Engine, assert_refused};
 
 fn mappable(words: &[u32]) -> wgpu::Buffer {
     let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
@@ -41,4 +41,12 @@ fn a_buffer_that_the_caller_has_mapped_is_refused_and_stays_mapped() {
         "range is in a buffer that is mapped",
     );
     assert_eq!(*view, [7, 0, 0, 0]);
+}
+
+#[test]
+fn a_buffer_of_another_device_is_an_error_and_no_hang() {
+    let buffer = mappable(&[7]);
+    let error = Engine::new().context.read::<u32>(buffer.slice(..)).unwrap_err();
+    assert!(matches!(error, wavepick::Error::Device { .. }), "{error}");
+    assert_eq!(ENGINE.words(&buffer), [7]);
 }
