@@ -27,7 +27,8 @@ DEVICE bool race_few(Workgroup& group, const Request& request, Prefix prefix, St
         Keys<1> keys = row.load_octet(octet);
         UNROLL(i, 8) kept |= u32(prefix.holds(keys.octet[0][i], 8 * octet + i)) << i;
         for (; kept != 0; kept &= kept - 1) {
-            tokens[lesser(lds_add(&found, 1u), STREAM_THREADS - 1)] = 8 * octet + lowest_bit(kept);
+            u32 slot = lds_add(&found, 1u);
+            if (slot < STREAM_THREADS) tokens[slot] = 8 * octet + lowest_bit(kept);
         }
     }
     barrier();

@@ -37,8 +37,10 @@ fn list_kept(tile: u32, prefix: Prefix, own_maximum: u32) -> u32 {
         kept |= u32(is_in_prefix(prefix, keys[i / 4u][i % 4u], 8u * octet + i)) << i;
 #endunroll
         for (; kept != 0u; kept &= kept - 1u) {
-            let slot = min(atomicAdd(&kept_found, 1u), THREADS - 1u);
-            kept_tokens[slot] = 8u * octet + firstTrailingBit(kept);
+            let slot = atomicAdd(&kept_found, 1u);
+            if (slot < THREADS) {
+                kept_tokens[slot] = 8u * octet + firstTrailingBit(kept);
+            }
         }
     }
     workgroupBarrier();
@@ -67,8 +69,10 @@ fn main(invocation: Invocation) {
         few = list_kept(tile, prefix, own_maximum);
     }
     if (few <= THREADS) {
-        let runs = u32(thread < few);
-        field = Field(runs, kept_tokens[thread], runs + saw_nan * NAN_TALLY);
+        field.tally = saw_nan * NAN_TALLY;
+        if (thread < few) {
+            field = Field(1u, kept_tokens[thread], field.tally + 1u);
+        }
     }
 #else
     // Without filters, even a refused row races, so that its loads need not wait for its slot.

@@ -21,10 +21,11 @@ fn wide_multiply(a: u32, b: u32) -> Wide {
     return Wide(a * b, (a >> 16u) * (b >> 16u) + (first >> 16u) + (second >> 16u));
 }
 
-// For a shift from 0 to 63. WGSL takes the amount of a shift modulo 32.
+// For a shift from 0 to 63.
 fn wide_shift_right(value: Wide, shift: u32) -> Wide {
     let near = select(value, Wide(value.y, 0u), shift >= 32u);
-    return Wide((near.x >> shift) | ((near.y << 1u) << ~shift), near.y >> shift);
+    let part = shift % 32u;
+    return Wide((near.x >> part) | ((near.y << 1u) << (31u - part)), near.y >> part);
 }
 
 fn times_fraction(value: i32, fraction: u32) -> i32 {

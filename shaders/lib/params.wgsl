@@ -53,8 +53,8 @@ struct Params {
     best_tokens_at: u32,
     best_logits_at: u32,
     best_log_probs_at: u32,
-    // The float kernels. Their `_at` and `row_units` count the units that a buffer is read in.
     part_rows: u32,
+    // The float kernels. Their `_at` and `row_units` count the units that a buffer is read in.
     width: u32,
     // The weights, or attention's kv.
     weights_at: u32,

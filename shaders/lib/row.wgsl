@@ -17,7 +17,6 @@
 #endif
 
 const PER_WORD = 4u / ELEMENT_BYTES;
-const PAST_EVERY_ROW = 0x10000000u;
 // A run is the 32 values that one maximum stands for.
 const RUN_OCTETS = 4u;
 

@@ -27,7 +27,8 @@ fn low_score(scale: Scale, key: u32) -> u32 {
 // and skips no float within it.
 fn open_ruler(scale: Scale, top: u32) -> Ruler {
     let exponent = i32(scale.shift) - 27;
-    let gap = select(u32(exponent << 23u) | 0x400000u, 0xC00000u >> u32(1 - exponent), exponent < 1);
+    let subnormal = 0xC00000u >> u32(clamp(1 - exponent, 0, 31));
+    let gap = select((u32(exponent) << 23u) | 0x400000u, subnormal, exponent < 1);
     var lowest = float_subtract(key_float(top), gap);
     lowest = select(lowest, FLOAT_SIGN | (FLOAT_INFINITY - 1u), exponent > 254);
     lowest = select(lowest, key_float(top), is_beyond_noise(scale, key_magnitude(top)));

@@ -104,7 +104,8 @@ fn gather_members(source: Source, stretch: Stretch, top_score: Wide) {
 fn gather_from_runs(stretch: Stretch, top_score: Wide) {
     const OCTET_COLUMNS = 64u * RUN_OCTETS;
     let maxima = Source(SOURCE_MAXIMA, stretch.last / OCTET_COLUMNS + 1u);
-    for (var first = stretch.first / OCTET_COLUMNS; first < maxima.octets; first += SPAN * THREADS) {
+    let start = stretch.first / OCTET_COLUMNS;
+    for (var first = start; first < maxima.octets; first += SPAN * THREADS) {
         let best = load_run_keys(maxima_at(), maxima, first);
         let second = load_run_keys(seconds_at(), maxima, first);
         var reaching = 0u;
