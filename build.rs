@@ -29,6 +29,10 @@ fn setting(name: &str) -> Option<String> {
 
 fn build() -> Result<(), String> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?);
+    // Compiling takes minutes, and a lint loads no kernel.
+    if cfg!(clippy) {
+        return write_list(&out, "", Path::new(""));
+    }
     let asked = setting("WAVEPICK_HIP_TARGETS");
     let listed = asked.as_deref().unwrap_or(DEFAULT_TARGETS);
     let mut wanted: Vec<_> =
@@ -71,9 +75,13 @@ fn build() -> Result<(), String> {
 
     let entry =
         |target: &&str| format!("({target:?}, &Aligned(*include_bytes!({:?}))),", object(target));
-    let list = format!("&[{}]", targets.iter().map(entry).collect::<String>());
+    write_list(&out, &targets.iter().map(entry).collect::<String>(), &clang)
+}
+
+fn write_list(out: &Path, entries: &str, clang: &Path) -> Result<(), String> {
     // The tests read the code objects with this clang's own tools.
     println!("cargo::rustc-env=WAVEPICK_HIP_BUILT_BY={}", clang.display());
+    let list = format!("&[{entries}]");
     fs::write(out.join("code_objects.rs"), list).map_err(|error| error.to_string())
 }
 

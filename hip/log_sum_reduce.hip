@@ -1,5 +1,6 @@
 // Sums a tile's weights relative to its own maximum, so the sum is from 1 to the tile's size.
 // A row of one tile is done here; otherwise the pair goes to the tile's two words of scratch.
+// A workgroup may take several tiles.
 //
 // Scratch has room for every tile of the largest shape, and tiles past the row write nothing.
 
@@ -10,11 +11,16 @@ template <u32 OCTETS> DEVICE void log_sum_reduce(const Arguments& given) {
     Workgroup group(given.constants.threads);
     Row row = open_range(given, group_y());
     row.flip = 0;
-    u32 tile = group_x();
-    if (tile > 0 && !is_in_row<OCTETS>(group, tile, row)) return;
-    Keys<OCTETS> keys = row.load(tile_places<OCTETS>(group, tile));
-    Weights weights = weigh_tile(group, asked_scale(given), keys, [](u32, u32) { return true; });
-    if (group.thread != 0) return;
-    if (given.constants.one_tile) return write_log_sum_exp(given, row, weights);
-    store_weights(row.scratch + 2 * tile, weights);
+    KEEP_ROLLED
+    for (u32 tile = group_x(); tile == 0 || is_in_row<OCTETS>(group, tile, row);
+        tile += groups_across(given)) {
+        Keys<OCTETS> keys = row.load(tile_places<OCTETS>(group, tile));
+        Weights weights =
+            weigh_tile(group, asked_scale(given), keys, [](u32, u32) { return true; });
+        if (group.thread == 0 && given.constants.one_tile) {
+            write_log_sum_exp(given, row, weights);
+        } else if (group.thread == 0) {
+            store_weights(row.scratch + 2 * tile, weights);
+        }
+    }
 }

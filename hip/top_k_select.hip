@@ -19,7 +19,7 @@ template <bool RUNS> DEVICE void top_k_select(const Arguments& given) {
     const List& list = shortlist.list;
     auto write = [&](u32 entry, u32 slot) { write_entry(given, row, slot, list.columns[entry]); };
     Ends ends = {KEY_PADDING};
-    u32 count = shortlist.fill<RUNS>(ends);
+    u32 count = shortlist.fill<RUNS, true>(ends);
     if (given.constants.rank_by_counting) return shortlist.rank(count, ends, write);
     if (count > k) shortlist.trim(ends.across(group), count);
     barrier();

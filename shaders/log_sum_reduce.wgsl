@@ -1,20 +1,13 @@
 // Sums a tile's weights relative to its own maximum, so the sum is from 1 to the tile's size.
 // A row of one tile is done here; otherwise the pair goes to the tile's two words of scratch.
+// A workgroup may take several tiles.
 //
 // Scratch has room for every tile of the largest shape, and tiles past the row write nothing.
 
 #import tile
 #import log_sum
 
-@compute @workgroup_size(THREADS)
-fn main(invocation: Invocation) {
-    open_row(invocation);
-    start_workgroup();
-    row.flip = 0u;
-    let tile = invocation.group.x;
-    if (tile > 0u && tile >= tile_count()) {
-        return;
-    }
+fn reduce_tile(tile: u32) {
     let keys = load_tile(tile);
     let top = workgroup_max(thread_max(keys));
     let top_score = score_of(asked_scale(), top);
@@ -33,4 +26,18 @@ fn main(invocation: Invocation) {
         scratch[row.scratch + 2u * tile + 1u] = bitcast<u32>(sum);
 #endif
     }
+}
+
+@compute @workgroup_size(THREADS)
+fn main(invocation: Invocation) {
+    open_row(invocation);
+    start_workgroup();
+    row.flip = 0u;
+#if ONE_TILE
+    reduce_tile(0u);
+#else
+    for (var tile = invocation.group.x; tile < tile_count(); tile += groups_across()) {
+        reduce_tile(tile);
+    }
+#endif
 }

@@ -60,7 +60,7 @@ fn main(invocation: Invocation) {
 #if HAS_PREFIX
     prefix = load_prefix();
     let own_run = tile * TILE_RUNS + thread % TILE_RUNS;
-    let own_maximum = scratch_word(row.scratch + params.list_offset + own_run);
+    let own_maximum = scratch_word(maxima_at() + own_run);
     let saw_nan = scratch[tile_record(tile)].y;
     if (route < ROUTE_PREFIX) {
         return;

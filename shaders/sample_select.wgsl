@@ -46,7 +46,9 @@ fn main(invocation: Invocation) {
     var summary = vec2(0u);
     var standing = Standing(0u);
 #if HAS_SHORTLIST
-    summary = own_summary();
+    if (HAS_PREFIX == 0u || route == ROUTE_SHORTLIST) {
+        summary = own_summary();
+    }
 #endif
 #endif
     if (route == ROUTE_REFUSED) {

@@ -1,10 +1,12 @@
 // Adds a tile's tokens to the row's survey: counts and masses by distance below the best logit.
-// Bins are clamped to BINS, and `sample_maxima` has cleared them.
+// Bins are clamped to BINS, which is THREADS, and `sample_maxima` has cleared them.
 
 #import tile
 #import survey
 #import workgroup
 #import scratch_atomics
+
+const_assert BINS == THREADS;
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
@@ -20,9 +22,7 @@ fn main(invocation: Invocation) {
     for (var other = thread; other < tile_count(); other += THREADS) {
         top = max(top, scratch_word(4u * tile_record(other)));
     }
-    for (var bin = thread; bin < BINS; bin += THREADS) {
-        clear_bin(bin);
-    }
+    clear_bin(thread);
     top = workgroup_max(top);
     if (top <= KEY_WORST_INFINITY) {
         return;
@@ -38,13 +38,11 @@ fn main(invocation: Invocation) {
     workgroupBarrier();
 
     // A row's 512 tiles cannot overflow a piece.
-    for (var bin = thread; bin < BINS; bin += THREADS) {
-        let weight = read_bin(bin);
-        let parts = vec3(weight.count, mass_pieces(weight.mass).xy);
+    let weight = read_bin(thread);
+    let parts = vec3(weight.count, mass_pieces(weight.mass).xy);
 #unroll part 3
-        if (parts[part] != 0u) {
-            atomicAdd(&scratch[survey_word(part, bin)], parts[part]);
-        }
-#endunroll
+    if (parts[part] != 0u) {
+        atomicAdd(&scratch[survey_word(part, thread)], parts[part]);
     }
+#endunroll
 }

@@ -8,9 +8,12 @@
 
 constexpr u32 NONE = 0xFFFFFFFF;
 constexpr u32 KEY_NAN = 1;
-constexpr u32 COUNTING_MAX = 128;
+constexpr u32 COUNTING_MAX = 64;
 constexpr u32 CROWDED_BIN = 64;
+constexpr u32 SPLITTERS = 31;
 constexpr u32 SHORTLIST_MAX_K = 256;
+constexpr u32 SAMPLED_WINNERS = 128;
+constexpr u32 SHORTEST_SAMPLED_ROW = 32768;
 constexpr u32 LARGEST_TILE = 8192;
 constexpr u32 MOST_STREAM_GROUPS = 4096;
 constexpr u32 MAX_DRAFT = 255;
@@ -170,6 +173,7 @@ struct Constants {
     u32 tile_values;
     u32 capacity;
     u32 buckets;
+    u32 samples;
     u32 one_tile;
     u32 rank_by_counting;
     u32 rank_by_sorting;

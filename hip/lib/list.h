@@ -45,36 +45,39 @@ struct List {
         const Workgroup& group, Histogram& histogram, Window window, u32 count, u32 k,
         Place place) const {
         static LDS u16 by_bin[MOST_TOP_K_THREADS];
-        u32 shift = bin_shift(window.high - window.low, RADIX_BINS);
+        static LDS u8 bin_of[MOST_TOP_K_THREADS];
         auto for_own_entries = [&](auto visit) {
             KEEP_ROLLED
             for (u32 entry = group.thread; entry < count; entry += group.threads) {
-                visit(entry, (window.high - keys[entry]) >> shift);
+                visit(entry, bin_of[entry]);
             }
         };
-        u32* counts = histogram.bins();
-        u32* ends = histogram.next_bins();
-        for_own_entries([&](u32, u32 bin) { lds_add(&counts[bin], 1u); });
-        barrier();
+        u32 shift = bin_shift(window.high - window.low, RADIX_BINS);
         constexpr u32 OWN_BINS = RADIX_BINS / WAVE;
-        u32 own[OWN_BINS], sum = 0, most = 0;
-        UNROLL(i, OWN_BINS) {
-            sum += own[i] = counts[OWN_BINS * lane_index() + i];
-            most = greater(most, own[i]);
-        }
-        // Where ties or an outlier crowd one bin, a sort is faster.
-        if (ballot(most > CROWDED_BIN) != 0) {
-            sort(group, count);
-            for (u32 rank = group.thread; rank < k; rank += group.threads) place(rank, rank);
-            return;
-        }
-        if (group.wave == 0) {
+        u32 *counts, *ends, starts[OWN_BINS];
+        // Where ties or an outlier crowd the winners into one bin, it starts again with splitters.
+        KEEP_ROLLED
+        for (bool by_key = true;; by_key = false) {
+            counts = histogram.bins();
+            for_own_entries([&](u32 entry, u8& bin) {
+                bin = by_key ? (window.high - keys[entry]) >> shift : splitters_ahead(entry, count);
+                lds_add(&counts[bin], 1u);
+            });
+            ends = histogram.next_bins();
+            histogram.clear(group);
+            barrier();
+            u32 sizes[OWN_BINS], sum = 0, most = 0;
+            UNROLL(i, OWN_BINS) sum += sizes[i] = counts[OWN_BINS * lane_index() + i];
             u32 start = wave_sum_through(sum) - sum;
             UNROLL(i, OWN_BINS) {
-                ends[OWN_BINS * group.thread + i] = start;
-                start += own[i];
+                starts[i] = start;
+                most = greater(most, start < k ? sizes[i] : 0);
+                start += sizes[i];
             }
+            if (!by_key || ballot(most > CROWDED_BIN) == 0) break;
         }
+        if (group.wave == 0)
+            UNROLL(i, OWN_BINS) ends[OWN_BINS * group.thread + i] = starts[i];
         barrier();
         for_own_entries([&](u32 entry, u32 bin) { by_bin[lds_add(&ends[bin], 1u)] = entry; });
         barrier();
@@ -85,6 +88,17 @@ struct List {
             }
             if (rank < k) place(entry, rank);
         });
+    }
+
+    // Splitters are entries at even steps through the list. They divide ties too, whatever the
+    // keys' range.
+    DEVICE u32 splitters_ahead(u32 entry, u32 count) const {
+        u32 ahead = 0, key = keys[entry];
+        for (u32 splitter = 1; splitter <= SPLITTERS; splitter++) {
+            u32 other = splitter * count / (SPLITTERS + 1);
+            ahead += keys[other] + (other < entry) > key;
+        }
+        return ahead;
     }
 
     // Bitonic sort into rank order. The planner leaves room to pad the list to a power of two.

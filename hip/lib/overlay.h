@@ -9,7 +9,7 @@
 
 // A bit for each token of an octet, from the lowest up.
 struct Changes {
-    u32 banned, patched;
+    u32 allowed = ~0u, patched = 0;
 };
 
 // By default it lays nothing over a row.
@@ -30,14 +30,14 @@ struct Overlay {
     // For a run that starts inside the row. Its words are not yet shifted, so nothing waits here.
     DEVICE Changes fetch(u32 run) const {
         Changes changes = {};
-        if (has(MASKED)) changes.banned = ~(run < mask_words ? mask[run] : 0);
+        if (has(MASKED)) changes.allowed = run < mask_words ? mask[run] : 0;
         if (has(PATCHED)) changes.patched = marks[run];
         return changes;
     }
 
     // A banned NaN stays a NaN, so that its row is still flagged.
-    static DEVICE u32 unless_banned(u32 key, u32 banned) {
-        return banned & 1 ? lesser(key, KEY_WORST_INFINITY) : key;
+    static DEVICE u32 unless_banned(u32 key, u32 allowed) {
+        return allowed & 1 ? key : lesser(key, KEY_WORST_INFINITY);
     }
 
     DEVICE void lay_over(u32 (&keys)[8], Changes changes, u32 octet) const {
@@ -49,7 +49,7 @@ struct Overlay {
             UNROLL(i, 8) keys[i] = patched >> i & 1 ? all.octet[0][i] : keys[i];
         }
         if (has(MASKED))
-            UNROLL(i, 8) keys[i] = unless_banned(keys[i], changes.banned >> shift >> i);
+            UNROLL(i, 8) keys[i] = unless_banned(keys[i], changes.allowed >> shift >> i);
     }
 
     // The patch is loaded before it is known to be needed, so that it does not wait for its mark.
@@ -57,7 +57,7 @@ struct Overlay {
         Changes changes = fetch(column / 32);
         u32 patch = has(PATCHED) ? marks[to_patches + column] : key;
         key = changes.patched >> column % 32 & 1 ? patch : key;
-        return unless_banned(key, changes.banned >> column % 32);
+        return unless_banned(key, changes.allowed >> column % 32);
     }
 };
 

@@ -80,10 +80,10 @@ DEVICE Keys<1> load_and_patch_tile(const Request& request, u32 tile) {
     u32 octet = tile * STREAM_THREADS + thread_index();
     Fetched<1> fetched = row.fetch(Places<1>{{octet}});
     Keys<1> patches = patch_tile(request, tile), keys = row.decode(fetched);
-    u32 banned = fetched.changes[0].banned >> octet % RUN_OCTETS * 8;
+    u32 allowed = fetched.changes[0].allowed >> octet % RUN_OCTETS * 8;
     UNROLL(i, 8) {
         u32 patch = patches.octet[0][i];
-        if (patch != KEY_PADDING) keys.octet[0][i] = Overlay::unless_banned(patch, banned >> i);
+        if (patch != KEY_PADDING) keys.octet[0][i] = Overlay::unless_banned(patch, allowed >> i);
     }
     return keys;
 }

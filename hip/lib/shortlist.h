@@ -25,7 +25,7 @@ struct Shortlist {
     u32 top = KEY_MAX;
 
     // Lists the columns and their keys, and returns how many. `ends` takes this thread's keys.
-    template <bool RUNS> DEVICE u32 fill(Ends& ends) {
+    template <bool RUNS, bool MAY_SAMPLE = false> DEVICE u32 fill(Ends& ends) {
         Cut cut = {KEY_NAN, k};
         u32 count;
         if constexpr (RUNS) {
@@ -41,6 +41,13 @@ struct Shortlist {
         } else {
             u32 few = lesser(greater(k + k / 8, COUNTING_MAX), list.capacity);
             Attempt attempt = row.length <= few ? GIVEN : GUESSED;
+            if (MAY_SAMPLE && given.constants.samples && row.length >= SHORTEST_SAMPLED_ROW) {
+                SampledRuns sample = {row, k / SAMPLED_WINNERS};
+                // Its share of k, and three standard deviations or more.
+                cut = guess_cut(sample, (k + k / 4) / sample.gap + 8);
+                if (cut.ties != 0) cut.ties = k;
+                attempt = GIVEN;
+            }
             count = list_best(WholeRow{row}, list.columns, list.capacity, cut, attempt);
         }
 
@@ -60,7 +67,7 @@ struct Shortlist {
     DEVICE u32 list_best(const Source& source, u32* listed, u32 most, Cut& cut, u32 attempt) {
         KEEP_ROLLED
         for (u32 count = 0;; attempt++) {
-            if (attempt == GUESSED) cut = guess_cut(source);
+            if (attempt == GUESSED) cut = guess_cut(source, k);
             // A cut's ties are at most k, so here more than k keys lie above it.
             if (attempt == EXACT)
                 cut = exact_cut(source, count > 2 * k ? cut.key + 1 : KEY_NAN, most);
@@ -81,7 +88,7 @@ struct Shortlist {
 
     // Each thread keeps a few strided maxima, and the k-th best of all those is a little below the
     // k-th best key. Strides keep winners apart when they crowd together, as at low token ids.
-    template <class Source> DEVICE Cut guess_cut(const Source& source) {
+    template <class Source> DEVICE Cut guess_cut(const Source& source, u32 wanted) {
         u32 held[8] = {};
         stride_through(source, [&](const Keys<Source::SPAN>& keys) {
             UNROLL(step, Source::SPAN)
@@ -103,7 +110,7 @@ struct Shortlist {
         };
         Window all = ends.across(group);
         top = all.high;
-        return histogram.find_cut(group, all, k, k + k / 8 + 8, tally_held);
+        return histogram.find_cut(group, all, wanted, wanted + wanted / 8 + 8, tally_held);
     }
 
     template <class Source> DEVICE Cut exact_cut(const Source& source, u32 lowest, u32 most) {

@@ -33,6 +33,23 @@ struct WholeRow {
     DEVICE Keys<SPAN> load(Places<SPAN> own) const { return row.load(own); }
 };
 
+// The first of every `gap` runs.
+struct SampledRuns {
+    static constexpr u32 SPAN = VALUE_SPAN;
+    const Row& row;
+    u32 gap;
+    u32 octets = row.length / (8 * RUN_OCTETS * gap) * RUN_OCTETS;
+
+    DEVICE u32 place(u32 octet) const {
+        return octet / RUN_OCTETS * RUN_OCTETS * gap + octet % RUN_OCTETS;
+    }
+
+    DEVICE Keys<SPAN> load(Places<SPAN> own) const {
+        UNROLL(step, SPAN) own.octet[step] = place(own.octet[step]);
+        return row.load(own);
+    }
+};
+
 struct ListedRuns {
     static constexpr u32 SPAN = VALUE_SPAN;
     const Row& row;

@@ -19,11 +19,13 @@ struct Overlay {
     scratch: u32,
 }
 
-// A bit for each token of a run.
+// A bit for each token of a run, as it was loaded: any arithmetic would wait for the load.
 struct Changes {
-    banned: u32,
+    allowed: u32,
     patched: u32,
 }
+
+const NO_CHANGES = Changes(0xFFFFFFFFu, 0u);
 
 var<private> overlay: Overlay;
 
@@ -45,12 +47,12 @@ fn has_bad_mask() -> bool {
 
 // For a run that starts inside the row.
 fn fetch_changes(run: u32) -> Changes {
-    var changes = Changes();
+    var changes = NO_CHANGES;
 #if MASKED
     if (overlay.is_on && overlay.mask < params.mask_count) {
-        changes.banned = 0xFFFFFFFFu;
+        changes.allowed = 0u;
         if (run < params.mask_words) {
-            changes.banned = ~masks[params.masks_at + overlay.mask * params.mask_stride + run];
+            changes.allowed = masks[params.masks_at + overlay.mask * params.mask_stride + run];
         }
     }
 #endif
@@ -88,7 +90,7 @@ fn overlaid_octet(plain: Octet, changes: Changes, octet: u32) -> Octet {
 #if MASKED
 #unroll i 2
     let lowered = min(keys[i], vec4(KEY_WORST_INFINITY));
-    keys[i] = select(keys[i], lowered, four_bits(changes.banned, 8u * octet + 4u * i));
+    keys[i] = select(lowered, keys[i], four_bits(changes.allowed, 8u * octet + 4u * i));
 #endunroll
 #endif
     return keys;
@@ -102,5 +104,5 @@ fn overlaid_key(plain: u32, column: u32) -> u32 {
     let patched = scratch_word(patch_place(column));
     key = select(key, patched, four_bits(changes.patched, column).x);
 #endif
-    return select(key, min(key, KEY_WORST_INFINITY), four_bits(changes.banned, column).x);
+    return select(min(key, KEY_WORST_INFINITY), key, four_bits(changes.allowed, column).x);
 }

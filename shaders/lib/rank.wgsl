@@ -1,29 +1,23 @@
 // Ranks the best k of a shortlist, and calls `keep_ranked(rank, key, column)` for each. A rank is
 // the number of entries that are ahead, so each is given once.
 
-#import list
-#import held
+#import entries
 
 fn rank_list(count: u32, k: u32) {
-    var keys = Held();
-    var columns = Held();
-#unroll i HELD
-    if (i * THREADS + thread < count) {
-        columns[i] = list_columns[i * THREADS + thread];
-        keys[i] = load_key(columns[i]);
-    }
-#endunroll
+    let own = load_entries(thread, THREADS, count);
     if (count <= COUNTING_MAX) {
-#unroll i HELD
-        if (i * THREADS < COUNTING_MAX) {
-            list_keys[i * THREADS + thread] = keys[i];
-        }
-#endunroll
-        workgroupBarrier();
+        share_keys(own);
         rank_among_all(count, k);
     } else {
-        rank_within_bins(keys, columns, count, k);
+        rank_within_bins(own, count, k);
     }
+}
+
+fn share_keys(own: Entries) {
+#unroll i HELD
+    list_keys[i * THREADS + thread] = own.keys[i];
+#endunroll
+    workgroupBarrier();
 }
 
 // Four threads count what is ahead of an entry. The list is in column order, and ends in padding.
@@ -49,48 +43,76 @@ fn rank_among_all(count: u32, k: u32) {
     }
 }
 
-// A counting sort by bin leaves an entry only its own bin's few to compare with. Where ties or an
-// outlier crowd one bin, a sort is faster.
-fn rank_within_bins(keys: Held, columns: Held, count: u32, k: u32) {
-    let window = held_window(keys, HELD, KEY_PADDING);
-    var arrivals = Held();
+fn bins_by_key(own: Entries) -> Held {
+    let window = held_window(own.keys, HELD, KEY_PADDING);
+    var own_bins = Held();
 #unroll i HELD
-    if (keys[i] != KEY_PADDING) {
-        arrivals[i] = atomicAdd(&bins[(window.high - keys[i]) >> window.shift], 1u);
-    }
+    own_bins[i] = (window.high - own.keys[i]) >> window.shift;
 #endunroll
-    workgroupBarrier();
-    let own_count = atomicLoad(&bins[thread]);
-    let scan = workgroup_scan(own_count | (u32(own_count > CROWDED_BIN) << 16u));
-    atomicStore(&bins[thread], (scan.before & 0xFFFFu) | (own_count << 16u));
-    workgroupBarrier();
+    return own_bins;
+}
 
-    var starts_and_counts = Held();
+// An entry's bin is the number of splitters that are ahead of it: entries at even steps through
+// the list. Those divide ties too, whatever the keys' range.
+fn bins_by_splitters(own: Entries, count: u32) -> Held {
+    const_assert SPLITTERS < BINS;
+    share_keys(own);
+    var own_bins = Held();
+    if (thread < count) {
+        for (var splitter = 1u; splitter <= SPLITTERS; splitter++) {
+            let entry = splitter * count / (SPLITTERS + 1u);
+            let key = list_keys[entry];
 #unroll i HELD
-    if (keys[i] != KEY_PADDING) {
-        starts_and_counts[i] = atomicLoad(&bins[(window.high - keys[i]) >> window.shift]);
-        let place = (starts_and_counts[i] & 0xFFFFu) + arrivals[i];
-        list_keys[place] = keys[i];
-        list_columns[place] = columns[i];
+            own_bins[i] += u32(key + u32(entry < i * THREADS + thread) > own.keys[i]);
+#endunroll
+        }
+    }
+    return own_bins;
+}
+
+// A counting sort by bin leaves an entry only its own bin's few to compare with. Where ties or an
+// outlier crowd the winners into one bin, it starts again with splitters.
+fn rank_within_bins(own: Entries, count: u32, k: u32) {
+    var own_bins = bins_by_key(own);
+    var arrivals = Held();
+    var crowd = CROWDED_BIN;
+    loop {
+#unroll i HELD
+        if (own.keys[i] != KEY_PADDING) {
+            arrivals[i] = atomicAdd(&bins[own_bins[i]], 1u);
+        }
+#endunroll
+        workgroupBarrier();
+        let size = atomicLoad(&bins[thread]);
+        let start = workgroup_scan(size).before;
+        atomicStore(&bins[thread], start | (size << 16u));
+        if (workgroup_max(select(0u, size, start < k)) <= crowd) {
+            break;
+        }
+        atomicStore(&bins[thread], 0u);
+        own_bins = bins_by_splitters(own, count);
+        crowd = CAPACITY;
+    }
+
+    var starts_and_sizes = Held();
+#unroll i HELD
+    if (own.keys[i] != KEY_PADDING) {
+        starts_and_sizes[i] = atomicLoad(&bins[own_bins[i]]);
+        let place = (starts_and_sizes[i] & 0xFFFFu) + arrivals[i];
+        list_keys[place] = own.keys[i];
+        list_columns[place] = own.columns[i];
     }
 #endunroll
-    if (scan.total > 0xFFFFu) {
-        sort_list(count);
-        for (var rank = thread; rank < k; rank += THREADS) {
-            keep_ranked(rank, list_keys[rank], list_columns[rank]);
-        }
-        return;
-    }
     workgroupBarrier();
 #unroll i HELD
-    let start = starts_and_counts[i] & 0xFFFFu;
-    if ((keys[i] != KEY_PADDING) & (start < k)) {
+    let start = starts_and_sizes[i] & 0xFFFFu;
+    if ((own.keys[i] != KEY_PADDING) & (start < k)) {
         var rank = start;
-        for (var other = start; other < start + (starts_and_counts[i] >> 16u); other++) {
-            rank += u32(list_keys[other] + u32(list_columns[other] < columns[i]) > keys[i]);
+        for (var other = start; other < start + (starts_and_sizes[i] >> 16u); other++) {
+            rank += u32(list_keys[other] + u32(list_columns[other] < own.columns[i]) > own.keys[i]);
         }
         if (rank < k) {
-            keep_ranked(rank, keys[i], columns[i]);
+            keep_ranked(rank, own.keys[i], own.columns[i]);
         }
     }
 #endunroll

@@ -25,7 +25,7 @@ fn tile_record(tile: u32) -> u32 {
 // The runs' second best keys follow their maxima, at a multiple of the largest tile's runs.
 fn seconds_at() -> u32 {
     let runs = divide_up(row.length, LARGEST_TILE) * (LARGEST_TILE / (8u * RUN_OCTETS));
-    return row.scratch + params.list_offset + runs;
+    return maxima_at() + runs;
 }
 
 fn load_prefix() -> Prefix {

@@ -11,7 +11,7 @@
 // One range under two views: 16-byte loads cannot reach an unaligned row or a buffer's last words.
 @group(0) @binding(1) var<storage, INPUT_ACCESS> logit_words: array<u32>;
 @group(0) @binding(2) var<storage, INPUT_ACCESS> logit_quads: array<vec4<u32>>;
-#if RANGES
+#if IS_TOP_K
 @group(0) @binding(4) var<storage, INPUT_ACCESS> starts: array<i32>;
 @group(0) @binding(5) var<storage, INPUT_ACCESS> lengths: array<i32>;
 #endif
@@ -47,7 +47,9 @@ fn open_row(invocation: Invocation) {
     let index = invocation.group.y;
     var start = 0u;
     var length = params.columns;
-#if RANGES
+    var flip = 0u;
+#if IS_TOP_K
+    flip = params.flip;
     if (params.starts_at != NONE) {
         start = min(u32(max(starts[params.starts_at + index], 0)), params.columns);
     }
@@ -63,13 +65,17 @@ fn open_row(invocation: Invocation) {
     let first = params.logits_at + index * params.stride + start;
     let wide_octets = select(0u, length / 8u, first % (4u * PER_WORD) == 0u);
     let scratch_at = params.scratch_at + index * params.scratch_stride;
-    // Only top-k has ranges, or ranks the smallest first.
-    row = Row(index, first, length, wide_octets, RANGES * params.flip, scratch_at);
+    row = Row(index, first, length, wide_octets, flip, scratch_at);
     open_overlay(batch_row(), scratch_at);
 }
 
 fn batch_row() -> u32 {
     return params.first_row + row.index;
+}
+
+// The first word of the row's run maxima in scratch.
+fn maxima_at() -> u32 {
+    return row.scratch + params.list_offset;
 }
 
 fn load_bits(column: u32) -> u32 {
@@ -84,7 +90,7 @@ fn load_key(column: u32) -> u32 {
 
 // Fetching is apart from decoding so that several loads can be in flight.
 fn fetch_octet(octet: u32) -> RawOctet {
-    var changes = Changes();
+    var changes = NO_CHANGES;
     if (8u * octet < row.length) {
         changes = fetch_changes(octet / RUN_OCTETS);
     }

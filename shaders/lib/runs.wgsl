@@ -21,7 +21,7 @@ fn write_run_maxima(tile: u32, keys: TileKeys) {
     let run = tile_octet(tile, step) / RUN_OCTETS;
     let best = quad_max(octet_max(keys[step]));
     if (thread % RUN_OCTETS == 0u) {
-        scratch[row.scratch + params.list_offset + run] = best;
+        scratch[maxima_at() + run] = best;
     }
 #if HAS_PREFIX
     let own = octet_best_two(keys[step]);

@@ -2,8 +2,8 @@
 //
 // The best k values lie in the best k runs, with equal maxima going to the lower run. So the runs
 // are listed first, then the values in them, both in the same way: compact what passes a cut, and
-// count it. A cut that passes too few or more than CAPACITY is replaced by an exact one. Nothing
-// is written past CAPACITY, which is at least 2k or the row's length.
+// count it. A cut that passes too few or more than CAPACITY is replaced, at last by an exact one.
+// Nothing is written past CAPACITY, which is at least 2k or the row's length.
 
 #import source
 #import marks
@@ -11,8 +11,9 @@
 
 // Where a cut comes from.
 const ATTEMPT_GIVEN = 0u;
-const ATTEMPT_GUESSED = 1u;
-const ATTEMPT_EXACT = 2u;
+const ATTEMPT_SAMPLED = 1u;
+const ATTEMPT_GUESSED = 2u;
+const ATTEMPT_EXACT = 3u;
 
 // With ONE_ROUND, the row is read once, and stays here.
 var<private> only_round: Round;
@@ -33,7 +34,14 @@ fn has_round(source: Source, first: u32) -> bool {
 
 // Each thread keeps BUCKETS strided maxima, and the k-th best of all those is a little below the
 // k-th best key. Strides keep winners apart when they crowd together, as they do at low token ids.
-fn guess_cut(source: Source, k: u32) -> Cut {
+// A sample is asked for its share of k and three standard deviations or more.
+fn guess_cut(whole: Source, k: u32, samples: bool) -> Cut {
+    var source = whole;
+    var wanted = k;
+    if (samples) {
+        source = sample_source();
+        wanted = (k + k / 4u) / sample_gap() + 8u;
+    }
     var held = Held();
     var first = 0u;
     loop {
@@ -50,7 +58,8 @@ fn guess_cut(source: Source, k: u32) -> Cut {
     }
     let window = held_window(held, BUCKETS, KEY_WORST_INFINITY);
     top_key = window.high;
-    return cut_held(window, held, BUCKETS, k, k + k / 8u + 8u);
+    let cut = cut_held(window, held, BUCKETS, wanted, wanted + wanted / 8u + 8u);
+    return Cut(cut.key, select(cut.ties, k, samples & (cut.ties != 0u)));
 }
 
 // Replaces a cut that passed `count` keys. Its ties were at most k, so if too many passed, more
@@ -137,12 +146,16 @@ fn shortlist(k: u32) -> u32 {
     }
     let needs_no_cut = row.length <= min(max(k + k / 8u, COUNTING_MAX), CAPACITY);
     var attempt = select(ATTEMPT_GUESSED, ATTEMPT_GIVEN, needs_no_cut);
+    if (SAMPLES == 1u && row.length >= SHORTEST_SAMPLED_ROW) {
+        attempt = ATTEMPT_SAMPLED;
+    }
     var cut = Cut(KEY_NAN, k);
     var count = 0u;
     // One loop serves both sources, which halves the code that a driver has to compile.
     loop {
-        if (attempt == ATTEMPT_GUESSED) {
-            cut = guess_cut(source, k);
+        let samples = SAMPLES == 1u && attempt == ATTEMPT_SAMPLED;
+        if (samples || attempt == ATTEMPT_GUESSED) {
+            cut = guess_cut(source, k, samples);
         } else if (attempt == ATTEMPT_EXACT) {
             cut = exact_cut(source, k, cut, count);
         }
@@ -152,7 +165,7 @@ fn shortlist(k: u32) -> u32 {
         if (fits && !reads_maxima(source)) {
             break;
         }
-        attempt = ATTEMPT_EXACT;
+        attempt = select(ATTEMPT_EXACT, ATTEMPT_GUESSED, samples);
         if (fits) {
             // At least k values reach the cut that k maxima reach.
             source = listed_source(min(count, CAPACITY));

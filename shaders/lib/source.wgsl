@@ -9,6 +9,8 @@ const SOURCE_ROW = 0u;
 const SOURCE_MAXIMA = 1u;
 // The values of the runs that are listed in `list_keys`.
 const SOURCE_LISTED = 2u;
+// The first of every `sample_gap()` runs of values.
+const SOURCE_SAMPLE = 3u;
 
 struct Source {
     kind: u32,
@@ -30,13 +32,20 @@ fn listed_source(runs: u32) -> Source {
     return Source(SOURCE_LISTED, runs * RUN_OCTETS);
 }
 
+fn sample_gap() -> u32 {
+    return params.k / SAMPLED_WINNERS;
+}
+
+fn sample_source() -> Source {
+    return Source(SOURCE_SAMPLE, row.length / (8u * RUN_OCTETS * sample_gap()) * RUN_OCTETS);
+}
+
 fn reads_maxima(source: Source) -> bool {
     return RUNS == 1u && source.kind == SOURCE_MAXIMA;
 }
 
-// Values take much more code than maxima, so they may have a shorter span.
 fn round_octets(source: Source) -> u32 {
-    return select(VALUE_SPAN, SPAN, reads_maxima(source)) * THREADS;
+    return select(VALUE_SPAN, RUN_SPAN, reads_maxima(source)) * THREADS;
 }
 
 // Where a source's octet lies among the maxima or in the row.
@@ -44,11 +53,10 @@ fn source_place(source: Source, octet: u32) -> u32 {
     if (RUNS == 1u && source.kind == SOURCE_LISTED) {
         return list_keys[octet / RUN_OCTETS] * RUN_OCTETS + octet % RUN_OCTETS;
     }
+    if (SAMPLES == 1u && source.kind == SOURCE_SAMPLE) {
+        return octet / RUN_OCTETS * RUN_OCTETS * sample_gap() + octet % RUN_OCTETS;
+    }
     return octet;
-}
-
-fn maxima_at() -> u32 {
-    return row.scratch + params.list_offset;
 }
 
 fn load_run_octet(first_word: u32, octet: u32) -> Octet {
@@ -87,10 +95,14 @@ fn load_round(source: Source, first: u32) -> Round {
 
 fn load_run_keys(first_word: u32, source: Source, first: u32) -> Round {
     var keys = Round();
-#unroll step SPAN
-    let octet = first + step * THREADS + thread;
-    if (octet < source.octets) {
-        keys[step] = load_run_octet(first_word, octet);
+    // Under a branch, each load would wait for the one before on RADV.
+#unroll step RUN_SPAN
+    let octet = min(first + step * THREADS + thread, source.octets - 1u);
+    keys[step] = load_run_octet(first_word, octet);
+#endunroll
+#unroll step RUN_SPAN
+    if (first + step * THREADS + thread >= source.octets) {
+        keys[step] = Octet();
     }
 #endunroll
     return keys;

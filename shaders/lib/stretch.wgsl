@@ -105,11 +105,11 @@ fn gather_from_runs(stretch: Stretch, top_score: Wide) {
     const OCTET_COLUMNS = 64u * RUN_OCTETS;
     let maxima = Source(SOURCE_MAXIMA, stretch.last / OCTET_COLUMNS + 1u);
     let start = stretch.first / OCTET_COLUMNS;
-    for (var first = start; first < maxima.octets; first += SPAN * THREADS) {
+    for (var first = start; first < maxima.octets; first += RUN_SPAN * THREADS) {
         let best = load_run_keys(maxima_at(), maxima, first);
         let second = load_run_keys(seconds_at(), maxima, first);
         var reaching = 0u;
-#unroll step SPAN
+#unroll step RUN_SPAN
 #unroll i 8
         let reaches = holds_key(stretch, best[step][i / 4u][i % 4u])
             | (second[step][i / 4u][i % 4u] >= stretch.low);

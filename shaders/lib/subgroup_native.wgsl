@@ -22,7 +22,7 @@ fn enter(invocation: Invocation) {
 
 fn subgroup_scan(value: u32) -> Scan {
     var through = value;
-#unroll step 7
+#unroll step MOST_LANE_BITS
     const gap = 1u << step;
     if (gap < lanes) {
         through += select(0u, subgroupShuffleUp(through, gap), lane >= gap);

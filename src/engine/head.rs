@@ -55,8 +55,10 @@ impl Context {
         let tiles = plan::head::tiles(weights.format, most_tokens, device);
         let plans: Vec<_> =
             tiles.iter().map(|&tile| plan::head::plan(weights.format, tile, device)).collect();
-        let kernels = plans.iter().flat_map(|plan| &plan.steps).map(|step| &step.kernel);
-        self.compile_ahead(Family::Head, kernels, ElementType::F32);
+        // Asked for at once, the tiles compile side by side.
+        let steps = plans.iter().flat_map(|plan| &plan.steps);
+        let kernels: Vec<_> = steps.map(|step| &step.kernel).collect();
+        self.compile_all(Family::Head, &kernels, ElementType::F32)?;
         let compile = |(tile, plan)| {
             Ok((tile, Program::compile(self, Family::Head, ElementType::F32, largest, plan)?))
         };

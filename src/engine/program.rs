@@ -72,10 +72,8 @@ impl Program {
         largest: Shape,
         plan: Plan,
     ) -> Result<Self> {
-        context.compile_ahead(family, plan.steps.iter().map(|step| &step.kernel), element);
-        let pipelines =
-            plan.steps.iter().map(|step| context.compile(family, &step.kernel, element));
-        let pipelines = pipelines.collect::<Result<_>>()?;
+        let kernels: Vec<_> = plan.steps.iter().map(|step| &step.kernel).collect();
+        let pipelines = context.compile_all(family, &kernels, element)?;
         Ok(Self { context: context.clone(), family, element, largest, plan, pipelines })
     }
 

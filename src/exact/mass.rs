@@ -9,7 +9,7 @@ pub(crate) const MASS_BITS: u32 = 40;
 /// with 18 fraction bits. The fit is exact at both ends, and within a relative 2.5e-6 as evaluated.
 pub(crate) const EXP2: [i32; 4] = [244, 2163, 12331, 50632];
 
-/// 2^(40 − distance), rounded down. Every product fits 32 bits, as a row has one mass for each token.
+/// 2^(40 − distance), rounded down. Products are kept to 32 bits for speed: top-p weighs every token.
 pub(crate) fn mass(distance: u32) -> u64 {
     let fraction = distance & 0xFF_FFFF;
     let short = fraction >> 7;

@@ -57,21 +57,13 @@ impl Context {
     }
 
     /// The kernels were compiled with the crate.
-    pub(super) fn compile_ahead<'a>(
+    pub(super) fn compile_all(
         &self,
         _: Family,
-        _: impl IntoIterator<Item = &'a Kernel>,
-        _: ElementType,
-    ) {
-    }
-
-    pub(super) fn compile(
-        &self,
-        _: Family,
-        kernel: &Kernel,
+        kernels: &[&Kernel],
         element: ElementType,
-    ) -> Result<Pipeline> {
-        self.module.pipeline(Variant::new(kernel, element))
+    ) -> Result<Vec<Pipeline>> {
+        kernels.iter().map(|kernel| self.module.pipeline(Variant::new(kernel, element))).collect()
     }
 
     pub(crate) fn run(&self, bound: &Bound) -> Result<()> {

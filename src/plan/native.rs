@@ -30,12 +30,13 @@ pub(crate) const POINTERS: [Role; 24] = {
 
 /// Then come the params, the element type, the launch's rows, and these. One that the plan leaves
 /// out is 0.
-pub(super) const CONSTANTS: [&str; 14] = [
+pub(super) const CONSTANTS: [&str; 15] = [
     "THREADS",
     "OCTETS",
     "TILE_VALUES",
     "CAPACITY",
     "BUCKETS",
+    "SAMPLES",
     "ONE_TILE",
     "RANK_BY_COUNTING",
     "RANK_BY_SORTING",

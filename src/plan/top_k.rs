@@ -13,7 +13,7 @@ pub(crate) fn plan(
     let mut plan = Plan::default();
     let k = options.k as u32;
     if k == 1 {
-        reduce(&mut plan, ["argmax_reduce", "argmax_finish"], Grid::SharedTiles, largest, device);
+        reduce(&mut plan, ["argmax_reduce", "argmax_finish"], largest, device);
     } else if k > 1 {
         if let Some(octets) = octets_in_wave(largest, k, device) {
             let kernel = Kernel::new("top_k_wave", STREAM_THREADS).with("OCTETS", octets);
@@ -29,22 +29,17 @@ pub(crate) fn plan(
         }
     }
     if options.log_sum_exp.is_some() {
-        reduce(&mut plan, ["log_sum_reduce", "log_sum_finish"], Grid::Tiles, largest, device);
+        reduce(&mut plan, ["log_sum_reduce", "log_sum_finish"], largest, device);
     }
     plan
 }
 
 /// Two words for each tile, then one workgroup a row.
-fn reduce(
-    plan: &mut Plan,
-    names: [&'static str; 2],
-    grid: fn(u32) -> Grid,
-    shape: &Shape,
-    device: &Capabilities,
-) {
+fn reduce(plan: &mut Plan, names: [&'static str; 2], shape: &Shape, device: &Capabilities) {
     let tiling = Tiling::for_reduction(shape, device);
     let one_tile = tiling.count(shape) <= 1;
-    plan.steps.push(tiling.kernel(names[0]).with("ONE_TILE", one_tile).on(grid(tiling.values())));
+    let each_tile = tiling.kernel(names[0]).with("ONE_TILE", one_tile);
+    plan.steps.push(each_tile.on(Grid::SharedTiles(tiling.values())));
     if !one_tile {
         plan.steps.push(tiling.finisher(names[1], shape, device).on(Grid::Fixed(1)));
         plan.scratch.records = plan.scratch.records.max(2 * tiling.count(shape));

@@ -17,14 +17,22 @@ pub(crate) const SHORT_ROW: u32 = 8 * MAX_OCTETS * STREAM_THREADS;
 pub(crate) const LONGEST_DIRECT_ROW: u32 = 2 * SHORT_ROW;
 /// Run maxima pay from this many columns for each of the k winners.
 pub(crate) const COLUMNS_PER_WINNER: u32 = 3 * RUN;
+/// Without run maxima, a row this long has its cut guessed from a sample, to save reading it twice.
+pub(crate) const SHORTEST_SAMPLED_ROW: u32 = 2 * LONGEST_DIRECT_ROW;
+/// The sample is large enough to hold about so many of the k winners.
+pub(crate) const SAMPLED_WINNERS: u32 = 128;
+/// Below this k, that would be over a quarter of the row.
+pub(crate) const LEAST_SAMPLED_K: u32 = 4 * SAMPLED_WINNERS;
 /// No device's workgroup memory holds the shortlist for a larger k.
 const LARGEST_SHORTLIST_K: u32 = 4096;
 /// Past this, one workgroup is too slow even for a row's maxima.
 pub(crate) const LONGEST_FOR_RUNS: u32 = 1 << 23;
 /// A list up to this long is ranked by comparing every pair.
-pub(crate) const COUNTING_MAX: u32 = 128;
-/// A longer one is ranked within bins, unless one holds more than this. Then it is sorted.
+pub(crate) const COUNTING_MAX: u32 = 64;
+/// A longer one is ranked within bins of keys, unless one holds more than this.
 pub(crate) const CROWDED_BIN: u32 = 64;
+/// Then so many of its own entries divide it instead. The smallest workgroup has 32 bins.
+pub(crate) const SPLITTERS: u32 = 31;
 /// Up to this k, ranking by counting beats a sort, and the sampler gives each token a thread.
 pub(crate) const SMALL_K: u32 = 256;
 /// The winners that one workgroup sorts in the general top-k.
@@ -123,9 +131,9 @@ pub(crate) struct Selection {
     pub threads: u32,
     /// The longest list.
     capacity: u32,
-    /// The octets that a thread has in flight.
-    span: u32,
-    /// The same when it reads the row's values, which take much more code than maxima do.
+    /// The octets of run maxima that a thread has in flight.
+    run_span: u32,
+    /// The same for the row's values, which take much more code than maxima do.
     value_span: u32,
     /// Whether the whole row stays in registers.
     one_round: bool,
@@ -133,6 +141,8 @@ pub(crate) struct Selection {
     buckets: u32,
     /// Whether it starts from run maxima, which another dispatch writes.
     pub runs: bool,
+    /// Whether it may guess from a sample of the row.
+    samples: bool,
 }
 
 impl Selection {
@@ -145,7 +155,7 @@ impl Selection {
         // Runs save nothing once the best k of them are much of the row.
         let runs = columns > LONGEST_DIRECT_ROW && columns / COLUMNS_PER_WINNER >= k;
         // A large batch fills the device anyway, and small workgroups spend less on barriers. In a
-        // small one, ranking by counting is worth two threads for each winner.
+        // small one, ranking is worth two threads for each winner, and no fewer than for a counted list.
         let (octets_each, for_ranking) = if shape.rows >= 512 { (MAX_OCTETS, 0) } else { (3, 2) };
         let winners = k.min(columns);
         let for_reading = match device.is_native && shape.rows < 512 {
@@ -154,7 +164,7 @@ impl Selection {
         };
         let threads = for_reading
             .max(winners.div_ceil(2))
-            .max(for_ranking * winners.min(SMALL_K))
+            .max(for_ranking * winners.clamp(COUNTING_MAX, SMALL_K))
             .next_power_of_two()
             .clamp(smallest_workgroup(device), largest_workgroup(device));
 
@@ -183,7 +193,8 @@ impl Selection {
 
     /// For finding where a row's kept prefix ends.
     pub fn for_prefix(shape: &Shape) -> Self {
-        Self { span: 4, value_span: 2, one_round: false, buckets: 1, ..Self::for_sampler(shape, 1) }
+        let selection = Self::for_sampler(shape, 1);
+        Self { run_span: 4, value_span: 2, one_round: false, buckets: 1, ..selection }
     }
 
     /// For the best tokens that come with log-probabilities. Their sum's pass writes run maxima.
@@ -197,15 +208,18 @@ impl Selection {
 
     fn new(threads: u32, capacity: u32, columns: u32, k: u32, runs: bool) -> Self {
         let span_for = |octets: u32| octets.div_ceil(threads).next_power_of_two().min(MAX_OCTETS);
-        let span = span_for(busiest_source(columns, k, runs));
+        let run_span = span_for(maxima_octets(columns, runs));
         let value_span = span_for(value_octets(columns, k, runs));
         // Winners that share a bucket lower the guessed cut, and each extra run costs 32 values.
         let (first_source, per_winner) =
             if runs { (columns.div_ceil(RUN), 8) } else { (columns, 2) };
         let busy_threads = first_source.div_ceil(8).clamp(1, threads);
-        let buckets = (per_winner * k).div_ceil(busy_threads).next_power_of_two().min(8);
-        let one_round = !runs && columns <= (8 * span * threads).min(LONGEST_DIRECT_ROW);
-        Self { threads, capacity, span, value_span, one_round, buckets, runs }
+        let samples = !runs && columns >= SHORTEST_SAMPLED_ROW && k >= LEAST_SAMPLED_K;
+        // A sample has no margin to spare for a sorted row, whose winners would share buckets.
+        let buckets = if samples { 8 } else { (per_winner * k).div_ceil(busy_threads) };
+        let buckets = buckets.next_power_of_two().min(8);
+        let one_round = !runs && columns <= (8 * value_span * threads).min(LONGEST_DIRECT_ROW);
+        Self { threads, capacity, run_span, value_span, one_round, buckets, runs, samples }
     }
 
     pub fn kernel(self, name: &'static str) -> Kernel {
@@ -213,11 +227,13 @@ impl Selection {
             .with("BINS", self.threads)
             .with("CAPACITY", self.capacity)
             .with("HELD", self.capacity / self.threads)
-            .with("SPAN", self.span)
+            .with("SPAN", self.run_span.max(self.value_span))
+            .with("RUN_SPAN", self.run_span)
             .with("VALUE_SPAN", self.value_span)
             .with("ONE_ROUND", self.one_round)
             .with("BUCKETS", self.buckets)
             .with("RUNS", self.runs)
+            .with("SAMPLES", self.samples)
     }
 }
 

@@ -102,17 +102,19 @@ impl Context {
         let (limits, features) = (device.limits(), device.features());
         check_limits(&limits)?;
         let native = features.contains(wgpu::Features::SUBGROUP);
+        let emulated_lanes = options.emulated_lanes.or((!native).then_some(DEFAULT_EMULATED_LANES));
+        let adapter = device.adapter_info();
         let dialect = Dialect {
-            emulated_lanes: options.emulated_lanes.or((!native).then_some(DEFAULT_EMULATED_LANES)),
+            max_lanes: emulated_lanes.unwrap_or(adapter.subgroup_max_size),
+            is_emulated: emulated_lanes.is_some(),
             pooled: options.pooled,
         };
-        let adapter = device.adapter_info();
         let capabilities = Capabilities {
             max_threads: limits
                 .max_compute_invocations_per_workgroup
                 .min(limits.max_compute_workgroup_size_x),
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
-            max_lanes: dialect.emulated_lanes.unwrap_or(adapter.subgroup_max_size),
+            max_lanes: dialect.max_lanes,
             is_native: false,
             // AMD's other cards have 64 lanes only.
             is_rdna: options.poses_as_rdna

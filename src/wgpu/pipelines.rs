@@ -10,9 +10,10 @@ use super::wgpu;
 use crate::plan::{Kernel, role::Family};
 use crate::{ElementType, Result};
 
-/// Only top-k binds starts and lengths. The constant also keeps the families' cache keys apart.
+/// Only top-k binds starts and lengths, or ranks the smallest first. The constant also keeps the
+/// families' cache keys apart.
 pub(super) fn specialise(family: Family, kernel: &Kernel) -> Kernel {
-    kernel.clone().with("RANGES", family == Family::TopK)
+    kernel.clone().with("IS_TOP_K", family == Family::TopK)
 }
 
 /// All of an operation's kernels share one layout, and so one bind group.
@@ -78,45 +79,41 @@ impl Pipelines {
 }
 
 impl Context {
-    /// Compiles the kernels that are not yet cached, side by side. `compile` reports any error.
-    pub(crate) fn compile_ahead<'a>(
+    /// A pipeline for each kernel. Those that are not yet cached compile side by side.
+    pub(crate) fn compile_all(
         &self,
         family: Family,
-        kernels: impl IntoIterator<Item = &'a Kernel>,
+        kernels: &[&Kernel],
         element: ElementType,
-    ) {
+    ) -> Result<Vec<wgpu::ComputePipeline>> {
+        if matches!(family, Family::Head | Family::Markov) {
+            self.require_subnormals()?;
+        }
         let cache = self.shared.pipelines.compiled.lock().unwrap_or_else(PoisonError::into_inner);
         let is_new = |kernel: &&Kernel| !cache.contains_key(&(specialise(family, kernel), element));
-        let new: HashSet<_> = kernels.into_iter().filter(is_new).collect();
+        let new: HashSet<_> = kernels.iter().copied().filter(is_new).collect();
         drop(cache);
-        if new.len() < 2 || self.check_support(family).is_err() {
-            return;
+        if new.len() > 1 {
+            // What fails here, or gets no thread, is compiled again below.
+            std::thread::scope(|scope| {
+                for kernel in new {
+                    let compiler = std::thread::Builder::new().name("wavepick compile".into());
+                    // Drivers' compilers recurse deeply.
+                    let compiler = compiler.stack_size(16 << 20);
+                    drop(compiler.spawn_scoped(scope, || self.compile(family, kernel, element)));
+                }
+            });
         }
-        std::thread::scope(|scope| {
-            for kernel in new {
-                let compiler = std::thread::Builder::new().name("wavepick compile".into());
-                // Drivers' compilers recurse deeply.
-                let compiler = compiler.stack_size(16 << 20);
-                drop(compiler.spawn_scoped(scope, move || self.compile(family, kernel, element)));
-            }
-        });
+        kernels.iter().map(|kernel| self.compile(family, kernel, element)).collect()
     }
 
-    fn check_support(&self, family: Family) -> Result<()> {
-        match family {
-            Family::Head | Family::Markov => self.require_subnormals(),
-            _ => Ok(()),
-        }
-    }
-
-    pub(crate) fn compile(
+    pub(super) fn compile(
         &self,
         family: Family,
         kernel: &Kernel,
         element: ElementType,
     ) -> Result<wgpu::ComputePipeline> {
         let Self { device, shared, .. } = self;
-        self.check_support(family)?;
         let kernel = specialise(family, kernel);
         let cache = shared.pipelines.compiled.lock();
         let key = (kernel.clone(), element);

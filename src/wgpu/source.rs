@@ -22,23 +22,27 @@ pub(super) const KERNELS: &[(&str, &str)] = files!("shaders":
     "argmax_finish" "argmax_reduce" "attention_mix" "attention_score" "head_product"
     "log_sum_finish" "log_sum_reduce" "markov_pick" "markov_score" "radix_clear" "radix_count"
     "radix_mark" "radix_scan" "radix_scatter" "report_reduce" "report_select" "run_maxima"
-    "sample_finish" "sample_maxima" "sample_patch" "sample_prefix" "sample_race" "sample_select" "sample_survey"
-    "top_k_select" "verify_accept" "winners_finish" "winners_merge" "winners_sort"
+    "sample_finish" "sample_maxima" "sample_patch" "sample_prefix" "sample_race" "sample_select"
+    "sample_survey" "top_k_select" "verify_accept" "winners_finish" "winners_merge" "winners_sort"
 );
 
 const LIBRARY: &[(&str, &str)] = files!("shaders/lib":
-    "bins" "blocks" "blocks_halves" "blocks_q4_k" "blocks_q6_k" "blocks_q8_0" "chain" "draw" "fixed"
-    "float" "held" "key" "kv" "list" "log_sum" "marks" "mass" "noise" "output" "overlay" "params"
-    "patching" "prefix" "product" "race" "radix" "rank" "ranked" "records" "report" "request" "results"
-    "route" "row" "ruler" "runs" "score" "scratch_atomics" "scratch_quads" "scratch_words" "settle"
-    "shortlist" "slot" "source" "standing" "stretch" "subgroup" "subgroup_emulated" "subgroup_native" "survey"
-    "team" "tile" "touches" "trim" "weights" "window" "workgroup"
+    "bins" "blocks" "blocks_halves" "blocks_q4_k" "blocks_q6_k" "blocks_q8_0" "chain" "draw"
+    "entries" "fixed" "float" "held" "key" "kv" "list" "log_sum" "marks" "mass" "noise" "output"
+    "overlay" "params" "patching" "prefix" "product" "race" "radix" "rank" "ranked" "records"
+    "report" "request" "results" "route" "row" "ruler" "runs" "score" "scratch_atomics"
+    "scratch_quads" "scratch_words" "settle" "shortlist" "slot" "source" "standing" "stretch"
+    "subgroup" "subgroup_emulated" "subgroup_native" "survey" "team" "tile" "touches" "trim"
+    "weights" "window" "workgroup"
 );
 
 /// What a context changes in every kernel.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Dialect {
-    pub emulated_lanes: Option<u32>,
+    /// The widest subgroup that a pipeline may get.
+    pub max_lanes: u32,
+    /// Whether subgroups of that width are emulated in workgroup memory.
+    pub is_emulated: bool,
     pub pooled: bool,
 }
 
@@ -61,7 +65,8 @@ pub(super) fn compose_text(
         ("KEY_BYTES", keys.bytes() as u32),
         ("SIGN_BIT", keys.sign_bit()),
         ("INFINITY_BITS", keys.infinity_bits()),
-        ("EMULATED_LANES", dialect.emulated_lanes.unwrap_or(0)),
+        ("EMULATED_LANES", if dialect.is_emulated { dialect.max_lanes } else { 0 }),
+        ("MOST_LANE_BITS", dialect.max_lanes.next_power_of_two().ilog2()),
     ];
     constants.extend(shared_constants());
     constants.extend(&kernel.constants);

@@ -8,8 +8,8 @@ use crate::conformance::case::{Case, Matrix};
 use crate::conformance::rows::{self, PATTERNS, Pattern};
 use crate::ops::ranges::Sequences;
 use crate::plan::tuning::{
-    COLUMNS_PER_WINNER, COUNTING_MAX, LONGEST_FOR_RUNS, MOST_STREAM_GROUPS, SHORT_ROW, SMALL_K,
-    SORT_BLOCK,
+    COLUMNS_PER_WINNER, COUNTING_MAX, LEAST_SAMPLED_K, LONGEST_FOR_RUNS, MOST_STREAM_GROUPS, RUN,
+    SAMPLED_WINNERS, SHORT_ROW, SHORTEST_SAMPLED_ROW, SMALL_K, SORT_BLOCK,
 };
 use crate::{ElementType, Shape, TopK};
 
@@ -19,6 +19,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     lengths(tier, rng, sink);
     splits(rng, sink);
     crowds(rng, sink);
+    samples(rng, sink);
     if tier == Tier::Full {
         boundaries(rng, sink);
         peers(rng, sink);
@@ -97,9 +98,22 @@ fn crowds(rng: &mut Rng, sink: Sink) {
     let lengths = (0..rows).map(|row| if row % 500 == 0 { LONG - row } else { row % 50 } as i32);
     for k in [1, 20] {
         let name = format!("a large batch with few long rows, k = {k}");
-        let case = Case::top_k(name, matrix.clone(), TopK::new(k));
+        let case = Case::top_k(name, matrix.clone(), TopK::new(k).log_sum_exp(1.0));
         sink(case.with_lengths(lengths.clone().collect()));
     }
+}
+
+/// Rows whose cut is guessed from a sample, and two that the sample misleads in either direction.
+fn samples(rng: &mut Rng, sink: Sink) {
+    let (columns, k) = (SHORTEST_SAMPLED_ROW as usize + 77, LEAST_SAMPLED_K as usize);
+    let mut rows = PATTERNS.map(|pattern| rows::row(pattern, columns, k, rng)).to_vec();
+    for lift in [20.0, -20.0] {
+        let is_sampled = |column| column as u32 % (RUN * LEAST_SAMPLED_K / SAMPLED_WINNERS) < RUN;
+        let value = |column| rng.f32() + if is_sampled(column) { lift } else { 0.0 };
+        rows.push((0..columns).map(value).collect());
+    }
+    let matrix = Matrix::new(ElementType::F32, &rows.concat(), Shape::new(rows.len(), columns));
+    sink(Case::top_k("rows that are sampled", matrix, TopK::new(k).index_order(true)));
 }
 
 /// Batches larger than a binding, with sequences and 16-bit values that straddle the parts.

@@ -10,7 +10,7 @@ use super::context::{Context, ContextOptions, device_descriptor};
 use super::source::Dialect;
 use crate::{BlockFormat, ElementType, WeightShape};
 
-const PLAIN: Dialect = Dialect { emulated_lanes: Some(32), pooled: false };
+const PLAIN: Dialect = Dialect { max_lanes: 32, is_emulated: true, pooled: false };
 
 fn any_context() -> Context {
     let device = adapters::devices().min_by_key(|device| device.kind as u8);

@@ -33,8 +33,11 @@ fn every_planned_kernel_is_valid_and_fits_its_device() {
                 // Emulation takes the most memory. The other choices take turns.
                 let turn = seen.len();
                 let element = [ElementType::F32, ElementType::F16, ElementType::Bf16][turn % 3];
-                let emulated_lanes = Some(device.max_lanes);
-                let dialect = Dialect { emulated_lanes, pooled: turn % 5 == 0 };
+                let dialect = Dialect {
+                    max_lanes: device.max_lanes,
+                    is_emulated: true,
+                    pooled: turn % 5 == 0,
+                };
                 let (module, info) = validated(&compose(&kernel, element, dialect));
                 let used = module.global_variables.iter().filter(|(handle, variable)| {
                     variable.space == naga::AddressSpace::WorkGroup
@@ -50,7 +53,7 @@ fn every_planned_kernel_is_valid_and_fits_its_device() {
                     validated(&compose(
                         &kernel,
                         element,
-                        Dialect { emulated_lanes: None, ..dialect },
+                        Dialect { is_emulated: false, ..dialect },
                     ));
                 }
             }
