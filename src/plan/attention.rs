@@ -1,6 +1,7 @@
 //! Ring attention's dispatches. Its plans take the queries as rows, and the width as columns.
 
-use super::teams::{TEAM_THREADS, Teams};
+use super::teams::Teams;
+use super::tuning::TEAM_THREADS;
 use super::{Grid, Plan, Scratch};
 use crate::AttentionShape;
 

@@ -12,10 +12,12 @@ pub(crate) mod params;
 pub(crate) mod results;
 pub(crate) mod role;
 pub(crate) mod sample;
+pub(crate) mod selection;
 pub(crate) mod slot;
 pub(crate) mod teams;
 #[cfg(test)]
 pub(crate) mod tests;
+pub(crate) mod tiling;
 pub(crate) mod top_k;
 pub(crate) mod tuning;
 
@@ -35,7 +37,7 @@ pub(crate) fn shared_constants() -> Vec<(&'static str, u32)> {
         ("SHORTLIST_MAX_K", tuning::SMALL_K),
         ("SAMPLED_WINNERS", tuning::SAMPLED_WINNERS),
         ("SHORTEST_SAMPLED_ROW", tuning::SHORTEST_SAMPLED_ROW),
-        ("LARGEST_TILE", tuning::Tiling::LARGEST.values()),
+        ("LARGEST_TILE", tiling::Tiling::LARGEST.values()),
         ("MOST_STREAM_GROUPS", tuning::MOST_STREAM_GROUPS),
         ("MAX_DRAFT", MAX_DRAFT as u32),
         ("MAX_RING_COUNT", MAX_RING_COUNT),
@@ -64,6 +66,13 @@ pub(crate) struct Capabilities {
     /// Whether it runs the kernels in `hip/`, whose waves have exactly `max_lanes` lanes.
     pub is_native: bool,
     pub is_rdna: bool,
+}
+
+impl Capabilities {
+    /// One whole subgroup, and no fewer than 32 threads, so that a histogram takes five bits.
+    fn smallest_workgroup(&self) -> u32 {
+        self.max_lanes.next_power_of_two().max(32)
+    }
 }
 
 /// What a device allows of a call.

@@ -1,6 +1,8 @@
 //! The sampler's stages: those that the options ask for, less those that a promise rules out.
 
-use super::tuning::{RUN, SMALL_K, Selection, Tiling};
+use super::selection::Selection;
+use super::tiling::Tiling;
+use super::tuning::{RUN, SMALL_K};
 use super::{Capabilities, Grid, Kernel, Plan, Step};
 use crate::ops::sample::Promise;
 use crate::ops::verify::MAX_DRAFT;

@@ -1,15 +1,11 @@
-//! The tuned sizes of the float kernels. They set the order of sums, and so may move a result
-//! within its tolerance. The token tile does not.
+//! How the float kernels' workgroups are divided into teams.
 
+use super::tuning::{
+    ATTENTION_MEMBERS, MARKOV_SHARING, MOST_UNROLLED_PRODUCTS, Sharing, TEAM_THREADS, TOKEN_TILES,
+    head_sharing,
+};
 use super::{Capabilities, Kernel};
 use crate::BlockFormat::{self, *};
-
-/// Small workgroups wait less at their barriers.
-pub(crate) const TEAM_THREADS: u32 = 128;
-/// The tokens that can share one read of the weights.
-const TOKEN_TILES: [u32; 5] = [1, 2, 4, 6, 8];
-/// Past this many products for each row of a piece, unrolled code outgrows the instruction cache.
-const MOST_UNROLLED_PRODUCTS: u32 = 192;
 
 /// A workgroup of teams, each of which shares four sums for each of `tile` tokens.
 #[derive(Clone, Copy, Debug)]
@@ -19,8 +15,8 @@ pub(crate) struct Teams {
 }
 
 impl Teams {
-    pub const FOR_SCORES: Self = Self { members: 16, tile: 4 };
-    pub const FOR_MIXING: Self = Self { members: 8, tile: 4 };
+    pub const FOR_SCORES: Self = Self { members: ATTENTION_MEMBERS[0], tile: 4 };
+    pub const FOR_MIXING: Self = Self { members: ATTENTION_MEMBERS[1], tile: 4 };
 
     /// The sums that the workgroup makes for each token.
     pub fn values(self) -> u32 {
@@ -54,23 +50,18 @@ pub(crate) struct Product {
 
 impl Product {
     pub fn for_head(format: BlockFormat, device: &Capabilities) -> Self {
-        // RDNA's words are those published for an RX 7900 XTX. The rest were measured on an H100.
-        let (members, on_rdna, elsewhere) = match format {
-            Q4K | Q5K => (8, 4, 8),
-            Q6K => (16, 2, 4),
-            Q8_0 => (16, 4, 4),
-        };
-        Self::new(format, members, [on_rdna, elsewhere], device)
+        Self::new(format, head_sharing(format), device)
     }
 
-    /// Its rows are short, so fewer lanes share one.
     pub fn for_markov(device: &Capabilities) -> Self {
-        Self::new(Q8_0, 8, [4, 8], device)
+        Self::new(Q8_0, MARKOV_SHARING, device)
     }
 
-    fn new(format: BlockFormat, members: u32, words: [u32; 2], device: &Capabilities) -> Self {
+    fn new(format: BlockFormat, sharing: Sharing, device: &Capabilities) -> Self {
+        let Sharing { members, words_on_rdna, words_elsewhere } = sharing;
         // The native kernels are compiled with RDNA's words alone.
-        let words = if device.is_rdna || device.is_native { words[0] } else { words[1] };
+        let words =
+            if device.is_rdna || device.is_native { words_on_rdna } else { words_elsewhere };
         Self { format, members, words, workgroup_bytes: device.workgroup_bytes }
     }
 

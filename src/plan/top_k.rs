@@ -1,6 +1,8 @@
 //! Top-k's paths, and log-sum-exp.
 
-use super::tuning::{RUN, SMALL_K, SORT_BLOCK, STREAM_THREADS, Selection, Tiling, octets_in_wave};
+use super::selection::{Selection, octets_in_wave};
+use super::tiling::Tiling;
+use super::tuning::{RUN, SMALL_K, SORT_BLOCK, STREAM_THREADS};
 use super::{Capabilities, Grid, Kernel, Plan, Step};
 use crate::{ElementType, Shape, TopK};
 

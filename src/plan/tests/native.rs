@@ -9,7 +9,7 @@ use crate::ElementType::{Bf16, F16, F32};
 use crate::exact::{fixed::LOG_RATIO, mass::EXP2};
 use crate::plan::native::{CONSTANTS, POINTERS, Variant, WORDS_AT_ONCE, capabilities};
 use crate::plan::role::Role;
-use crate::plan::teams::{Product, TEAM_THREADS, Teams};
+use crate::plan::teams::{Product, Teams};
 use crate::plan::{params, shared_constants, tuning};
 
 fn layout_header() -> String {
@@ -40,7 +40,7 @@ fn layout_header() -> String {
         [(format!("{name}_TEAM"), product.members), (format!("{name}_WORDS"), product.words)]
     });
     let teams = [
-        ("TEAM_THREADS", TEAM_THREADS),
+        ("TEAM_THREADS", tuning::TEAM_THREADS),
         ("SCORE_TEAM", scores.members),
         ("SCORE_TILE", scores.tile),
         ("MIX_TEAM", mixing.members),
