@@ -37,6 +37,11 @@ fn assert_says(output: Output, code: i32, words: &[&str]) {
     assert!(words.iter().all(|word| message.contains(word)), "{words:?}: {message}");
 }
 
+fn passed_at(lanes: &str, counts: &[Value]) -> u64 {
+    let own = counts.iter().filter(|line| line["device"].as_str().unwrap().contains(lanes));
+    own.map(|line| line["passed"].as_u64().unwrap()).sum()
+}
+
 #[test]
 fn the_quick_tier_passes_at_both_wave_sizes_and_reaches_every_kernel() {
     let log = tempfile::NamedTempFile::new().unwrap();
@@ -44,8 +49,7 @@ fn the_quick_tier_passes_at_both_wave_sizes_and_reaches_every_kernel() {
         lines("check --backend hip", &[("WAVEPICK_TEST_LAUNCHES", log.path().to_str().unwrap())]);
     let launched = std::fs::read_to_string(log).unwrap();
     for lanes in ["32", "64"] {
-        let own = counts.iter().filter(|line| line["device"].as_str().unwrap().contains(lanes));
-        assert!(own.map(|line| line["passed"].as_u64().unwrap()).sum::<u64>() > 1000, "{counts:?}");
+        assert!(passed_at(lanes, &counts) > 1000, "{counts:?}");
         let launched: BTreeSet<_> =
             launched.lines().filter_map(|line| line.strip_suffix(lanes)).collect();
         let source = include_str!("../../hip/module.hip").lines();
@@ -54,6 +58,15 @@ fn the_quick_tier_passes_at_both_wave_sizes_and_reaches_every_kernel() {
         let missed: Vec<_> =
             kernels.filter(|name| !launched.contains(&*format!("{name} "))).collect();
         assert!(missed.is_empty(), "never launched at {lanes} lanes: {missed:?}");
+    }
+}
+
+#[test]
+#[ignore = "slow: scripts/check-all runs it"]
+fn the_full_tier_passes_at_both_wave_sizes() {
+    let counts = lines("check --backend hip --full", &[]);
+    for lanes in ["32", "64"] {
+        assert!(passed_at(lanes, &counts) > 10_000, "{counts:?}");
     }
 }
 
