@@ -8,13 +8,12 @@ struct Entries {
     columns: Held,
 }
 
+// The list is not empty. No load is under a branch, where it would wait for the one before.
 fn load_entries(first: u32, gap: u32, count: u32) -> Entries {
     var own = Entries();
 #unroll i HELD
-    if (first + i * gap < count) {
-        own.columns[i] = list_columns[first + i * gap];
-        own.keys[i] = load_key(own.columns[i]);
-    }
+    own.columns[i] = list_columns[min(first + i * gap, count - 1u)];
+    own.keys[i] = select(KEY_PADDING, load_key(own.columns[i]), first + i * gap < count);
 #endunroll
     return own;
 }

@@ -19,13 +19,14 @@ struct Overlay {
     scratch: u32,
 }
 
-// A bit for each token of a run, as it was loaded: any arithmetic would wait for the load.
+// A bit for each token of a run, as it was loaded, and whether each word counts. Choosing at once
+// would wait for the load.
 struct Changes {
-    allowed: u32,
+    mask_word: u32,
+    is_within_mask: bool,
     patched: u32,
+    is_in_row: bool,
 }
-
-const NO_CHANGES = Changes(0xFFFFFFFFu, 0u);
 
 var<private> overlay: Overlay;
 
@@ -45,26 +46,30 @@ fn has_bad_mask() -> bool {
     return (overlay.mask != NONE) & (overlay.mask >= params.mask_count);
 }
 
-// For a run that starts inside the row.
-fn fetch_changes(run: u32) -> Changes {
-    var changes = NO_CHANGES;
+// A word that does not count is read from the start of its array.
+fn fetch_changes(run: u32, is_in_row: bool) -> Changes {
+    var changes = Changes(0xFFFFFFFFu, true, 0u, is_in_row);
 #if MASKED
     if (overlay.is_on && overlay.mask < params.mask_count) {
-        changes.allowed = 0u;
-        if (run < params.mask_words) {
-            changes.allowed = masks[params.masks_at + overlay.mask * params.mask_stride + run];
-        }
+        let place = params.masks_at + overlay.mask * params.mask_stride + run;
+        changes.is_within_mask = is_in_row & (run < params.mask_words);
+        changes.mask_word = masks[select(0u, place, changes.is_within_mask)];
     }
 #endif
 #if PATCHED
     // A kernel that makes the patches cannot find them in scratch yet.
 #if !PATCHES_HERE
     if (overlay.is_on) {
-        changes.patched = scratch_word(overlay.scratch + params.marks_offset + run);
+        let place = overlay.scratch + params.marks_offset + select(0u, run, is_in_row);
+        changes.patched = scratch_word(place);
     }
 #endif
 #endif
     return changes;
+}
+
+fn allowed_bits(changes: Changes) -> u32 {
+    return select(0u, changes.mask_word, changes.is_within_mask);
 }
 
 fn patch_place(column: u32) -> u32 {
@@ -79,7 +84,7 @@ fn four_bits(word: u32, first_column: u32) -> vec4<bool> {
 fn overlaid_octet(plain: Octet, changes: Changes, octet: u32) -> Octet {
     var keys = plain;
 #if PATCHED
-    if (((changes.patched >> (8u * octet % 32u)) & 0xFFu) != 0u) {
+    if (changes.is_in_row & (((changes.patched >> (8u * octet % 32u)) & 0xFFu) != 0u)) {
 #unroll i 2
         let first = 8u * octet + 4u * i;
         let patches = scratch_quad(patch_place(first));
@@ -90,19 +95,19 @@ fn overlaid_octet(plain: Octet, changes: Changes, octet: u32) -> Octet {
 #if MASKED
 #unroll i 2
     let lowered = min(keys[i], vec4(KEY_WORST_INFINITY));
-    keys[i] = select(lowered, keys[i], four_bits(changes.allowed, 8u * octet + 4u * i));
+    keys[i] = select(lowered, keys[i], four_bits(allowed_bits(changes), 8u * octet + 4u * i));
 #endunroll
 #endif
     return keys;
 }
 
 fn overlaid_key(plain: u32, column: u32) -> u32 {
-    let changes = fetch_changes(column / 32u);
+    let changes = fetch_changes(column / 32u, true);
     var key = plain;
 #if PATCHED
     // Loaded before it is known to be needed, so that it does not wait for its mark.
     let patched = scratch_word(patch_place(column));
     key = select(key, patched, four_bits(changes.patched, column).x);
 #endif
-    return select(min(key, KEY_WORST_INFINITY), key, four_bits(changes.allowed, column).x);
+    return select(min(key, KEY_WORST_INFINITY), key, four_bits(allowed_bits(changes), column).x);
 }

@@ -107,7 +107,7 @@ fn patch_tile(tile: u32) -> u32 {
 fn load_and_patch_tile(tile: u32) -> TileKeys {
     let octet = tile_octet(tile, 0u);
     let raw = fetch_octet(octet);
-    let marks = patch_tile(tile) & (raw.changes.allowed >> (8u * octet % 32u));
+    let marks = patch_tile(tile) & (allowed_bits(raw.changes) >> (8u * octet % 32u));
     var keys = decode_octet(raw, octet);
     workgroupBarrier();
     if (marks != 0u) {

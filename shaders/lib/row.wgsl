@@ -90,10 +90,7 @@ fn load_key(column: u32) -> u32 {
 
 // Fetching is apart from decoding so that several loads can be in flight.
 fn fetch_octet(octet: u32) -> RawOctet {
-    var changes = NO_CHANGES;
-    if (8u * octet < row.length) {
-        changes = fetch_changes(octet / RUN_OCTETS);
-    }
+    let changes = fetch_changes(octet / RUN_OCTETS, 8u * octet < row.length);
     var words: Octet;
     if (octet < row.wide_octets) {
         let quad = (row.first / 4u + 2u * octet) / PER_WORD;

@@ -108,7 +108,8 @@ fn patch(plan: &mut Plan, largest: &Shape, tiling: Tiling, options: &SamplerOpti
         let step = kernel.on(tiling.grid());
         plan.steps.insert(0, Step { reads_drafts: true, ..step });
     }
-    plan.scratch.marks = (largest.columns as u32).div_ceil(RUN);
+    // Reads past a row's end take its first word of marks.
+    plan.scratch.marks = (largest.columns as u32).div_ceil(RUN).max(1);
     plan.scratch.patches = (largest.columns as u32).next_multiple_of(8);
 }
 

@@ -6,17 +6,17 @@ use wavepick::wgpu31::wgpu::{self, BufferUsages};
 
 use crate::fixture::{ENGINE, Engine, assert_refused};
 
-fn mappable(words: &[u32]) -> wgpu::Buffer {
+fn mappable(engine: &Engine, words: &[u32]) -> wgpu::Buffer {
     let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
-    let buffer = ENGINE.raw_buffer(4 * words.len() as u64, usage);
-    ENGINE.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(words));
-    ENGINE.queue.submit([]);
+    let buffer = engine.raw_buffer(4 * words.len() as u64, usage);
+    engine.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(words));
+    engine.queue.submit([]);
     buffer
 }
 
 #[test]
 fn any_whole_words_are_read_and_the_buffer_is_left_unmapped() {
-    let buffer = mappable(&[1, 2, 3, 4, 5]);
+    let buffer = mappable(&ENGINE, &[1, 2, 3, 4, 5]);
     let read = |bytes| ENGINE.context.read::<u32>(buffer.slice(bytes)).unwrap();
     assert_eq!([read(0..8), read(4..12), read(12..20)], [[1, 2], [2, 3], [4, 5]]);
 
@@ -30,7 +30,7 @@ fn any_whole_words_are_read_and_the_buffer_is_left_unmapped() {
 
 #[test]
 fn a_buffer_that_the_caller_has_mapped_is_refused_and_stays_mapped() {
-    let buffer = mappable(&[7]);
+    let buffer = mappable(&ENGINE, &[7]);
     let (sender, mapped) = std::sync::mpsc::channel();
     buffer.map_async(wgpu::MapMode::Read, .., move |result| sender.send(result).unwrap());
     ENGINE.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
@@ -45,8 +45,10 @@ fn a_buffer_that_the_caller_has_mapped_is_refused_and_stays_mapped() {
 
 #[test]
 fn a_buffer_of_another_device_is_an_error_and_no_hang() {
-    let buffer = mappable(&[7]);
-    let error = Engine::new().context.read::<u32>(buffer.slice(..)).unwrap_err();
+    // The owner is this test's alone: if another test polled it, the mapping would succeed.
+    let owner = Engine::new();
+    let buffer = mappable(&owner, &[7]);
+    let error = ENGINE.context.read::<u32>(buffer.slice(..)).unwrap_err();
     assert!(matches!(error, wavepick::Error::Device { .. }), "{error}");
-    assert_eq!(ENGINE.words(&buffer), [7]);
+    assert_eq!(owner.words(&buffer), [7]);
 }
