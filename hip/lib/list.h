@@ -94,6 +94,7 @@ struct List {
     // keys' range.
     DEVICE u32 splitters_ahead(u32 entry, u32 count) const {
         u32 ahead = 0, key = keys[entry];
+        KEEP_ROLLED
         for (u32 splitter = 1; splitter <= SPLITTERS; splitter++) {
             u32 other = splitter * count / (SPLITTERS + 1);
             ahead += keys[other] + (other < entry) > key;
