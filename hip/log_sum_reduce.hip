@@ -10,7 +10,6 @@
 template <u32 OCTETS> DEVICE void log_sum_reduce(const Arguments& given) {
     Workgroup group(given.constants.threads);
     Row row = open_range(given, group_y());
-    row.flip = 0;
     KEEP_ROLLED
     for (u32 tile = group_x(); tile == 0 || is_in_row<OCTETS>(group, tile, row);
         tile += groups_across(given)) {

@@ -32,7 +32,6 @@ fn reduce_tile(tile: u32) {
 fn main(invocation: Invocation) {
     open_row(invocation);
     start_workgroup();
-    row.flip = 0u;
 #if ONE_TILE
     reduce_tile(0u);
 #else

@@ -43,7 +43,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         // WGSL's floats need not carry an infinity or a NaN, so those keep their bits.
         let is_finite = (bits & vec4(INFINITY_BITS)) != vec4(INFINITY_BITS);
         let scores = bitcast<vec4<f32>>(select(vec4(0u), bits, is_finite)) + products;
-        let keys = keys_of(select(bits, bitcast<vec4<u32>>(scores), is_finite), 0u);
+        let keys = keys_of(select(bits, bitcast<vec4<u32>>(scores), is_finite));
         var best = vec2(KEY_PADDING, 0u);
 #unroll i 4
         let wins = columns[i] < params.columns && keys[i] > best.x;

@@ -50,7 +50,7 @@ element!(f16, u16, F16);
 element!(bf16, u16, Bf16);
 
 /// Every NaN's key. Only padding, at 0, ranks lower.
-pub(crate) const KEY_NAN: u32 = 1;
+const KEY_NAN: u32 = 1;
 
 impl ElementType {
     /// The size of one value in bytes.

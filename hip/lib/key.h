@@ -1,7 +1,8 @@
 // Integer keys that are larger for a value that ranks earlier. Every element type is first widened
 // to f32, which loses nothing.
 //
-// Padding is 0, every NaN is 1, and a number is the sign bit plus or minus its magnitude's bits.
+// Padding is 0, a number is the sign bit plus or minus its magnitude's bits, and every NaN is just
+// below the numbers.
 #pragma once
 
 #include "layout.h"
@@ -13,11 +14,14 @@ constexpr u32 FLOAT_ONE = 0x3F800000;
 
 constexpr u32 KEY_PADDING = 0;
 constexpr u32 KEY_WORST_INFINITY = FLOAT_SIGN - FLOAT_INFINITY;
+constexpr u32 KEY_NAN = KEY_WORST_INFINITY - 1;
 constexpr u32 KEY_MAX = 0xFFFFFFFF;
 
 DEVICE u32 key_of(u32 bits) {
     u32 key = bits >= FLOAT_SIGN ? 0 - bits : bits + FLOAT_SIGN;
-    return key - KEY_WORST_INFINITY > 2 * FLOAT_INFINITY ? KEY_NAN : key;
+    // With the best infinity lifted to the word's end, the NaNs above it wrap round to the others.
+    constexpr u32 LIFT = KEY_WORST_INFINITY - 1;
+    return greater(key + LIFT, KEY_NAN + LIFT) - LIFT;
 }
 
 // The f32 bits of a key's magnitude, its sign, and its value.

@@ -7,7 +7,6 @@
 #include "platform.h"
 
 constexpr u32 NONE = 0xFFFFFFFF;
-constexpr u32 KEY_NAN = 1;
 constexpr u32 COUNTING_MAX = 64;
 constexpr u32 CROWDED_BIN = 64;
 constexpr u32 SPLITTERS = 31;
@@ -103,7 +102,6 @@ struct Params {
     u32 stride;
     u32 columns;
     u32 k;
-    u32 flip;
     u32 starts_at;
     u32 lengths_at;
     u32 rows_per_sequence;
@@ -175,6 +173,7 @@ struct Constants {
     u32 buckets;
     u32 samples;
     u32 one_tile;
+    u32 smallest;
     u32 rank_by_counting;
     u32 rank_by_sorting;
     u32 has_shortlist;

@@ -129,6 +129,6 @@ DEVICE Row open_range(const Arguments& given, u32 index) {
         length = (whole - lesser(whole, later_rows)) / params.compression;
     }
     Row row = open_columns(given, index, start, lesser(length, params.columns - start));
-    row.flip = params.flip != 0 ? FLOAT_SIGN : 0;
+    row.flip = given.constants.smallest ? FLOAT_SIGN : 0;
     return row;
 }

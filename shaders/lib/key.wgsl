@@ -1,12 +1,20 @@
 // Integer keys that are larger for a value that ranks earlier. Logits are never floats here,
 // because WGSL may assume that floats hold no NaN, infinity or subnormal.
 //
-// Padding is 0, every NaN is 1, and a number is SIGN_BIT plus or minus its magnitude's bits.
+// Padding is 0, a number is SIGN_BIT plus or minus its magnitude's bits, and every NaN is just
+// below the numbers.
 
 const KEY_PADDING = 0u;
 const KEY_WORST_INFINITY = SIGN_BIT - INFINITY_BITS;
+const KEY_NAN = KEY_WORST_INFINITY - 1u;
 const KEY_MAX = SIGN_BIT | (SIGN_BIT - 1u);
 const SPARE_BITS = 32u - 8u * KEY_BYTES;
+
+#if SMALLEST
+const FLIP = SIGN_BIT;
+#else
+const FLIP = 0u;
+#endif
 
 // The f32 bits of an f16 magnitude. A subnormal is an exact product, and a normal f32.
 fn widen_f16(magnitude: u32) -> u32 {
@@ -29,13 +37,13 @@ fn key_bits(bits: vec4<u32>) -> vec4<u32> {
     return wide;
 }
 
-// `flip` is SIGN_BIT to rank the smallest first, and otherwise 0.
-fn keys_of(bits: vec4<u32>, flip: u32) -> vec4<u32> {
-    let flipped = bits ^ vec4(flip);
+fn keys_of(bits: vec4<u32>) -> vec4<u32> {
+    let whole = (bits ^ vec4(FLIP)) << vec4(SPARE_BITS);
     // Read as a signed integer, a negative float's bits are minus its key.
-    let whole = (bitcast<vec4<i32>>(flipped) << vec4(SPARE_BITS)) >> vec4(SPARE_BITS);
-    let key = bitcast<vec4<u32>>(abs(whole)) | (~flipped & vec4(SIGN_BIT));
-    return select(key, vec4(KEY_NAN), key - KEY_WORST_INFINITY > vec4(2u * INFINITY_BITS));
+    let key = bitcast<vec4<u32>>(abs(bitcast<vec4<i32>>(whole))) | (~whole & vec4(0x80000000u));
+    // With the best infinity lifted to the word's end, the NaNs above it wrap round to the others.
+    const LIFT = (KEY_WORST_INFINITY << SPARE_BITS) - 1u;
+    return (max(key + LIFT, vec4((KEY_NAN << SPARE_BITS) + LIFT)) - LIFT) >> vec4(SPARE_BITS);
 }
 
 // The f32 bits of an unflipped key's magnitude.

@@ -9,7 +9,7 @@ fn write_value(slot: u32, column: u32) {
     if (params.values_at == NONE) {
         return;
     }
-    var bits = INFINITY_BITS | (SIGN_BIT ^ row.flip);
+    var bits = INFINITY_BITS | (SIGN_BIT ^ FLIP);
     if (column != NONE) {
         bits = load_bits(column);
     }

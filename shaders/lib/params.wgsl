@@ -6,7 +6,6 @@ struct Params {
     stride: u32,
     columns: u32,
     k: u32,
-    flip: u32,
     starts_at: u32,
     lengths_at: u32,
     rows_per_sequence: u32,

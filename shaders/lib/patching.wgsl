@@ -70,7 +70,7 @@ fn patch_token(place: u32) {
     if ((touched & ~HAS_BIAS) != 0u && is_finite(logit)) {
         logit = penalised(logit, touched % IN_PROMPT);
     }
-    let key = keys_of(vec4(logit), 0u).x;
+    let key = keys_of(vec4(logit)).x;
     scratch[patch_place(token)] = key;
     atomicStore(&touches[place], key);
 }

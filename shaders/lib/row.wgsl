@@ -35,7 +35,6 @@ struct Row {
     length: u32,
     // Octets below this are whole and aligned.
     wide_octets: u32,
-    flip: u32,
     // The row's first word of scratch.
     scratch: u32,
 }
@@ -47,9 +46,7 @@ fn open_row(invocation: Invocation) {
     let index = invocation.group.y;
     var start = 0u;
     var length = params.columns;
-    var flip = 0u;
 #if IS_TOP_K
-    flip = params.flip;
     if (params.starts_at != NONE) {
         start = min(u32(max(starts[params.starts_at + index], 0)), params.columns);
     }
@@ -65,7 +62,7 @@ fn open_row(invocation: Invocation) {
     let first = params.logits_at + index * params.stride + start;
     let wide_octets = select(0u, length / 8u, first % (4u * PER_WORD) == 0u);
     let scratch_at = params.scratch_at + index * params.scratch_stride;
-    row = Row(index, first, length, wide_octets, flip, scratch_at);
+    row = Row(index, first, length, wide_octets, scratch_at);
     open_overlay(batch_row(), scratch_at);
 }
 
@@ -85,7 +82,7 @@ fn load_bits(column: u32) -> u32 {
 }
 
 fn load_key(column: u32) -> u32 {
-    return overlaid_key(keys_of(key_bits(vec4(load_bits(column))), row.flip).x, column);
+    return overlaid_key(keys_of(key_bits(vec4(load_bits(column)))).x, column);
 }
 
 // Fetching is apart from decoding so that several loads can be in flight.
@@ -114,7 +111,7 @@ fn decode_octet(raw: RawOctet, octet: u32) -> Octet {
         bits[0] = (raw.words[0].xxyy >> halves) & vec4(0xFFFFu);
         bits[1] = (raw.words[0].zzww >> halves) & vec4(0xFFFFu);
     }
-    let plain = Octet(keys_of(key_bits(bits[0]), row.flip), keys_of(key_bits(bits[1]), row.flip));
+    let plain = Octet(keys_of(key_bits(bits[0])), keys_of(key_bits(bits[1])));
     var keys = overlaid_octet(plain, raw.changes, octet);
     if (8u * octet + 8u > row.length) {
         let columns = 8u * octet + vec4(0u, 1u, 2u, 3u);

@@ -134,7 +134,6 @@ impl PreparedTopK {
         let operands = operands.into_iter().flatten();
         program.bind(shape, buffers.logits, buffers.scratch, operands, |part| Params {
             k: k as u32,
-            flip: if options.smallest { program.element.sign_bit() } else { 0 },
             starts_at: part.place(Role::Starts),
             lengths_at: part.place(Role::Lengths),
             rows_per_sequence: ranges.sequences.rows_each,

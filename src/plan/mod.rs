@@ -21,7 +21,6 @@ pub(crate) mod tiling;
 pub(crate) mod top_k;
 pub(crate) mod tuning;
 
-use crate::element::KEY_NAN;
 use crate::ops::{attention::MAX_RING_COUNT, verify::MAX_DRAFT};
 use crate::{NONE, Shape, Status};
 
@@ -30,7 +29,6 @@ use crate::{NONE, Shape, Status};
 pub(crate) fn shared_constants() -> Vec<(&'static str, u32)> {
     let own = [
         ("NONE", NONE),
-        ("KEY_NAN", KEY_NAN),
         ("COUNTING_MAX", tuning::COUNTING_MAX),
         ("CROWDED_BIN", tuning::CROWDED_BIN),
         ("SPLITTERS", tuning::SPLITTERS),

@@ -30,7 +30,7 @@ pub(crate) const POINTERS: [Role; 24] = {
 
 /// Then come the params, the element type, the launch's rows, and these. One that the plan leaves
 /// out is 0.
-pub(super) const CONSTANTS: [&str; 15] = [
+pub(super) const CONSTANTS: [&str; 16] = [
     "THREADS",
     "OCTETS",
     "TILE_VALUES",
@@ -38,6 +38,7 @@ pub(super) const CONSTANTS: [&str; 15] = [
     "BUCKETS",
     "SAMPLES",
     "ONE_TILE",
+    "SMALLEST",
     "RANK_BY_COUNTING",
     "RANK_BY_SORTING",
     "HAS_SHORTLIST",

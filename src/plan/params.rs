@@ -15,7 +15,7 @@ macro_rules! params {
 }
 
 params! {
-    logits_at stride columns k flip
+    logits_at stride columns k
     starts_at lengths_at rows_per_sequence sequence_phase compression
     indices_at values_at log_sum_exp_at scale_mantissa scale_shift
     scratch_at scratch_stride bins_offset list_offset marks_offset patches_offset

@@ -30,6 +30,9 @@ pub(crate) fn plan(
             general(&mut plan, keys, largest, options);
         }
     }
+    if options.smallest {
+        plan.steps.iter_mut().for_each(|step| step.kernel.constants.push(("SMALLEST", 1)));
+    }
     if options.log_sum_exp.is_some() {
         reduce(&mut plan, ["log_sum_reduce", "log_sum_finish"], largest, device);
     }

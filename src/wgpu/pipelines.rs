@@ -11,8 +11,7 @@ use super::wgpu;
 use crate::plan::{Kernel, role::Family};
 use crate::{ElementType, Result};
 
-/// Only top-k binds starts and lengths, or ranks the smallest first. The constant also keeps the
-/// families' cache keys apart.
+/// Only top-k binds starts and lengths. The constant also keeps the families' cache keys apart.
 pub(super) fn specialise(family: Family, kernel: &Kernel) -> Kernel {
     kernel.clone().with("IS_TOP_K", family == Family::TopK)
 }

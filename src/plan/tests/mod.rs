@@ -47,8 +47,8 @@ pub(crate) fn dense_plans(device: &Capabilities) -> impl Iterator<Item = (Family
             .flat_map(move |rows| sizes(most).map(move |columns| Shape::new(rows, columns)))
     };
     let selections = shapes(24).flat_map(move |shape| {
-        sizes(13).flat_map(|k| [(k, false), (k, true)]).map(move |(k, index_order)| {
-            let options = TopK::new(k).index_order(index_order);
+        sizes(13).flat_map(|k| (0..4).map(move |mode| (k, mode))).map(move |(k, mode)| {
+            let options = TopK::new(k).index_order(mode & 1 == 1).smallest(mode & 2 == 2);
             (Family::TopK, top_k::plan(ElementType::F32, &shape, &options, device))
         })
     });
