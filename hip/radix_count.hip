@@ -1,5 +1,5 @@
-// One round of radix selection over the whole device: adds a tile's keys that are still in the
-// window to the row's histogram of their next byte.
+// One round of radix selection over the whole device: adds the keys of one or more tiles that are
+// still in the window to the row's histogram of their next byte.
 //
 // Padding is counted too. It ranks last, and k is clamped to the length, so it is never chosen.
 
@@ -13,7 +13,9 @@ DEVICE void radix_count(const Arguments& given) {
     bins[thread] = 0;
     Window window = radix.window_after(given.params.round);
     barrier();
-    window.tally(bins, radix.row.load(tile_places<MAX_OCTETS>(radix.group, group_x())));
+    radix.for_own_tiles([&](u32 tile) {
+        window.tally(bins, radix.row.load(tile_places<MAX_OCTETS>(radix.group, tile)));
+    });
     barrier();
     if (bins[thread] != 0) global_add(radix.histogram(given.params.round) + thread, bins[thread]);
 }

@@ -1,5 +1,5 @@
 // Writes a tile's winners in column order, after those of earlier tiles. The cut is exact, so
-// the row has min(k, length) of them.
+// the row has min(k, length) of them. A workgroup may take several tiles.
 
 #include "lib/radix.h"
 
@@ -7,11 +7,13 @@ DEVICE void radix_scatter(const Arguments& given) {
     Radix radix = {given};
     if (!radix.has_tile()) return;
     Cut cut = radix.final_cut();
-    Marks marks = radix.mark_tile(cut);
-    Counts before =
-        radix.tile_counts()[group_x()].plus(radix.group.scan(marks.packed_counts()).before);
-    u32* winners = radix.winners(given.params.list_in_scratch) + before.chosen(cut);
-    for (u32 bits = marks.chosen(cut, before); bits != 0; bits &= bits - 1) {
-        *winners++ = radix.first_marked() + lowest_bit(bits);
-    }
+    radix.for_own_tiles([&](u32 tile) {
+        Marks marks = radix.mark_tile(tile, cut);
+        Counts before =
+            radix.tile_counts()[tile].plus(radix.group.scan(marks.packed_counts()).before);
+        u32* winners = radix.winners(given.params.list_in_scratch) + before.chosen(cut);
+        for (u32 bits = marks.chosen(cut, before); bits != 0; bits &= bits - 1) {
+            *winners++ = radix.first_marked(tile) + lowest_bit(bits);
+        }
+    });
 }

@@ -1,12 +1,14 @@
 // Streams one or more tiles and writes the best key of each run of 32 values.
 //
-// A tile that holds any of the row writes all its runs, and scratch has room for whole tiles.
+// A tile that holds any of a long enough row writes all its runs, and scratch has room for whole
+// tiles.
 
 #include "lib/tile.h"
 
 template <u32 OCTETS> DEVICE void run_maxima(const Arguments& given) {
     Workgroup group(STREAM_THREADS);
     Row row = open_range(given, group_y());
+    if (!needs_maxima(given, row, given.params.k)) return;
     KEEP_ROLLED
     for (u32 tile = group_x(); is_in_row<OCTETS>(group, tile, row); tile += groups_across(given)) {
         Places<OCTETS> places = tile_places<OCTETS>(group, tile);

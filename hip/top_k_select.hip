@@ -5,7 +5,8 @@
 #include "lib/output.h"
 #include "lib/shortlist.h"
 
-template <bool RUNS> DEVICE void top_k_select(const Arguments& given) {
+template <bool RUNS, u32 SPAN = VALUE_SPAN, bool ONE_ROUND = false>
+DEVICE void top_k_select(const Arguments& given) {
     Workgroup group(given.constants.threads);
     Row row = open_range(given, group_y());
     u32 k = lesser(given.params.k, row.length);
@@ -15,11 +16,11 @@ template <bool RUNS> DEVICE void top_k_select(const Arguments& given) {
     }
     if (k == 0) return;
 
-    Shortlist shortlist = {given, group, row, k};
+    Shortlist shortlist = {given, group, row, k, given.constants.rank_by_counting};
     const List& list = shortlist.list;
     auto write = [&](u32 entry, u32 slot) { write_entry(given, row, slot, list.columns[entry]); };
     Ends ends = {KEY_PADDING};
-    u32 count = shortlist.fill<RUNS, true>(ends);
+    u32 count = shortlist.fill<RUNS, true, SPAN, ONE_ROUND>(ends);
     if (given.constants.rank_by_counting) return shortlist.rank(count, ends, write);
     if (count > k) shortlist.trim(ends.across(group), count);
     barrier();

@@ -1,4 +1,6 @@
 // Counts a tile's keys above the k-th best and equal to it, into the tile's two words of scratch.
+// A workgroup may take several tiles.
+//
 // Scratch has room for every tile of the largest shape, and a tile's counts fit 16 bits.
 
 #import radix
@@ -7,12 +9,14 @@
 fn main(invocation: Invocation) {
     open_row(invocation);
     start_workgroup();
-    let tile = invocation.group.x;
-    if (tile * TILE >= row.length) {
+    if (invocation.group.x >= tile_count()) {
         return;
     }
-    let counts = workgroup_add(pack_counts(mark_tile(tile, final_cut())));
-    if (thread == 0u) {
-        store_tile_counts(tile, unpack_counts(counts));
+    let cut = final_cut();
+    for (var tile = invocation.group.x; tile < tile_count(); tile += groups_across()) {
+        let counts = workgroup_add(pack_counts(mark_tile(tile, cut)));
+        if (thread == 0u) {
+            store_tile_counts(tile, unpack_counts(counts));
+        }
     }
 }

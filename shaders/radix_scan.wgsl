@@ -7,7 +7,7 @@
 fn main(invocation: Invocation) {
     open_row(invocation);
     start_workgroup();
-    let tiles = divide_up(row.length, TILE);
+    let tiles = tile_count();
     var earlier = vec2(0u);
     for (var first = 0u; first < tiles; first += THREADS) {
         let tile = first + thread;

@@ -46,7 +46,7 @@ fn main(invocation: Invocation) {
     var summary = vec2(0u);
     var standing = Standing(0u);
 #if HAS_SHORTLIST
-    if (HAS_PREFIX == 0u || route == ROUTE_SHORTLIST) {
+    if (ONE_ROUND == 0u && (HAS_PREFIX == 0u || route == ROUTE_SHORTLIST)) {
         summary = own_summary();
     }
 #endif
@@ -57,7 +57,8 @@ fn main(invocation: Invocation) {
     }
     if (route == ROUTE_SHORTLIST || HAS_SHORTLIST > HAS_PREFIX) {
 #if HAS_SHORTLIST
-        standing = draw_from_shortlist() + Standing(0u, 0u, 0u, summary.y * NAN_TALLY);
+        standing = draw_from_shortlist();
+        standing.w += (summary.y | u32(only_round_has_nan())) * NAN_TALLY;
 #endif
     } else {
 #if RACES_HERE

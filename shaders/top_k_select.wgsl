@@ -37,11 +37,11 @@ fn main(invocation: Invocation) {
         return;
     }
     atomicStore(&bins[thread], 0u);
-    let count = shortlist(k);
 #if RANK_BY_COUNTING
-    rank_list(count, k);
+    pad_list();
+    rank_list(shortlist(k), k);
 #else
-    trim_list(count, k);
+    trim_list(shortlist(k), k);
 #endif
 #if RANK_BY_SORTING
     sort_list(k);

@@ -170,6 +170,7 @@ struct Constants {
     u32 octets;
     u32 tile_values;
     u32 capacity;
+    u32 direct_values;
     u32 buckets;
     u32 samples;
     u32 one_tile;

@@ -12,24 +12,28 @@ struct List {
     DEVICE explicit List(u32 capacity)
         : columns(launch_lds()), keys(launch_lds() + capacity), capacity(capacity) {}
 
-    // Calls `place(entry, rank)` for the best k of a list that is in column order. Four threads
-    // count what is ahead of an entry: quadratic, but with one barrier.
+    DEVICE bool is_ahead(u32 entry, u32 key, u32 column) const {
+        return keys[entry] + (columns[entry] < column) > key;
+    }
+
+    // Calls `place(entry, rank)` for the best k. Four threads count what is ahead of an entry:
+    // quadratic, but with one barrier.
     template <class Place>
     DEVICE void rank_among_all(const Workgroup& group, u32 count, u32 k, Place place) const {
-        if (group.thread < (0 - count) % 4) keys[count + group.thread] = KEY_PADDING;
+        if (group.thread < (0 - count) % 4) {
+            keys[count + group.thread] = KEY_PADDING;
+            columns[count + group.thread] = NONE;
+        }
         barrier();
         u32 share = group.thread % 4;
         for (u32 first = 0; first < count; first += group.threads / 4) {
             u32 entry = first + group.thread / 4;
             u32 ahead = 0;
             if (entry < count) {
-                u32 key = keys[entry];
-                // Ties are ahead in earlier fours, and in the entry's own four up to the entry.
-                u32 own_four = entry & ~3u;
-                ahead = (share < entry % 4) & (keys[own_four + share] == key);
+                u32 key = keys[entry], column = columns[entry];
                 for (u32 four = 4 * share; four < count; four += 16) {
-                    Quad others = load_quad(keys + four);
-                    UNROLL(i, 4) ahead += others.word[i] > key - (four < own_four);
+                    Quad others = load_quad(keys + four), places = load_quad(columns + four);
+                    UNROLL(i, 4) ahead += others.word[i] + (places.word[i] < column) > key;
                 }
             }
             u32 rank = quad_sum(ahead);
@@ -82,9 +86,10 @@ struct List {
         for_own_entries([&](u32 entry, u32 bin) { by_bin[lds_add(&ends[bin], 1u)] = entry; });
         barrier();
         for_own_entries([&](u32 entry, u32 bin) {
-            u32 start = ends[bin] - counts[bin], rank = start, key = keys[entry];
+            u32 start = ends[bin] - counts[bin], rank = start;
+            u32 key = keys[entry], column = columns[entry];
             for (u32 at = start, end = start < k ? ends[bin] : 0; at < end; at++) {
-                rank += keys[by_bin[at]] + (by_bin[at] < entry) > key;
+                rank += is_ahead(by_bin[at], key, column);
             }
             if (rank < k) place(entry, rank);
         });
@@ -93,13 +98,28 @@ struct List {
     // Splitters are entries at even steps through the list. They divide ties too, whatever the
     // keys' range.
     DEVICE u32 splitters_ahead(u32 entry, u32 count) const {
-        u32 ahead = 0, key = keys[entry];
+        u32 ahead = 0, key = keys[entry], column = columns[entry];
         KEEP_ROLLED
         for (u32 splitter = 1; splitter <= SPLITTERS; splitter++) {
-            u32 other = splitter * count / (SPLITTERS + 1);
-            ahead += keys[other] + (other < entry) > key;
+            ahead += is_ahead(splitter * count / (SPLITTERS + 1), key, column);
         }
         return ahead;
+    }
+
+    // Sorts the runs that borrow the keys' room by counting, and overwrites the columns.
+    DEVICE void sort_runs(const Workgroup& group, u32 count) const {
+        KEEP_ROLLED
+        for (u32 entry = group.thread; entry < count; entry += group.threads) {
+            u32 run = keys[entry], place = 0;
+            for (u32 other = 0; other < count; other++) place += keys[other] < run;
+            columns[place] = run;
+        }
+        barrier();
+        KEEP_ROLLED
+        for (u32 entry = group.thread; entry < count; entry += group.threads) {
+            keys[entry] = columns[entry];
+        }
+        barrier();
     }
 
     // Bitonic sort into rank order. The planner leaves room to pad the list to a power of two.

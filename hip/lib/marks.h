@@ -38,13 +38,16 @@ template <u32 OCTETS> DEVICE Places<OCTETS> wave_places(u32 first) {
     return spaced<OCTETS>(first + lane_index(), WAVE);
 }
 
-// Tests the keys of `wave_places`, and deals the bits out so that each lane has consecutive octets.
-template <u32 OCTETS, class Test> DEVICE u32 mark_in_order(const Keys<OCTETS>& keys, Test test) {
-    u32 loaded = 0;
+// A bit for each key that passes a test, a byte for each octet.
+template <u32 OCTETS, class Test> DEVICE u32 mark_each(const Keys<OCTETS>& keys, Test test) {
+    u32 bits = 0;
     UNROLL(step, OCTETS)
-        UNROLL(i, 8) {
-            loaded = own_afresh(2 * loaded + test(keys.octet[OCTETS - 1 - step][7 - i]));
-        }
+        UNROLL(i, 8) bits = own_afresh(2 * bits + test(keys.octet[OCTETS - 1 - step][7 - i]));
+    return bits;
+}
+
+// Deals out the bits of `wave_places`, so that each lane has consecutive octets.
+template <u32 OCTETS> DEVICE u32 deal_in_order(u32 loaded) {
     if (OCTETS == 1) return loaded;
     u32 dealt = 0;
     UNROLL(step, OCTETS) {
@@ -54,8 +57,13 @@ template <u32 OCTETS, class Test> DEVICE u32 mark_in_order(const Keys<OCTETS>& k
     return dealt;
 }
 
-template <u32 OCTETS> DEVICE Marks mark(const Keys<OCTETS>& keys, Cut cut) {
-    u32 above = mark_in_order(keys, [&](u32 key) { return key > cut.key; });
-    return {
-        above, cut.ties == 0 ? 0 : mark_in_order(keys, [&](u32 key) { return key == cut.key; })};
+// Only a cut with no ties may go without order, and then the bits stay with their keys.
+template <u32 OCTETS> DEVICE Marks mark(const Keys<OCTETS>& keys, Cut cut, bool in_order = true) {
+    Marks marks = {mark_each(keys, [&](u32 key) { return key > cut.key; })};
+    if (in_order) marks.above = deal_in_order<OCTETS>(marks.above);
+    if (cut.ties != 0) {
+        marks.equal =
+            deal_in_order<OCTETS>(mark_each(keys, [&](u32 key) { return key == cut.key; }));
+    }
+    return marks;
 }

@@ -16,7 +16,13 @@ struct Radix {
     Row row = open_range(given, group_y());
     u32 winner_count = lesser(given.params.k, row.length);
 
-    DEVICE bool has_tile() const { return group_x() * LARGEST_TILE < row.length; }
+    DEVICE bool has_tile(u32 tile = group_x()) const { return tile * LARGEST_TILE < row.length; }
+
+    template <class Visit> DEVICE void for_own_tiles(Visit visit) const {
+        KEEP_ROLLED
+        for (u32 tile = group_x(); has_tile(tile); tile += groups_across(given)) visit(tile);
+    }
+
     DEVICE Counts* tile_counts() const { return reinterpret_cast<Counts*>(row.scratch); }
 
     DEVICE u32* histogram(u32 round) const {
@@ -32,15 +38,15 @@ struct Radix {
         return window;
     }
 
-    DEVICE Cut final_cut() const { return window_after(KEY_BYTES).cut(winner_count); }
+    DEVICE Cut final_cut() const { return window_after(KEY_BYTES).cut(winner_count, 0); }
 
     // Bit 0 of a thread's marks stands for this column.
-    DEVICE u32 first_marked() const {
-        return group_x() * LARGEST_TILE + 8 * MAX_OCTETS * group.thread;
+    DEVICE u32 first_marked(u32 tile) const {
+        return tile * LARGEST_TILE + 8 * MAX_OCTETS * group.thread;
     }
 
-    DEVICE Marks mark_tile(Cut cut) const {
-        u32 wave_first = group_x() * (LARGEST_TILE / 8) + MAX_OCTETS * WAVE * group.wave;
+    DEVICE Marks mark_tile(u32 tile, Cut cut) const {
+        u32 wave_first = tile * (LARGEST_TILE / 8) + MAX_OCTETS * WAVE * group.wave;
         return mark(row.load(wave_places<MAX_OCTETS>(wave_first)), cut);
     }
 

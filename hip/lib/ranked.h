@@ -12,7 +12,7 @@ struct alignas(8) Ranked {
 template <bool RUNS>
 DEVICE const Ranked* rank_best(const Arguments& given, Workgroup& group, const Row& row, u32 k) {
     static LDS Ranked ranked[SHORTLIST_MAX_K];
-    Shortlist shortlist = {given, group, row, k};
+    Shortlist shortlist = {given, group, row, k, /*will_rank=*/1};
     const List& list = shortlist.list;
     Ends ends = {KEY_PADDING};
     u32 count = shortlist.fill<RUNS>(ends);

@@ -116,6 +116,11 @@ DEVICE Row open_columns(const Arguments& given, u32 index, u32 start, u32 length
     return {index, values, given.constants.element, length, 0, scratch};
 }
 
+// The twin of `shaders/lib/direct.wgsl`. A list has room for all the runs of any other row.
+DEVICE bool needs_maxima(const Arguments& given, const Row& row, u32 k) {
+    return row.length > greater(given.constants.direct_values, RUN * k);
+}
+
 // The part of a row that top-k looks at: the twin of `src/ops/ranges.rs`.
 DEVICE Row open_range(const Arguments& given, u32 index) {
     const Params& params = given.params;

@@ -1,4 +1,5 @@
-// One workgroup finds a short list that holds a row's best k, in column order.
+// One workgroup finds a short list that holds a row's best k. It is in column order, unless it
+// will be ranked.
 //
 // The best k values lie in the best k runs, with equal maxima going to the lower run. So the runs
 // are listed first, then the values in them, both in the same way: compact what passes a cut, and
@@ -6,9 +7,8 @@
 // written past the list's capacity, which is at least k or the row's length.
 #pragma once
 
+#include "compact.h"
 #include "list.h"
-#include "marks.h"
-#include "source.h"
 
 struct Shortlist {
     // Where a cut comes from, in the order that they are tried.
@@ -19,28 +19,43 @@ struct Shortlist {
     const Row& row;
     // From 1 to the row's length.
     u32 k;
+    u32 will_rank;
     List list{given.constants.capacity};
+    Compactor compactor{group, list.capacity, will_rank};
     Histogram histogram{group};
     // No key is above this.
     u32 top = KEY_MAX;
+    u32 runs_in_order = true;
 
     // Lists the columns and their keys, and returns how many. `ends` takes this thread's keys.
-    template <bool RUNS, bool MAY_SAMPLE = false> DEVICE u32 fill(Ends& ends) {
+    template <bool RUNS, bool MAY_SAMPLE = false, u32 SPAN = VALUE_SPAN, bool ONE_ROUND = false>
+    DEVICE u32 fill(Ends& ends) {
         Cut cut = {KEY_NAN, k};
         u32 count;
         if constexpr (RUNS) {
+            // The runs borrow the keys' room.
             u32 runs = divide_up(row.length, RUN);
-            RunMaxima maxima = {row.scratch + given.params.list_offset, runs};
-            // The runs borrow the keys' room. At least k values reach the cut that k maxima reach.
-            // Each spare run costs 32 values.
-            u32 most = lesser(list.capacity, 2 * k + 32);
-            runs = list_best(maxima, list.keys, most, cut, runs <= k ? GIVEN : GUESSED);
-            count = list_best(
-                ListedRuns{row, list.keys, runs * RUN_OCTETS}, list.columns, list.capacity, cut,
-                GIVEN);
+            Attempt attempt = GIVEN;
+            if (needs_maxima(given, row, k)) {
+                RunMaxima maxima = {row.scratch + given.params.list_offset, runs};
+                // At least k values reach the cut that k maxima reach. Each spare run costs 32.
+                runs =
+                    list_best(maxima, list.keys, lesser(list.capacity, 2 * k + 32), cut, GUESSED);
+            } else {
+                KEEP_ROLLED
+                for (u32 run = group.thread; run < runs; run += group.threads) list.keys[run] = run;
+                barrier();
+                attempt = first_attempt();
+            }
+            ListedRuns listed = {row, list.keys, runs * RUN_OCTETS};
+            runs_in_order = attempt == GUESSED || compactor.keeps_order(cut);
+            count = list_best(listed, list.columns, list.capacity, cut, attempt);
+        } else if constexpr (ONE_ROUND) {
+            HeldRow<SPAN> held = {
+                row.load(wave_places<SPAN>(SPAN * WAVE * group.wave)), row.length};
+            count = list_best(held, list.columns, list.capacity, cut, first_attempt());
         } else {
-            u32 few = lesser(greater(k + k / 8, COUNTING_MAX), list.capacity);
-            Attempt attempt = row.length <= few ? GIVEN : GUESSED;
+            Attempt attempt = first_attempt();
             if (MAY_SAMPLE && given.constants.samples && row.length >= SHORTEST_SAMPLED_ROW) {
                 SampledRuns sample = {row, k / SAMPLED_WINNERS};
                 // Its share of k, and three standard deviations or more.
@@ -48,7 +63,7 @@ struct Shortlist {
                 if (cut.ties != 0) cut.ties = k;
                 attempt = GIVEN;
             }
-            count = list_best(WholeRow{row}, list.columns, list.capacity, cut, attempt);
+            count = list_best(WholeRow<SPAN>{row}, list.columns, list.capacity, cut, attempt);
         }
 
         for (u32 entry = group.thread; entry < count; entry += group.threads) {
@@ -63,6 +78,12 @@ struct Shortlist {
         list.rank_within_bins(group, histogram, ends.across(group), count, k, place);
     }
 
+    // A row that is little longer than k is listed whole.
+    DEVICE Attempt first_attempt() const {
+        return row.length <= lesser(greater(k + k / 8, COUNTING_MAX), list.capacity) ? GIVEN
+                                                                                     : GUESSED;
+    }
+
     template <class Source>
     DEVICE u32 list_best(const Source& source, u32* listed, u32 most, Cut& cut, u32 attempt) {
         KEEP_ROLLED
@@ -71,10 +92,19 @@ struct Shortlist {
             // A cut's ties are at most k, so here more than k keys lie above it.
             if (attempt == EXACT)
                 cut = exact_cut(source, count > 2 * k ? cut.key + 1 : KEY_NAN, most);
-            count = compact(source, listed, cut);
+            if (cut.ties != 0) put_in_order(source);
+            count = compactor.compact(source, listed, cut);
             bool fits = lesser(k, source.size) <= count && count <= most;
             if (fits || attempt == EXACT) return lesser(count, list.capacity);
         }
+    }
+
+    // Ties go to the lower columns. Only a list of runs can be out of order.
+    template <class Source> DEVICE void put_in_order(const Source&) {}
+
+    DEVICE void put_in_order(const ListedRuns& listed) {
+        if (!runs_in_order) list.sort_runs(group, listed.octets / RUN_OCTETS);
+        runs_in_order = true;
     }
 
     template <class Source, class Visit>
@@ -94,7 +124,11 @@ struct Shortlist {
             UNROLL(step, Source::SPAN)
                 UNROLL(i, 8) held[i] = greater(held[i], keys.octet[step][i]);
         });
+        // Fewer threads may have read anything than the plan counts on, as when the row is short.
         u32 buckets = afresh(given.constants.buckets);
+        UNROLL(doubling, 3)
+            if (buckets < 8 && readers(source) * buckets < 2 * wanted) buckets *= 2;
+        buckets = uniform(buckets);
         if (buckets <= 4)
             UNROLL(i, 4) held[i] = greater(held[i], held[i + 4]);
         if (buckets <= 2)
@@ -119,32 +153,6 @@ struct Shortlist {
                 source, [&](const Keys<Source::SPAN>& keys) { window.tally(bins, keys); });
         };
         return histogram.find_cut(group, {lowest, top}, k, most, tally_source);
-    }
-
-    // Lists what passes the cut, as far as it fits, and returns how much passed.
-    template <class Source> DEVICE u32 compact(const Source& source, u32* listed, Cut cut) {
-        constexpr u32 SPAN = Source::SPAN;
-        Counts counted = {};
-        KEEP_ROLLED
-        for (u32 round = 0; round < source.octets; round += SPAN * group.threads) {
-            u32 wave_first = round + SPAN * WAVE * group.wave;
-            Marks marks = {};
-            if (wave_first < source.octets)
-                marks = mark(source.load(wave_places<SPAN>(wave_first)), cut);
-            Scan<u32> scan = group.scan(marks.packed_counts());
-            Counts before = counted.plus(scan.before);
-            counted = counted.plus(scan.total);
-
-            u32 first = round + SPAN * group.thread;
-            u32 slot = before.chosen(cut);
-            for (u32 bits = marks.chosen(cut, before); bits != 0 && slot < list.capacity;
-                bits &= bits - 1) {
-                u32 bit = lowest_bit(bits);
-                listed[slot++] = 8 * source.place(first + bit / 8) + bit % 8;
-            }
-        }
-        barrier();
-        return counted.chosen(cut);
     }
 
     // Keeps the best k in place. An entry only moves down, after the barrier that follows its read.

@@ -23,8 +23,8 @@ struct RunMaxima {
     }
 };
 
-struct WholeRow {
-    static constexpr u32 SPAN = VALUE_SPAN;
+template <u32 OCTETS = VALUE_SPAN> struct WholeRow {
+    static constexpr u32 SPAN = OCTETS;
     const Row& row;
     u32 size = row.length;
     u32 octets = row.octets();
@@ -32,6 +32,24 @@ struct WholeRow {
     DEVICE u32 place(u32 octet) const { return octet; }
     DEVICE Keys<SPAN> load(Places<SPAN> own) const { return row.load(own); }
 };
+
+// A row of one round, which is read once and stays in registers.
+template <u32 OCTETS> struct HeldRow {
+    static constexpr u32 SPAN = OCTETS;
+    Keys<SPAN> keys;
+    u32 size;
+    u32 octets = divide_up(size, 8);
+
+    DEVICE u32 place(u32 octet) const { return octet; }
+    DEVICE const Keys<SPAN>& load(Places<SPAN>) const { return keys; }
+};
+
+// How many threads a large enough workgroup has that read any of a source.
+template <class Source> DEVICE u32 readers(const Source& source) { return source.octets; }
+
+template <u32 OCTETS> DEVICE u32 readers(const HeldRow<OCTETS>& held) {
+    return divide_up(held.octets, OCTETS);
+}
 
 // The first of every `gap` runs. It serves only a guess: it has no `size`, and may give real keys
 // past its octets.

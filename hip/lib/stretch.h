@@ -134,7 +134,7 @@ struct Weighing {
             if constexpr (RUNS) {
                 gather_from_runs();
             } else {
-                gather_members(WholeRow{request.row});
+                gather_members(WholeRow<>{request.row});
             }
             listed = lesser(members_found(), CAPACITY);
         }

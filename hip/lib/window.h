@@ -68,8 +68,12 @@ struct Window {
 
     DEVICE bool is_narrow(u32 enough) const { return low == high || above + inside <= enough; }
 
-    // A window of several keys is taken whole, which leaves no ties to count.
-    DEVICE Cut cut(u32 k) const { return low == high ? Cut{low, k - above} : Cut{low - 1, 0}; }
+    // A narrow window is taken whole if that passes from k to `enough`, which leaves no ties to
+    // count.
+    DEVICE Cut cut(u32 k, u32 enough) const {
+        u32 whole = above + inside;
+        return k <= whole && whole <= enough ? Cut{low - 1, 0} : Cut{low, k - above};
+    }
 };
 
 // The best and worst of some keys above a floor.
@@ -124,6 +128,6 @@ struct Histogram {
             barrier();
             window = window.narrowed(filled, k);
         } while (!window.is_narrow(enough));
-        return window.cut(k);
+        return window.cut(k, enough);
     }
 };

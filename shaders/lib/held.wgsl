@@ -31,5 +31,5 @@ fn cut_held(whole: Window, held: Held, used: u32, k: u32, enough: u32) -> Cut {
             break if is_narrow(window, enough);
         }
     }
-    return cut_of(window, k);
+    return cut_of(window, k, enough);
 }

@@ -1,12 +1,11 @@
 // What the dispatches of the general top-k share. For each row, scratch holds two counts a tile,
 // a histogram for each byte of the key, and a list of up to min(k, length) columns.
 
+#import tile
 #import marks
 #import output
 
 @group(0) @binding(3) var<storage, read_write> scratch: array<atomic<u32>>;
-
-const TILE = 8u * OCTETS * THREADS;
 
 fn winner_count() -> u32 {
     return min(params.k, row.length);
@@ -26,7 +25,7 @@ fn window_after(rounds: u32) -> Window {
 }
 
 fn final_cut() -> Cut {
-    return cut_of(window_after(ELEMENT_BYTES), winner_count());
+    return cut_of(window_after(ELEMENT_BYTES), winner_count(), 0u);
 }
 
 // Threads take consecutive octets here, since marks must be in column order.

@@ -1,7 +1,16 @@
 // Ranks the best k of a shortlist, and calls `keep_ranked(rank, key, column)` for each. A rank is
-// the number of entries that are ahead, so each is given once.
+// the number of entries that are ahead, so each is given once, whatever the list's order.
 
 #import entries
+
+const ANY_ORDER = true;
+
+// Before the list is made. Counting reads a little past its end.
+fn pad_list() {
+#unroll i HELD
+    list_columns[i * THREADS + thread] = NONE;
+#endunroll
+}
 
 fn rank_list(count: u32, k: u32) {
     let own = load_entries(thread, THREADS, count);
@@ -20,25 +29,28 @@ fn share_keys(own: Entries) {
     workgroupBarrier();
 }
 
-// Four threads count what is ahead of an entry. The list is in column order, and ends in padding.
+fn is_ahead(entry: u32, key: u32, column: u32) -> bool {
+    let other = list_keys[entry];
+    return (other > key) | ((other == key) & (list_columns[entry] < column));
+}
+
+// Four threads count what is ahead of an entry.
 fn rank_among_all(count: u32, k: u32) {
     for (var first = 0u; first < count; first += THREADS / 4u) {
         let entry = min(first + thread / 4u, count - 1u);
         let key = list_keys[entry];
-        // Ties are ahead in earlier fours, and in the entry's own four up to the entry.
-        let own_four = entry & ~3u;
-        var ahead = u32((thread % 4u < entry % 4u) & (list_keys[own_four + thread % 4u] == key));
+        let column = list_columns[entry];
+        var ahead = 0u;
         if (first + thread / 4u < count) {
             for (var four = thread % 4u * 4u; four < count; four += 16u) {
-                let bar = key - u32(four < own_four);
 #unroll i 4
-                ahead += u32(list_keys[four + i] > bar);
+                ahead += u32(is_ahead(four + i, key, column));
 #endunroll
             }
         }
         let rank = quad_add(ahead);
         if ((first + thread / 4u < count) & (rank < k) & (thread % 4u == 0u)) {
-            keep_ranked(rank, key, list_columns[entry]);
+            keep_ranked(rank, key, column);
         }
     }
 }
@@ -61,9 +73,8 @@ fn bins_by_splitters(own: Entries, count: u32) -> Held {
     if (thread < count) {
         for (var splitter = 1u; splitter <= SPLITTERS; splitter++) {
             let entry = splitter * count / (SPLITTERS + 1u);
-            let key = list_keys[entry];
 #unroll i HELD
-            own_bins[i] += u32(key + u32(entry < i * THREADS + thread) > own.keys[i]);
+            own_bins[i] += u32(is_ahead(entry, own.keys[i], own.columns[i]));
 #endunroll
         }
     }
@@ -109,7 +120,7 @@ fn rank_within_bins(own: Entries, count: u32, k: u32) {
     if ((own.keys[i] != KEY_PADDING) & (start < k)) {
         var rank = start;
         for (var other = start; other < start + (starts_and_sizes[i] >> 16u); other++) {
-            rank += u32(list_keys[other] + u32(list_columns[other] < own.columns[i]) > own.keys[i]);
+            rank += u32(is_ahead(other, own.keys[i], own.columns[i]));
         }
         if (rank < k) {
             keep_ranked(rank, own.keys[i], own.columns[i]);

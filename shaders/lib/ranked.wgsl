@@ -17,6 +17,7 @@ fn keep_ranked(rank: u32, key: u32, column: u32) {
 
 fn rank_best(k: u32) {
     atomicStore(&bins[thread], 0u);
+    pad_list();
     rank_list(shortlist(k), k);
     workgroupBarrier();
 }

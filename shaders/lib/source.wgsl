@@ -71,6 +71,15 @@ fn load_source_octet(source: Source, octet: u32) -> Octet {
     return load_octet(source_place(source, octet));
 }
 
+// For the row or its maxima. Past their end it gives padding.
+fn load_source_key(source: Source, place: u32) -> u32 {
+    if (reads_maxima(source)) {
+        let last = 8u * source.octets - 1u;
+        return select(KEY_PADDING, scratch_word(maxima_at() + min(place, last)), place <= last);
+    }
+    return select(KEY_PADDING, load_key(min(place, row.length - 1u)), place < row.length);
+}
+
 fn load_round(source: Source, first: u32) -> Round {
     if (reads_maxima(source)) {
         return load_run_keys(maxima_at(), source, first);
@@ -108,25 +117,32 @@ fn load_run_keys(first_word: u32, source: Source, first: u32) -> Round {
     return keys;
 }
 
+// With ONE_ROUND, the row is read once, and stays here.
+var<private> only_round: Round;
+
+fn round_of(source: Source, first: u32) -> Round {
+#if ONE_ROUND
+    return only_round;
+#else
+    return load_round(source, first);
+#endif
+}
+
+fn only_round_has_nan() -> bool {
+    var found = false;
+#if ONE_ROUND
+#unroll step SPAN
+    found |= octet_has_nan(only_round[step]);
+#endunroll
+#endif
+    return found;
+}
+
+fn has_round(source: Source, first: u32) -> bool {
+    return ONE_ROUND == 0u && first < source.octets;
+}
+
 // Whether any thread has an octet at this step of a round.
 fn has_step(source: Source, first: u32, step: u32) -> bool {
     return step == 0u || step * THREADS < min(source.octets - first, round_octets(source));
-}
-
-var<workgroup> dealt_bits: array<u32, THREADS>;
-
-// Turns a bit for each key of a round, a byte for each step, into the bits of the SPAN consecutive
-// octets from `SPAN × thread`. A barrier must come between two calls.
-fn deal_in_order(bits: u32) -> u32 {
-    if (SPAN == 1u) {
-        return bits;
-    }
-    dealt_bits[thread] = bits;
-    workgroupBarrier();
-    let first = SPAN * thread;
-    var dealt = 0u;
-#unroll i SPAN
-    dealt |= ((dealt_bits[first % THREADS + i] >> (first / THREADS * 8u)) & 0xFFu) << (8u * i);
-#endunroll
-    return dealt;
 }

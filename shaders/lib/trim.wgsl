@@ -3,6 +3,8 @@
 #import entries
 #import marks
 
+const ANY_ORDER = false;
+
 // It calls the kernel's `keep_entry(slot, key, column)` for each, once all have been read.
 fn trim_list(count: u32, k: u32) {
     let own = load_entries(thread * HELD, 1u, count);

@@ -71,10 +71,11 @@ fn is_narrow(window: Window, enough: u32) -> bool {
     return (window.low == window.high) | (window.above + window.inside <= enough);
 }
 
-// A window of several keys is taken whole, which leaves no ties to count.
-fn cut_of(window: Window, k: u32) -> Cut {
-    if (window.low == window.high) {
-        return Cut(window.low, k - window.above);
+// A narrow window is taken whole if that passes from k to `enough`, which leaves no ties to count.
+fn cut_of(window: Window, k: u32, enough: u32) -> Cut {
+    let whole = window.above + window.inside;
+    if ((k <= whole) & (whole <= enough)) {
+        return Cut(window.low - 1u, 0u);
     }
-    return Cut(window.low - 1u, 0u);
+    return Cut(window.low, k - window.above);
 }

@@ -38,6 +38,16 @@ fn workgroup_max(value: u32) -> u32 {
     return atomicLoad(&cells[next_cell_set()]);
 }
 
+// Gives this thread the first of `count` numbers that no other has, with no barrier.
+fn claim(count: u32) -> u32 {
+    return atomicAdd(&cells[cell_set], count);
+}
+
+// How many were claimed. No other reduction may come between the claims and this.
+fn finish_claims() -> u32 {
+    return atomicLoad(&cells[next_cell_set()]);
+}
+
 fn workgroup_add(value: u32) -> u32 {
     atomicAdd(&cells[cell_set], value);
     return atomicLoad(&cells[next_cell_set()]);

@@ -4,6 +4,7 @@
 
 use super::params::Params;
 use super::role::Role;
+use super::tuning::NATIVE_VALUE_SPAN;
 use super::{Capabilities, Kernel};
 use crate::ElementType;
 
@@ -30,11 +31,12 @@ pub(crate) const POINTERS: [Role; 24] = {
 
 /// Then come the params, the element type, the launch's rows, and these. One that the plan leaves
 /// out is 0.
-pub(super) const CONSTANTS: [&str; 16] = [
+pub(super) const CONSTANTS: [&str; 17] = [
     "THREADS",
     "OCTETS",
     "TILE_VALUES",
     "CAPACITY",
+    "DIRECT_VALUES",
     "BUCKETS",
     "SAMPLES",
     "ONE_TILE",
@@ -69,7 +71,14 @@ impl Variant {
             "argmax_reduce" | "log_sum_reduce" | "report_reduce" | "run_maxima" | "sample_race"
             | "top_k_wave" => &["OCTETS"],
             "sample_maxima" => &["OCTETS", "PATCHES_HERE", "HAS_PREFIX"],
-            "sample_prefix" | "sample_select" | "top_k_select" => &["RUNS"],
+            "sample_prefix" | "sample_select" => &["RUNS"],
+            // A row that would take more rounds gets the longest span, and may stay in registers.
+            "top_k_select"
+                if kernel.value("RUNS") == 0 && kernel.value("VALUE_SPAN") > NATIVE_VALUE_SPAN =>
+            {
+                &["RUNS", "VALUE_SPAN", "ONE_ROUND"]
+            }
+            "top_k_select" => &["RUNS"],
             "head_product" => &["BITS", "TILE"],
             _ => &[],
         };

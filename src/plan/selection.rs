@@ -122,6 +122,11 @@ impl Selection {
         Self { threads, capacity, run_span, value_span, one_round, buckets, runs, samples }
     }
 
+    /// A row up to this long needs no run maxima.
+    pub fn direct_values(self) -> u32 {
+        8 * self.value_span * self.threads
+    }
+
     pub fn kernel(self, name: &'static str) -> Kernel {
         Kernel::new(name, self.threads)
             .with("BINS", self.threads)
@@ -130,6 +135,7 @@ impl Selection {
             .with("SPAN", self.run_span.max(self.value_span))
             .with("RUN_SPAN", self.run_span)
             .with("VALUE_SPAN", self.value_span)
+            .with("DIRECT_VALUES", self.direct_values())
             .with("ONE_ROUND", self.one_round)
             .with("BUCKETS", self.buckets)
             .with("RUNS", self.runs)

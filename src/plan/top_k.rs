@@ -54,7 +54,8 @@ fn reduce(plan: &mut Plan, names: [&'static str; 2], shape: &Shape, device: &Cap
 fn shortlist(plan: &mut Plan, selection: Selection, shape: &Shape, options: &TopK) {
     if selection.runs {
         let tiling = Tiling::spread(shape);
-        plan.steps.push(tiling.kernel("run_maxima").on(Grid::SharedTiles(tiling.values())));
+        let maxima = tiling.kernel("run_maxima").with("DIRECT_VALUES", selection.direct_values());
+        plan.steps.push(maxima.on(Grid::SharedTiles(tiling.values())));
         plan.scratch.list = tiling.count(shape) * tiling.values() / RUN;
     }
     let small = options.k.min(shape.columns) as u32 <= SMALL_K;
@@ -68,6 +69,7 @@ fn shortlist(plan: &mut Plan, selection: Selection, shape: &Shape, options: &Top
 /// Radix selection a byte at a time, a stable compaction, and a merge sort.
 fn general(plan: &mut Plan, keys: ElementType, shape: &Shape, options: &TopK) {
     let tiling = Tiling::LARGEST;
+    let tiles = Grid::SharedTiles(tiling.values());
     let kernel = |name| -> Kernel {
         tiling.kernel(name).with("BINS", STREAM_THREADS).with("CAPACITY", SORT_BLOCK)
     };
@@ -81,11 +83,10 @@ fn general(plan: &mut Plan, keys: ElementType, shape: &Shape, options: &TopK) {
 
     let steps = &mut plan.steps;
     steps.push(kernel("radix_clear").on(Grid::Fixed(1)));
-    steps
-        .extend((0..rounds).map(|round| Step { round, ..kernel("radix_count").on(tiling.grid()) }));
-    steps.push(kernel("radix_mark").on(tiling.grid()));
+    steps.extend((0..rounds).map(|round| Step { round, ..kernel("radix_count").on(tiles) }));
+    steps.push(kernel("radix_mark").on(tiles));
     steps.push(kernel("radix_scan").on(Grid::Fixed(1)));
-    steps.push(before_merge(0, kernel("radix_scatter").on(tiling.grid())));
+    steps.push(before_merge(0, kernel("radix_scatter").on(tiles)));
     if !options.index_order {
         steps.push(before_merge(0, kernel("winners_sort").on(Grid::Fixed(blocks))));
         let merge = kernel("winners_merge").on(Grid::Fixed(blocks));

@@ -61,7 +61,7 @@ pub(crate) const OVERLAID_VALUE_SPAN: u32 = 2;
 
 /// Up to this k, one native wave selects from a row that fits its registers.
 pub(crate) const WAVE_K: u32 = 64;
-/// The octets of a row that a native shortlist's thread has in flight.
+/// The octets of a row that a native shortlist's thread has in flight, unless top-k needs more.
 pub(crate) const NATIVE_VALUE_SPAN: u32 = 2;
 /// It leaves 8 of a workgroup's 64 KiB for the LDS that a native kernel declares itself.
 pub(crate) const LONGEST_NATIVE_LIST: u32 = 7168;

@@ -23,6 +23,10 @@ pub(super) fn each(tier: Tier, sink: Sink) {
         overlaid_rounds(rng, sink);
     }
 
+    let level = Matrix::repeated(32, &rows::level_runs(151_936, 20, rng));
+    let requests = (0..32).map(|_| scattered(Sampling::new().top_k(50), rng)).collect();
+    sink(Case::sample("a top-k that ends among level runs", level, requests));
+
     let dense = rows::matrix(ElementType::F32, &[Pattern::Gaussian; 13], 9001, 50, rng);
     let mut split = Case::sample("a split batch", rows::spaced(&dense, 1, 2), every_route(rng));
     split.device.binding_limit = Some(130_000);

@@ -9,8 +9,8 @@ use crate::conformance::matrix::Matrix;
 use crate::conformance::rows::{self, PATTERNS, Pattern};
 use crate::ops::ranges::Sequences;
 use crate::plan::tuning::{
-    COLUMNS_PER_WINNER, COUNTING_MAX, LEAST_SAMPLED_K, LONGEST_FOR_RUNS, MOST_STREAM_GROUPS, RUN,
-    SAMPLED_WINNERS, SHORT_ROW, SHORTEST_SAMPLED_ROW, SMALL_K, SORT_BLOCK,
+    COLUMNS_PER_WINNER, COUNTING_MAX, LARGEST_SHORTLIST_K, LEAST_SAMPLED_K, LONGEST_FOR_RUNS,
+    MOST_STREAM_GROUPS, RUN, SAMPLED_WINNERS, SHORT_ROW, SHORTEST_SAMPLED_ROW, SMALL_K, SORT_BLOCK,
 };
 use crate::{ElementType, Shape, TopK};
 
@@ -21,10 +21,13 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     splits(rng, sink);
     crowds(rng, sink);
     samples(rng, sink);
+    tied_runs(rng, sink);
+    direct_rows(rng, sink);
     if tier == Tier::Full {
         boundaries(rng, sink);
         peers(rng, sink);
         giants(rng, sink);
+        shared_general_tiles(rng, sink);
     }
 }
 
@@ -110,6 +113,38 @@ fn crowds(rng: &mut Rng, sink: Sink) {
         TopK::new(1).log_sum_exp(1.0),
     );
     sink(case.with_lengths(lengths.collect()));
+}
+
+/// The best runs have no tie to count, so they are listed in any order. Their values have too many.
+fn tied_runs(rng: &mut Rng, sink: Sink) {
+    for peaks in [0, 20, 49] {
+        let row = rows::level_runs(151_936, peaks, rng);
+        let name = format!("{peaks} peaks on level runs");
+        sink(Case::top_k(name, Matrix::row(&row), TopK::new(50)));
+    }
+}
+
+/// Lengths on both sides of each place where a row may start to need its run maxima.
+fn direct_rows(rng: &mut Rng, sink: Sink) {
+    for k in [50, 300] {
+        let edges = around((10..=15).map(|power| 1 << power).chain([RUN as usize * k]));
+        let matrix = Matrix::repeated(edges.len(), &rows::row(Pattern::Gaussian, LONG, k, rng));
+        let name = format!("rows near the first to need maxima, k = {k}");
+        let lengths = edges.into_iter().map(|edge| edge as i32).collect();
+        sink(Case::top_k(name, matrix, TopK::new(k)).with_lengths(lengths));
+    }
+}
+
+/// A batch so large that the general path's workgroups take several tiles each.
+fn shared_general_tiles(rng: &mut Rng, sink: Sink) {
+    let rows = MOST_STREAM_GROUPS as usize / 3;
+    let matrix = Matrix::repeated(rows, &rows::row(Pattern::Clustered, LONG, 0, rng));
+    let lengths = (0..rows).map(|row| if row % 500 == 0 { (LONG - row) as i32 } else { 0 });
+    let options = TopK::new(LARGEST_SHORTLIST_K as usize + 1).index_order(true);
+    sink(
+        Case::top_k("a large batch with a large k", matrix, options)
+            .with_lengths(lengths.collect()),
+    );
 }
 
 /// Rows whose cut is guessed from a sample, and two that the sample misleads in either direction.
