@@ -36,12 +36,16 @@ template <u32 OCTETS = VALUE_SPAN> struct WholeRow {
 // A row of one round, which is read once and stays in registers.
 template <u32 OCTETS> struct HeldRow {
     static constexpr u32 SPAN = OCTETS;
-    Keys<SPAN> keys;
+    mutable Keys<SPAN> keys;
     u32 size;
     u32 octets = divide_up(size, 8);
 
     DEVICE u32 place(u32 octet) const { return octet; }
-    DEVICE const Keys<SPAN>& load(Places<SPAN>) const { return keys; }
+
+    DEVICE const Keys<SPAN>& load(Places<SPAN>) const {
+        keys.change_each([](u32 key) { return own_afresh(key); });
+        return keys;
+    }
 };
 
 // How many threads a large enough workgroup has that read any of a source.
