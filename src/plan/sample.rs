@@ -49,7 +49,7 @@ fn draw(
         |kernel: Kernel| kernel.with("HAS_SHORTLIST", has_shortlist).with("HAS_PREFIX", has_prefix);
 
     let mut selection = Selection::for_sampler(largest, most_kept);
-    if options.masks && options.bias_and_penalties {
+    if options.masks || options.bias_and_penalties {
         selection = selection.overlaid(device);
     }
     let prefix = Selection::for_prefix(largest);

@@ -84,7 +84,7 @@ impl Selection {
         Self { value_span, ..selection }
     }
 
-    /// The same, for logits that have both a mask and patches over them.
+    /// The same, for logits that have a mask or patches over them.
     pub fn overlaid(self, device: &Capabilities) -> Self {
         let most = if device.is_rdna && !self.one_round { OVERLAID_VALUE_SPAN } else { MAX_OCTETS };
         Self { value_span: self.value_span.min(most), ..self }

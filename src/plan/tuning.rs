@@ -55,7 +55,7 @@ pub(crate) const MOST_TOP_K_THREADS: u32 = 1024;
 /// The sampler's workgroups have a thread for each kept token, and for each bin of a survey.
 pub(crate) const SAMPLER_THREADS: u32 = SMALL_K;
 
-/// On RDNA, the most octets that a thread reads in each of several rounds, under both a mask and
+/// On RDNA, the most octets that a thread reads in each of several rounds, under a mask or
 /// patches. With more, RADV spills scalar registers.
 pub(crate) const OVERLAID_VALUE_SPAN: u32 = 2;
 
