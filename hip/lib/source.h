@@ -33,7 +33,7 @@ template <u32 OCTETS = VALUE_SPAN> struct WholeRow {
     DEVICE Keys<SPAN> load(Places<SPAN> own) const { return row.load(own); }
 };
 
-// A row of one round, which is read once and stays in registers.
+// A row of one round, which is read once, as `wave_places`, and stays in registers.
 template <u32 OCTETS> struct HeldRow {
     static constexpr u32 SPAN = OCTETS;
     mutable Keys<SPAN> keys;
@@ -48,7 +48,7 @@ template <u32 OCTETS> struct HeldRow {
     }
 };
 
-// How many threads a large enough workgroup has that read any of a source.
+// The most threads that can each have a part of a source.
 template <class Source> DEVICE u32 readers(const Source& source) { return source.octets; }
 
 template <u32 OCTETS> DEVICE u32 readers(const HeldRow<OCTETS>& held) {

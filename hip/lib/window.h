@@ -68,8 +68,7 @@ struct Window {
 
     DEVICE bool is_narrow(u32 enough) const { return low == high || above + inside <= enough; }
 
-    // A narrow window is taken whole if that passes from k to `enough`, which leaves no ties to
-    // count.
+    // A narrow window is taken whole if that passes from k to `enough`: then no ties are counted.
     DEVICE Cut cut(u32 k, u32 enough) const {
         u32 whole = above + inside;
         return k <= whole && whole <= enough ? Cut{low - 1, 0} : Cut{low, k - above};
