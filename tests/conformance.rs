@@ -31,8 +31,8 @@ fn the_quick_tier_passes_on_the_cpu_and_on_vulkan() {
 
 /// Compiling for the rest takes lavapipe minutes, so scripts/check-all runs those.
 #[test]
-fn the_quick_tier_passes_at_64_emulated_lanes_in_every_fifth_case() {
-    let schedule = Schedule { share: (0, 5), ..Schedule::new(Tier::Quick) };
+fn the_quick_tier_passes_at_64_emulated_lanes_in_every_thirteenth_case() {
+    let schedule = Schedule { share: (0, 13), ..Schedule::new(Tier::Quick) };
     assert_passes(&[vulkan(Profile::Emulated(64))], schedule);
 }
 
