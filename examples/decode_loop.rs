@@ -1,6 +1,6 @@
 //! A decode loop at the engine level: prepare and bind once, then record for every step.
 //!
-//! The sampler is chained, so each step advances the slot's position and extends its history.
+//! Each step advances the slot's position and extends its history.
 //! An engine's own kernels would write the logits, and read the token from the result buffer.
 
 use wavepick::wgpu31::{Context, SamplerBuffers, device_descriptor, wgpu};
@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let context = Context::new(&device, &queue)?;
 
     let shape = Shape::new(1, VOCABULARY);
-    let options = SamplerOptions::new().promise_top_k(256).bias_and_penalties(true).chain(true);
+    let options = SamplerOptions::new().promise_top_k(256).bias_and_penalties(true);
     let sampler = context.prepare_sampler(ElementType::F32, shape, &options)?;
     let logits = context.create_buffer(4 * VOCABULARY as u64)?;
     let scratch = context.create_buffer(sampler.scratch_bytes())?;
@@ -27,7 +27,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let step = sampler.bind(&buffers.scratch(scratch.slice(..)))?;
 
     let mut token = 1000;
-    for position in 0..20 {
+    for position in 1..=20 {
         // A stand-in for a model, which likes tokens near the last one.
         let row: Vec<_> =
             (0..VOCABULARY as u32).map(|next| -0.1 * next.abs_diff(token) as f32).collect();

@@ -21,7 +21,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
 
     let shape = Shape::new(ROWS, VOCABULARY);
-    let options = SamplerOptions::new().slot_map(true).masks(true).log_probs(2).chain(true);
+    let options = SamplerOptions::new().slot_map(true).masks(true).log_probs(2);
     let sampler = context.prepare_sampler(ElementType::F32, shape, &options)?;
     let slots = context.create_slots(8, SlotCapacity::new().history(64))?;
     // A stand-in for a model, which likes low tokens, and a grammar that allows only odd ones.

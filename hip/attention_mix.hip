@@ -31,8 +31,7 @@ DEVICE void attention_mix(const Arguments& given) {
     const Floats* scores = scores_of(given, read_query);
     // The largest float stands in for an infinity.
     u32 sink_bits = bits_of(given.sinks[(params.first_row + read_query) % params.heads]);
-    float sink =
-        float_of((sink_bits & FLOAT_SIGN) | lesser(sink_bits & ~FLOAT_SIGN, FLOAT_INFINITY - 1));
+    float sink = float_of(sink_bits - ((sink_bits & ~FLOAT_SIGN) == FLOAT_INFINITY));
     float top = sink;
     for (u32 quad = reader; 4 * quad < ring.count; quad += MIX_READERS) {
         Floats four = scores[quad];

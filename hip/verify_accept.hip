@@ -46,7 +46,7 @@ DEVICE void verify_accept(const Arguments& given) {
     bool matches = false;
     if (own + 1 < end) {
         Drawn drawn = read_draw(given, own);
-        matches = !drawn.stops() && drawn.token != NONE && drawn.token == given.drafts[own];
+        matches = !drawn.is_last() && drawn.token != NONE && drawn.token == given.drafts[own];
     }
     u32 last = ~group.max(matches ? 0 : ~own);
     blank_rows(given, last + 1, end, STATUS_SKIPPED);

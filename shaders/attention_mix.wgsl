@@ -18,12 +18,15 @@ var<workgroup> parts: array<f32, THREADS>;
 // WGSL's floats need not carry an infinity, so the largest float stands in for one.
 fn load_sink(query: u32) -> f32 {
     let bits = sinks[params.sinks_at + (params.first_row + query) % params.heads];
-    return bitcast<f32>((bits & 0x80000000u) | min(bits & 0x7FFFFFFFu, 0x7F7FFFFFu));
+    return bitcast<f32>(bits - u32((bits & 0x7FFFFFFFu) == 0x7F800000u));
 }
 
-// Halves keep the difference finite. 2^−160 is 0 as an f32.
+// Halves keep the difference finite. 2^−160 is 0 as an f32. `max` may drop a NaN, and a compiler
+// may assume that no float is one, so it is found by its bits.
 fn weights_of(scores: vec4<f32>, top: f32) -> vec4<f32> {
-    return exp2(max(0.5 * scores - 0.5 * top, vec4(-56.0)) * 2.885390082);
+    let gaps = 0.5 * scores - 0.5 * top;
+    let is_nan = (bitcast<vec4<u32>>(gaps) & vec4(0x7FFFFFFFu)) > vec4(0x7F800000u);
+    return select(exp2(max(gaps, vec4(-56.0)) * 2.885390082), gaps, is_nan);
 }
 
 @compute @workgroup_size(THREADS)

@@ -9,8 +9,6 @@
 #import chain
 #import workgroup
 
-@group(0) @binding(8) var<storage, INPUT_ACCESS> drafts: array<u32>;
-
 fn write_verdict(first: u32, accepted: u32, next: u32) {
     if (thread == 0u) {
         results[params.accepted_at + first] = accepted;
@@ -65,7 +63,7 @@ fn main(invocation: Invocation) {
     var matches = false;
     if (own + 1u < end) {
         let token = results[params.tokens_at + own];
-        let goes_on = (results[params.statuses_at + own] & STATUS_STOPPED) == 0u;
+        let goes_on = (results[params.statuses_at + own] & (STATUS_STOPPED | STATUS_MAX_TOKENS)) == 0u;
         matches = goes_on && token != NONE && token == drafts[params.drafts_at + own];
     }
     let last = ~workgroup_max(select(~own, 0u, matches));

@@ -8,7 +8,8 @@
 //! let picker = Picker::auto();
 //! let logits = [0.5, 3.0, -1.0, 2.0_f32];
 //! assert_eq!(picker.top_k(&logits, &TopK::new(2))?.indices, [1, 3]);
-//! let draws = picker.sample(&logits, &Sampling::new().temperature(0.8).top_p(0.9).seed(7))?;
+//! let mut request = Sampling::new().temperature(0.8).top_p(0.9);
+//! let draws = picker.step(&logits, &mut request)?;
 //! assert_eq!(draws[0].kept, Some(2));
 //! # Ok::<(), wavepick::Error>(())
 //! ```
@@ -63,15 +64,16 @@ pub use logits::Logits;
 pub use ops::attention::{AttentionInputs, AttentionShape};
 pub use ops::draw::{Candidate, Draw, LogProbs};
 pub use ops::order::Order;
+pub use ops::progress::Progress;
 pub use ops::sample::SamplerOptions;
-pub use ops::sampling::{Progress, Sampling};
+pub use ops::sampling::Sampling;
 pub use ops::status::Status;
 pub use ops::top_k::{LogSumExp, Ranked, TopK};
 pub use ops::verify::Verified;
 pub use ops::weights::{BlockFormat, WeightShape};
 pub use picker::{Picker, head::Head, markov::Markov};
 #[cfg(has_gpu)]
-pub use plan::{results::ResultArray, slot::SlotCapacity};
+pub use plan::{capacity::SlotCapacity, results::ResultArray};
 pub use shape::Shape;
 
 /// An index, token or map entry that is not there: a spare slot, a row with nothing to draw, or

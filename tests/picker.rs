@@ -91,6 +91,19 @@ fn threads_share_a_picker_and_get_the_cpus_tokens() {
 }
 
 #[test]
+fn a_run_with_no_seed_is_repeated_on_the_cpu_by_the_one_that_it_used() {
+    let row = &common::real_rows("gpt2.npy")[0];
+    let settings = Sampling::new().history(&[262]).presence_penalty(1.0).penalty_window(64);
+    let mut request = settings.stop_tokens(&[262, 287]).min_tokens(4).max_tokens(6);
+    let run = |picker: &Picker, request: &mut Sampling| -> Vec<_> {
+        (0..8).map(|_| picker.step(row, request).unwrap()).collect()
+    };
+    let mut again = request.clone().seed(request.current_seed());
+    assert_eq!(run(&GPU, &mut request), run(&Picker::cpu(), &mut again), "{again:?}");
+    assert!((5..=6).contains(&request.progress().generated), "{again:?}");
+}
+
+#[test]
 fn async_forms_can_move_between_threads_and_match_the_blocking_ones() {
     fn finish<T>(future: impl Future<Output = wavepick::Result<T>> + Send) -> T {
         pollster::block_on(future).unwrap()
@@ -103,6 +116,12 @@ fn async_forms_can_move_between_threads_and_match_the_blocking_ones() {
             finish(picker.sample_async(&row, &requests)),
             picker.sample(&row, &requests).unwrap()
         );
+        let (mut first, mut second) = (requests.clone(), requests[0].clone());
+        assert_eq!(
+            finish(picker.step_async(&row, &mut first)),
+            picker.step(&row, &mut second).unwrap()
+        );
+        assert_eq!((first[0].progress().position, &first[0]), (1, &second));
     }
 }
 

@@ -173,7 +173,8 @@ fn draws_follow_the_softmax_and_a_2_percent_error_would_show() {
     // The row that bias and penalties make those logits from.
     let row = [0.3, -3.0, 5.0, 0.0, -9.0, 1.1, -0.4, 0.9, -1.7, 1.5, -8.0];
     let request = Sampling::new().temperature(0.8).top_p(0.9999).bias(&[(1, 2.0)]);
-    let request = request.history(&[2]).repetition_penalty(2.0).presence_penalty(0.5);
+    let request =
+        request.history(&[2]).repetition_penalty(2.0).presence_penalty(0.5).seed(0).position(0);
     let variations: [fn(Sampling, u32) -> Sampling; 3] =
         [Sampling::position, Sampling::stream, |request, seed| request.seed(seed.into())];
     for vary in variations {
@@ -191,7 +192,7 @@ fn a_seed_keeps_its_tokens() {
     let row = &common::real_rows("smollm2.npy")[1];
     let golden = [
         (
-            Sampling::new().temperature(0.8).top_p(0.9),
+            Sampling::new().temperature(0.8).top_p(0.9).seed(0),
             [1109, 1805, 1805, 1805, 1805, 1805, 4166, 12913],
         ),
         (Sampling::new().top_k(50).seed(2), [13497, 1055, 555, 8201, 555, 1805, 4248, 1805]),

@@ -1,4 +1,4 @@
-// One workgroup applies bias and penalties to a tile, of one octet a thread.
+// One workgroup applies bias, penalties and the minimum to a tile, of one octet a thread.
 //
 // The tokens that they touch are dealt out evenly, since real histories crowd into low ids. Each
 // gets a mark and its adjusted key, in scratch, which has room for every column. No other token is
@@ -8,14 +8,10 @@
 #include "touches.h"
 #include "wave.h"
 
-// The bias is sorted by token, with one token's amounts in list order. The search must end, and
-// stay inside the list, even where it is not.
+// The bias is sorted by token, with one token's amounts in list order.
 DEVICE u32 biased(const Request& request, u32 logit, u32 token) {
     const Slot& slot = request.slot;
-    u32 count = request.bias_count(), entry = 0;
-    for (u32 step = 1u << highest_bit(count); step > 0; step /= 2) {
-        if (entry + step <= count && slot.bias_token(entry + step - 1) < token) entry += step;
-    }
+    u32 count = request.bias_count(), entry = first_entry_from(token, slot.bias(), 2, count);
     KEEP_ROLLED
     for (; entry < count && slot.bias_token(entry) == token; entry++) {
         u32 amount = slot.bias_amount(entry);
@@ -34,11 +30,13 @@ DEVICE u32 penalised(const Request& request, u32 logit, u32 count) {
     return count == 0 ? repeated : float_subtract(repeated, amount);
 }
 
-DEVICE u32 patched_key(const Request& request, u32 token, u32 touch) {
+DEVICE u32 patched_key(const Request& request, u32 token, u32 touch, bool has_other_token) {
     u32 logit = request.row.float_bits(token);
     // A NaN stays one under a ban, so that its row is still flagged.
-    if (touch >= HAS_BIAS && key_of(logit) != KEY_NAN) logit = biased(request, logit, token);
-    if ((touch & ~HAS_BIAS) != 0 && is_finite(logit))
+    if (key_of(logit) == KEY_NAN) return KEY_NAN;
+    if ((touch & STOPS_TOO_SOON) != 0 && has_other_token) return KEY_WORST_INFINITY;
+    if (touch >= HAS_BIAS) logit = biased(request, logit, token);
+    if (touch % STOPS_TOO_SOON != 0 && is_finite(logit))
         logit = penalised(request, logit, touch % IN_PROMPT);
     return key_of(logit);
 }
@@ -57,7 +55,8 @@ DEVICE Keys<1> patch_tile(const Request& request, u32 tile) {
         for (u32 entry = thread; entry < touched.count; entry += STREAM_THREADS) {
             // The token's touch gives way to its key.
             u32 place = touched.places[entry];
-            u32 key = patched_key(request, first + place, touched.touches[place]);
+            u32 key = patched_key(
+                request, first + place, touched.touches[place], touched.has_other_token);
             touched.touches[place] = request.row.scratch[params.patches_offset + first + place] =
                 key;
         }

@@ -48,6 +48,9 @@ struct Request {
     }
     DEVICE u32 bias_count() const { return given.constants.patched ? word(SLOT_BIAS_COUNT) : 0; }
 
+    // With the draft's earlier tokens.
+    DEVICE u32 history_length() const { return word(SLOT_LENGTH) + slot.drafted; }
+
     // From 1 to the row's length, or 0 for an empty row.
     DEVICE u32 top_k() const { return lesser(is_greedy() ? 1 : word(SLOT_TOP_K), row.length); }
 
@@ -97,7 +100,9 @@ struct Request {
         if (slot.is_missing() | has_bad_mask | (slot.drafted > MAX_DRAFT)) return STATUS_BAD_MAP;
         if (!has_valid_settings()) return STATUS_BAD_SETTINGS;
         if (word(SLOT_STOPPED) != 0) return STATUS_STOPPED | STATUS_SKIPPED;
-        return has_every_stage() ? 0 : STATUS_BROKEN_PROMISE;
+        if (history_length() >= word(SLOT_MAX_LENGTH)) return STATUS_MAX_TOKENS | STATUS_SKIPPED;
+        if (!has_every_stage()) return STATUS_BROKEN_PROMISE;
+        return history_length() > word(SLOT_FULL_LENGTH) ? STATUS_HISTORY_FULL : 0;
     }
 
     // For the launches that draw: the status of a row that draws nothing, or 0.

@@ -8,6 +8,7 @@ struct Drawn {
 
     DEVICE bool is_new() const { return token != NONE && (status & STATUS_SKIPPED) == 0; }
     DEVICE bool stops() const { return (status & STATUS_STOPPED) != 0; }
+    DEVICE bool is_last() const { return (status & (STATUS_STOPPED | STATUS_MAX_TOKENS)) != 0; }
 };
 
 DEVICE Drawn read_draw(const Arguments& given, u32 batch_row) {

@@ -47,7 +47,9 @@ DEVICE void settle_row(Workgroup& group, const Request& request, Standing own) {
     Standing standing = group.max(own);
     u32 kept = standing.tally % NAN_TALLY;
     Drawn drawn = {~standing.inverted_token};
+    bool is_last = request.history_length() + 1 == request.word(SLOT_MAX_LENGTH);
     drawn.status = search_lists(group, request, drawn.token)
+        | (is_last && drawn.token != NONE ? STATUS_MAX_TOKENS : 0)
         | (standing.tally >= NAN_TALLY ? STATUS_HAD_NAN : 0)
         | (kept == 0 ? STATUS_NOTHING_KEPT : 0);
     if (u32 refusal = drawn.status & (STATUS_BAD_SETTINGS | STATUS_BAD_MAP)) {

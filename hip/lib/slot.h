@@ -11,6 +11,15 @@ DEVICE u32 slot_of(const Arguments& given, u32 batch_row) {
     return given.slot_map ? given.slot_map[batch_row] : batch_row;
 }
 
+// How many entries of a sorted list are for lower tokens. They lie `gap` words apart.
+DEVICE u32 first_entry_from(u32 token, const u32* list, u32 gap, u32 count) {
+    u32 entry = 0;
+    for (u32 step = 1u << highest_bit(count | 1); step > 0; step /= 2) {
+        if (entry + step <= count && list[gap * (entry + step - 1)] < token) entry += step;
+    }
+    return entry;
+}
+
 struct Slot {
     const Params& params;
     // The row's entry in the map.
@@ -23,14 +32,9 @@ struct Slot {
     DEVICE bool is_missing() const { return index >= params.slot_count; }
 
     DEVICE const u32* stop_tokens() const { return words + 4 * SLOT_HEADER_QUADS; }
-    DEVICE u32 bias_token(u32 entry) const {
-        return stop_tokens()[params.stop_capacity + 2 * entry];
-    }
-
-    DEVICE u32 bias_amount(u32 entry) const {
-        return stop_tokens()[params.stop_capacity + 2 * entry + 1];
-    }
-
+    DEVICE const u32* bias() const { return stop_tokens() + params.stop_capacity; }
+    DEVICE u32 bias_token(u32 entry) const { return bias()[2 * entry]; }
+    DEVICE u32 bias_amount(u32 entry) const { return bias()[2 * entry + 1]; }
     DEVICE u32* ring() const { return words + params.ring_offset; }
 
     // One thread does this, after a barrier by which the others have read all that they need of the

@@ -1,4 +1,4 @@
-// One workgroup applies bias and penalties to a tile, of one octet a thread.
+// One workgroup applies bias, penalties and the minimum to a tile, of one octet a thread.
 //
 // The tokens that they touch are dealt out evenly, since real histories crowd into low ids. Each
 // gets a mark and its adjusted key, in scratch, which has room for every column. No other token is
@@ -32,12 +32,7 @@ fn marked_place(rank: u32) -> u32 {
 
 // The bias is sorted by token, with one token's amounts in list order.
 fn biased(logit: u32, token: u32) -> u32 {
-    var entry = 0u;
-    for (var step = 1u << firstLeadingBit(request.bias_count); step > 0u; step /= 2u) {
-        if (entry + step <= request.bias_count && bias_token(entry + step - 1u) < token) {
-            entry += step;
-        }
-    }
+    var entry = first_entry_from(token, params.stop_capacity, 2u, request.bias_count);
     var sum = logit;
     for (; entry < request.bias_count && bias_token(entry) == token; entry++) {
         let amount = bias_amount(entry);
@@ -64,10 +59,13 @@ fn patch_token(place: u32) {
     var logit = key_bits(vec4(load_bits(token))).x;
     let touched = atomicLoad(&touches[place]);
     // A NaN stays one under a ban, so that its row is still flagged.
-    if (touched >= HAS_BIAS && (logit & ~FLOAT_SIGN) <= FLOAT_INFINITY) {
+    let is_number = (logit & ~FLOAT_SIGN) <= FLOAT_INFINITY;
+    if (touched >= HAS_BIAS && is_number) {
         logit = biased(logit, token);
     }
-    if ((touched & ~HAS_BIAS) != 0u && is_finite(logit)) {
+    let is_banned = ((touched & STOPS_TOO_SOON) != 0u) & (atomicLoad(&has_other_token) != 0u);
+    logit = select(logit, FLOAT_SIGN | FLOAT_INFINITY, is_banned & is_number);
+    if (touched % STOPS_TOO_SOON != 0u && is_finite(logit)) {
         logit = penalised(logit, touched % IN_PROMPT);
     }
     let key = keys_of(vec4(logit)).x;

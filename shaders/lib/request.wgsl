@@ -92,7 +92,13 @@ fn open_request() {
     let stopped = slot_word(SLOT_STOPPED);
 
     const REPEATS = STATUS_STOPPED | STATUS_SKIPPED;
-    var refusal = select(STATUS_BROKEN_PROMISE, 0u, has_every_stage());
+    var refusal = 0u;
+#if PATCHED
+    refusal = select(0u, STATUS_HISTORY_FULL, history_length() > slot_word(SLOT_FULL_LENGTH));
+#endif
+    refusal = select(STATUS_BROKEN_PROMISE, refusal, has_every_stage());
+    let is_complete = history_length() >= slot_word(SLOT_MAX_LENGTH);
+    refusal = select(refusal, STATUS_MAX_TOKENS | STATUS_SKIPPED, is_complete);
     refusal = select(refusal, REPEATS, stopped != 0u);
     refusal = select(STATUS_BAD_SETTINGS, refusal, has_valid_settings());
     let is_unmapped = names_no_slot(own_slot.index) | has_bad_mask();

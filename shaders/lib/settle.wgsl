@@ -51,7 +51,9 @@ fn settle_row(own: Standing) {
     let standing = workgroup_standing(own);
     let token = ~standing.z;
     let kept = standing.w % NAN_TALLY;
+    let is_last = (token != NONE) & (history_length() + 1u == slot_word(SLOT_MAX_LENGTH));
     let status = search_lists(token)
+        | select(0u, STATUS_MAX_TOKENS, is_last)
         | select(0u, STATUS_HAD_NAN, standing.w >= NAN_TALLY)
         | select(0u, STATUS_NOTHING_KEPT, kept == 0u);
     request.refusal = status & (STATUS_BAD_SETTINGS | STATUS_BAD_MAP);

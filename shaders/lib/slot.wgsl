@@ -6,6 +6,10 @@
 
 @group(0) @binding(4) var<storage, read_write> slots: array<vec4<u32>>;
 @group(0) @binding(7) var<storage, INPUT_ACCESS> slot_map: array<u32>;
+#if READS_DRAFTS
+// In place of the logits' second view.
+@group(0) @binding(2) var<storage, INPUT_ACCESS> drafts: array<u32>;
+#endif
 
 struct OwnSlot {
     // The row's entry in the map.
@@ -62,8 +66,24 @@ fn slot_word(word: u32) -> u32 {
     return own_slot.header[word / 4u][word % 4u];
 }
 
+// With the draft's earlier tokens.
+fn history_length() -> u32 {
+    return slot_word(SLOT_LENGTH) + own_slot.drafted;
+}
+
 fn listed_word(word: u32) -> u32 {
     return slots[own_slot.first_quad + SLOT_HEADER_QUADS + word / 4u][word % 4u];
+}
+
+// How many entries of a sorted list are for lower tokens. They lie `gap` words apart from `start`.
+fn first_entry_from(token: u32, start: u32, gap: u32, count: u32) -> u32 {
+    var entry = 0u;
+    for (var step = 1u << firstLeadingBit(count | 1u); step > 0u; step /= 2u) {
+        if (entry + step <= count && listed_word(start + gap * (entry + step - 1u)) < token) {
+            entry += step;
+        }
+    }
+    return entry;
 }
 
 fn stop_token(entry: u32) -> u32 {

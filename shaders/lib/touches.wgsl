@@ -1,17 +1,14 @@
-// Counts, in workgroup memory, how a request's window and bias touch each token of a tile.
+// Counts, in workgroup memory, how a request's window, bias and minimum touch each token of a tile.
 //
-// Every tile reads the whole of both lists, and drops the ids outside it. The window is clamped to
+// Every tile reads the whole of the lists, and drops the ids outside it. The window is clamped to
 // the ring's capacity, and a draft to the rows of its sequence.
 
-#import request
+#import minimum
 #import tile
 
-#if READS_DRAFTS
-@group(0) @binding(8) var<storage, INPUT_ACCESS> drafts: array<u32>;
-#endif
-
 // A token's touch is these flags, and how often it came after the prompt.
-const IN_PROMPT = 0x40000000u;
+const IN_PROMPT = 0x20000000u;
+const STOPS_TOO_SOON = 0x40000000u;
 const HAS_BIAS = 0x80000000u;
 
 var<workgroup> touches: array<atomic<u32>, TILE>;
@@ -74,6 +71,7 @@ fn count_touches() {
 #unroll step 8
     atomicStore(&touches[step * THREADS + thread], 0u);
 #endunroll
+    atomicStore(&has_other_token, 0u);
     workgroupBarrier();
 
     let length = slot_word(SLOT_LENGTH);
@@ -86,9 +84,15 @@ fn count_touches() {
 #if READS_DRAFTS
     if (thread < from_draft) {
         let token = drafts[params.drafts_at + batch_row() - thread - 1u];
-        touch_by_history(token, length + own_slot.drafted - thread - 1u);
+        touch_by_history(token, history_length() - thread - 1u);
     }
 #endif
+    if (history_length() < slot_word(SLOT_MIN_LENGTH) && has_stop_token(tile_first, tile_size)) {
+        seek_other_token();
+        for (var entry = thread; entry < request.stop_count; entry += THREADS) {
+            touch(stop_token(entry), STOPS_TOO_SOON);
+        }
+    }
     for (var entry = thread; entry < request.bias_count; entry += THREADS) {
         touch(bias_token(entry), HAS_BIAS);
     }

@@ -34,7 +34,7 @@ pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
 
 fn play<T: Element>(picker: &Picker, all: Logits<T>, script: &Script) -> Result<Answer> {
     let mut answer = Answer::default();
-    let mut requests = script.requests_in_slots();
+    let mut requests = script.requests.clone();
     script.masks().validate(all.shape.rows, |list| list.len() as u64)?;
     for (slot, rows) in script.steps.iter().flat_map(|step| script.sequences(step)) {
         if slot != NONE {

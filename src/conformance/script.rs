@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::ops::masks::Masks;
-use crate::{Progress, SamplerOptions, Sampling, Shape, SlotCapacity};
+use crate::{Progress, SamplerOptions, Sampling, Shape, SlotCapacity, Status};
 
 /// Lists that have an entry for each row count the rows of the case's whole matrix.
 #[derive(Clone, Debug)]
@@ -26,8 +26,11 @@ pub(super) struct Script {
 }
 
 impl Script {
-    /// One step, in which each request has a row.
+    /// One step, in which each request has a row. One with no seed gets 0, so that a case repeats.
     pub fn new(requests: Vec<Sampling>) -> Self {
+        let seeded =
+            |request: Sampling| if request.seed.is_random() { request.seed(0) } else { request };
+        let requests: Vec<_> = requests.into_iter().map(seeded).collect();
         Self {
             options: SamplerOptions::stages_for(&requests).count_kept(true),
             capacity: SlotCapacity::least_for(&requests, 0),
@@ -73,18 +76,25 @@ impl Script {
         self.drafts.as_ref().map_or(&[], |drafts| &drafts[rows.start..rows.end - 1])
     }
 
-    /// The requests as their slots see them: a penalty's window is at most the ring.
-    pub fn requests_in_slots(&self) -> Vec<Sampling> {
-        let narrowed = |request: &Sampling| {
-            request.clone().penalty_window(request.penalty_window.min(self.capacity.history))
+    /// Whether the penalties need a token that the request's slot has dropped.
+    pub fn has_outgrown_ring(&self, request: &Sampling) -> bool {
+        let Some(last_dropped) = request.history.len().checked_sub(self.capacity.history + 1)
+        else {
+            return false;
         };
-        self.requests.iter().map(narrowed).collect()
+        let is_in_prompt = last_dropped < request.prompt_length.unwrap_or(0);
+        request.has_penalties()
+            && request.penalty_window > self.capacity.history
+            && (request.repetition_penalty != 1.0 || !is_in_prompt)
     }
 
     /// What reading a request's slot back gives.
     pub fn progress(&self, request: &Sampling) -> Progress {
         let dropped = request.history.len().saturating_sub(self.capacity.history);
-        Progress { history: request.history[dropped..].to_vec(), dropped, ..request.progress() }
+        let (history, progress) = (request.history[dropped..].to_vec(), request.progress());
+        let ended =
+            progress.ended.or(self.has_outgrown_ring(request).then_some(Status::HISTORY_FULL));
+        Progress { history, dropped, ended, ..progress }
     }
 
     pub fn is_spoiled(&self, slot: usize) -> bool {

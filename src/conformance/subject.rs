@@ -98,9 +98,10 @@ impl Subject {
         Ok(Self { device: device.clone(), profile, engine })
     }
 
-    /// The CPU has no slots or maps to spoil, and no promises to break.
+    /// The CPU has no slots to fill or spoil, no maps, and no promises to break.
     pub(super) fn can_run(&self, case: &Case, expected: &Answer) -> bool {
-        let only_on_device = [Status::BAD_SETTINGS, Status::BROKEN_PROMISE, Status::BAD_MAP];
+        let only_on_device =
+            [Status::BAD_SETTINGS, Status::BROKEN_PROMISE, Status::BAD_MAP, Status::HISTORY_FULL];
         let needs_device =
             |draw: &Draw| only_on_device.iter().any(|&flag| draw.status.contains(flag));
         !matches!(self.engine, Engine::Cpu)

@@ -1,4 +1,4 @@
-//! Mask, bias and penalties. Each step is one f32 operation that saturates.
+//! Mask, bias, the minimum length and penalties. Each step is one f32 operation that saturates.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -10,7 +10,8 @@ pub(super) fn adjusted<'a>(
     mask: Option<&[u32]>,
     request: &Sampling,
 ) -> Cow<'a, [f32]> {
-    if mask.is_none() && request.bias.is_empty() && request.window().is_empty() {
+    let is_too_short = request.length() < request.min_length();
+    if mask.is_none() && request.bias.is_empty() && request.window().is_empty() && !is_too_short {
         return raw.into();
     }
     let mut row = raw.to_vec();
@@ -28,6 +29,12 @@ pub(super) fn adjusted<'a>(
             _ => {}
         }
     }
+    let is_other = |(token, &logit)| logit > f32::NEG_INFINITY && !request.is_stop_token(token);
+    if is_too_short && (0..).zip(&row).any(is_other) {
+        for &token in request.stop_tokens.iter().filter(|&&token| (token as usize) < raw.len()) {
+            row[token as usize] = f32::NEG_INFINITY;
+        }
+    }
     for (token, count) in counts_after_the_prompt(request) {
         if let Some(logit) = row.get_mut(token as usize).filter(|logit| logit.is_finite()) {
             *logit = penalised(*logit, count, request);
@@ -38,10 +45,10 @@ pub(super) fn adjusted<'a>(
 
 /// Has every token of the window, with 0 for one that is only in the prompt.
 fn counts_after_the_prompt(request: &Sampling) -> HashMap<u32, u32> {
-    let window = request.window();
+    let (window, prompt_length) = (request.window(), request.prompt_length.unwrap_or(0));
     let mut counts = HashMap::new();
-    for (place, &token) in (request.history.len() - window.len()..).zip(window) {
-        *counts.entry(token).or_default() += u32::from(place >= request.prompt_length);
+    for (place, &token) in (request.length() - window.len()..request.length()).zip(window) {
+        *counts.entry(token).or_default() += u32::from(place >= prompt_length);
     }
     counts
 }

@@ -13,8 +13,8 @@ pub(crate) fn attention(inputs: &AttentionInputs) -> Result<Vec<f32>> {
             products.sum::<f64>() / (shape.width as f64).sqrt()
         };
         let scores: Vec<_> = inputs.rows().map(score).collect();
-        // As on a GPU, the largest float stands in for what is not finite.
-        let sink = f64::from(if sink.is_finite() { sink } else { f32::MAX.copysign(sink) });
+        // As on a GPU, the largest float stands in for an infinity.
+        let sink = f64::from(sink.clamp(f32::MIN, f32::MAX));
         let top = scores.iter().copied().fold(sink, f64::max);
         let (mut sums, mut total) = (vec![0.0; shape.width], (sink - top).exp());
         for (row, score) in inputs.rows().zip(scores) {

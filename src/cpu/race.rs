@@ -17,7 +17,8 @@ pub(super) fn race(row: &[f32], kept: &Kept, request: &Sampling) -> u32 {
     }
     let ruler = Ruler::new(row[kept.first as usize], request.temperature);
     let floor = kept.floor.max(ruler.floor(MAX_GUMBEL));
-    let noise = Noise { seed: request.seed, stream: request.stream, position: request.position };
+    let (seed, position) = (request.current_seed(), request.next_position());
+    let noise = Noise { seed, stream: request.stream, position };
     let lead = |noise: u32, logit: f32| i64::from(noise) - i64::from(ruler.distance(logit));
     let standing = |token, logit| (lead(gumbel(noise.word(token)), logit), Reverse(token));
 

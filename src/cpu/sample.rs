@@ -17,11 +17,8 @@ pub(crate) fn sample<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> R
 }
 
 pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Sampling) -> Draw {
-    if request.stopped_at.is_some() {
-        return Draw {
-            token: request.stopped_at,
-            ..Draw::empty(Status::STOPPED | Status::SKIPPED)
-        };
+    if let Some(ended) = request.ended() {
+        return Draw { token: request.stop_token(), ..Draw::empty(ended | Status::SKIPPED) };
     }
     let raw = as_f32(logits.row(row));
     let flag = |is_set, status| if is_set { status } else { Status::OK };
@@ -32,7 +29,9 @@ pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Samplin
         return Draw::empty(status | Status::NOTHING_KEPT);
     };
     let token = race(&adjusted, &kept, request);
-    let status = status | flag(request.stop_tokens.contains(&token), Status::STOPPED);
+    let status = status
+        | flag(request.is_stop_token(token), Status::STOPPED)
+        | flag(request.length() + 1 == request.max_length(), Status::MAX_TOKENS);
     let mut draw =
         Draw { token: Some(token), kept: Some(kept.count as u32), ..Draw::empty(status) };
     match request.log_probs {

@@ -1,7 +1,7 @@
 //! Speculative verification: plain decoding, for as long as it follows the draft.
 
 use super::sample::draw;
-use crate::{Element, Logits, Sampling, Status, Verified};
+use crate::{Element, Logits, Sampling, Verified};
 
 pub(crate) fn verify<T: Element>(
     logits: &Logits<T>,
@@ -14,10 +14,10 @@ pub(crate) fn verify<T: Element>(
         let mut draws = vec![draw(logits, first_row, &request)];
         for &token in *draft {
             let last = &draws[draws.len() - 1];
-            if last.token != Some(token) || last.status.contains(Status::STOPPED) {
+            request.advance(last);
+            if last.token != Some(token) || request.ended().is_some() {
                 break;
             }
-            request.append(token);
             draws.push(draw(logits, first_row + draws.len(), &request));
         }
         first_row += draft.len() + 1;

@@ -1,10 +1,12 @@
 //! Requests' state on the device.
 
+use std::collections::HashMap;
 use std::mem::offset_of;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::backend::{Buffer, Context};
 use crate::error::at_most;
-use crate::plan::slot::{Header, SlotCapacity};
+use crate::plan::{capacity::SlotCapacity, slot::Header, tenant::Tenant};
 use crate::wait::Wait;
 use crate::{Error, Progress, Result, Sampling};
 
@@ -19,6 +21,7 @@ pub struct Slots {
     pub(crate) buffer: Buffer,
     pub(crate) capacity: SlotCapacity,
     count: usize,
+    tenants: Arc<Mutex<HashMap<usize, Tenant>>>,
 }
 
 impl Context {
@@ -29,10 +32,10 @@ impl Context {
         let most = self.limits.binding_bytes.min(self.limits.buffer_bytes) / slot_bytes;
         at_most("slot count", count as u64, most, "the slots must fit one storage binding")?;
         let buffer = self.create_buffer(count as u64 * slot_bytes)?;
-        Ok(Slots { context: self.clone(), buffer, capacity, count })
+        Ok(Slots { context: self.clone(), buffer, capacity, count, tenants: Arc::default() })
     }
 
-    /// A slot for each request.
+    /// A slot for each of these seeded requests, for one call.
     pub(crate) fn slots_for(&self, requests: &[Sampling], capacity: SlotCapacity) -> Result<Slots> {
         let slots = self.create_slots(requests.len(), capacity)?;
         slots.write_all(requests)?;
@@ -46,25 +49,42 @@ impl Slots {
         self.count
     }
 
-    /// Gives a slot to a new request, replacing all that it held.
+    /// Gives a slot to a request, replacing all that it held. To move a request that is under way,
+    /// [`read`](Self::read) it and write one that [resumes](Sampling::resume) it.
     ///
     /// The slot takes the end of a history that is too long for it, unless the penalties would see
-    /// more: that is an error.
+    /// more. That is an error, as is a penalty window that the slot cannot hold.
     pub fn write(&self, slot: usize, request: &Sampling) -> Result<()> {
-        self.capacity.check_request(request)?;
-        let (front, ring) = (self.capacity.front(request), self.capacity.ring(request));
+        self.capacity.check(request, request.length())?;
+        self.capacity.check_window(request)?;
+        self.first_byte(slot)?;
+        let mut tenants = self.tenants();
+        let (request, tenant) = Tenant::replace(tenants.get(&slot), request);
+        let (front, ring) = (self.capacity.front(&request), self.capacity.ring(&request));
         let mut parts = [(0, front), (self.capacity.ring_offset(), ring)];
         // Only a long write can be refused, and then the slot should stay as it was.
         parts.sort_by_key(|(_, words)| std::cmp::Reverse(words.len()));
-        parts.iter().try_for_each(|(first, words)| self.write_words(slot, *first, words))
+        parts.iter().try_for_each(|(first, words)| self.write_words(slot, *first, words))?;
+        tenants.insert(slot, tenant);
+        Ok(())
     }
 
-    /// Changes all of a request but its progress: the slot keeps its own position and history,
-    /// and stays stopped if it is.
+    /// Changes all of a request but its progress: the slot keeps its own position, history and
+    /// count of generated tokens, and stays stopped if it is. A random seed stays too, unless
+    /// `request` has a seed.
+    ///
+    /// It refuses what [`write`](Self::write) would, for the history that the slot was written with.
     pub fn write_settings(&self, slot: usize, request: &Sampling) -> Result<()> {
-        self.capacity.check_settings(request)?;
+        self.first_byte(slot)?;
+        let mut tenants = self.tenants();
+        let tenant = tenants.entry(slot).or_default();
+        self.capacity.check(request, tenant.length)?;
+        let (settings, random_seed) = tenant.with_settings(request)?;
+        self.capacity.check_window(&settings)?;
         let first = offset_of!(Header, settings) / 4;
-        self.write_words(slot, first, &self.capacity.front(request)[first..])
+        self.write_words(slot, first, &self.capacity.front(&settings)[first..])?;
+        tenant.random_seed = random_seed;
+        Ok(())
     }
 
     /// Changes a request's position alone.
@@ -74,7 +94,9 @@ impl Slots {
 
     /// Empties a slot whose request has left.
     pub fn clear(&self, slot: usize) -> Result<()> {
-        self.write_words(slot, 0, &[0; Header::WORDS])
+        self.write_words(slot, 0, &[0; Header::WORDS])?;
+        self.tenants().remove(&slot);
+        Ok(())
     }
 
     /// Waits for submitted work, and reads back how far a slot's request has come.
@@ -90,14 +112,22 @@ impl Slots {
     async fn fetch(&self, slot: usize, wait: Wait) -> Result<Progress> {
         let start = self.first_byte(slot)?;
         let range = self.buffer.slice(start..start + 4 * self.capacity.words() as u64);
-        Ok(self.capacity.progress(&self.context.fetch(range, wait).await?))
+        let progress = self.capacity.progress(&self.context.fetch(range, wait).await?);
+        if progress.stopped_at.is_some() {
+            self.tenants().entry(slot).or_default().stopped = Some(progress.clone());
+        }
+        Ok(progress)
+    }
+
+    fn tenants(&self) -> MutexGuard<'_, HashMap<usize, Tenant>> {
+        self.tenants.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Writes the first slots all at once.
     pub(crate) fn write_all(&self, requests: &[Sampling]) -> Result<()> {
         let mut words = vec![0; requests.len() * self.capacity.words()];
         for (slot, request) in words.chunks_mut(self.capacity.words()).zip(requests) {
-            self.capacity.check_request(request)?;
+            self.capacity.check(request, request.length())?;
             let (front, ring) = (self.capacity.front(request), self.capacity.ring(request));
             slot[..front.len()].copy_from_slice(&front);
             slot[self.capacity.ring_offset()..][..ring.len()].copy_from_slice(&ring);

@@ -31,14 +31,17 @@ impl Order {
     pub const VLLM: Self = Self::TRANSFORMERS.min_p_first(true);
     /// Top-k, top-p, min-p, temperature. It parses from `llama-cpp`.
     pub const LLAMA_CPP: Self = Self::TRANSFORMERS.temperature_last(true);
+    /// Temperature, then top-k, top-p and min-p, each of the whole row. It parses from `sglang`.
+    pub const SGLANG: Self = Self::TRANSFORMERS.top_p_of_whole_row(true);
     /// Fish Audio's codebook sampler: as llama.cpp, but top-p keeps tokens while their share of
     /// the whole row is at most p. It parses from `fish`.
     pub const FISH: Self = Self::LLAMA_CPP.top_p_of_whole_row(true).drop_crossing_token(true);
 
-    const PRESETS: [(&str, Self); 4] = [
+    const PRESETS: [(&str, Self); 5] = [
         ("transformers", Self::TRANSFORMERS),
         ("vllm", Self::VLLM),
         ("llama-cpp", Self::LLAMA_CPP),
+        ("sglang", Self::SGLANG),
         ("fish", Self::FISH),
     ];
 

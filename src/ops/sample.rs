@@ -11,12 +11,13 @@ pub(crate) fn validate_shape(shape: &Shape) -> Result<()> {
     shape.validate()
 }
 
-/// What a prepared sampler can do. The default takes any temperature, filters and order.
+/// What a prepared sampler can do. The default takes any temperature, filters and order, and each
+/// step advances its slots.
 ///
 /// Settings live on the device, so the host cannot see which stages a batch needs. A promise
 /// leaves stages out, and the other options add them. None changes a token: a row that needs a
 /// missing stage gets [`Status::BROKEN_PROMISE`](crate::Status::BROKEN_PROMISE).
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SamplerOptions {
     pub(crate) promise: Promise,
     pub(crate) slot_map: bool,
@@ -28,18 +29,32 @@ pub struct SamplerOptions {
     pub(crate) verify: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Promise {
-    #[default]
     Nothing,
     TopK(usize),
     NoFilters,
 }
 
+impl Default for SamplerOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl SamplerOptions {
     /// The default options.
     pub fn new() -> Self {
-        Self::default()
+        Self {
+            promise: Promise::Nothing,
+            slot_map: false,
+            masks: false,
+            bias_and_penalties: false,
+            log_probs: None,
+            count_kept: false,
+            chain: true,
+            verify: false,
+        }
     }
 
     /// Promises that every row is greedy, or has a top-k of at most `most`. Up to 256 is faster.
@@ -67,7 +82,7 @@ impl SamplerOptions {
         Self { masks, ..self }
     }
 
-    /// Lets requests have bias and penalties, for 33 more bits of scratch a token.
+    /// Lets requests have bias, penalties and `min_tokens`, for 33 more bits of scratch a token.
     #[must_use]
     pub fn bias_and_penalties(self, bias_and_penalties: bool) -> Self {
         Self { bias_and_penalties, ..self }
@@ -85,8 +100,8 @@ impl SamplerOptions {
         Self { count_kept, ..self }
     }
 
-    /// Each step appends its tokens to their slots' histories and advances their positions, so
-    /// that one submit can hold many steps.
+    /// On by default: each step appends its tokens to their slots' histories and advances their
+    /// positions. Turn it off if the host counts the steps, and writes the slots before each.
     #[must_use]
     pub fn chain(self, chain: bool) -> Self {
         Self { chain, ..self }

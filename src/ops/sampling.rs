@@ -1,23 +1,26 @@
-//! One request: its settings, its text so far, and their validation.
+//! One request: its settings, and their validation.
 
 use std::sync::Arc;
 
+use super::seed::Seed;
 use crate::error::{Error, Result, at_most};
-use crate::{Draw, LogProbs, Order};
+use crate::{LogProbs, Order};
 
 /// One workgroup may have to count all of a history, and one thread to add all of a bias. Together
 /// these stay within lavapipe's limit on a thread's loops.
 pub(crate) const MAX_HISTORY: usize = 1 << 22;
 pub(crate) const MAX_BIAS: usize = 1 << 15;
 pub(crate) const MAX_STOP_TOKENS: usize = 1 << 15;
+/// A slot counts its tokens in a word.
+const MAX_DROPPED: u64 = u32::MAX as u64 - 2 * MAX_HISTORY as u64;
 /// One workgroup gives each of the best tokens a thread.
 pub(crate) const MAX_BEST: usize = 256;
 
 /// One request: its settings, what its random numbers depend on, and its history.
 ///
-/// The default draws from the whole row at temperature 1, with seed, stream and position 0. A
-/// row is adjusted (mask, bias, penalties), then filtered (top-k, top-p, min-p), then drawn from.
-/// Clones share their lists.
+/// The default draws from the whole row at temperature 1, with a random [seed](Self::seed). A row
+/// is adjusted (mask, bias, penalties), then filtered (top-k, top-p, min-p), then drawn from. Clones
+/// share their lists.
 ///
 /// ```
 /// use wavepick::{Picker, Sampling};
@@ -25,9 +28,7 @@ pub(crate) const MAX_BEST: usize = 256;
 /// let mut request = Sampling::new().temperature(0.0).presence_penalty(2.0).stop_tokens(&[0]);
 /// let mut text = Vec::new();
 /// for _ in 0..4 {
-///     let draws = Picker::cpu().sample(&[1.5, 3.0, 2.0_f32], &request)?;
-///     text.extend(draws[0].token);
-///     request.advance(&draws[0]);
+///     text.extend(Picker::cpu().step(&[1.5, 3.0, 2.0_f32], &mut request)?[0].token);
 /// }
 /// assert_eq!(text, [1, 2, 0, 0]);
 /// assert_eq!(request.progress().history, [1, 2, 0]);
@@ -40,35 +41,27 @@ pub struct Sampling {
     pub(crate) top_p: f32,
     pub(crate) min_p: f32,
     pub(crate) order: Order,
-    pub(crate) seed: u64,
+    pub(crate) seed: Seed,
     pub(crate) stream: u32,
-    /// Sorted by token. One token's amounts keep their order.
+    /// Sorted by token. Of one token's amounts a ban comes first, and the others keep their order.
     pub(crate) bias: Arc<[(u32, f32)]>,
     pub(crate) repetition_penalty: f32,
     pub(crate) frequency_penalty: f32,
     pub(crate) presence_penalty: f32,
     pub(crate) penalty_window: usize,
-    pub(crate) prompt_length: usize,
+    pub(crate) prompt_length: Option<usize>,
+    /// Sorted.
     pub(crate) stop_tokens: Arc<[u32]>,
+    pub(crate) min_tokens: usize,
+    pub(crate) max_tokens: usize,
     pub(crate) log_probs: Option<(LogProbs, usize)>,
-    pub(crate) position: u32,
+    pub(crate) position: Option<u32>,
     pub(crate) history: Arc<Vec<u32>>,
+    /// How many tokens came before `history`, in a request that resumes a slot's.
+    pub(crate) dropped: usize,
+    /// The length of the history before it was advanced.
+    pub(crate) given_length: usize,
     pub(crate) stopped_at: Option<u32>,
-}
-
-/// How far a request has come.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The position of its next token.
-    pub position: u32,
-    /// Its last tokens, oldest first.
-    pub history: Vec<u32>,
-    /// How many earlier tokens its slot had no room for. To go on from `history` alone, take them
-    /// off the prompt's length.
-    pub dropped: usize,
-    /// The stop token that ended it.
-    pub stopped_at: Option<u32>,
 }
 
 impl Default for Sampling {
@@ -84,6 +77,12 @@ impl AsRef<[Self]> for Sampling {
     }
 }
 
+impl AsMut<[Self]> for Sampling {
+    fn as_mut(&mut self) -> &mut [Self] {
+        std::slice::from_mut(self)
+    }
+}
+
 impl Sampling {
     /// The default settings.
     pub fn new() -> Self {
@@ -93,18 +92,22 @@ impl Sampling {
             top_p: 1.0,
             min_p: 0.0,
             order: Order::TRANSFORMERS,
-            seed: 0,
+            seed: Seed::random(),
             stream: 0,
             bias: Arc::default(),
             repetition_penalty: 1.0,
             frequency_penalty: 0.0,
             presence_penalty: 0.0,
             penalty_window: usize::MAX,
-            prompt_length: 0,
+            prompt_length: None,
             stop_tokens: Arc::default(),
+            min_tokens: 0,
+            max_tokens: usize::MAX,
             log_probs: None,
-            position: 0,
+            position: None,
             history: Arc::default(),
+            dropped: 0,
+            given_length: 0,
             stopped_at: None,
         }
     }
@@ -140,9 +143,13 @@ impl Sampling {
     }
 
     /// The seed. With the stream and the position, it decides every token's noise.
+    ///
+    /// Without one a request is random, and so is each of its clones. It keeps one seed while its
+    /// text moves on, and takes another wherever it would get the same noise again.
+    /// [`current_seed`](Self::current_seed) says which.
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+        Self { seed: Seed::Given(seed), ..self }
     }
 
     /// Separates draws that share a seed and a position, such as several choices or codebooks.
@@ -151,11 +158,11 @@ impl Sampling {
         Self { stream, ..self }
     }
 
-    /// The step counter. Advance it for each token: one position always has the same noise.
-    /// Advancing wraps at 2³².
+    /// The step counter, which wraps at 2³². By default it is the history's length. With a seed, one
+    /// position always has the same noise, so set it if the history is not the whole text.
     #[must_use]
     pub fn position(self, position: u32) -> Self {
-        Self { position, ..self }
+        Self { position: Some(position), ..self }
     }
 
     /// (token, amount) pairs, added to the logits in list order. An amount of −inf bans its token.
@@ -163,7 +170,7 @@ impl Sampling {
     #[must_use]
     pub fn bias(self, bias: &[(u32, f32)]) -> Self {
         let mut bias = bias.to_vec();
-        bias.sort_by_key(|&(token, _)| token);
+        bias.sort_by_key(|&(token, amount)| (token, amount != f32::NEG_INFINITY));
         Self { bias: bias.into(), ..self }
     }
 
@@ -192,23 +199,46 @@ impl Sampling {
         Self { penalty_window, ..self }
     }
 
-    /// How many of the history's first tokens only the repetition penalty sees. The default is 0.
+    /// How many of the history's first tokens are the prompt. The frequency and presence penalties
+    /// see only what follows it, and `min_tokens` and `max_tokens` count from its end.
+    ///
+    /// Without it, the penalties see all, and the counts start after the history that was given.
     #[must_use]
     pub fn prompt_length(self, prompt_length: usize) -> Self {
-        Self { prompt_length, ..self }
+        Self { prompt_length: Some(prompt_length), ..self }
     }
 
-    /// The tokens so far, oldest first, up to 2²². A request that had stopped goes on from them.
+    /// The tokens so far, oldest first, up to 2²².
+    ///
+    /// Without a [`prompt_length`](Self::prompt_length) they are a new prompt, from which the request
+    /// goes on. With one, a stop token at their end, after the prompt, has stopped it.
     #[must_use]
     pub fn history(self, history: &[u32]) -> Self {
-        Self { history: Arc::new(history.to_vec()), stopped_at: None, ..self }
+        let (given_length, history) = (history.len(), Arc::new(history.to_vec()));
+        Self { history, given_length, dropped: 0, stopped_at: None, ..self }
     }
 
     /// Tokens that end the request. Once it has advanced by one, it only repeats that token.
     /// There can be 32,768.
     #[must_use]
     pub fn stop_tokens(self, stop_tokens: &[u32]) -> Self {
+        let mut stop_tokens = stop_tokens.to_vec();
+        stop_tokens.sort_unstable();
         Self { stop_tokens: stop_tokens.into(), ..self }
+    }
+
+    /// Bans the stop tokens until so many tokens follow the [prompt](Self::prompt_length), except in
+    /// a row where nothing else is left.
+    #[must_use]
+    pub fn min_tokens(self, min_tokens: usize) -> Self {
+        Self { min_tokens, ..self }
+    }
+
+    /// Ends the request once so many tokens follow the [prompt](Self::prompt_length). The last has
+    /// [`Status::MAX_TOKENS`](crate::Status::MAX_TOKENS), and later draws have no token.
+    #[must_use]
+    pub fn max_tokens(self, max_tokens: usize) -> Self {
+        Self { max_tokens, ..self }
     }
 
     /// Also returns the drawn token's log-probability, and the `best` likeliest tokens with
@@ -218,26 +248,31 @@ impl Sampling {
         Self { log_probs: Some((kind, best)), ..self }
     }
 
-    /// Does on the host what a chained sampler does to a slot: appends the draw's token to the
-    /// history and advances the position. A draw that adds no token changes nothing.
-    pub fn advance(&mut self, draw: &Draw) {
-        if let Some(token) = draw.new_token() {
-            self.append(token);
-        }
+    /// The seed that it was given, or else the random one of its latest draws, or of its first if
+    /// it has had none. Give that to [`seed`](Self::seed) to repeat the run.
+    ///
+    /// ```
+    /// use wavepick::{Picker, Sampling};
+    ///
+    /// let text = |request: &mut Sampling| {
+    ///     (0..9).map(|_| Picker::cpu().step(&[0.0_f32; 50], request)).collect::<Result<Vec<_>, _>>()
+    /// };
+    /// let mut request = Sampling::new();
+    /// let first = text(&mut request)?;
+    /// assert_eq!(text(&mut Sampling::new().seed(request.current_seed()))?, first);
+    /// # Ok::<(), wavepick::Error>(())
+    /// ```
+    pub fn current_seed(&self) -> u64 {
+        self.seed.current()
     }
 
-    /// Its position and history, and whether it has stopped.
-    pub fn progress(&self) -> Progress {
-        let (position, history) = (self.position, self.history.to_vec());
-        Progress { position, history, dropped: 0, stopped_at: self.stopped_at }
-    }
-
-    pub(crate) fn append(&mut self, token: u32) {
-        if self.stopped_at.is_none() {
-            Arc::make_mut(&mut self.history).push(token);
-            self.position = self.position.wrapping_add(1);
-            self.stopped_at = self.stop_tokens.contains(&token).then_some(token);
-        }
+    /// A copy with the seed for so many steps. A request that has ended uses no noise.
+    pub(crate) fn seeded_for(&self, steps: u64) -> Self {
+        let first = u64::from(self.next_position());
+        self.clone().seed(match self.ended() {
+            Some(_) => self.seed.current(),
+            None => self.seed.spend(first..first.saturating_add(steps)),
+        })
     }
 
     pub(crate) fn has_penalties(&self) -> bool {
@@ -245,10 +280,27 @@ impl Sampling {
         self.penalty_window > 0 && amounts != (1.0, 0.0, 0.0)
     }
 
-    /// The end of the history that the penalties see.
+    /// The first token that a penalty can see: only the repetition penalty sees the prompt.
+    pub(crate) fn first_penalised(&self) -> usize {
+        self.prompt_length.filter(|_| self.repetition_penalty == 1.0).unwrap_or(0)
+    }
+
+    /// How many of its last tokens the penalties see, in a history of `length`.
+    pub(crate) fn penalised_of(&self, length: usize) -> usize {
+        let window = if self.has_penalties() { self.penalty_window } else { 0 };
+        window.min(length.saturating_sub(self.first_penalised()))
+    }
+
+    /// Checks that the penalties need none of the `dropped` tokens of a history of `length`.
+    pub(crate) fn check_not_dropped(&self, length: usize, dropped: usize) -> Result<()> {
+        let (seen, left) = (self.penalised_of(length) as u64, (length - dropped) as u64);
+        let reason = "the tokens that a slot did not drop; pass the whole text, or narrow the penalty window";
+        at_most("history", seen, left, reason)
+    }
+
+    /// The end of a valid request's history that the penalties see.
     pub(crate) fn window(&self) -> &[u32] {
-        let seen = if self.has_penalties() { self.penalty_window } else { 0 };
-        &self.history[self.history.len().saturating_sub(seen)..]
+        &self.history[self.history.len() - self.penalised_of(self.length())..]
     }
 
     pub(crate) fn filter_temperature(&self) -> f32 {
@@ -279,7 +331,13 @@ impl Sampling {
             let value = format!("{amount} for token {token}");
             return Err(Error::invalid("bias", value, "finite or -inf"));
         }
+        if self.min_tokens > self.max_tokens {
+            let requirement = format!("at most max_tokens, which is {}", self.max_tokens);
+            return Err(Error::invalid("min_tokens", self.min_tokens, requirement));
+        }
         validate_lengths(self.history.len(), self.bias.len(), self.stop_tokens.len())?;
+        at_most("dropped", self.dropped as u64, MAX_DROPPED, "the most that a slot counts")?;
+        self.check_not_dropped(self.length(), self.dropped)?;
         validate_best(self.log_probs.map_or(0, |(_, best)| best))
     }
 }

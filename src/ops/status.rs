@@ -23,14 +23,19 @@ impl Status {
     /// The token is one of the request's stop tokens.
     pub const STOPPED: Self = Self(32);
     /// The row adds nothing to the text: it is padding, it follows a rejected draft, or its
-    /// request had stopped already.
+    /// request had ended already.
     pub const SKIPPED: Self = Self(64);
     /// The token before a Markov draft is outside the embeddings, so the draft has no tokens.
     pub const BAD_TOKEN: Self = Self(128);
     /// The start or the count of attention's ring is out of range, so the output is all zeros.
     pub const BAD_RING: Self = Self(256);
+    /// The token is the last that the request's `max_tokens` allows. With [`SKIPPED`](Self::SKIPPED)
+    /// the request had it already, and there is no token.
+    pub const MAX_TOKENS: Self = Self(512);
+    /// The penalties need a token that the slot had no room for, so there is no token.
+    pub const HISTORY_FULL: Self = Self(1024);
 
-    pub(crate) const NAMES: [(Self, &str); 9] = [
+    pub(crate) const NAMES: [(Self, &str); 11] = [
         (Self::HAD_NAN, "had_nan"),
         (Self::NOTHING_KEPT, "nothing_kept"),
         (Self::BAD_SETTINGS, "bad_settings"),
@@ -40,6 +45,8 @@ impl Status {
         (Self::SKIPPED, "skipped"),
         (Self::BAD_TOKEN, "bad_token"),
         (Self::BAD_RING, "bad_ring"),
+        (Self::MAX_TOKENS, "max_tokens"),
+        (Self::HISTORY_FULL, "history_full"),
     ];
 
     /// The status that a word of the result buffer stands for.

@@ -11,7 +11,8 @@ pub(crate) const MAX_DRAFT: usize = 255;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Verified {
-    /// How many of the draft's tokens match. A stop token ends the sequence, and is not counted.
+    /// How many of the draft's tokens match. A token that ends the request ends the sequence, and
+    /// is not counted.
     pub accepted: usize,
     /// The draws that plain decoding would make: one for each accepted token, then the next.
     pub draws: Vec<Draw>,

@@ -1,5 +1,8 @@
 //! Validating a call on host memory, before any backend sees it.
 
+use std::borrow::Cow;
+
+use crate::error::reserve;
 use crate::ops::sample::validate_shape;
 use crate::ops::verify::validate_drafts;
 use crate::{Element, Error, Logits, Result, Sampling, TopK};
@@ -37,13 +40,23 @@ pub(super) fn checked_for_verifying<'a, T: Element>(
     Ok(logits)
 }
 
+/// The requests with the seeds that this call draws with.
+pub(super) fn seeded(requests: &[Sampling]) -> Result<Cow<'_, [Sampling]>> {
+    if !requests.iter().any(|request| request.seed.is_random()) {
+        return Ok(requests.into());
+    }
+    let mut seeded = reserve("requests", requests.len())?;
+    seeded.extend(requests.iter().map(|request| request.seeded_for(1)));
+    Ok(seeded.into())
+}
+
 fn check_requests<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> Result<()> {
     validate_shape(&logits.shape)?;
     refuse_ranges(logits, "left out: the sampler reads whole rows")?;
     logits.validate()?;
     // A stopped request repeats its token, which must be one of the row's.
     let columns = logits.shape.columns;
-    let mut stops = requests.iter().filter_map(|request| request.stopped_at);
+    let mut stops = requests.iter().filter_map(Sampling::stop_token);
     if let Some(stop) = stops.find(|&stop| stop as usize >= columns) {
         let value = format!("a list with one that stopped at token {stop}");
         return Err(Error::invalid("requests", value, format!("for rows of {columns} tokens")));

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use self::checks::{checked_for_sampling, checked_for_top_k, checked_for_verifying};
+use self::checks::{checked_for_sampling, checked_for_top_k, checked_for_verifying, seeded};
 #[cfg(has_wgpu)]
 use crate::newest_wgpu::{self, ContextOptions, backend::adapters, device_descriptor};
 use crate::ops::top_k::unless_none;
@@ -81,14 +81,15 @@ impl Picker {
         Self { device: DeviceInfo::cpu(), engine: Engine::Cpu }
     }
 
-    /// Opens a backend's best device, which may be a software driver. It never takes another
-    /// backend's.
+    /// Opens a backend's best device that will open, which may be a software driver. It never takes
+    /// another backend's.
     pub fn open(backend: Backend) -> Result<Self> {
         if backend == Backend::Cpu {
             return Ok(Self::cpu());
         }
-        let best = devices().into_iter().find(|device| device.backend == backend);
-        Self::on(&best.ok_or_else(|| unavailable(backend))?)
+        let mut own = devices().into_iter().filter(|device| device.backend == backend);
+        let best = Self::on(&own.next().ok_or_else(|| unavailable(backend))?);
+        best.or_else(|error| own.find_map(|device| Self::on(&device).ok()).ok_or(error))
     }
 
     /// Opens one of [`devices`].
@@ -144,8 +145,31 @@ impl Picker {
         self.top_k(logits, &TopK::new(1)).map(only_indices)
     }
 
-    /// Draws a token from each row. `requests` has one entry for each row. For one row, it can be
-    /// the request itself.
+    /// A step of decoding: draws a token from each row, and [advances](Sampling::advance) its
+    /// request. `requests` has one entry for each row. For one row, it can be the request itself.
+    ///
+    /// ```
+    /// use wavepick::{Picker, Sampling};
+    ///
+    /// let (picker, mut request) = (Picker::auto(), Sampling::new().top_k(2).history(&[0]));
+    /// for _ in 0..3 {
+    ///     let draw = &picker.step(&[0.5, 3.0, -1.0, 2.0_f32], &mut request)?[0];
+    ///     assert!(matches!(draw.token, Some(1 | 3)));
+    /// }
+    /// assert_eq!(request.progress().generated, 3);
+    /// # Ok::<(), wavepick::Error>(())
+    /// ```
+    pub fn step<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        requests: &mut (impl AsMut<[Sampling]> + ?Sized),
+    ) -> Result<Vec<Draw>> {
+        let requests = requests.as_mut();
+        self.sample(logits, requests).inspect(|draws| advance(requests, draws))
+    }
+
+    /// Draws as [`step`](Self::step) does, and leaves the requests where they are. So one that has a
+    /// seed draws with the same noise until it is advanced.
     ///
     /// ```
     /// use wavepick::{Picker, Sampling};
@@ -162,6 +186,7 @@ impl Picker {
     ) -> Result<Vec<Draw>> {
         let requests = requests.as_ref();
         let logits = checked_for_sampling(logits.into(), requests)?;
+        let requests = &seeded(requests)?;
         on_engine!(self, cpu::sample(&logits, requests), sample(&logits, requests), Blocking)
     }
 
@@ -189,6 +214,7 @@ impl Picker {
     ) -> Result<Vec<Verified>> {
         let requests = requests.as_ref();
         let logits = checked_for_verifying(logits.into(), requests, drafts)?;
+        let requests = &seeded(requests)?;
         on_engine!(
             self,
             Ok(cpu::verify(&logits, requests, drafts)),
@@ -239,6 +265,16 @@ impl Picker {
         self.top_k_async(logits, &TopK::new(1)).await.map(only_indices)
     }
 
+    /// [`step`](Self::step), without blocking while a GPU works. The CPU works when polled.
+    pub async fn step_async<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        requests: &mut (impl AsMut<[Sampling]> + ?Sized),
+    ) -> Result<Vec<Draw>> {
+        let requests = requests.as_mut();
+        self.sample_async(logits, requests).await.inspect(|draws| advance(requests, draws))
+    }
+
     /// [`sample`](Self::sample), without blocking while a GPU works. The CPU works when polled.
     pub async fn sample_async<'a, T: Element>(
         &self,
@@ -247,6 +283,7 @@ impl Picker {
     ) -> Result<Vec<Draw>> {
         let requests = requests.as_ref();
         let logits = checked_for_sampling(logits.into(), requests)?;
+        let requests = &seeded(requests)?;
         on_engine!(self, cpu::sample(&logits, requests), sample(&logits, requests), Yielding)
     }
 
@@ -259,6 +296,7 @@ impl Picker {
     ) -> Result<Vec<Verified>> {
         let requests = requests.as_ref();
         let logits = checked_for_verifying(logits.into(), requests, drafts)?;
+        let requests = &seeded(requests)?;
         on_engine!(
             self,
             Ok(cpu::verify(&logits, requests, drafts)),
@@ -284,6 +322,10 @@ pub(crate) fn unavailable(backend: Backend) -> Error {
         _ => "this build of wavepick does not include it",
     };
     Error::Unavailable { backend, reason: reason.into() }
+}
+
+fn advance(requests: &mut [Sampling], draws: &[Draw]) {
+    requests.iter_mut().zip(draws).for_each(|(request, draw)| request.advance(draw));
 }
 
 fn only_indices<T>(ranked: Ranked<T>) -> Vec<Option<u32>> {

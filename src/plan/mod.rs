@@ -3,6 +3,7 @@
 //! Planning is pure. Kernels take their sizes as constants from here, and declare none themselves.
 
 pub(crate) mod attention;
+pub(crate) mod capacity;
 pub(crate) mod head;
 pub(crate) mod markov;
 #[cfg(any(test, feature = "hip"))]
@@ -15,6 +16,7 @@ pub(crate) mod sample;
 pub(crate) mod selection;
 pub(crate) mod slot;
 pub(crate) mod teams;
+pub(crate) mod tenant;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod tiling;
@@ -48,6 +50,8 @@ pub(crate) fn shared_constants() -> Vec<(&'static str, u32)> {
         ("STATUS_SKIPPED", Status::SKIPPED.bits()),
         ("STATUS_BAD_TOKEN", Status::BAD_TOKEN.bits()),
         ("STATUS_BAD_RING", Status::BAD_RING.bits()),
+        ("STATUS_MAX_TOKENS", Status::MAX_TOKENS.bits()),
+        ("STATUS_HISTORY_FULL", Status::HISTORY_FULL.bits()),
     ];
     own.into_iter().chain(slot::Header::constants()).collect()
 }
@@ -114,14 +118,7 @@ impl Kernel {
     }
 
     fn on(self, grid: Grid) -> Step {
-        Step {
-            kernel: self,
-            grid,
-            round: 0,
-            list_in_scratch: false,
-            reads_drafts: false,
-            on_whole_batch: false,
-        }
+        Step { kernel: self, grid, round: 0, list_in_scratch: false, on_whole_batch: false }
     }
 }
 
@@ -164,8 +161,6 @@ pub(crate) struct Step {
     pub round: u32,
     /// Whether the general top-k's winners are in scratch, or else in the output.
     pub list_in_scratch: bool,
-    /// It reads drafts, and no masks. The two take turns in one binding.
-    pub reads_drafts: bool,
     /// It runs once, after all the parts of a split batch, and reads neither logits nor scratch.
     pub on_whole_batch: bool,
 }

@@ -19,13 +19,13 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
         patch(&mut plan, largest, tiling, options);
     }
     if options.verify {
-        let accept = Kernel::new("verify_accept", MAX_DRAFT as u32 + 1).on(Grid::Fixed(1));
-        plan.steps.push(Step { reads_drafts: true, on_whole_batch: true, ..accept });
+        let accept = Kernel::new("verify_accept", MAX_DRAFT as u32 + 1).with("READS_DRAFTS", true);
+        plan.steps.push(Step { on_whole_batch: true, ..accept.on(Grid::Fixed(1)) });
     }
     for step in &mut plan.steps {
         let stages = [
             ("MAPPED", options.slot_map || options.verify),
-            ("MASKED", options.masks && !step.reads_drafts),
+            ("MASKED", options.masks && !step.on_whole_batch),
             ("PATCHED", options.bias_and_penalties),
             ("REPORTS", options.log_probs.is_some()),
         ];
@@ -108,8 +108,7 @@ fn patch(plan: &mut Plan, largest: &Shape, tiling: Tiling, options: &SamplerOpti
         first.kernel.constants.push(("PATCHES_HERE", 1));
     } else {
         let kernel = tiling.kernel("sample_patch").with("READS_DRAFTS", true);
-        let step = kernel.on(tiling.grid());
-        plan.steps.insert(0, Step { reads_drafts: true, ..step });
+        plan.steps.insert(0, kernel.with("PATCHES_HERE", true).on(tiling.grid()));
     }
     // Reads past a row's end take its first word of marks.
     plan.scratch.marks = (largest.columns as u32).div_ceil(RUN).max(1);
@@ -126,7 +125,7 @@ pub(crate) fn promised_top_k(options: &SamplerOptions) -> u32 {
 impl Sampling {
     /// Whether it needs the stage for bias and penalties.
     pub(crate) fn adjusts(&self) -> bool {
-        self.has_penalties() || !self.bias.is_empty()
+        self.has_penalties() || !self.bias.is_empty() || self.min_length() > 0
     }
 }
 
@@ -146,10 +145,10 @@ impl SamplerOptions {
         Self { promise, ..Self::stages_for(requests) }
     }
 
-    /// The optional stages that these requests need, with no promise.
+    /// The optional stages that one step of these requests needs, with no promise and no chain.
     pub(crate) fn stages_for(requests: &[Sampling]) -> Self {
         let best = requests.iter().filter_map(|request| request.log_probs.map(|(_, best)| best));
         let bias_and_penalties = requests.iter().any(Sampling::adjusts);
-        Self { bias_and_penalties, log_probs: best.max(), ..Self::new() }
+        Self { bias_and_penalties, log_probs: best.max(), ..Self::new().chain(false) }
     }
 }

@@ -6,11 +6,9 @@
 
 use std::mem::offset_of;
 
-use crate::error::{Error, Result, at_most};
 use crate::exact::mass::{min_p_reach, top_p_fraction};
 use crate::exact::score::Scale;
-use crate::ops::sampling::{MAX_HISTORY, validate_lengths};
-use crate::{LogProbs, Progress, Sampling};
+use crate::{LogProbs, Progress, Sampling, Status};
 
 /// In the flags' spare bits, so that zeroed or stray memory is no valid slot.
 const TAG: u32 = 0x5107_0000;
@@ -37,13 +35,14 @@ pub(crate) struct Counters {
     length: u32,
     /// The stop token plus one, or 0.
     stopped: u32,
-    unused: u32,
 }
 
 /// Kernels load four words at a time, so those of the optional stages come last.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Settings {
+    /// The request ends at this length.
+    max_length: u32,
     flags: u32,
     top_k: u32,
     top_p: u32,
@@ -64,6 +63,13 @@ pub(crate) struct Settings {
     prompt_length: u32,
     temperature: f32,
     best_count: u32,
+    /// Stop tokens are banned below this length.
+    min_length: u32,
+    /// Past this length, the penalties would need a token that the ring has dropped.
+    full_length: u32,
+    /// For the host alone: where the generated tokens start, and the first that the ring was given.
+    first_generated: u32,
+    first_held: u32,
 }
 
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
@@ -76,8 +82,8 @@ pub(crate) struct Header {
 impl Header {
     pub const WORDS: usize = size_of::<Self>() / 4;
 
-    /// The header for a validated request.
-    fn new(request: &Sampling) -> Self {
+    /// The header for a validated request, in a slot with a ring of so many tokens.
+    pub(super) fn new(request: &Sampling, ring: usize) -> Self {
         let greedy = request.temperature == 0.0;
         let unless_greedy = |temperature| if greedy { 1.0 } else { temperature };
         let scale = Scale::new(unless_greedy(request.temperature));
@@ -96,7 +102,11 @@ impl Header {
             (Flag::ReportsFinal, kind == Some(LogProbs::Final)),
         ];
         let word = |count: usize| u32::try_from(count).unwrap_or(u32::MAX);
+        let seed = request.current_seed();
+        let outgrows_ring = request.penalised_of(usize::MAX) > ring;
+        let full_length = if outgrows_ring { request.first_penalised() + ring } else { usize::MAX };
         let settings = Settings {
+            max_length: word(request.max_length()),
             flags: flags.iter().fold(TAG, |all, &(flag, set)| all | (flag as u32 * u32::from(set))),
             scale_mantissa: scale.mantissa,
             scale_shift: scale.shift,
@@ -105,26 +115,51 @@ impl Header {
             top_k: if request.top_k == 0 { u32::MAX } else { word(request.top_k) },
             top_p: top_p.unwrap_or(0),
             min_p_reach: min_p_reach(request.min_p),
-            seed_low: request.seed as u32,
-            seed_high: (request.seed >> 32) as u32,
+            seed_low: seed as u32,
+            seed_high: (seed >> 32) as u32,
             stream: request.stream,
             temperature: unless_greedy(request.temperature),
             repetition: request.repetition_penalty,
             frequency: request.frequency_penalty,
             presence: request.presence_penalty,
             window: if request.has_penalties() { word(request.penalty_window) } else { 0 },
-            prompt_length: word(request.prompt_length),
+            prompt_length: word(request.prompt_length.unwrap_or(0)),
             bias_count: word(request.bias.len()),
             stop_count: word(request.stop_tokens.len()),
             best_count: word(request.log_probs.map_or(0, |(_, best)| best)),
+            min_length: word(request.min_length()),
+            full_length: word(full_length),
+            first_generated: word(request.first_generated()),
+            first_held: word(request.dropped),
         };
         let counters = Counters {
-            position: request.position,
-            length: word(request.history.len()),
-            stopped: request.stopped_at.map_or(0, |token| token.saturating_add(1)),
-            unused: 0,
+            position: request.next_position(),
+            length: word(request.length()),
+            stopped: request.stop_token().map_or(0, |token| token.saturating_add(1)),
         };
         Self { counters, settings }
+    }
+
+    /// How far its request has come, given the whole of the slot's ring.
+    pub(super) fn progress(&self, ring: &[u32]) -> Progress {
+        let Self { counters, settings } = self;
+        let length = counters.length as usize;
+        let held = ring.len().min(length.saturating_sub(settings.first_held as usize));
+        let ends = [
+            (Status::BAD_SETTINGS, settings.flags & TAG != TAG),
+            (Status::STOPPED, counters.stopped != 0),
+            (Status::MAX_TOKENS, counters.length >= settings.max_length),
+            (Status::HISTORY_FULL, counters.length > settings.full_length),
+        ];
+        Progress {
+            position: counters.position,
+            history: (length - held..length).map(|index| ring[index % ring.len()]).collect(),
+            dropped: length - held,
+            generated: length.saturating_sub(settings.first_generated as usize),
+            stopped_at: counters.stopped.checked_sub(1),
+            ended: ends.into_iter().find_map(|(status, holds)| holds.then_some(status)),
+            seed: u64::from(settings.seed_high) << 32 | u64::from(settings.seed_low),
+        }
     }
 
     /// The layout, as the constants that kernels read a slot by.
@@ -145,7 +180,8 @@ impl Header {
             "FREQUENCY" settings.frequency "PRESENCE" settings.presence
             "WINDOW" settings.window "PROMPT_LENGTH" settings.prompt_length
             "BIAS_COUNT" settings.bias_count "STOP_COUNT" settings.stop_count
-            "BEST_COUNT" settings.best_count
+            "BEST_COUNT" settings.best_count "MIN_LENGTH" settings.min_length
+            "MAX_LENGTH" settings.max_length "FULL_LENGTH" settings.full_length
         };
         let others = [
             ("SLOT_HEADER_QUADS", Self::WORDS as u32 / 4),
@@ -173,123 +209,5 @@ impl Header {
     pub fn constant(name: &str) -> u32 {
         let found = Self::constants().into_iter().find(|(known, _)| *known == name);
         found.expect("the tests name only constants that exist").1
-    }
-}
-
-/// How long a request's lists can be in a slot. By default a slot has room for none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct SlotCapacity {
-    pub(crate) history: usize,
-    pub(crate) bias: usize,
-    pub(crate) stop_tokens: usize,
-}
-
-impl SlotCapacity {
-    /// Room for settings alone.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Room for the last `tokens` of history, at 4 bytes each, up to 2²².
-    ///
-    /// The penalties see no more, and the drafts being verified count. So give it the penalty
-    /// window, or else the longest text.
-    #[must_use]
-    pub fn history(self, tokens: usize) -> Self {
-        Self { history: tokens, ..self }
-    }
-
-    /// Room for `entries` of bias, at 8 bytes each.
-    #[must_use]
-    pub fn bias(self, entries: usize) -> Self {
-        Self { bias: entries, ..self }
-    }
-
-    /// Room for `tokens` stop tokens, at 4 bytes each.
-    #[must_use]
-    pub fn stop_tokens(self, tokens: usize) -> Self {
-        Self { stop_tokens: tokens, ..self }
-    }
-
-    /// The least in which these requests draw as on the CPU, for `steps` more tokens each.
-    pub(crate) fn least_for(requests: &[Sampling], steps: usize) -> Self {
-        let most = |size: &dyn Fn(&Sampling) -> usize| requests.iter().map(size).max().unwrap_or(0);
-        let seen = |request: &Sampling| match request.has_penalties() {
-            true => request.penalty_window.min(request.history.len() + steps).max(1),
-            false => 0,
-        };
-        Self {
-            history: most(&seen).min(MAX_HISTORY),
-            bias: most(&|request| request.bias.len()),
-            stop_tokens: most(&|request| request.stop_tokens.len()),
-        }
-    }
-
-    pub(crate) fn validate(&self) -> Result<()> {
-        validate_lengths(self.history, self.bias, self.stop_tokens)
-    }
-
-    /// Checks a request's settings, and that a slot has room for them.
-    pub(crate) fn check_settings(&self, request: &Sampling) -> Result<()> {
-        request.validate()?;
-        if request.has_penalties() && self.history == 0 {
-            let requirement = "at least 1 for a request with penalties";
-            return Err(Error::invalid("the slots' history capacity", 0, requirement));
-        }
-        let reason = "the slots' capacity";
-        at_most("bias", request.bias.len() as u64, self.bias as u64, reason)?;
-        at_most("stop_tokens", request.stop_tokens.len() as u64, self.stop_tokens as u64, reason)
-    }
-
-    /// Also checks that the ring drops no token that the penalties would see.
-    pub(crate) fn check_request(&self, request: &Sampling) -> Result<()> {
-        self.check_settings(request)?;
-        let reason = "the slots' capacity; raise it, or narrow the penalty window";
-        at_most("history", request.window().len() as u64, self.history as u64, reason)
-    }
-
-    pub(crate) fn bias_offset(&self) -> usize {
-        Header::WORDS + self.stop_tokens
-    }
-
-    pub(crate) fn ring_offset(&self) -> usize {
-        (self.bias_offset() + 2 * self.bias).next_multiple_of(4)
-    }
-
-    /// The distance between slots, which start on a 32-byte sector.
-    pub(crate) fn words(&self) -> usize {
-        (self.ring_offset() + self.history).next_multiple_of(8)
-    }
-
-    /// The start of a checked request's slot, up to the end of its bias.
-    pub(crate) fn front(&self, request: &Sampling) -> Vec<u32> {
-        let mut words: Vec<u32> = bytemuck::cast_slice(&[Header::new(request)]).to_vec();
-        words.extend_from_slice(&request.stop_tokens);
-        words.resize(self.bias_offset(), 0);
-        words.extend(request.bias.iter().flat_map(|&(token, amount)| [token, amount.to_bits()]));
-        words
-    }
-
-    /// The part of the ring that a request's history fills.
-    pub(crate) fn ring(&self, request: &Sampling) -> Vec<u32> {
-        let dropped = request.history.len().saturating_sub(self.history);
-        let mut ring = request.history[dropped..].to_vec();
-        ring.rotate_right(dropped.checked_rem(self.history).unwrap_or(0));
-        ring
-    }
-
-    /// Reads a whole slot's words.
-    pub(crate) fn progress(&self, slot: &[u32]) -> Progress {
-        let counters = bytemuck::cast_slice::<u32, Header>(&slot[..Header::WORDS])[0].counters;
-        let length = counters.length as usize;
-        let mut history = slot[self.ring_offset()..][..length.min(self.history)].to_vec();
-        let dropped = length - history.len();
-        history.rotate_left(dropped.checked_rem(self.history).unwrap_or(0));
-        Progress {
-            position: counters.position,
-            history,
-            dropped,
-            stopped_at: counters.stopped.checked_sub(1),
-        }
     }
 }

@@ -1,11 +1,15 @@
 //! Which role each of the shaders' bindings holds.
 
 use super::wgpu;
-use crate::plan::params::Params;
 use crate::plan::role::{Family, Role};
+use crate::plan::{Kernel, params::Params};
 
 pub(super) const PARAMS_BINDING: u32 = 0;
 pub(super) const PARAMS_BYTES: u64 = size_of::<Params>() as u64;
+
+pub(super) fn reads_drafts(kernel: &Kernel) -> bool {
+    kernel.value("READS_DRAFTS") != 0
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Binding {
@@ -16,16 +20,17 @@ pub(super) struct Binding {
 }
 
 impl Binding {
-    /// The storage bindings that all of an operation's kernels share.
+    /// The storage bindings of an operation's kernels. The sampler has none to spare, so those that
+    /// read drafts go without the second view of the logits.
     pub fn all(family: Family, reads_drafts: bool) -> impl Iterator<Item = Self> {
         use Role::*;
-        let by_turns = if reads_drafts { Drafts } else { MaskMap };
+        let by_turns = if reads_drafts { Drafts } else { Logits };
         let roles = match family {
             Family::TopK => {
                 vec![Logits, Logits, Scratch, Starts, Lengths, Indices, Values, LogSumExp]
             }
             Family::Sample => {
-                vec![Logits, Logits, Scratch, Slots, Results, Masks, SlotMap, by_turns]
+                vec![Logits, by_turns, Scratch, Slots, Results, Masks, SlotMap, MaskMap]
             }
             Family::Head => vec![Weights, Hidden, Output],
             Family::Markov => {

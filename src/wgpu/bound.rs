@@ -1,6 +1,6 @@
 //! Launches as bind groups and dispatches.
 
-use super::bindings::{Binding, PARAMS_BINDING, PARAMS_BYTES};
+use super::bindings::{Binding, PARAMS_BINDING, PARAMS_BYTES, reads_drafts};
 use super::context::Context;
 use super::engine::program::{Launch, Program};
 use super::errors::guard_allocation;
@@ -56,7 +56,7 @@ impl Bound {
             for of_part in launches.chunk_by(|a, b| std::ptr::eq(a.part, b.part)) {
                 let mut bind_groups = [None, None];
                 for (launch, params_offset) in of_part.iter().zip(&mut offsets) {
-                    let bind_group = bind_groups[usize::from(launch.step.reads_drafts)]
+                    let bind_group = bind_groups[usize::from(reads_drafts(&launch.step.kernel))]
                         .get_or_insert_with(|| bind_group(program, launch, &uniform));
                     dispatches.push(Dispatch {
                         pipeline: launch.pipeline.clone(),
@@ -89,6 +89,7 @@ fn params_buffer(context: &Context, launches: &[Launch]) -> wgpu::Buffer {
 
 fn bind_group(program: &Program, launch: &Launch, uniform: &wgpu::Buffer) -> wgpu::BindGroup {
     let Context { device, shared, limits, .. } = &program.context;
+    let kernel = &launch.step.kernel;
     let callers = |binding: Binding| {
         let (slice, window) = launch.part.window(binding.role)?;
         let size = window.end - window.start;
@@ -100,7 +101,7 @@ fn bind_group(program: &Program, launch: &Launch, uniform: &wgpu::Buffer) -> wgp
             size: wgpu::BufferSize::new((size + shared.spare_binding_bytes).min(room)),
         })
     };
-    let storage = Binding::all(program.family, launch.step.reads_drafts).map(|binding| {
+    let storage = Binding::all(program.family, reads_drafts(kernel)).map(|binding| {
         (binding.number, callers(binding).unwrap_or(shared.placeholders.stand_in(binding)))
     });
     let size = wgpu::BufferSize::new(PARAMS_BYTES);
@@ -111,7 +112,7 @@ fn bind_group(program: &Program, launch: &Launch, uniform: &wgpu::Buffer) -> wgp
     });
     device.create_bind_group(&wgpu::BindGroupDescriptor {
         label: Some("wavepick"),
-        layout: shared.pipelines.bind_group_layout(program.family),
+        layout: shared.pipelines.bind_group_layout(program.family, kernel),
         entries: &entries.collect::<Vec<_>>(),
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::bindings::{Binding, PARAMS_BINDING, PARAMS_BYTES};
+use super::bindings::{Binding, PARAMS_BINDING, PARAMS_BYTES, reads_drafts};
 use super::context::Context;
 use super::errors::{check_not_lost, guard};
 use super::source::{Dialect, compose};
@@ -16,7 +16,8 @@ pub(super) fn specialise(family: Family, kernel: &Kernel) -> Kernel {
     kernel.clone().with("IS_TOP_K", family == Family::TopK)
 }
 
-/// All of an operation's kernels share one layout, and so one bind group.
+/// All of an operation's kernels share one layout, and so one bind group, but for those that read
+/// drafts.
 #[derive(Debug)]
 struct Layout {
     bind_group: wgpu::BindGroupLayout,
@@ -24,7 +25,7 @@ struct Layout {
 }
 
 impl Layout {
-    fn new(device: &wgpu::Device, family: Family, dialect: Dialect) -> Self {
+    fn new(device: &wgpu::Device, family: Family, reads_drafts: bool, dialect: Dialect) -> Self {
         let entry = |binding, ty, has_dynamic_offset, min_bytes| wgpu::BindGroupLayoutEntry {
             binding,
             visibility: wgpu::ShaderStages::COMPUTE,
@@ -35,7 +36,7 @@ impl Layout {
             },
             count: None,
         };
-        let storage = Binding::all(family, false).map(|binding| {
+        let storage = Binding::all(family, reads_drafts).map(|binding| {
             let read_only = !binding.role.is_written() && !dialect.pooled;
             let ty = wgpu::BufferBindingType::Storage { read_only };
             entry(binding.number, ty, false, binding.min_bytes)
@@ -62,6 +63,7 @@ type CacheEntry = Arc<Mutex<Option<wgpu::ComputePipeline>>>;
 #[derive(Debug)]
 pub(super) struct Pipelines {
     layouts: [Layout; 5],
+    with_drafts: Layout,
     compiled: Mutex<HashMap<(Kernel, ElementType), CacheEntry>>,
 }
 
@@ -69,12 +71,17 @@ impl Pipelines {
     pub fn new(device: &wgpu::Device, dialect: Dialect) -> Self {
         use Family::*;
         let layouts = [TopK, Sample, Head, Markov, Attention]
-            .map(|family| Layout::new(device, family, dialect));
-        Self { layouts, compiled: Mutex::default() }
+            .map(|family| Layout::new(device, family, false, dialect));
+        let with_drafts = Layout::new(device, Sample, true, dialect);
+        Self { layouts, with_drafts, compiled: Mutex::default() }
     }
 
-    pub fn bind_group_layout(&self, family: Family) -> &wgpu::BindGroupLayout {
-        &self.layouts[family as usize].bind_group
+    fn layout(&self, family: Family, kernel: &Kernel) -> &Layout {
+        if reads_drafts(kernel) { &self.with_drafts } else { &self.layouts[family as usize] }
+    }
+
+    pub fn bind_group_layout(&self, family: Family, kernel: &Kernel) -> &wgpu::BindGroupLayout {
+        &self.layout(family, kernel).bind_group
     }
 }
 
@@ -142,7 +149,7 @@ impl Context {
             };
             device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
-                layout: Some(&shared.pipelines.layouts[family as usize].pipeline),
+                layout: Some(&shared.pipelines.layout(family, &kernel).pipeline),
                 module: &module,
                 entry_point: Some("main"),
                 compilation_options: wgpu::PipelineCompilationOptions {
@@ -153,5 +160,28 @@ impl Context {
             })
         })?;
         Ok(entry.insert(pipeline).clone())
+    }
+}
+
+#[cfg(test)]
+impl Pipelines {
+    /// Replaces each of the sampler's compiled kernels by one that does nothing.
+    pub fn make_sampler_idle(&self, device: &wgpu::Device) {
+        let source = wgpu::ShaderSource::Wgsl("@compute @workgroup_size(1) fn main() {}".into());
+        let idle = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: Some(&self.layouts[Family::Sample as usize].pipeline),
+            module: &device
+                .create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        let compiled = self.compiled.lock().unwrap();
+        for (_, entry) in
+            compiled.iter().filter(|((kernel, _), _)| kernel.name.starts_with("sample"))
+        {
+            *entry.lock().unwrap() = Some(idle.clone());
+        }
     }
 }

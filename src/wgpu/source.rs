@@ -29,11 +29,11 @@ pub(super) const KERNELS: &[(&str, &str)] = files!("shaders":
 const LIBRARY: &[(&str, &str)] = files!("shaders/lib":
     "bins" "blocks" "blocks_halves" "blocks_q4_k" "blocks_q6_k" "blocks_q8_0" "chain" "compact"
     "direct" "draw" "entries" "fixed" "float" "held" "key" "kv" "list" "log_sum" "marks" "mass"
-    "noise" "output" "overlay" "params" "patching" "prefix" "product" "race" "radix" "rank" "ranked"
-    "records" "report" "request" "results" "route" "row" "ruler" "runs" "score" "scratch_atomics"
-    "scratch_quads" "scratch_words" "settle" "shortlist" "slot" "source" "standing" "stretch"
-    "subgroup" "subgroup_emulated" "subgroup_native" "survey" "team" "tile" "touches" "trim"
-    "weights" "window" "workgroup"
+    "minimum" "noise" "output" "overlay" "params" "patching" "prefix" "product" "race" "radix"
+    "rank" "ranked" "records" "report" "request" "results" "route" "row" "ruler" "runs" "score"
+    "scratch_atomics" "scratch_quads" "scratch_words" "settle" "shortlist" "slot" "source"
+    "standing" "stretch" "subgroup" "subgroup_emulated" "subgroup_native" "survey" "team" "tile"
+    "touches" "trim" "weights" "window" "workgroup"
 );
 
 /// What a context changes in every kernel.

@@ -15,6 +15,7 @@ pub(super) struct Selection {
 }
 
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "its selection is boxed")]
 pub(super) enum Task {
     TopK(TopK),
     /// With `masks` in the options, each row has a mask.
@@ -47,7 +48,8 @@ pub(super) fn all() -> Vec<Workload> {
         |name, rows, columns, k| workload(name, rows, columns, Task::TopK(top_k_options(k)));
     let masked = |(name, selection)| (name, Selection { masked: true, ..selection });
 
-    let (warm, any) = (Sampling::new().temperature(0.8), SamplerOptions::new());
+    // Unchained, so that every call does the same work and can be checked.
+    let (warm, any) = (Sampling::new().temperature(0.8), SamplerOptions::new().chain(false));
     let filtered = warm.clone().top_k(50).top_p(0.8);
     let small_k = Task::Sample(filtered.clone(), any.clone().promise_top_k(50));
     let full = |tokens: usize| {

@@ -6,6 +6,7 @@ mod fixture;
 mod floats;
 mod reading;
 mod slots;
+mod steps;
 
 #[cfg(not(feature = "wgpu31"))]
 use wavepick::wgpu30 as gpu;

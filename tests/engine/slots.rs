@@ -11,7 +11,8 @@ use crate::fixture::{ENGINE, assert_refused};
 fn slots_change_under_one_binding() {
     let row = [0.0_f32; 200];
     let shape = Shape::new(2, row.len()).with_stride(0);
-    let sampler = ENGINE.context.prepare_sampler(F32, shape, &SamplerOptions::new()).unwrap();
+    let counted_on_host = SamplerOptions::new().chain(false);
+    let sampler = ENGINE.context.prepare_sampler(F32, shape, &counted_on_host).unwrap();
     let (logits, results) = (ENGINE.upload(&row), ENGINE.buffer(sampler.result_bytes()));
     let slots = ENGINE.context.create_slots(2, SlotCapacity::new()).unwrap();
     let bound = sampler
@@ -75,7 +76,7 @@ fn results_keep_their_places_as_the_batch_changes() {
 fn requests_join_change_and_leave_while_steps_are_chained() {
     let row: Vec<_> = (0..200_u8).map(|token| f32::from(token % 7)).collect();
     let shape = Shape::new(2, row.len()).with_stride(0);
-    let options = SamplerOptions::new().slot_map(true).bias_and_penalties(true).chain(true);
+    let options = SamplerOptions::new().slot_map(true).bias_and_penalties(true);
     let sampler = ENGINE.context.prepare_sampler(F32, shape, &options).unwrap();
     let capacity = SlotCapacity::new().history(64).bias(2).stop_tokens(1);
     let slots = ENGINE.context.create_slots(3, capacity).unwrap();
@@ -177,11 +178,7 @@ fn a_binding_has_the_buffers_that_its_options_ask_for() {
     assert_refused(bind(whole().masks(list, masks).mask_map(short)), "mask_map holds 1 entries");
 
     let many = Shape::new(65_536, 2);
-    let chained = ENGINE.context.prepare_sampler(
-        F32,
-        many,
-        &SamplerOptions::new().chain(true).slot_map(true),
-    );
+    let chained = ENGINE.context.prepare_sampler(F32, many, &SamplerOptions::new().slot_map(true));
     assert_refused(chained, "rows is 65536, past the limit of 65535");
     assert_refused(prepare(SamplerOptions::new().log_probs(257)), "log_probs is 257");
 }

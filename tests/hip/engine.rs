@@ -104,7 +104,7 @@ fn a_graph_replays_top_k_with_new_lengths() {
 fn a_graph_replays_a_chained_step_with_new_settings() {
     let (engine, values) = (Engine::new(), noise(20_000));
     let (context, shape) = (&engine.context, Shape::new(1, values.len()));
-    let options = SamplerOptions::new().bias_and_penalties(true).chain(true);
+    let options = SamplerOptions::new().bias_and_penalties(true);
     let sampler = context.prepare_sampler(ElementType::F32, shape, &options).unwrap();
     let slots = context.create_slots(1, SlotCapacity::new().history(2000)).unwrap();
     let (logits, results) =

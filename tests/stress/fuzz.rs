@@ -113,12 +113,14 @@ fn any_request(rng: &mut Rng, columns: usize) -> Sampling {
         .prompt_length(rng.choice([0, 2, usize::MAX]).unwrap())
         .history(&tokens(rng, 16))
         .stop_tokens(&tokens(rng, 2))
+        .min_tokens(rng.choice([0, 1, 20]).unwrap())
+        .max_tokens(rng.choice([20, 21, usize::MAX]).unwrap())
         .log_probs(rng.choice(kinds).unwrap(), rng.usize(..=3))
 }
 
 fn fuzz_sampler(element: ElementType, largest: Shape, verifies: bool) {
     let options = SamplerOptions::new().slot_map(true).masks(true).bias_and_penalties(true);
-    let options = options.log_probs(3).count_kept(true).chain(true).verify(verifies);
+    let options = options.log_probs(3).count_kept(true).verify(verifies);
     let sampler = RIG.context.prepare_sampler(element, largest, &options).unwrap();
     let capacity = SlotCapacity::new().history(16).bias(8).stop_tokens(2);
     let slots = RIG.context.create_slots(largest.rows(), capacity).unwrap();

@@ -19,7 +19,7 @@ fn main() -> Result<()> {
     println!("sharing {}", setup.adapter.get_info().name);
 
     let largest = Shape::new(BATCH, VOCABULARY);
-    let options = SamplerOptions::new().promise_top_k(50).chain(true);
+    let options = SamplerOptions::new().promise_top_k(50);
     let sampler = context.prepare_sampler(ElementType::F32, largest, &options)?;
     let scratch = context.create_buffer(sampler.scratch_bytes())?;
     let results = context.create_buffer(sampler.result_bytes())?;

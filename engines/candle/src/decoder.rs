@@ -38,9 +38,8 @@ impl<'a> Decoder<'a> {
         if let Some(words) = mask {
             logits = logits.masks(words, Shape::new(1, words.len()));
         }
-        let draw = &self.picker.sample(logits, &self.request)?[0];
+        let draw = &self.picker.step(logits, &mut self.request)?[0];
         let token = draw.token.with_context(|| format!("no token was drawn: {}", draw.status))?;
-        self.request.advance(draw);
         self.unseen = vec![token];
         Ok((!draw.status.contains(Status::STOPPED)).then_some(token))
     }

@@ -24,8 +24,9 @@ pub struct Settings {
     top_p: f32,
     #[arg(long, default_value_t = 1.0)]
     repetition_penalty: f32,
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
+    /// [default: a random one, which is printed]
+    #[arg(long)]
+    seed: Option<u64>,
     #[arg(long, default_value_t = 200)]
     max_tokens: usize,
 }
@@ -46,10 +47,11 @@ impl Settings {
             .temperature(self.temperature)
             .top_k(self.top_k)
             .top_p(self.top_p)
-            .repetition_penalty(self.repetition_penalty)
-            .seed(self.seed);
+            .repetition_penalty(self.repetition_penalty);
         request.validate()?;
-        Ok(request)
+        let seed = self.seed.unwrap_or(request.current_seed());
+        eprintln!("seed {seed}");
+        Ok(request.seed(seed))
     }
 
     /// Prints each token that `step` gives, as soon as it completes a character.

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{INF, Sink, around};
+use super::{INF, NAN, Sink, around};
 use crate::conformance::case::{Case, Operation};
 use crate::conformance::floats::{AttentionInputs, gaussians};
 use crate::conformance::matrix::Matrix;
@@ -13,6 +13,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     let rng = &mut Rng::with_seed(6);
     sizes(tier, rng, sink);
     extremes(rng, sink);
+    not_a_number(rng, sink);
     faults(rng, sink);
 }
 
@@ -105,6 +106,28 @@ fn extremes(rng: &mut Rng, sink: Sink) {
     }
     expect("equal scores", 0.0, -INF, [302.0 / 300.0, 149.5, 0.0, 8.0]);
     expect("equal scores", 0.0, 0.0, [302.0 / 301.0, 44_850.0 / 301.0, 0.0, 2400.0 / 301.0]);
+}
+
+/// Two tokens of three heads. A NaN reaches all of each query that it feeds, and no other.
+fn not_a_number(rng: &mut Rng, sink: Sink) {
+    const WIDTH: usize = 8;
+    type Spoil = fn(&mut AttentionInputs, &mut [f32]);
+    let spoilers: [(_, Spoil, &[usize]); 5] = [
+        ("a query", |_, queries| queries[4 * WIDTH + 5] = NAN, &[4]),
+        ("a query, negative", |_, queries| queries[0] = -NAN, &[0]),
+        ("a sink", |inputs, _| inputs.sinks[1] = NAN, &[1, 4]),
+        ("the ring", |inputs, _| inputs.kv[139 * WIDTH] = NAN, &[0, 1, 2, 3, 4, 5]),
+        ("a row outside the count", |inputs, _| inputs.kv[140 * WIDTH] = NAN, &[]),
+    ];
+    for (place, spoil, spoiled) in spoilers {
+        let mut inputs = inputs([2, 3, WIDTH, 150], [1, 139], rng);
+        let mut queries = gaussians(6 * WIDTH, rng);
+        spoil(&mut inputs, &mut queries);
+        sink(case(&format!("a NaN in {place}"), inputs, &queries).where_answer(move |answer| {
+            let mut values = answer.floats.iter().enumerate();
+            values.all(|(at, value)| value.is_nan() == spoiled.contains(&(at / WIDTH)))
+        }));
+    }
 }
 
 fn faults(rng: &mut Rng, sink: Sink) {

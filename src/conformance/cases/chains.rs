@@ -14,6 +14,7 @@ use crate::ops::sample::Promise;
 use crate::{ElementType, LogProbs, Sampling, Status};
 
 pub(super) fn each(tier: Tier, sink: Sink) {
+    const RING: usize = 5;
     stated(&mut |make| on_every_path(make, sink));
 
     let rng = &mut Rng::with_seed(7);
@@ -24,14 +25,16 @@ pub(super) fn each(tier: Tier, sink: Sink) {
                 let mut requests = every_route(rng);
                 for request in requests.iter_mut().filter(|_| adjusts) {
                     *request = random_adjustments(request.clone(), columns, 4, rng)
-                        .log_probs(LogProbs::Final, 2);
+                        .log_probs(LogProbs::Final, 2)
+                        .min_tokens(rng.usize(..steps / 2));
+                    request.penalty_window = request.penalty_window.min(RING);
                 }
                 let stops: Vec<_> = (0..columns as u32).step_by(steps * 2).collect();
                 let requests = requests.into_iter().map(|request| request.stop_tokens(&stops));
                 let patterns = vec![Pattern::Gaussian; 13 * steps];
                 let matrix = rows::matrix(ElementType::F32, &patterns, columns, 50, rng);
                 let name = format!("a chain of {columns} on every route, {promise:?}, {adjusts}");
-                let case = chained(&name, matrix, requests.collect(), 5).with(|script| {
+                let case = chained(&name, matrix, requests.collect(), RING).with(|script| {
                     script.options.promise = promise;
                     share_stages(&mut script.options);
                 });
@@ -62,10 +65,11 @@ fn stated(add: EveryPath) {
         )
     });
     add(&|| {
-        chained("a full history is a ring", falling(7), vec![fresh()], 2).where_answer(|answer| {
-            answer.tokens() == [0, 1, 2, 0, 1, 2, 0].map(Some)
-                && answer.progress[0].history == [2, 0]
-        })
+        chained("a full history is a ring", falling(7), vec![fresh().penalty_window(2)], 2)
+            .where_answer(|answer| {
+                answer.tokens() == [0, 1, 2, 0, 1, 2, 0].map(Some)
+                    && answer.progress[0].history == [2, 0]
+            })
     });
     add(&|| {
         let request = fresh().history(&[0, 0, 0, 0, 1]).prompt_length(4).penalty_window(3);

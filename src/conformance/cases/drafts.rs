@@ -27,9 +27,14 @@ pub(super) fn each(tier: Tier, sink: Sink) {
 }
 
 /// A step's sequences, as (slot, draft).
-type Step = Vec<(u32, Vec<u32>)>;
+pub(super) type Step = Vec<(u32, Vec<u32>)>;
 
-fn verified(name: &str, matrix: Matrix, requests: Vec<Sampling>, steps: &[Step]) -> Case {
+pub(super) fn verified(
+    name: &str,
+    matrix: Matrix,
+    requests: Vec<Sampling>,
+    steps: &[Step],
+) -> Case {
     Case::sample(name, matrix, requests).with(|script| {
         let (mut slots, mut drafts) = (Vec::new(), Vec::new());
         script.steps.clear();
@@ -63,7 +68,7 @@ fn stated(add: EveryPath) {
         verified(
             "a draft longer than the ring",
             matrix,
-            vec![request.presence_penalty(9.0)],
+            vec![request.presence_penalty(9.0).penalty_window(2)],
             &steps,
         )
         .with(|script| script.capacity.history = 2)
@@ -187,7 +192,7 @@ fn as_plain_decoding(temperature: f32, share_right: f32, seed: u64) -> Case {
     case.where_answer(move |answer| {
         answer.progress.iter().zip(&texts).zip(done).all(|((slot, text), done)| {
             let (found, plain) = (slot.history.iter().rev(), text[..=done].iter().rev());
-            slot.position as usize == done && found.zip(plain).all(|(a, b)| a == b)
+            slot.position as usize == 3 + done && found.zip(plain).all(|(a, b)| a == b)
         })
     })
 }

@@ -6,6 +6,7 @@ mod chains;
 mod distribution;
 mod drafts;
 mod head;
+mod lengths;
 mod log_probs;
 mod markov;
 mod orders;
@@ -46,6 +47,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     log_probs::each(tier, sink);
     chains::each(tier, sink);
     drafts::each(tier, sink);
+    lengths::each(tier, sink);
     serving::each(tier, sink);
     distribution::each(tier, sink);
     real::each(tier, sink);

@@ -87,6 +87,8 @@ fn serving(name: String, tier: Tier, room: usize, rng: &mut Rng) -> Case {
         let (order, best) = (pick(rng, &every_order()), any_size(rng, 256) - 1);
         let mut request = random_adjustments(request(rng).order(order), columns, 300, rng);
         request.log_probs = rng.bool().then_some((kind, best));
+        let least = rng.usize(..400);
+        request = request.min_tokens(least).max_tokens(pick(rng, &[usize::MAX, least]));
         request.stop_tokens(&[rng.u32(..3), columns as u32 - 1])
     };
     let requests = (0..rows).map(request).collect();

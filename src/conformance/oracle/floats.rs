@@ -68,7 +68,8 @@ fn product(weights: &[(f64, f64)], vector: &[f32]) -> (f64, f64) {
 }
 
 fn near(what: impl Fn() -> String, found: f32, expected: f64, tolerance: f64) -> Verdict {
-    match (f64::from(found) - expected).abs() <= tolerance {
+    match (f64::from(found) - expected).abs() <= tolerance || (found.is_nan() && expected.is_nan())
+    {
         true => Ok(()),
         false => Err(format!("{} is {found}, expected {expected} ± {tolerance:.1e}", what())),
     }
@@ -146,7 +147,7 @@ pub(crate) fn attention(inputs: &AttentionInputs, queries: &[f32], output: &[f32
         let sizes = (0..count).map(|row| terms(row).map(f64::abs).sum::<f64>());
         let relative = 2.0 * (slack(count) + slack(width) * sizes.fold(0.0, f64::max));
 
-        let sink = f64::from(sinks[place % shape.heads]).min(1e300);
+        let sink = f64::from(sinks[place % shape.heads]).clamp(f64::NEG_INFINITY, 1e300);
         let top = scores.iter().fold(sink, |top, &score| top.max(score));
         let weights: Vec<_> = scores.iter().map(|score| (score - top).exp()).collect();
         let total = (sink - top).exp() + weights.iter().sum::<f64>();

@@ -20,7 +20,8 @@ pub(in crate::conformance) fn draw(raw: &[f32], mask: Option<&[u32]>, request: &
     let temperature = if greedy { 1.0 } else { request.temperature };
     let kept = if greedy { &all[..1] } else { &all[..kept_count(&values, &all, request)] };
 
-    let noise = Noise { seed: request.seed, stream: request.stream, position: request.position };
+    let position = request.position.unwrap_or(request.history.len() as u32);
+    let noise = Noise { seed: request.current_seed(), stream: request.stream, position };
     let scale = Scale::new(temperature);
     let finish = |&&token: &&u32| {
         (scale.score(values[token as usize]) + i64::from(gumbel(noise.word(token))), !token)
@@ -29,6 +30,9 @@ pub(in crate::conformance) fn draw(raw: &[f32], mask: Option<&[u32]>, request: &
     draw.kept = Some(kept.len() as u32);
     if request.stop_tokens.iter().any(|&stop| Some(stop) == draw.token) {
         draw.status = draw.status | Status::STOPPED;
+    }
+    if generated(request) + 1 == request.max_tokens as i128 {
+        draw.status = draw.status | Status::MAX_TOKENS;
     }
     if let Some((kind, best)) = request.log_probs {
         draw.best = match kind {
@@ -41,6 +45,11 @@ pub(in crate::conformance) fn draw(raw: &[f32], mask: Option<&[u32]>, request: &
         draw.best.truncate(best);
     }
     draw
+}
+
+/// Below 0 while the history is shorter than the prompt.
+pub(super) fn generated(request: &Sampling) -> i128 {
+    request.history.len() as i128 - request.prompt_length.unwrap_or(request.given_length) as i128
 }
 
 fn eligible(values: &[f32]) -> Vec<u32> {
@@ -74,7 +83,7 @@ fn adjusted(raw: &[f32], mask: Option<&[u32]>, request: &Sampling) -> Vec<f32> {
     for (place, &token) in request.history.iter().enumerate().rev().take(request.penalty_window) {
         if (token as usize) < raw.len() {
             seen[token as usize] = true;
-            counts[token as usize] += f64::from(place >= request.prompt_length);
+            counts[token as usize] += f64::from(place >= request.prompt_length.unwrap_or(0));
         }
     }
     let [repetition, frequency, presence] =
@@ -88,7 +97,19 @@ fn adjusted(raw: &[f32], mask: Option<&[u32]>, request: &Sampling) -> Vec<f32> {
             *value = rounded(*value - rounded(rounded(frequency * counts[token]) + presence));
         }
     }
-    values.into_iter().map(|value| value as f32).collect()
+    let values: Vec<_> = values.into_iter().map(|value| value as f32).collect();
+    if request.min_tokens == 0 || generated(request) >= request.min_tokens as i128 {
+        return values;
+    }
+    let mut without_stops = values.clone();
+    for &stop in request.stop_tokens.iter().filter(|&&stop| stop < raw.len() as u32) {
+        without_stops[stop as usize] = f32::NEG_INFINITY;
+    }
+    if without_stops.iter().any(|&value| value > f32::NEG_INFINITY) {
+        without_stops
+    } else {
+        values
+    }
 }
 
 fn kept_count(values: &[f32], ranked: &[u32], request: &Sampling) -> usize {

@@ -11,7 +11,7 @@ use crate::{Draw, NONE, SamplerOptions, Sampling, Status};
 
 pub(super) fn play(case: &Case, script: &Script) -> Answer {
     let mut answer = Answer::default();
-    let mut requests = script.requests_in_slots();
+    let mut requests = script.requests.clone();
     for step in &script.steps {
         let sequences = script.sequences(step);
         for (slot, rows) in &sequences {
@@ -53,21 +53,24 @@ fn sequence(
             Draw::empty(Status::BAD_MAP)
         } else if script.is_spoiled(slot) {
             Draw::empty(Status::BAD_SETTINGS)
-        } else if let Some(stop) = ahead.stopped_at {
+        } else if let Some(stop) = stop_token(&ahead) {
             Draw { token: Some(stop), ..Draw::empty(Status::STOPPED | Status::SKIPPED) }
+        } else if row::generated(&ahead) >= ahead.max_tokens as i128 {
+            Draw::empty(Status::MAX_TOKENS | Status::SKIPPED)
         } else if breaks(&script.options, &ahead, case.matrix.shape.columns) {
             Draw::empty(Status::BROKEN_PROMISE)
+        } else if script.has_outgrown_ring(&ahead) {
+            Draw::empty(Status::HISTORY_FULL)
         } else {
             row::draw(&row_values(case, row), script.masks().of_row(row), &ahead)
         };
-        let token = draw.token.filter(|_| ahead.stopped_at.is_none());
+        let (token, status) = (draw.token, draw.status);
         draws.push(draw);
-        let Some(token) = token else { break };
-        let stopped_at = ahead.stop_tokens.contains(&token).then_some(token);
-        let (history, position) = ([&ahead.history[..], &[token]].concat(), ahead.position);
-        ahead =
-            Sampling { stopped_at, ..ahead.history(&history).position(position.wrapping_add(1)) };
-        if token != *guess || stopped_at.is_some() {
+        let Some(token) = token.filter(|_| !status.contains(Status::SKIPPED)) else { break };
+        ahead.history = [&ahead.history[..], &[token]].concat().into();
+        ahead.position = ahead.position.map(|position| position.wrapping_add(1));
+        ahead.stopped_at = ahead.stop_tokens.contains(&token).then_some(token);
+        if token != *guess || ahead.stopped_at.is_some() || status.contains(Status::MAX_TOKENS) {
             break;
         }
     }
@@ -75,6 +78,12 @@ fn sequence(
         *request = ahead;
     }
     draws
+}
+
+fn stop_token(request: &Sampling) -> Option<u32> {
+    let is_generated_stop =
+        |last: &u32| row::generated(request) > 0 && request.stop_tokens.contains(last);
+    request.stopped_at.or(request.history.last().copied().filter(is_generated_stop))
 }
 
 /// Whether a request needs a stage that the options leave out.

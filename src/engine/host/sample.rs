@@ -6,7 +6,7 @@ use super::super::backend::{Buffer, Context};
 use super::super::sample::{MAX_STATEFUL_ROWS, PreparedSampler, SamplerBuffers};
 use super::{batches, upload_rows};
 use crate::error::reserve;
-use crate::plan::{results::ResultLayout, slot::SlotCapacity};
+use crate::plan::{capacity::SlotCapacity, results::ResultLayout};
 use crate::wait::Wait;
 use crate::{Draw, Element, Logits, NONE, Result, SamplerOptions, Sampling, Shape, Verified};
 
