@@ -24,3 +24,14 @@ fn poll(device: &wgpu::Device, waits: bool) -> crate::Result<()> {
     let kind = if waits { wgpu::PollType::wait_indefinitely() } else { wgpu::PollType::Poll };
     backend::errors::contain_panic(|| device.poll(kind))?.map(drop).map_err(crate::Error::device)
 }
+
+/// A queue does not name its device, but reports to it. So it is asked for a write that none takes.
+fn is_own_queue(device: &wgpu::Device, queue: &wgpu::Queue) -> bool {
+    let usage = wgpu::BufferUsages::COPY_DST;
+    let descriptor =
+        wgpu::BufferDescriptor { label: None, size: 0, usage, mapped_at_creation: false };
+    let write = || {
+        drop(queue.write_buffer_with(&device.create_buffer(&descriptor), 1, wgpu::BufferSize::MIN))
+    };
+    matches!(backend::errors::catch(device, write), Ok(Err(_)))
+}

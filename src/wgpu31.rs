@@ -56,3 +56,9 @@ fn poll(device: &wgpu::Device, waits: bool) -> crate::Result<()> {
         None => device.poll(kind(waits)).map(drop).map_err(crate::Error::device),
     }
 }
+
+fn is_own_queue(device: &wgpu::Device, queue: &wgpu::Queue) -> bool {
+    use wgpu::wgc::resource::ParentDevice;
+    let owner = queue.as_core().map(|queue| std::sync::Arc::as_ptr(queue.device()));
+    owner == device.as_core().as_ref().map(std::sync::Arc::as_ptr)
+}

@@ -50,6 +50,30 @@ fn the_head_gives_the_published_products_in_any_batch() {
 }
 
 #[test]
+fn weights_of_another_size_are_refused_with_the_format_that_has_it() {
+    let weights: Vec<u8> = real("q6_k_weights");
+    for picker in &*PICKERS {
+        let load =
+            |format, bytes: &[u8]| picker.load_head(WeightShape::new(format, 67, 768), bytes);
+        for (format, needed) in [(Q4K, 28_944), (Q5K, 35_376), (Q8_0, 54_672)] {
+            assert_eq!(
+                load(format, &weights).unwrap_err().to_string(),
+                format!(
+                    "weights is 42210 bytes, its size in Q6_K, but must be {needed} for 67 × 768 in {format}"
+                )
+            );
+        }
+        let padded = [&weights[..], &[0; 31]].concat();
+        assert!(load(Q6K, &padded[..42_240]).is_ok());
+        assert!(
+            load(Q6K, &padded).unwrap_err().to_string().starts_with("weights is 42241 bytes, but")
+        );
+        let draft = picker.load_markov(WeightShape::new(Q8_0, 1, 32), &[0; 34], &[0; 128]);
+        assert!(draft.unwrap_err().to_string().starts_with("weights is 128 bytes"));
+    }
+}
+
+#[test]
 fn a_head_may_be_larger_than_a_default_binding() {
     let few: Vec<u8> = real("q8_0_weights");
     let (copies, hidden) = ((128 << 20) / few.len() + 1, &real::<f32>("hidden")[..768]);

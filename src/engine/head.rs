@@ -112,6 +112,11 @@ impl PreparedHead {
         ranges: &[BufferSlice<'a>],
         rows: usize,
     ) -> Result<Vec<(BufferSlice<'a>, usize)>> {
+        // A buffer may go on past the weights, and may end after the rows that are used.
+        let bytes = ranges.iter().map(|range| range.size()).sum();
+        if bytes > self.weights.bytes() {
+            self.weights.check_not_another_format("weights", bytes)?;
+        }
         let row_bytes = self.weights.row_bytes() as u64;
         let (mut shares, mut left, mut spare) = (Vec::new(), rows as u64, 0);
         for &range in ranges {

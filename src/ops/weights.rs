@@ -23,6 +23,8 @@ pub enum BlockFormat {
 }
 
 impl BlockFormat {
+    const ALL: [Self; 4] = [Self::Q4K, Self::Q5K, Self::Q6K, Self::Q8_0];
+
     /// The weights in one block.
     pub(crate) const fn block_weights(self) -> usize {
         match self {
@@ -107,9 +109,40 @@ impl WeightShape {
         Shape::new(rows, 0).validate()
     }
 
-    /// The start of `bytes` that holds the matrix.
+    /// Refuses a size that is this matrix's in another format, as it is or in whole words.
+    pub(crate) fn check_not_another_format(
+        &self,
+        argument: &'static str,
+        bytes: u64,
+    ) -> Result<()> {
+        let fills =
+            |shape: &Self| [shape.bytes(), shape.bytes().saturating_add(3) & !3].contains(&bytes);
+        let mut others = (BlockFormat::ALL.into_iter())
+            .filter(|format| self.width.is_multiple_of(format.block_weights()))
+            .map(|format| Self { format, ..*self });
+        match others.find(fills).filter(|_| !fills(self)) {
+            Some(other) => {
+                Err(self
+                    .wrong_size(argument, format!("{bytes} bytes, its size in {}", other.format)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The matrix, from bytes that hold no more than it and the padding that GGUF puts after it.
     pub(crate) fn take<'a>(&self, argument: &'static str, bytes: &'a [u8]) -> Result<&'a [u8]> {
-        holds(argument, bytes.len() as u64, self.bytes(), "bytes")?;
+        const ALIGNMENT: u64 = 32;
+        let size = bytes.len() as u64;
+        self.check_not_another_format(argument, size)?;
+        holds(argument, size, self.bytes(), "bytes")?;
+        if size > self.bytes().next_multiple_of(ALIGNMENT) {
+            return Err(self.wrong_size(argument, format!("{size} bytes")));
+        }
         Ok(&bytes[..self.bytes() as usize])
+    }
+
+    fn wrong_size(&self, argument: &'static str, size: String) -> Error {
+        let Self { format, rows, width } = self;
+        Error::invalid(argument, size, format!("{} for {rows} × {width} in {format}", self.bytes()))
     }
 }

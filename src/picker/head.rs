@@ -31,7 +31,8 @@ enum Loaded {
 }
 
 impl Picker {
-    /// Copies an output head's weights to the device, as they lie in a GGUF file.
+    /// Copies an output head's weights to the device, as they lie in a GGUF file. Bytes of any other
+    /// size than the shape's, with GGUF's padding to 32, are an error.
     pub fn load_head(&self, shape: WeightShape, weights: &[u8]) -> Result<Head> {
         shape.validate()?;
         let weights = shape.take("weights", weights)?;

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use super::errors::{check_not_lost, guard, guard_allocation};
 use super::pipelines::Pipelines;
 use super::source::Dialect;
-use super::wgpu;
 use super::{Bound, bindings::Placeholders};
+use super::{is_own_queue, wgpu};
 use crate::error::{Error, Result, at_most};
 use crate::plan::{Capabilities, Limits};
 
@@ -98,7 +98,10 @@ impl Context {
         Self::with_options(device, queue, &ContextOptions::new())
     }
 
-    /// A context for a device that has at least wgpu's default compute limits.
+    /// A context for a device that has at least wgpu's default compute limits, and its own queue.
+    ///
+    /// On any backend but Vulkan, it first runs a few kernels and waits for them. A device that
+    /// gives a wrong answer is refused.
     pub fn with_options(
         device: &wgpu::Device,
         queue: &wgpu::Queue,
@@ -141,7 +144,15 @@ impl Context {
             keeps_subnormals: OnceLock::new(),
         })?;
         check_not_lost(device)?;
-        Ok(Self { device: device.clone(), queue: queue.clone(), limits, shared: Arc::new(shared) })
+        if !is_own_queue(device, queue) {
+            return Err(Error::invalid("queue", "another device's", "the device's own"));
+        }
+        let context =
+            Self { device: device.clone(), queue: queue.clone(), limits, shared: Arc::new(shared) };
+        if adapter.backend != wgpu::Backend::Vulkan {
+            context.require_known_answers()?;
+        }
+        Ok(context)
     }
 
     /// A zeroed buffer that any operation can bind, and that can be written and read back.

@@ -14,7 +14,10 @@ pub(crate) fn contain_panic<T>(work: impl FnOnce() -> T) -> Result<T> {
     })
 }
 
-fn catch<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Result<Result<T, wgpu::Error>> {
+pub(crate) fn catch<T>(
+    device: &wgpu::Device,
+    work: impl FnOnce() -> T,
+) -> Result<Result<T, wgpu::Error>> {
     use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
     let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
     let value = contain_panic(work);

@@ -1,12 +1,13 @@
 //! The WGSL backend.
 
-use super::{engine, poll, wgpu};
+use super::{engine, is_own_queue, poll, wgpu};
 
 pub(crate) mod adapters;
 mod bindings;
 mod bound;
 pub(crate) mod context;
 pub(crate) mod errors;
+mod known_answers;
 pub(crate) mod memory;
 mod pipelines;
 pub(super) mod public;

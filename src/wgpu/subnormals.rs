@@ -6,22 +6,37 @@ use super::errors::guard;
 use super::wgpu;
 use crate::{Backend, Error, Result};
 
+/// A compiler may fuse an unpack with the arithmetic after it, as RADV does into `v_fma_mix_f32`,
+/// and that has rules of its own. So each use has its own word, and no unpack is shared.
 const UNPACK: &str = "
-@group(0) @binding(0) var<storage, read_write> words: vec2<u32>;
+// For each use, a pair of f16s and a factor, which give way to the two results.
+@group(0) @binding(0) var<storage, read_write> words: array<array<vec2<u32>, 4>>;
 
-@compute @workgroup_size(1)
-fn main() {
-    words = bitcast<vec2<u32>>(unpack2x16float(words.x));
+@compute @workgroup_size(2)
+fn main(@builtin(local_invocation_index) thread: u32) {
+    let own = words[thread];
+    let x = bitcast<f32>(own[0].y);
+    words[thread] = array(
+        bitcast<vec2<u32>>(unpack2x16float(own[0].x)),
+        bitcast<vec2<u32>>(unpack2x16float(own[1].x) * x),
+        bitcast<vec2<u32>>(unpack2x16float(own[2].x) * x + x),
+        bitcast<vec2<u32>>(fma(unpack2x16float(own[3].x), vec2(x), vec2(x))),
+    );
 }";
 
 impl Context {
     /// The first call submits a dispatch, and waits for it.
+    ///
+    /// A compiler may fuse an unpack with the arithmetic after it, as RADV does into
+    /// `v_fma_mix_f32`, which has rules of its own. So it tries each use, in vector registers.
     pub(super) fn require_subnormals(&self) -> Result<()> {
         let keeps_them = match self.shared.keeps_subnormals.get() {
             Some(&known) => known,
             None => {
-                let expected = [1.0, 255.0].map(|steps: f32| steps / (1 << 24) as f32);
-                let found = self.unpack(0x00FF_0001)? == expected;
+                let (pair, x) = ([2.0, 254.0].map(|steps: f32| steps / (1 << 24) as f32), 4.0_f32);
+                let (product, sum) = (pair.map(|value| value * x), pair.map(|value| value * x + x));
+                let expected = [pair, product, sum, sum].concat().repeat(2);
+                let found = self.unpack(&[0x00FE_0002, x.to_bits()].repeat(8))? == expected;
                 *self.shared.keeps_subnormals.get_or_init(|| found)
             }
         };
@@ -31,8 +46,8 @@ impl Context {
             .ok_or(Error::Unavailable { backend: Backend::Wgpu, reason: reason.into() })
     }
 
-    fn unpack(&self, word: u32) -> Result<Vec<f32>> {
-        let (device, words, label) = (&self.device, self.upload(&[word, 0])?, Some("wavepick"));
+    fn unpack(&self, words: &[u32]) -> Result<Vec<f32>> {
+        let (device, words, label) = (&self.device, self.upload(words)?, Some("wavepick"));
         let (pipeline, bind_group) = guard(device, || {
             let source = wgpu::ShaderSource::Wgsl(UNPACK.into());
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {

@@ -113,6 +113,27 @@ impl Bench {
     }
 }
 
+/// Runs batches in as few submits as stay under amdgpu's watchdog of 2 s, by each one's likely time.
+pub(super) fn in_safe_submits(
+    run: &Batches,
+    mut batches: &[Batch],
+    likely: impl Fn(&Batch) -> Duration,
+) -> Result<Vec<Duration>> {
+    const LONGEST_SUBMIT: Duration = Duration::from_millis(1500);
+    let mut times = Vec::new();
+    while !batches.is_empty() {
+        let mut spent = Duration::ZERO;
+        let fits = |batch: &&Batch| {
+            spent += likely(batch);
+            spent <= LONGEST_SUBMIT
+        };
+        let (own, later) = batches.split_at(batches.iter().take_while(fits).count().max(1));
+        times.append(&mut run(own)?);
+        batches = later;
+    }
+    Ok(times)
+}
+
 pub(super) fn how_many(budget: Duration, each: Duration, least: usize, most: usize) -> usize {
     (budget.div_duration_f64(each) as usize).clamp(least, most)
 }
@@ -156,9 +177,9 @@ impl Timer<'_> {
             }
             Runner::Gpu(time_batches) => {
                 let batch = Batch::filled(0, once);
-                let batches =
-                    how_many(BUSY_FOR, self.time(batch.turns)?.max(once), 6, MOST_BATCHES);
-                let mut times = time_batches(&vec![batch; batches])?;
+                let each = self.time(batch.turns)?.max(once);
+                let batches = how_many(BUSY_FOR, each, 6, MOST_BATCHES);
+                let mut times = in_safe_submits(time_batches, &vec![batch; batches], |_| each)?;
                 (times.split_off(batches * 2 / 3), batch.turns)
             }
         };

@@ -24,6 +24,12 @@ fn bindings_of_one_operation_keep_their_own_parameters() {
 }
 
 #[test]
+fn another_devices_queue_is_refused() {
+    let (_other, queue) = device_with(wgpu::Limits::default());
+    assert_refused(Context::new(&ENGINE.device, &queue), "queue is another device's");
+}
+
+#[test]
 fn a_later_operation_reads_an_earlier_ones_output() {
     let (logits, indices) = (ENGINE.upload::<f32>(&[4.0, 9.0, 1.0, 7.0]), ENGINE.buffer(12));
     let (values, lowest) = (ENGINE.buffer(12), ENGINE.buffer(4));

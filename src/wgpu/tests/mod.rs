@@ -26,3 +26,17 @@ fn a_driver_that_flushes_subnormals_gets_no_quantised_kernel() {
     assert!(head.to_string().contains("flushes subnormal f16"), "{head}");
     assert_eq!(context.prepare_markov(ElementType::F32, shape, 1).unwrap_err(), head);
 }
+
+#[test]
+fn a_device_is_refused_unless_it_gives_the_known_answers() {
+    let mut context = any_context();
+    context.require_known_answers().unwrap();
+
+    context.shared.pipelines.make_sampler_idle(&context.device);
+    let wrong = context.require_known_answers().unwrap_err().to_string();
+    assert!(wrong.contains("its kernels gave a wrong answer"), "{wrong}");
+
+    context.limits.buffer_bytes = 0;
+    let failed = context.require_known_answers().unwrap_err().to_string();
+    assert!(failed.contains("its kernels do not run (buffer size"), "{failed}");
+}

@@ -3,17 +3,21 @@
 use std::time::Duration;
 
 use crate::Result;
-use crate::workloads::timer::{BUSY_FOR, Batch, Batches, MOST_BATCHES, how_many, median};
+use crate::workloads::timer::{
+    BUSY_FOR, Batch, Batches, MOST_BATCHES, how_many, in_safe_submits, median,
+};
 
 /// Each point gets this many batches, after one that fills the cache.
 const BATCHES_A_POINT: usize = 5;
-/// With its warm-up, a submit stays under amdgpu's watchdog of 2 s, and wgpu's 2,048 timed passes.
+/// With their warm-up, so many points fit one submit, and wgpu's 2,048 timed passes.
 const MOST_TIME_A_SUBMIT: Duration = Duration::from_millis(600);
 const MOST_POINTS_A_SUBMIT: usize = 64;
 
 /// The median time of each point. The job after theirs is the flush alone.
 pub(in crate::workloads) fn time_points(run: &Batches, flushed: &[bool]) -> Result<Vec<Duration>> {
-    let once = run(&Vec::from_iter((0..flushed.len()).map(|job| Batch { job, turns: 1 })))?;
+    // Until their times are known, each has a submit of its own.
+    let singly: Vec<_> = (0..flushed.len()).map(|job| Batch { job, turns: 1 }).collect();
+    let once = in_safe_submits(run, &singly, |_| BUSY_FOR)?;
     let batch = |job: usize| Batch::filled(job, once[job]);
     // A flushed batch is followed by as many flushes alone, so that drift and overhead cancel.
     let sample = |job: usize| {
@@ -27,7 +31,13 @@ pub(in crate::workloads) fn time_points(run: &Batches, flushed: &[bool]) -> Resu
     let Some(warming) = (0..once.len()).max_by_key(|&job| once[job]).map(batch) else {
         return Ok(Vec::new());
     };
-    let warm_up = how_many(BUSY_FOR * 2 / 3, run(&[warming])?[0], 0, MOST_BATCHES);
+    let warming_time = run(&[warming])?[0];
+    let warm_up = how_many(BUSY_FOR * 2 / 3, warming_time, 0, MOST_BATCHES);
+    // A flush alone takes less than the slowest job.
+    let likely = |batch: &Batch| match *batch == warming {
+        true => warming_time,
+        false => *once.get(batch.job).unwrap_or(&once[warming.job]) * batch.turns as u32,
+    };
 
     let mut medians = Vec::new();
     while medians.len() < once.len() {
@@ -40,7 +50,7 @@ pub(in crate::workloads) fn time_points(run: &Batches, flushed: &[bool]) -> Resu
             (first..once.len()).take(MOST_POINTS_A_SUBMIT).take_while(fits).collect();
         let mut batches = vec![warming; warm_up];
         batches.extend(jobs.iter().flat_map(|&job| sample(job).repeat(1 + BATCHES_A_POINT)));
-        let mut times = run(&batches)?.into_iter().skip(warm_up);
+        let mut times = in_safe_submits(run, &batches, likely)?.into_iter().skip(warm_up);
         for job in jobs {
             let mut next = || times.next().unwrap_or_default();
             let mut net = || if flushed[job] { next().saturating_sub(next()) } else { next() };
@@ -81,9 +91,11 @@ mod tests {
 
     #[test]
     fn many_points_or_slow_ones_take_several_submits() {
-        for jobs in [Vec::from_iter(1..=1000), Vec::from_iter(20_000..20_030)] {
+        for jobs in [Vec::from_iter(1..=1000), Vec::from_iter(20_000..20_195)] {
             let times = time_points(&card(&jobs), &vec![false; jobs.len()]).unwrap();
             assert!(times.into_iter().eq(jobs.iter().copied().map(Duration::from_micros)));
         }
+        // The card fails a submit that is too long, as six turns of this would be.
+        assert_eq!(time_points(&card(&[300_000]), &[false]).unwrap().len(), 1);
     }
 }
