@@ -50,13 +50,16 @@ fn build() -> Result<(), String> {
     wanted.sort_unstable();
     wanted.dedup();
 
-    // The library chooses by a card's plain name, or by the families of its own generic targets.
-    let is_unusable = |name: &&&str| {
-        name.contains(':') || (name.ends_with("generic") && !DEFAULT_TARGETS.contains(**name))
-    };
-    if let Some(name) = wanted.iter().find(is_unusable) {
+    if let Some(name) = wanted.iter().find(|name| name.contains(':')) {
         return Err(format!(
-            "WAVEPICK_HIP_TARGETS has {name}, but takes plain names such as gfx90a."
+            "WAVEPICK_HIP_TARGETS has {name}, but takes names with no features, such as gfx90a."
+        ));
+    }
+    let is_too_old =
+        |name: &&&str| matches!(name.as_bytes(), [b'g', b'f', b'x', b'6'..=b'8', _, _]);
+    if let Some(name) = wanted.iter().find(is_too_old) {
+        return Err(format!(
+            "WAVEPICK_HIP_TARGETS has {name}, but the kernels need gfx900 or later. Use that card through Vulkan."
         ));
     }
 
@@ -95,14 +98,16 @@ fn write_list(out: &Path, entries: &str, clang: &Path) -> Result<(), String> {
     fs::write(out.join("code_objects.rs"), list).map_err(|error| error.to_string())
 }
 
-/// ROCm's own compilers come first.
+/// ROCm's own compilers come first, from the install whose runtime `src/hip/runtime.rs` takes.
 fn candidates() -> Vec<PathBuf> {
     if let Some(named) = setting("WAVEPICK_HIP_CLANG") {
         return vec![named.into()];
     }
     let roots = [setting("HIP_PATH"), setting("ROCM_PATH"), Some("/opt/rocm".into())];
     let in_rocm = roots.into_iter().flatten().flat_map(|root| {
-        ["lib/llvm/bin/clang", "llvm/bin/clang"].map(|clang| Path::new(&root).join(clang))
+        // The last is the Windows HIP SDK's.
+        ["lib/llvm/bin/clang", "llvm/bin/clang", "bin/clang.exe"]
+            .map(|clang| Path::new(&root).join(clang))
     });
     let versioned = (19..=40).rev().map(|version| format!("clang-{version}").into());
     in_rocm.chain(versioned).chain(["amdclang".into(), "clang".into()]).collect()

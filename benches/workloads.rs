@@ -12,6 +12,7 @@ const SAMPLES: usize = 10;
 
 fn main() {
     let mut devices = wavepick::devices();
+    devices.retain(|device| Bench::new(device).is_ok());
     let gpus = devices.iter().take_while(|device| device.kind != DeviceKind::Cpu).count();
     devices.truncate(gpus.max(1));
     let mut comparison = Comparison::new(&devices);

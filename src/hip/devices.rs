@@ -1,10 +1,8 @@
 //! Finding the cards that HIP can use.
 
-use std::ffi::c_char;
-
-use hip_sys::hiprt::{hipDeviceAttribute_t::hipDeviceAttributeIntegrated, hipDeviceProp_t};
-
-use super::api::{NO_DEVICE, has_status};
+use super::api::has_status;
+use super::ffi::{ATTRIBUTE_INTEGRATED, NO_DEVICE, Properties};
+use super::runtime;
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
 
 #[derive(Debug)]
@@ -21,34 +19,30 @@ pub(super) struct Card {
 
 impl Card {
     pub fn new(device: i32) -> Result<Self> {
-        // Later runtimes keep HIP 5's layout under this function's name. The spare room is for one
-        // that would add to its end.
-        let mut room = [hipDeviceProp_t::default(); 4];
+        let mut found: Properties = bytemuck::Zeroable::zeroed();
         let (mut version, mut integrated) = (0, 0);
         // SAFETY: The pointers are to live values, and the properties are plain numbers.
         unsafe {
-            hip!(hipGetDeviceProperties(room.as_mut_ptr(), device))?;
+            hip!(hipGetDeviceProperties(&raw mut found, device))?;
             // Later runtimes leave this out of the old layout.
-            hip!(hipDeviceGetAttribute(&raw mut integrated, hipDeviceAttributeIntegrated, device))?;
+            hip!(hipDeviceGetAttribute(&raw mut integrated, ATTRIBUTE_INTEGRATED, device))?;
             hip!(hipRuntimeGetVersion(&raw mut version))?;
         }
-        let [found, ..] = &room;
-        let text = |letters: &[c_char]| {
-            let bytes: &[u8] = bytemuck::cast_slice(letters);
+        let text = |bytes: &[u8]| {
             String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes))
                 .into_owned()
         };
-        let target = text(&found.gcnArchName).split(':').next().unwrap_or_default().to_owned();
+        let target = text(&found.target).split(':').next().unwrap_or_default().to_owned();
         Ok(Self {
             // A runtime that is older than its card may have no name for it.
             name: Some(text(&found.name)).filter(|name| !name.is_empty()).unwrap_or(target.clone()),
             target,
             runtime: (version / 10_000_000, version / 100_000 % 100),
-            memory_bytes: found.totalGlobalMem as u64,
+            memory_bytes: found.memory_bytes as u64,
             is_integrated: integrated != 0,
             pci_slot: format!(
                 "{:04x}:{:02x}:{:02x}",
-                found.pciDomainID, found.pciBusID, found.pciDeviceID
+                found.pci_domain, found.pci_bus, found.pci_device
             ),
         })
     }
@@ -65,6 +59,7 @@ pub(super) fn unavailable(reason: String) -> Error {
 
 /// How many cards there are, which is at least one.
 pub(super) fn count() -> Result<usize> {
+    runtime::functions()?;
     let mut count = 0;
     // SAFETY: The pointer is to a live integer.
     let cause = match unsafe { hip!(hipGetDeviceCount(&raw mut count)) } {

@@ -4,9 +4,8 @@
 use std::ptr;
 use std::time::Duration;
 
-use hip_sys::hiprt::{hipEvent_t, hipGraphExec_t, hipStreamCaptureMode};
-
 use super::api::on_device;
+use super::ffi::{CAPTURE_MODE_THREAD_LOCAL, Handle};
 use super::{Bound, Context};
 use crate::Result;
 
@@ -14,7 +13,7 @@ use crate::Result;
 #[derive(Debug)]
 pub(crate) struct Graph<'a> {
     context: &'a Context,
-    executable: hipGraphExec_t,
+    executable: Handle,
 }
 
 impl<'a> Graph<'a> {
@@ -23,8 +22,7 @@ impl<'a> Graph<'a> {
         context: &'a Context,
         mut work: impl Iterator<Item = &'a Bound>,
     ) -> Result<Self> {
-        let (stream, mode) =
-            (context.stream.raw(), hipStreamCaptureMode::hipStreamCaptureModeThreadLocal);
+        let (stream, mode) = (context.stream.raw(), CAPTURE_MODE_THREAD_LOCAL);
         let (mut graph, mut executable) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: The stream is live, the pointers are to live handles, and the work outlives the
         // graph. An executable graph does not need the one that it was made from.
@@ -64,7 +62,7 @@ impl Drop for Graph<'_> {
 }
 
 /// Its device is current while it lives.
-struct Event(hipEvent_t);
+struct Event(Handle);
 
 impl Event {
     fn new() -> Result<Self> {

@@ -6,7 +6,8 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::Context;
-use super::api::{OUT_OF_MEMORY, beside_captures, has_status};
+use super::api::{beside_captures, has_status};
+use super::ffi::OUT_OF_MEMORY;
 use crate::plan::role::Role;
 use crate::{Error, Result};
 

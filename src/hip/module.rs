@@ -73,7 +73,7 @@ impl Function {
         arguments: &[u64],
         stream: Stream,
     ) -> Result<()> {
-        // ROCm 5 documents only this way to pass arguments, whose marks `hip-sys` leaves out.
+        // ROCm 5 documents only this way to pass arguments.
         let [buffer_follows, size_follows, end] =
             [1, 2, 3].map(ptr::without_provenance_mut::<c_void>);
         let (buffer, mut size) = (arguments.as_ptr().cast_mut().cast(), size_of_val(arguments));

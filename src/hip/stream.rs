@@ -4,9 +4,8 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use hip_sys::hiprt::{hipStream_t, hipStreamCaptureStatus, hipStreamNonBlocking};
-
 use super::api::{beside_captures, on_device};
+use super::ffi::{CAPTURE_STATUS_NONE, Handle, STREAM_NON_BLOCKING};
 use crate::{Error, Result};
 
 /// A `hipStream_t` that stays the caller's.
@@ -33,7 +32,7 @@ impl Stream {
         Self(stream.expose_provenance())
     }
 
-    pub(super) fn raw(self) -> hipStream_t {
+    pub(super) fn raw(self) -> Handle {
         ptr::with_exposed_provenance_mut(self.0)
     }
 
@@ -58,9 +57,9 @@ impl Stream {
 
     pub(super) fn refuse_capture(self) -> Result<()> {
         let mut status = 0_u32;
-        // SAFETY: The stream is live, and the enum is a `u32`.
-        unsafe { hip!(hipStreamIsCapturing(self.raw(), (&raw mut status).cast())) }?;
-        if status == hipStreamCaptureStatus::hipStreamCaptureStatusNone as u32 {
+        // SAFETY: The stream and the integer are live.
+        unsafe { hip!(hipStreamIsCapturing(self.raw(), &raw mut status)) }?;
+        if status == CAPTURE_STATUS_NONE {
             return Ok(());
         }
         let requirement = "outside a capture for a call that allocates or waits";
@@ -80,8 +79,8 @@ impl OwnStream {
         let mut raw = ptr::null_mut();
         // SAFETY: The pointer is to a live handle. The stream lives until this value is dropped.
         on_device(device, || unsafe {
-            hip!(hipStreamCreateWithFlags(&raw mut raw, hipStreamNonBlocking))?;
-            Ok(Self { device, stream: Stream::from_raw(raw.cast()) })
+            hip!(hipStreamCreateWithFlags(&raw mut raw, STREAM_NON_BLOCKING))?;
+            Ok(Self { device, stream: Stream::from_raw(raw) })
         })
     }
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::Workload;
 use super::table::{markdown, micros};
-use crate::{Backend, DeviceInfo, DeviceKind};
+use crate::{Backend, DeviceInfo};
 
-/// Times for the best device of each backend. It displays as Markdown, to paste into a report.
+/// Times for the best card, through each of its backends. It displays as Markdown, to paste into a report.
 #[derive(Debug)]
 pub struct Comparison {
     devices: Vec<DeviceInfo>,
@@ -17,19 +17,17 @@ pub struct Comparison {
 /// A card that hides its slot is taken to be the other's.
 fn is_same_card(a: &DeviceInfo, b: &DeviceInfo) -> bool {
     let slots = a.pci_slot.as_ref().zip(b.pci_slot.as_ref());
-    slots.map_or(a.kind == b.kind, |(a, b)| a == b)
+    a.kind == b.kind && slots.is_none_or(|(a, b)| a == b)
 }
 
 impl Comparison {
-    /// Takes each backend's first device, but prefers the card of the very first.
+    /// Takes the first device through each backend that drives it, and the CPU.
     pub fn new(best_first: &[DeviceInfo]) -> Self {
         let mut devices = Vec::<DeviceInfo>::new();
         for device in best_first {
-            if devices.iter().all(|chosen| chosen.backend != device.backend) {
-                let mut own = best_first.iter().filter(|other| other.backend == device.backend);
-                devices.push(
-                    own.find(|other| is_same_card(other, &best_first[0])).unwrap_or(device).clone(),
-                );
+            let is_wanted = device.backend == Backend::Cpu || is_same_card(device, &best_first[0]);
+            if is_wanted && devices.iter().all(|chosen| chosen.backend != device.backend) {
+                devices.push(device.clone());
             }
         }
         Self { devices, lines: Vec::new() }
@@ -50,13 +48,10 @@ impl Comparison {
         self.lines.is_empty()
     }
 
-    /// The places of wgpu and HIP among the devices, if they drive one card.
+    /// The places of wgpu and HIP among the devices.
     fn rivals(&self) -> Option<(usize, usize)> {
         let place = |backend| self.devices.iter().position(|device| device.backend == backend);
-        let (wgpu, hip) = place(Backend::Wgpu).zip(place(Backend::Hip))?;
-        let is_hardware = self.devices[wgpu].kind != DeviceKind::Software;
-        (is_hardware && is_same_card(&self.devices[wgpu], &self.devices[hip]))
-            .then_some((wgpu, hip))
+        place(Backend::Wgpu).zip(place(Backend::Hip))
     }
 }
 
@@ -95,6 +90,7 @@ impl fmt::Display for Comparison {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::DeviceKind;
 
     fn card(backend: Backend, slot: &str) -> DeviceInfo {
         let (name, pci_slot) = (format!("card {slot}"), Some(slot.into()));
@@ -124,8 +120,8 @@ mod tests {
     }
 
     #[test]
-    fn two_cards_get_no_ratio() {
-        let report = report(&[card(Backend::Hip, "b"), card(Backend::Wgpu, "a")]);
-        assert!(report.contains("- wgpu: card a") && !report.contains("wgpu / hip"), "{report}");
+    fn a_second_card_is_not_timed() {
+        let cards = [card(Backend::Wgpu, "a"), card(Backend::Hip, "b"), DeviceInfo::cpu()];
+        assert_eq!(Comparison::new(&cards).devices(), [cards[0].clone(), DeviceInfo::cpu()]);
     }
 }

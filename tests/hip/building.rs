@@ -53,7 +53,7 @@ fn no_kernel_spills_or_uses_scratch_memory_or_too_much_lds() {
 }
 
 #[test]
-fn a_build_that_cannot_compile_says_what_to_install() {
+fn a_build_finds_its_compiler_or_says_what_to_install() {
     let (root, folder) = (env!("CARGO_MANIFEST_DIR"), tempfile::tempdir().unwrap());
     let script = folder.path().join("build");
     stdout(
@@ -77,4 +77,18 @@ fn a_build_that_cannot_compile_says_what_to_install() {
     assert!(said.contains("cargo::error=") && said.contains("cannot compile for gfx77."), "{said}");
     let said = build(&[feature, ("WAVEPICK_HIP_TARGETS", "gfx90a:xnack-")]);
     assert!(said.contains("cargo::error=WAVEPICK_HIP_TARGETS has gfx90a:xnack-"), "{said}");
+    let said = build(&[feature, ("WAVEPICK_HIP_TARGETS", "gfx803")]);
+    assert!(said.contains("has gfx803, but the kernels need gfx900 or later"), "{said}");
+
+    // Laid out as the Windows HIP SDK, with a compiler that takes any target.
+    let clang = folder.path().join("bin/clang.exe");
+    std::fs::create_dir(folder.path().join("bin")).unwrap();
+    std::os::unix::fs::symlink("/bin/true", &clang).unwrap();
+    let sdk = ("HIP_PATH", folder.path().to_str().unwrap());
+    let targets = ("WAVEPICK_HIP_TARGETS", "gfx10-1-generic,gfx11-7-generic");
+    let said = build(&[feature, sdk, targets, ("WAVEPICK_HIP_CLANG", "")]);
+    assert!(
+        said.contains(&format!("BUILT_BY={}", clang.display())) && !said.contains("error"),
+        "{said}"
+    );
 }

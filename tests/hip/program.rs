@@ -112,23 +112,60 @@ fn every_rdna_card_and_both_cdna_targets_get_a_code_object() {
 }
 
 #[test]
-fn a_card_without_kernels_is_named_with_how_to_add_it() {
+fn a_card_without_kernels_is_named_with_how_to_add_it_to_the_others() {
     let card = [("WAVEPICK_TEST_CARDS", "gfx90a:xnack-")];
-    let advice = "build again with WAVEPICK_HIP_TARGETS=gfx90a\n";
-    assert_says(run("argmax --backend hip", &card), 1, &["64 lanes (gfx90a)", advice]);
-    assert_says(run("argmax", &card), 0, &["skipping", advice]);
-
-    let beside = [("WAVEPICK_TEST_CARDS", "gfx1100,gfx90a")];
-    let output = run("bench topk-codebook --backend hip --json", &beside);
-    assert_eq!(output.status.code(), Some(1));
-    assert!(text(&output.stdout).contains("median_us") && text(&output.stderr).ends_with(advice));
+    let advice = ["build again with WAVEPICK_HIP_TARGETS=gfx10-3-generic,", ",gfx950,gfx90a\n"];
+    for command in ["argmax", "check", "bench"] {
+        assert_says(run(&format!("{command} --backend hip"), &card), 1, &advice);
+    }
+    assert_says(run("argmax", &card), 0, &["skipping", "64 lanes (gfx90a)", advice[1]]);
 
     let old = [("WAVEPICK_TEST_CARDS", "gfx1102"), ("WAVEPICK_TEST_VERSION", "60342134")];
-    assert_says(
-        run("argmax --backend hip", &old),
-        1,
-        &["TARGETS=gfx1102, or use ROCm 6.4 or later"],
-    );
+    assert_says(run("argmax --backend hip", &old), 1, &[",gfx1102, or use ROCm 6.4 or later"]);
+    let older = [("WAVEPICK_TEST_CARDS", "gfx803")];
+    assert_says(run("argmax --backend hip", &older), 1, &["too old for HIP", "through Vulkan"]);
+}
+
+#[test]
+fn a_card_that_nobody_asked_for_fails_no_run() {
+    for cards in ["gfx1100,gfx90c", "gfx90c,gfx1100"] {
+        let beside = [("WAVEPICK_TEST_CARDS", cards)];
+        for command in ["bench topk-codebook", "check markov"] {
+            let output = run(&format!("{command} --backend hip"), &beside);
+            assert_says(output, 0, &["skipping", "(gfx90c)", "32 lanes"]);
+        }
+        assert_says(run("argmax --backend hip", &beside), 0, &["running on HIP test runtime, 32"]);
+    }
+    let asked_for = run("check markov --device 1", &[("WAVEPICK_TEST_CARDS", "gfx1100,gfx90c")]);
+    assert_says(asked_for, 1, &["no kernels were built"]);
+}
+
+#[test]
+fn the_runtime_is_loaded_on_demand_from_the_folder_that_is_named() {
+    let needed =
+        Command::new("ldd").arg(env!("CARGO_BIN_EXE_wavepick")).env_remove("LD_PRELOAD").output();
+    let needed = needed.unwrap().stdout;
+    assert!(text(&needed).contains("libc.") && !text(&needed).contains("amdhip"));
+
+    // As ROCm's runtime package has it, with no plain name.
+    let [whole, broken, empty] = [(); 3].map(|()| tempfile::tempdir().unwrap());
+    for folder in [&whole, &broken] {
+        std::fs::create_dir(folder.path().join("lib")).unwrap();
+    }
+    std::fs::copy(&*TEST_RUNTIME, whole.path().join("lib/libamdhip64.so.7")).unwrap();
+    std::fs::write(broken.path().join("lib/libamdhip64.so.6"), "cut off").unwrap();
+    let [whole, broken, empty] =
+        [&whole, &broken, &empty].map(|folder| folder.path().to_str().unwrap());
+    let with = |arguments, hip_path, rocm_path| {
+        run(arguments, &[("LD_PRELOAD", ""), ("HIP_PATH", hip_path), ("ROCM_PATH", rocm_path)])
+    };
+    for (hip_path, rocm_path) in [(whole, broken), ("", whole), (empty, whole)] {
+        assert_says(with("argmax", hip_path, rocm_path), 0, &["running on HIP test runtime"]);
+    }
+    assert_says(with("argmax --backend hip", broken, whole), 1, &[broken, "does not load"]);
+    assert_says(with("argmax", broken, ""), 0, &[]);
+    // The runtime that the program has already comes before any other.
+    assert_says(run("argmax --backend hip", &[("HIP_PATH", broken)]), 0, &["test runtime"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The devices that `--backend` and `--device` choose.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use wavepick::{Backend, DeviceInfo, DeviceKind, Picker};
 
@@ -62,12 +62,14 @@ impl Target {
         Ok(devices)
     }
 
-    /// Opens the best match, and says which it is.
+    /// Opens the best match that will open, and says which it is.
     pub fn open(&self) -> Result<Picker> {
         let picker = match (self.backend, &self.device) {
             (Choice::Cpu, None) => Picker::cpu(),
-            (Choice::Auto, None) => first_that_opens(),
-            _ => Picker::on(&self.devices()?[0].1)?,
+            _ => {
+                let devices = self.devices()?.into_iter().map(|(_, device)| device);
+                open_some(devices, 1, Picker::on)?.remove(0).1
+            }
         };
         let device = picker.device();
         if self.is_automatic() && device.kind == DeviceKind::Cpu {
@@ -79,30 +81,24 @@ impl Target {
     }
 }
 
-/// As `Picker::auto`, but it says why a GPU was passed over.
-fn first_that_opens() -> Picker {
-    let open = |device: &DeviceInfo| {
-        Picker::on(device)
-            .inspect_err(|error| note(format!("skipping {}: {error}", device.name)))
-            .ok()
-    };
-    wavepick::devices().iter().find_map(open).unwrap_or_else(Picker::cpu)
-}
-
-/// Leaves out the HIP cards that do not open, such as an integrated one that the build has no
-/// kernels for. The second result is for the caller to end with, once it has served the rest.
-pub fn without_unusable(devices: Vec<DeviceInfo>) -> Result<(Vec<DeviceInfo>, Result<()>)> {
-    let (mut usable, mut refusal) = (Vec::new(), Ok(()));
+/// Opens up to `most` of at least one device. One that does not open, such as an integrated card
+/// that the build has no kernels for, gets a note, and is an error only if none does.
+pub fn open_some<T>(
+    devices: impl IntoIterator<Item = DeviceInfo>,
+    most: usize,
+    open: impl Fn(&DeviceInfo) -> wavepick::Result<T>,
+) -> Result<Vec<(DeviceInfo, T)>> {
+    let (mut opened, mut refusals) = (Vec::new(), Vec::new());
     for device in devices {
-        match (device.backend == Backend::Hip).then(|| Picker::on(&device)) {
-            Some(Err(error)) => {
-                refusal = Err(error).context(format!("{} was left out", device.name))
-            }
-            _ => usable.push(device),
+        match open(&device) {
+            Ok(open) => opened.push((device, open)),
+            Err(error) => refusals.push((device.name, error)),
+        }
+        if opened.len() == most {
+            break;
         }
     }
-    match refusal {
-        Err(error) if usable.is_empty() => Err(error),
-        refusal => Ok((usable, refusal)),
-    }
+    let failure = (opened.is_empty() && !refusals.is_empty()).then(|| refusals.remove(0));
+    refusals.iter().for_each(|(name, error)| note(format!("skipping {name}: {error}")));
+    failure.map_or(Ok(opened), |(_, error)| Err(error.into()))
 }

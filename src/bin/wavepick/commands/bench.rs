@@ -10,7 +10,7 @@ use wavepick::{Backend, DeviceInfo, DeviceKind};
 
 use crate::arguments::{self, Suite};
 use crate::output::{Output, note, spinner};
-use crate::target::{Target, without_unusable};
+use crate::target::{Target, open_some};
 
 /// An error lists the names only if there are no more than this.
 const MOST_LISTED: usize = 100;
@@ -34,8 +34,7 @@ pub fn run(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> R
 fn time_workloads(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> Result<()> {
     let (suite, workloads) = (arguments.suite, workloads::all());
     let is_wanted = chooser(&arguments.workloads, workloads.iter().map(|workload| workload.name))?;
-    let (devices, refusal) = without_unusable(devices(suite, target)?)?;
-    let mut comparison = Comparison::new(&devices);
+    let mut comparison = Comparison::new(&devices(suite, target)?);
     let mut benches = Vec::new();
     for device in comparison.devices().to_vec() {
         benches.push((open(&device)?, device));
@@ -57,7 +56,7 @@ fn time_workloads(arguments: &arguments::Bench, target: &Target, out: &mut Outpu
         comparison.push(workload, times);
     }
     progress.finish_and_clear();
-    if out.json { refusal } else { out.line(comparison).and(refusal) }
+    if out.json { Ok(()) } else { out.line(comparison) }
 }
 
 fn time_sweeps(
@@ -68,8 +67,7 @@ fn time_sweeps(
 ) -> Result<()> {
     let all = suite.sweeps(|_| true);
     let sweeps = suite.sweeps(chooser(&arguments.workloads, all.iter().flat_map(Sweep::names))?);
-    let (devices, refusal) = without_unusable(devices(arguments.suite, target)?)?;
-    for device in Comparison::new(&devices).devices() {
+    for device in Comparison::new(&devices(arguments.suite, target)?).devices() {
         let (bench, mut report, progress) = (open(device)?, Report::new(suite, device), spinner()?);
         for sweep in &sweeps {
             progress.set_message(sweep.names().take(1).collect::<String>());
@@ -85,7 +83,7 @@ fn time_sweeps(
             out.flush()?;
         }
     }
-    refusal
+    Ok(())
 }
 
 fn devices(suite: Suite, target: &Target) -> Result<Vec<DeviceInfo>> {
@@ -101,7 +99,8 @@ fn devices(suite: Suite, target: &Target) -> Result<Vec<DeviceInfo>> {
         !devices.is_empty(),
         "--suite {name} needs {needs}, or a software driver with --backend wgpu"
     );
-    Ok(devices)
+    let usable = open_some(devices, usize::MAX, |device| Bench::new(device).map(drop))?;
+    Ok(usable.into_iter().map(|(device, ())| device).collect())
 }
 
 fn open(device: &DeviceInfo) -> Result<Bench> {

@@ -4,23 +4,30 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
+use wavepick::DeviceInfo;
 use wavepick::conformance::{self, Profile, Schedule, Subject, Tier};
 
 use crate::arguments;
 use crate::output::{Output, note, spinner};
-use crate::target::{Target, without_unusable};
+use crate::target::{Target, open_some};
 
 pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> Result<()> {
     let tier = if arguments.full { Tier::Full } else { Tier::Quick };
-    let devices = target.devices()?.into_iter().map(|(_, device)| device).collect();
-    let (devices, refusal) = without_unusable(devices)?;
-    let (mut subjects, mut owners) = (Vec::new(), Vec::new());
-    for (place, device) in devices.iter().enumerate() {
-        for &profile in Profile::of(device.backend, tier) {
-            note(format!("checking {} ({}, {profile})", device.name, device.backend));
-            subjects.push(Subject::new(device, profile)?);
-            owners.push(place);
+    let in_each_profile = |device: &DeviceInfo| -> wavepick::Result<Vec<_>> {
+        Profile::of(device.backend, tier)
+            .iter()
+            .map(|&profile| Subject::new(device, profile))
+            .collect()
+    };
+    let matches = target.devices()?.into_iter().map(|(_, device)| device);
+    let (mut devices, mut subjects, mut owners) = (Vec::new(), Vec::new(), Vec::new());
+    for (device, own) in open_some(matches, usize::MAX, in_each_profile)? {
+        for subject in own {
+            note(format!("checking {} ({}, {})", device.name, device.backend, subject.profile));
+            subjects.push(subject);
+            owners.push(devices.len());
         }
+        devices.push(device);
     }
 
     let progress = spinner()?;
@@ -65,5 +72,5 @@ pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> R
     }
     let failed: u32 = counts.values().map(|[_, failed]| failed).sum();
     ensure!(failed == 0, "{failed} cases failed");
-    refusal
+    Ok(())
 }
