@@ -1,9 +1,12 @@
 //! The commands and their flags.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
+use crate::input::Float;
+use crate::lists::{self, List};
 use crate::target::Target;
 
 /// Exact top-k, argmax and token sampling, on the GPU through Vulkan or HIP, or on the CPU.
@@ -35,13 +38,20 @@ pub enum Command {
     Bench(Bench),
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Input {
-    /// A .npy or safetensors file, whose last dimension is the row [default: built-in real logits]
+    /// A .npy, safetensors or JSON file, or a bare dump; the last dimension is the row, and - is
+    /// standard input [default: built-in real logits]
     pub file: Option<PathBuf>,
     /// The tensor to read, from a safetensors file that has several
-    #[arg(long, value_name = "NAME", requires = "file")]
+    #[arg(long, value_name = "NAME")]
     pub tensor: Option<String>,
+    /// The type of a bare dump, or of 16-bit values that NumPy has no type for
+    #[arg(long, value_name = "TYPE", value_enum, ignore_case = true)]
+    pub dtype: Option<Float>,
+    /// The length of a bare dump's rows [default: it is one row]
+    #[arg(long, value_name = "N")]
+    pub columns: Option<NonZeroUsize>,
 }
 
 #[derive(Args)]
@@ -56,8 +66,8 @@ pub struct TopK {
     #[arg(long)]
     pub smallest: bool,
     /// How many columns of each row count, such as 5,0,9
-    #[arg(long, value_delimiter = ',', allow_hyphen_values = true)]
-    pub lengths: Option<Vec<i32>>,
+    #[arg(long, allow_hyphen_values = true, value_parser = lists::of(lists::length))]
+    pub lengths: Vec<List<i32>>,
 }
 
 #[derive(Args)]
@@ -77,28 +87,29 @@ pub struct Sample {
     /// Keep tokens at least M times as probable as the best; 0 is off
     #[arg(long, value_name = "M", default_value_t = 0.0, allow_hyphen_values = true)]
     pub min_p: f32,
-    /// The seed of every row
-    #[arg(long, value_name = "S", default_value_t = 0)]
-    pub seed: u64,
+    /// The seed of every row, or a list with one for each; -1 is none [default: a random one for
+    /// each row, which is printed]
+    #[arg(long, value_name = "S", allow_hyphen_values = true, value_parser = lists::of(lists::seed))]
+    pub seed: Vec<List<Option<u64>>>,
     /// Separates draws that share a seed and a position
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub stream: u32,
-    /// The position of the first draw
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub position: u32,
+    /// The position of the first draw [default: the history's length]
+    #[arg(long, value_name = "N")]
+    pub position: Option<u32>,
     /// How many tokens to draw from each row, at consecutive positions
     #[arg(long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = value_parser!(u32).range(1..=10_000_000))]
     pub draws: u32,
-    /// How the filters combine: transformers, vllm, llama-cpp or fish
+    /// How the filters combine: transformers, vllm, llama-cpp, sglang or fish
     #[arg(long, value_name = "NAME", default_value = "transformers")]
     pub order: String,
-    /// The tokens so far, oldest first, such as 1,2,2
-    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = list(token))]
-    pub history: Vec<Vec<u32>>,
-    /// How many of the history's first tokens only the repetition penalty sees
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub prompt_length: usize,
+    /// The tokens so far, oldest first, such as 1,2,2; any list can be @FILE
+    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
+    pub history: Vec<List<u32>>,
+    /// How many of the history's first tokens are the prompt, which only the repetition penalty sees
+    #[arg(long, value_name = "N")]
+    pub prompt_length: Option<usize>,
     /// How many of the history's last tokens the penalties see; -1 is all, and 0 is off
     #[arg(long, value_name = "N", default_value_t = -1, allow_hyphen_values = true)]
     pub penalty_window: i64,
@@ -112,28 +123,23 @@ pub struct Sample {
     #[arg(long, value_name = "P", default_value_t = 0.0, allow_hyphen_values = true)]
     pub presence_penalty: f32,
     /// Add to tokens' logits, such as 17=-2.5,40=1; -inf bans a token
-    #[arg(long, value_name = "ID=AMOUNT,…", allow_hyphen_values = true, value_parser = list(bias))]
-    pub bias: Vec<Vec<(u32, f32)>>,
+    #[arg(long, value_name = "ID=AMOUNT,…", allow_hyphen_values = true, value_parser = lists::of(lists::bias))]
+    pub bias: Vec<List<(u32, f32)>>,
     /// Allow only these tokens, such as 3,9,27
-    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = list(token))]
-    pub allow: Vec<Vec<u32>>,
-}
-
-/// Items between commas, of which there may be none.
-fn list<T>(item: fn(&str) -> Result<T, String>) -> impl Fn(&str) -> Result<Vec<T>, String> + Clone {
-    move |text| text.trim().split_terminator(',').map(|part| item(part.trim())).collect()
-}
-
-/// An id that fits no vocabulary, such as a negative placeholder, becomes `NONE` and is ignored.
-fn token(text: &str) -> Result<u32, String> {
-    let id: i128 = text.parse().map_err(|_| format!("{text:?} is not a token id"))?;
-    Ok(u32::try_from(id).unwrap_or(wavepick::NONE))
-}
-
-fn bias(text: &str) -> Result<(u32, f32), String> {
-    let (id, amount) = text.split_once('=').ok_or(format!("{text:?} is not ID=AMOUNT"))?;
-    let number = amount.trim().parse().map_err(|_| format!("{amount:?} is not a number"))?;
-    Ok((token(id.trim())?, number))
+    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
+    pub allow: Vec<List<u32>>,
+    /// The tokens that end a text, such as 2,7
+    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
+    pub stop: Vec<List<u32>>,
+    /// Ban the stop tokens until the history has N tokens after the prompt
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub min_tokens: usize,
+    /// Draw nothing once the history has N tokens after the prompt; -1 is off
+    #[arg(long, value_name = "N", default_value_t = -1, allow_hyphen_values = true)]
+    pub max_tokens: i64,
+    /// Print the N likeliest tokens, up to 256, with their final log-probabilities
+    #[arg(long, value_name = "N")]
+    pub log_probs: Option<usize>,
 }
 
 #[derive(Args)]

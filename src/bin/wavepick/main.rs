@@ -3,9 +3,11 @@
 mod arguments;
 mod commands;
 mod input;
+mod lists;
 mod output;
 mod target;
 
+use std::env;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -14,6 +16,11 @@ use clap::Parser;
 use arguments::{Arguments, Command};
 
 fn main() -> ExitCode {
+    // Without this, Mesa prints errors as it looks for a display, which nothing here needs.
+    if cfg!(unix) && env::var_os("XDG_RUNTIME_DIR").is_none_or(|folder| folder.is_empty()) {
+        // SAFETY: No other thread has started.
+        unsafe { env::set_var("XDG_RUNTIME_DIR", "/nonexistent") };
+    }
     let Arguments { command, target, json } = Arguments::parse();
     let mut out = output::Output::new(json);
     let done = match &command {

@@ -1,7 +1,7 @@
 //! Results on standard output, as JSON lines or tables. Notes and progress on standard error.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -21,6 +21,32 @@ impl Output {
 
     pub fn line(&mut self, line: impl Display) -> Result<()> {
         Ok(writeln!(self.stdout, "{line}")?)
+    }
+
+    /// Part of a line.
+    pub fn text(&mut self, text: impl Display) -> Result<()> {
+        Ok(write!(self.stdout, "{text}")?)
+    }
+
+    /// A JSON array, written an item at a time.
+    pub fn array(&mut self, items: impl Iterator<Item = Value>) -> Result<()> {
+        self.text("[")?;
+        for (place, item) in items.enumerate() {
+            self.text(format_args!("{}{item}", if place == 0 { "" } else { "," }))?;
+        }
+        self.text("]")
+    }
+
+    /// A line of a table that is too long to hold, with its cells to the right of fixed widths.
+    pub fn cells(&mut self, widths: &[usize], cells: &[impl Display]) -> Result<()> {
+        let padded: Vec<_> =
+            cells.iter().zip(widths).map(|(cell, &width)| format!("{cell:>width$}")).collect();
+        self.line(padded.join("  ").trim_end())
+    }
+
+    /// A spinner, unless it would draw over a line of JSON that is under way.
+    pub fn progress(&self) -> Result<ProgressBar> {
+        if self.json && io::stdout().is_terminal() { Ok(ProgressBar::hidden()) } else { spinner() }
     }
 
     /// A heading that starts with `>` is for a column of numbers, which is aligned to the right.

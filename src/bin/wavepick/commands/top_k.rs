@@ -1,81 +1,106 @@
 //! `wavepick topk` and `wavepick argmax`.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 use wavepick::{Element, LogSumExp, Logits, NONE, Picker, Shape, TopK};
 
-use crate::arguments;
-use crate::input::{self, with_values};
+use super::{batches, no_rows};
+use crate::input::{self, Limits, with_values};
 use crate::output::{Output, float, json_float, share_cells};
 use crate::target::Target;
+use crate::{arguments, lists};
+
+/// The results of one call, which are printed before the next.
+const ENTRIES_AT_ONCE: usize = 1 << 20;
+/// Any f32 fits, but for a few with an exponent.
+const VALUE_WIDTH: usize = 12;
 
 pub fn run(arguments: &arguments::TopK, target: &Target, out: &mut Output) -> Result<()> {
-    let matrix = input::load(&arguments.input)?;
-    if let Some(lengths) = &arguments.lengths {
-        let (given, rows) = (lengths.len(), matrix.shape.rows());
-        ensure!(given == rows, "--lengths needs one entry for each row: {rows}, not {given}");
-    }
-    let picker = target.open()?;
-    with_values!(&matrix, values => top_k(&picker, values, matrix.shape, arguments, out))
+    let (lengths, is_table) = (lists::joined(&arguments.lengths)?, !out.json);
+    let options = |columns: usize| {
+        // Spare slots are not printed, so there is no need to ask for them.
+        let k = arguments.k.min(columns);
+        let options = TopK::new(k).smallest(arguments.smallest).values(true);
+        (k, if is_table { options.log_sum_exp(1.0) } else { options })
+    };
+    let limits = Limits {
+        columns: &|columns| Picker::cpu().top_k(no_rows(columns), &options(columns).1).map(drop),
+        one_for_each_row: lengths.as_ref().map(|lengths| ("--lengths", lengths.len())),
+    };
+    let matrix = input::load(&arguments.input, &limits)?;
+    let (picker, shape) = (target.open()?, matrix.shape);
+    let (k, options) = options(shape.columns());
+    with_values!(&matrix, values => top_k(&picker, values, shape, lengths.as_deref(), k, &options, out))
+}
+
+fn width(heading: &str, most: usize) -> usize {
+    heading.len().max(most.to_string().len())
 }
 
 fn top_k<T: Element>(
     picker: &Picker,
     values: &[T],
     shape: Shape,
-    arguments: &arguments::TopK,
+    lengths: Option<&[i32]>,
+    k: usize,
+    options: &TopK,
     out: &mut Output,
 ) -> Result<()> {
-    // Spare slots are not printed, so there is no need to ask for them.
-    let k = arguments.k.min(shape.columns());
-    let mut options = TopK::new(k).smallest(arguments.smallest).values(true);
+    let numbers = [width("row", shape.rows()), width("rank", k), width("index", shape.columns())];
+    let widths = [&numbers[..], &[VALUE_WIDTH, "softmax".len(), 0]].concat();
     if !out.json {
-        options = options.log_sum_exp(1.0);
+        out.cells(&widths, &["row", "rank", "index", "value", "softmax"])?;
     }
-    let logits = Logits::new(values, shape);
-    let logits = arguments.lengths.as_ref().map_or(logits, |lengths| logits.lengths(lengths));
-    let ranked = picker.top_k(logits, &options)?;
-
-    let entries = |row: usize| {
-        let slots = (row * k..(row + 1) * k).filter(|&slot| ranked.indices[slot] != NONE);
-        slots.map(|slot| (ranked.indices[slot], ranked.values[slot].into()))
-    };
-    if out.json {
-        return (0..shape.rows()).try_for_each(|row| {
-            let (indices, values): (Vec<_>, Vec<_>) =
-                entries(row).map(|(index, value)| (index, json_float(value))).unzip();
-            out.line(json!({ "indices": indices, "values": values }))
-        });
-    }
-    let mut lines = Vec::new();
-    for (row, &normaliser) in ranked.log_sum_exp.iter().enumerate() {
-        for (rank, (index, value)) in (1_u32..).zip(entries(row)) {
-            let cells = [row.to_string(), rank.to_string(), index.to_string(), float(value)];
-            lines.push([&cells[..], &share_cells(probability(value, normaliser))].concat());
+    for (rows, batch) in batches(shape, ENTRIES_AT_ONCE / k.max(1)) {
+        let logits = Logits::new(values, batch);
+        let logits = lengths.map_or(logits, |lengths| logits.lengths(&lengths[rows.clone()]));
+        let ranked = picker.top_k(logits, options)?;
+        for (place, row) in rows.enumerate() {
+            let slots = (place * k..(place + 1) * k).filter(|&slot| ranked.indices[slot] != NONE);
+            let entries = slots.map(|slot| (ranked.indices[slot], ranked.values[slot].into()));
+            if out.json {
+                out.text(r#"{"indices":"#)?;
+                out.array(entries.clone().map(|(index, _)| index.into()))?;
+                out.text(r#","values":"#)?;
+                out.array(entries.map(|(_, value)| json_float(value)))?;
+                out.line("}")?;
+                continue;
+            }
+            for (rank, (index, value)) in (1_u32..).zip(entries) {
+                let [share, bar] = share_cells(probability(value, ranked.log_sum_exp[place]));
+                let (row, rank, index) = (row.to_string(), rank.to_string(), index.to_string());
+                out.cells(&widths, &[row, rank, index, float(value), share, bar])?;
+            }
         }
     }
-    out.table(&[">row", ">rank", ">index", ">value", ">softmax", ""], lines)
+    Ok(())
 }
 
 pub fn run_argmax(arguments: &arguments::Input, target: &Target, out: &mut Output) -> Result<()> {
-    let matrix = input::load(arguments)?;
+    let columns = &|columns| Picker::cpu().argmax(no_rows(columns)).map(drop);
+    let matrix = input::load(arguments, &Limits { columns, one_for_each_row: None })?;
     let picker = target.open()?;
     with_values!(&matrix, values => argmax(&picker, values, matrix.shape, out))
 }
 
 fn argmax<T: Element>(picker: &Picker, values: &[T], shape: Shape, out: &mut Output) -> Result<()> {
-    let indices = picker.argmax(Logits::new(values, shape))?;
-    if out.json {
-        return indices.iter().try_for_each(|index| out.line(json!({ "index": index })));
+    let widths = [width("row", shape.rows()), width("index", shape.columns()), VALUE_WIDTH];
+    if !out.json {
+        out.cells(&widths, &["row", "index", "value"])?;
     }
-    let lines = indices.iter().enumerate().map(|(row, index)| match index {
-        Some(index) => {
-            let value = values[row * shape.columns() + *index as usize];
-            vec![row.to_string(), index.to_string(), float(value.into())]
+    for (rows, batch) in batches(shape, ENTRIES_AT_ONCE) {
+        for (row, index) in rows.zip(picker.argmax(Logits::new(values, batch))?) {
+            match index {
+                _ if out.json => out.line(json!({ "index": index }))?,
+                Some(index) => {
+                    let value = values[row * shape.columns() + index as usize];
+                    out.cells(&widths, &[row.to_string(), index.to_string(), float(value.into())])?
+                }
+                None => out.cells(&widths, &[row.to_string(), "none".into()])?,
+            }
         }
-        None => vec![row.to_string(), "none".into()],
-    });
-    out.table(&[">row", ">index", ">value"], lines)
+    }
+    Ok(())
 }
 
 /// A logit's probability in its row's softmax.

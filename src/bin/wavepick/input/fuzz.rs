@@ -4,7 +4,8 @@ use std::io::{Seek, Write};
 
 use fastrand::Rng;
 
-use super::{read, with_values};
+use super::{Limits, Reading, Source, with_values};
+use crate::arguments::Input;
 
 /// What a header is made of, so that damage often still parses.
 const PIECES: &str = r#"0 1 2 -1 00 1e9 4294967296 9223372036854775808 18446744073709551615
@@ -26,8 +27,12 @@ fn safetensors(rng: &mut Rng) -> (String, usize) {
 }
 
 fn damaged_file(rng: &mut Rng) -> Vec<u8> {
-    let is_npy = rng.bool();
-    let (header, data) = if is_npy { npy(rng) } else { safetensors(rng) };
+    let (is_json, is_npy) = (rng.usize(..3) == 0, rng.bool());
+    let (header, data) = match (is_json, is_npy) {
+        (true, _) => (r#"[[[1, -2.5e3, NaN]], [[0, "-inf", -Infinity]]]"#.into(), 0),
+        (false, true) => npy(rng),
+        (false, false) => safetensors(rng),
+    };
     let mut words: Vec<_> =
         header.split_inclusive(|letter| " ([".contains(letter)).map(String::from).collect();
     let pieces: Vec<_> = PIECES.split_whitespace().collect();
@@ -39,6 +44,7 @@ fn damaged_file(rng: &mut Rng) -> Vec<u8> {
     }
     let header = words.concat();
     let mut file = match (is_npy, rng.bool()) {
+        _ if is_json => Vec::new(),
         (true, true) => [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..]].concat(),
         (true, false) => [b"\x93NUMPY\x03\0", &(header.len() as u32).to_le_bytes()[..]].concat(),
         (false, _) => (header.len() as u64).to_le_bytes().to_vec(),
@@ -64,7 +70,11 @@ fn no_damage_panics_or_outgrows_the_file() {
         file.rewind().and_then(|()| file.write_all(&bytes)).unwrap();
         file.as_file().set_len(bytes.len() as u64).unwrap();
         let path = file.path();
-        let outcome = std::panic::catch_unwind(|| read(path, None, &drop));
+        let outcome = std::panic::catch_unwind(|| {
+            let limits = &Limits { columns: &|_| Ok(()), one_for_each_row: None };
+            let reading = Reading { flags: &Input::default(), limits, note: &drop };
+            reading.read(Source::new(std::fs::File::open(path)?)?)
+        });
         let outcome = outcome.unwrap_or_else(|_| panic!("seed {seed}: {}", bytes.escape_ascii()));
         if let Ok(matrix) = outcome {
             let count = with_values!(matrix, values => values.len());

@@ -1,9 +1,11 @@
-//! NumPy's `.npy` header.
+//! NumPy's `.npy`.
 
 use anyhow::{Result, anyhow, bail, ensure};
 use npyz::{NpyHeader, Order};
 
-use super::{Float, Source, Tensor, check_part, read_part};
+use super::source::{Source, check_not_cut_off};
+use super::tensor::{Float, Tensor};
+use super::{Matrix, Reading};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit. It keeps a hostile header cheap to parse.
@@ -14,21 +16,31 @@ pub fn recognises(first: &[u8]) -> bool {
     first.starts_with(MAGIC) || MAGIC.starts_with(first)
 }
 
-/// `first` is the file's first 12 bytes, or all of a shorter one.
-pub fn locate(source: &mut dyn Source, first: &[u8], length: u64) -> Result<Tensor> {
-    check_part(length, "header", 0, 12)?;
-    let (before_text, text) = match first[6] {
+pub(super) fn read(source: &mut Source, reading: &Reading) -> Result<Matrix> {
+    let matrix = read_header(source, reading)?.read(source, reading)?;
+    let excess = source.excess()?;
+    ensure!(
+        !excess.starts_with(MAGIC),
+        "it holds several arrays, as np.save was called on it again; stack them into one"
+    );
+    ensure!(excess.is_empty(), "it has more data than the shape in its header takes");
+    Ok(matrix)
+}
+
+fn read_header(source: &mut Source, reading: &Reading) -> Result<Tensor> {
+    let first = source.first();
+    check_not_cut_off("header", 12, first.len() as u64)?;
+    let (before_text, text): (u64, u64) = match first[6] {
         1 => (10, u16::from_le_bytes(first[8..10].try_into()?).into()),
         2 | 3 => (12, u32::from_le_bytes(first[8..12].try_into()?).into()),
         version => bail!("it is version {version} of the .npy format, and only 1 to 3 are known"),
     };
-    check_part(length, "header", before_text, text)?;
+    source.expect("header", before_text + text)?;
     ensure!(
         text <= LONGEST_HEADER,
         "its header is {text} bytes, past the limit of {LONGEST_HEADER}"
     );
-    let start = before_text + text;
-    let bytes = read_part(source, length, "header", 0, start)?;
+    let bytes = source.read_part("header", before_text + text)?;
     check_text(&bytes[before_text as usize..])?;
     let header = NpyHeader::from_reader(&bytes[..]).map_err(|error| {
         anyhow!("its header is damaged: {}", error.to_string().lines().next().unwrap_or_default())
@@ -36,16 +48,28 @@ pub fn locate(source: &mut dyn Source, first: &[u8], length: u64) -> Result<Tens
 
     let description = header.dtype().descr();
     let kind = description.trim_matches('\'');
-    let float = match kind.get(1..) {
-        Some("f2") => Float::F16,
-        Some("f4") => Float::F32,
-        Some("f8") => Float::F64,
-        _ => bail!("its type is {description}, but logits must be float16, float32 or float64"),
+    let float = match (kind.get(1..), reading.flags.dtype) {
+        (Some("f2"), _) => Float::F16,
+        (Some("f4"), _) => Float::F32,
+        (Some("f8"), _) => Float::F64,
+        // NumPy has no bf16, so people save its bits.
+        (Some("V2" | "u2" | "i2"), Some(float)) if float.bytes() == 2 => float,
+        (Some("V2"), None) => {
+            (reading.note)(format!("has the type {description}, which is read as bf16"));
+            Float::Bf16
+        }
+        (Some("V2" | "u2" | "i2"), _) => {
+            bail!(
+                "its type is {description}; if those are the bits of floats, pass --dtype bf16 or f16"
+            )
+        }
+        _ => bail!(
+            "its type is {description}, but logits must be bfloat16, float16, float32 or float64"
+        ),
     };
     Ok(Tensor {
         float,
         dimensions: header.shape().to_vec(),
-        start,
         big_endian: kind.starts_with('>'),
         fortran_order: header.order() == Order::Fortran,
     })

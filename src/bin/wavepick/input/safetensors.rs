@@ -1,39 +1,40 @@
-//! A safetensors header. Only the tensor that is asked for is read, so the file may be a model.
+//! Safetensors. Only the tensor that is asked for is read, so the file may be a model.
 
 use anyhow::{Context, Result, bail, ensure};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 
-use super::{Float, Source, Tensor, check_part, read_part};
+use super::source::Source;
+use super::tensor::{Float, Tensor};
+use super::{Matrix, Reading};
 
 /// The format's own limit.
 const LONGEST_HEADER: u64 = 100_000_000;
 
-/// The format has no magic, but its JSON follows an eight-byte length, which is never all text.
-pub fn recognises(first: &[u8]) -> bool {
-    first.get(8) == Some(&b'{')
-        && !first[..8].iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+/// The format has no magic, but its JSON follows an eight-byte length, which is never all text. One
+/// bare dump in 256 would pass for that, so there the length must be a possible one.
+pub fn recognises(first: &[u8], may_be_bare: bool) -> bool {
+    let Some((length, [b'{', ..])) = first.split_first_chunk() else { return false };
+    match may_be_bare {
+        true => (2..=LONGEST_HEADER).contains(&u64::from_le_bytes(*length)),
+        false => !length.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()),
+    }
 }
 
-pub fn locate(
-    source: &mut dyn Source,
-    first: &[u8],
-    length: u64,
-    name: Option<&str>,
-) -> Result<Tensor> {
-    let text = u64::from_le_bytes(first[..8].try_into()?);
-    check_part(length, "header", 8, text)?;
+pub(super) fn read(source: &mut Source, reading: &Reading) -> Result<Matrix> {
+    let text = u64::from_le_bytes(source.read_part("header", 8)?[..].try_into()?);
+    source.expect("header", text)?;
     ensure!(
         text <= LONGEST_HEADER,
         "its header is {text} bytes, past the limit of {LONGEST_HEADER}"
     );
-    let header = read_part(source, length, "header", 8, text)?;
+    let header = source.read_part("header", text)?;
     let metadata: Metadata = serde_json::from_slice(&header).context("its header is damaged")?;
-    check_part(length, "data", 8 + text, metadata.data_len() as u64)?;
+    source.expect("data", metadata.data_len() as u64)?;
 
     let mut names = metadata.offset_keys();
     names.sort_unstable();
-    let name = match (name, &names[..]) {
+    let name = match (reading.flags.tensor.as_deref(), &names[..]) {
         (_, []) => bail!("it holds no tensor"),
         (Some(name), _) => name,
         (None, [only]) => only,
@@ -51,13 +52,14 @@ pub fn locate(
         Dtype::F64 => Float::F64,
         other => bail!("the type of {name} is {other}, but logits must be F16, BF16, F32 or F64"),
     };
-    Ok(Tensor {
-        float,
-        dimensions: info.shape.iter().map(|&size| size as u64).collect(),
-        start: 8 + text + info.data_offsets.0 as u64,
-        big_endian: false,
-        fortran_order: false,
-    })
+    let dimensions = info.shape.iter().map(|&size| size as u64).collect();
+    let (start, end) = info.data_offsets;
+    source.skip("data", start as u64)?;
+    let matrix = Tensor { float, dimensions, big_endian: false, fortran_order: false }
+        .read(source, reading)?;
+    source.skip("data", (metadata.data_len() - end) as u64)?;
+    ensure!(source.excess()?.is_empty(), "it has more data than the tensors in its header take");
+    Ok(matrix)
 }
 
 fn listed(names: &[String]) -> String {

@@ -1,0 +1,98 @@
+//! A flag's list, written out or in a file: `1,2`, `1 2`, `[1, 2]` or `@FILE`.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+/// Room for the longest history, indented.
+const LONGEST_FILE: u64 = 64 << 20;
+
+/// Parses one item, or says what it is not.
+type Parser<T> = fn(&str) -> Result<T, &'static str>;
+
+/// A file is read later, so that its faults are a bad file's and not the command line's.
+#[derive(Clone)]
+pub enum List<T> {
+    Items(Vec<T>),
+    InFile(PathBuf, Parser<T>),
+}
+
+pub fn of<T>(item: Parser<T>) -> impl Fn(&str) -> Result<List<T>, String> + Clone {
+    move |text| match text.strip_prefix('@') {
+        Some(path) => Ok(List::InFile(path.into(), item)),
+        None => items(text, item).map(List::Items),
+    }
+}
+
+/// The items of all the times that a flag was given, or `None` if it never was.
+pub fn joined<T: Clone>(lists: &[List<T>]) -> Result<Option<Vec<T>>> {
+    let mut all = Vec::new();
+    for list in lists {
+        all.extend(match list {
+            List::Items(items) => items.clone(),
+            List::InFile(path, item) => {
+                read(path, *item).with_context(|| format!("cannot read {}", path.display()))?
+            }
+        });
+    }
+    Ok((!lists.is_empty()).then_some(all))
+}
+
+fn read<T>(path: &Path, item: Parser<T>) -> Result<Vec<T>> {
+    let mut bytes = Vec::new();
+    let size = File::open(path)?.take(LONGEST_FILE + 1).read_to_end(&mut bytes)?;
+    ensure!(size as u64 <= LONGEST_FILE, "it is past the limit of {LONGEST_FILE} bytes for a list");
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!is_damaged && !text.contains('\0'), "it is not text or JSON");
+    items(&text, item).map_err(|cause| anyhow!(cause))
+}
+
+fn items<T>(text: &str, item: Parser<T>) -> Result<Vec<T>, String> {
+    // A tokenizer gives a batch of one, in two pairs of brackets.
+    let mut text = text.trim();
+    while let Some(inner) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        text = inner.trim();
+    }
+    let parse = |word: &str| {
+        item(word).map_err(|kind| {
+            format!("{:?} is not {kind}", word.chars().take(40).collect::<String>())
+        })
+    };
+    let mut items = Vec::new();
+    for part in text.split_terminator(',').map(str::trim) {
+        // Spaces part items too, but for those around a bias's `=`.
+        if part.is_empty() || part.matches('=').count() == 1 {
+            items.push(parse(part)?);
+        } else {
+            part.split_whitespace()
+                .try_for_each(|word| parse(word).map(|item| items.push(item)))?;
+        }
+    }
+    Ok(items)
+}
+
+/// An id that fits no vocabulary, such as a negative placeholder, becomes `NONE` and is ignored.
+pub fn token(text: &str) -> Result<u32, &'static str> {
+    let id: i128 = text.parse().map_err(|_| "a token id")?;
+    Ok(u32::try_from(id).unwrap_or(wavepick::NONE))
+}
+
+pub fn bias(text: &str) -> Result<(u32, f32), &'static str> {
+    let (id, amount) = text.split_once('=').ok_or("ID=AMOUNT")?;
+    token(id.trim()).ok().zip(amount.trim().parse().ok()).ok_or("ID=AMOUNT")
+}
+
+pub fn length(text: &str) -> Result<i32, &'static str> {
+    text.parse().map_err(|_| "a length")
+}
+
+/// −1 is no seed, as in llama.cpp and vLLM. Any other below 0 counts down from 2⁶⁴, as in PyTorch.
+pub fn seed(text: &str) -> Result<Option<u64>, &'static str> {
+    match text.parse::<i64>() {
+        Ok(-1) => Ok(None),
+        Ok(seed) => Ok(Some(seed as u64)),
+        Err(_) => text.parse().map(Some).map_err(|_| "a whole number of up to 64 bits"),
+    }
+}
