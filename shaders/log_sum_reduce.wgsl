@@ -13,9 +13,12 @@ fn reduce_tile(tile: u32) {
     let top_score = score_of(asked_scale(), top);
     var sum = 0.0;
 #unroll step OCTETS
+    // Padding weighs nothing, but SwiftShader never finishes compiling a loop with no branch here.
+    if (8u * tile_octet(tile, step) < row.length) {
 #unroll i 8
-    sum += relative_weight(asked_scale(), top_score, keys[step][i / 4u][i % 4u]);
+        sum += relative_weight(asked_scale(), top_score, keys[step][i / 4u][i % 4u]);
 #endunroll
+    }
 #endunroll
     sum = workgroup_add_weights(sum);
     if (thread == 0u) {
