@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use wavepick::{Logits, Order, Picker, Sampling, Shape, Status};
+use wavepick::{Logits, NONE, Order, Picker, Sampling, Shape, Status};
 
 /// Two independent draws agree once in 65,536 times.
 static FLAT: [f32; 1 << 16] = [0.0; 1 << 16];
@@ -106,6 +106,31 @@ fn a_resumed_request_goes_on_as_the_first_would() {
         Picker::cpu().sample(&FLAT, &resumed).unwrap()[0].status,
         Status::STOPPED | Status::SKIPPED
     );
+}
+
+#[test]
+fn going_back_to_a_checkpoint_reuses_no_noise() {
+    let mut request = Sampling::new().history(&[1, 2]);
+    let checkpoint = request.progress();
+    let mut tokens = Vec::new();
+    for _ in 0..6 {
+        tokens.extend(text(&mut request, 4));
+        request = request.resume(&checkpoint);
+    }
+    assert_independent(tokens.into_iter());
+
+    // Its position was never set, so it still follows the history.
+    let resumed = Sampling::new().seed(7).resume(&checkpoint);
+    assert_eq!(resumed.history(&[1, 2, 3]).progress().position, 3);
+}
+
+#[test]
+fn only_a_stop_token_that_was_drawn_as_one_or_given_as_text_stops_a_request() {
+    let mut request = Sampling::new().prompt_length(0);
+    Picker::cpu().step(&[1.0_f32], &mut request).unwrap();
+    assert_eq!(request.stop_tokens(&[0]).progress().ended, None);
+    let padded = Sampling::new().history(&[1, NONE]).prompt_length(1).stop_tokens(&[NONE]);
+    assert_eq!(padded.progress().ended, None);
 }
 
 #[test]

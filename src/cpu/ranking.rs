@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use crate::error::{Result, reserve};
 use crate::{Element, ElementType};
 
 /// Loops test this many values at once, with no branch between them, so that they vectorise.
@@ -28,7 +29,20 @@ pub(super) fn at_least(row: &[f32], floor: f32) -> impl Iterator<Item = Entry> +
 
 /// The first `k` of a row's ranking, in no order.
 pub(super) fn best_of_row<T: Element>(row: &[T], k: usize, smallest: bool) -> Vec<Entry> {
-    let mut best = Best::new(k);
+    fill_from_row(Best::new(k), row, smallest)
+}
+
+/// The same, for a k that may be too large for the memory.
+pub(super) fn try_best_of_row<T: Element>(
+    row: &[T],
+    k: usize,
+    smallest: bool,
+) -> Result<Vec<Entry>> {
+    let held = reserve("selecting", row.len().min(2 * k + 1))?;
+    Ok(fill_from_row(Best { held, ..Best::new(k) }, row, smallest))
+}
+
+fn fill_from_row<T: Element>(mut best: Best, row: &[T], smallest: bool) -> Vec<Entry> {
     for (first, run) in (0..).step_by(RUN).zip(row.chunks(RUN)) {
         // A tie goes to the entry that was dropped, as its index is lower.
         let bar = best.first_dropped.map(|dropped| row[dropped.index as usize]);

@@ -1,12 +1,12 @@
 //! Top-k and log-sum-exp.
 
-use super::ranking::best_of_row;
+use super::ranking::try_best_of_row;
 use crate::{Element, LogSumExp, Logits, NONE, Ranked, Result, TopK};
 
 pub(crate) fn top_k<T: Element>(logits: &Logits<T>, options: &TopK) -> Result<Ranked<T>> {
     let mut ranked = Ranked::with_room(logits.shape.rows, options)?;
     for row in (0..logits.shape.rows).map(|row| logits.row(row)) {
-        let mut winners = best_of_row(row, options.k, options.smallest);
+        let mut winners = try_best_of_row(row, options.k, options.smallest)?;
         if options.index_order {
             winners.sort_unstable_by_key(|entry| entry.index);
         } else {

@@ -50,7 +50,9 @@ impl Slots {
     }
 
     /// Gives a slot to a request, replacing all that it held. To move a request that is under way,
-    /// [`read`](Self::read) it and write one that [resumes](Sampling::resume) it.
+    /// [`read`](Self::read) it and write one that [resumes](Sampling::resume) it. A request
+    /// with the very history and position at which this slot was read to have stopped stays stopped
+    /// too, unless its `prompt_length` says that all of that is a prompt.
     ///
     /// The slot takes the end of a history that is too long for it, unless the penalties would see
     /// more. That is an error, as is a penalty window that the slot cannot hold.

@@ -53,12 +53,13 @@ fn already_loaded() -> Option<Library> {
     file_names().iter().find_map(|name| open(name).ok()).map(Library::from)
 }
 
-/// Folders in the order in which `build.rs` looks for clang. The empty one is the loader's own path.
+/// Folders in the order in which `build.rs` looks for clang. The empty one is the loader's own path,
+/// where other packages can leave a distribution's old runtime.
 fn places() -> Vec<PathBuf> {
     let named = ["HIP_PATH", "ROCM_PATH"].into_iter().filter_map(env::var_os);
     let folders = |root: PathBuf| ["lib", "lib64", "bin"].map(|folder| root.join(folder));
     let named = named.flat_map(path::absolute).flat_map(folders);
-    named.chain([PathBuf::new(), "/opt/rocm/lib".into()]).collect()
+    named.chain(["/opt/rocm/lib".into(), PathBuf::new()]).collect()
 }
 
 fn load(places: &[PathBuf]) -> Result<Library> {

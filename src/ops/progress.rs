@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Draw, Sampling, Status};
+use crate::{Draw, NONE, Sampling, Status};
 
 /// How far a request has come. [`Sampling::resume`] goes on from it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +49,10 @@ impl Sampling {
     }
 
     /// Goes on from where a slot or another request was. It takes the position, the history, the
-    /// count of generated tokens and the stop, and keeps its own settings and seed.
+    /// count of generated tokens and the stop, and keeps its own settings.
+    ///
+    /// Without a seed it stays random, as the other may go on too. For one seed to repeat the whole
+    /// text, also give it [`Progress::seed`].
     ///
     /// ```
     /// use wavepick::{Picker, Sampling, Status};
@@ -63,10 +66,9 @@ impl Sampling {
     /// ```
     #[must_use]
     pub fn resume(self, progress: &Progress) -> Self {
-        self.seed.release_from(progress.position);
         let length = progress.dropped.saturating_add(progress.history.len());
         Self {
-            position: Some(progress.position),
+            position: Some(progress.position).filter(|&position| position != length as u32),
             history: Arc::new(progress.history.clone()),
             dropped: progress.dropped,
             given_length: length.saturating_sub(progress.generated),
@@ -111,10 +113,12 @@ impl Sampling {
         self.stop_tokens.binary_search(&token).is_ok()
     }
 
-    /// The one that it advanced by, or that its history ends in after the prompt.
+    /// The one that it advanced by, or that the history it was given ends in, after the prompt.
     pub(crate) fn stop_token(&self) -> Option<u32> {
-        let last = self.history.last().filter(|_| self.length() > self.first_generated());
-        self.stopped_at.or(last.copied().filter(|&token| self.is_stop_token(token)))
+        let is_given_text =
+            self.length() == self.given_length && self.length() > self.first_generated();
+        let stops = |&token: &u32| is_given_text && token != NONE && self.is_stop_token(token);
+        self.stopped_at.or(self.history.last().copied().filter(stops))
     }
 
     pub(crate) fn ended(&self) -> Option<Status> {

@@ -211,7 +211,8 @@ impl Sampling {
     /// The tokens so far, oldest first, up to 2²².
     ///
     /// Without a [`prompt_length`](Self::prompt_length) they are a new prompt, from which the request
-    /// goes on. With one, a stop token at their end, after the prompt, has stopped it.
+    /// goes on. With one, a stop token at their end, after the prompt, has stopped it. To go on from
+    /// a [`Progress`](crate::Progress), use [`resume`](Self::resume).
     #[must_use]
     pub fn history(self, history: &[u32]) -> Self {
         let (given_length, history) = (history.len(), Arc::new(history.to_vec()));

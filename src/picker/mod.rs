@@ -70,7 +70,7 @@ pub(crate) mod head;
 pub(crate) mod markov;
 
 impl Picker {
-    /// Opens the best GPU that will open, through HIP if it can, or else the CPU.
+    /// Opens the first of [`devices`] that will open: the best GPU, or else the CPU.
     /// [`device`](Self::device) says which.
     pub fn auto() -> Self {
         devices().iter().find_map(|device| Self::on(device).ok()).unwrap_or_else(Self::cpu)

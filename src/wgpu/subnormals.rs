@@ -6,8 +6,6 @@ use super::errors::guard;
 use super::wgpu;
 use crate::{Backend, Error, Result};
 
-/// A compiler may fuse an unpack with the arithmetic after it, as RADV does into `v_fma_mix_f32`,
-/// and that has rules of its own. So each use has its own word, and no unpack is shared.
 const UNPACK: &str = "
 // For each use, a pair of f16s and a factor, which give way to the two results.
 @group(0) @binding(0) var<storage, read_write> words: array<array<vec2<u32>, 4>>;

@@ -164,6 +164,7 @@ fn a_file_that_disagrees_with_its_header_or_its_flags_is_refused() {
         ("", vec![0; 16], "pass --dtype"),
         ("--dtype f32", vec![0; 6], "6 bytes are no whole number of f32 values"),
         ("--dtype f16 --columns 3", vec![0; 16], "no whole number of rows of 3 f16"),
+        ("--dtype f32", b"0.5 3.0\n".into(), "it is text"),
         ("--dtype f32", b"1.0,".repeat(20), "it is text"),
         ("", b"[[1, 2], [3]]".into(), "an array has 1 items, and an earlier one 2"),
         ("", b"[[1, 2], 3]".into(), "not all at one depth"),

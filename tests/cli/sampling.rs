@@ -88,7 +88,7 @@ fn a_list_can_be_json_or_in_a_file_and_its_length_is_the_position() {
     };
     let in_file = |bytes: &[u8]| sample(&format!("@{}", save(&folder, bytes).display()));
     let expected = sample("1805,1109").stdout;
-    for form in ["[1805, 1109]", "[[1805, 1109]]", "1805 1109", "1805,\r\n1109,\r\n"] {
+    for form in ["[1805, 1109]", "[[1805, 1109]]", "1.805e+03 1109.0", "1805,\r\n1109,\r\n"] {
         assert_eq!(sample(form).stdout, expected, "{form}");
         assert_eq!(in_file(format!("\u{FEFF}{form}").as_bytes()).stdout, expected, "{form}");
     }
@@ -98,6 +98,7 @@ fn a_list_can_be_json_or_in_a_file_and_its_length_is_the_position() {
     assert_ne!(long, expected);
     assert_fails(in_file(b"[1, 2.5]"), &["my logits", "\"2.5\" is not a token id"]);
     assert_fails(in_file(&npy("<i4", "False", "(1,)", &[1.0])), &["not text or JSON"]);
+    assert_fails(in_file(&b"1,".repeat((1 << 22) + 1)), &["past the limit of 4194304 items"]);
     assert_fails(sample("@absent"), &["cannot read absent"]);
     assert!(text(&sample("").stderr).contains("penalties change nothing without --history"));
 }

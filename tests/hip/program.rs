@@ -164,6 +164,7 @@ fn the_runtime_is_loaded_on_demand_from_the_folder_that_is_named() {
     }
     assert_says(with("argmax --backend hip", broken, whole), 1, &[broken, "does not load"]);
     assert_says(with("argmax", broken, ""), 0, &[]);
+    assert_says(with("devices", broken, ""), 0, &["does not load"]);
     // The runtime that the program has already comes before any other.
     assert_says(run("argmax --backend hip", &[("HIP_PATH", broken)]), 0, &["test runtime"]);
 }

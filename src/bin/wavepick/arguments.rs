@@ -131,10 +131,10 @@ pub struct Sample {
     /// The tokens that end a text, such as 2,7
     #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
     pub stop: Vec<List<u32>>,
-    /// Ban the stop tokens until the history has N tokens after the prompt
+    /// Ban the stop tokens until the history has N tokens after --prompt-length
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub min_tokens: usize,
-    /// Draw nothing once the history has N tokens after the prompt; -1 is off
+    /// Draw nothing once the history has N tokens after --prompt-length; -1 is off
     #[arg(long, value_name = "N", default_value_t = -1, allow_hyphen_values = true)]
     pub max_tokens: i64,
     /// Print the N likeliest tokens, up to 256, with their final log-probabilities

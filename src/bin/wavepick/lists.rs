@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-/// Room for the longest history, indented.
+/// The longest history.
+const MOST_ITEMS: usize = 1 << 22;
+/// Room for that, indented.
 const LONGEST_FILE: u64 = 64 << 20;
 
 /// Parses one item, or says what it is not.
@@ -60,23 +62,22 @@ fn items<T>(text: &str, item: Parser<T>) -> Result<Vec<T>, String> {
             format!("{:?} is not {kind}", word.chars().take(40).collect::<String>())
         })
     };
-    let mut items = Vec::new();
-    for part in text.split_terminator(',').map(str::trim) {
+    let words = text.split_terminator(',').map(str::trim).flat_map(|part| {
         // Spaces part items too, but for those around a bias's `=`.
-        if part.is_empty() || part.matches('=').count() == 1 {
-            items.push(parse(part)?);
-        } else {
-            part.split_whitespace()
-                .try_for_each(|word| parse(word).map(|item| items.push(item)))?;
-        }
+        let is_one = part.is_empty() || part.matches('=').count() == 1;
+        is_one.then_some(part).into_iter().chain(part.split_whitespace().filter(move |_| !is_one))
+    });
+    if words.clone().nth(MOST_ITEMS).is_some() {
+        return Err(format!("the list is past the limit of {MOST_ITEMS} items"));
     }
-    Ok(items)
+    words.map(parse).collect()
 }
 
 /// An id that fits no vocabulary, such as a negative placeholder, becomes `NONE` and is ignored.
 pub fn token(text: &str) -> Result<u32, &'static str> {
-    let id: i128 = text.parse().map_err(|_| "a token id")?;
-    Ok(u32::try_from(id).unwrap_or(wavepick::NONE))
+    // `np.savetxt` writes whole numbers as floats.
+    let id = text.parse().ok().filter(|id: &f64| id.fract() == 0.0).ok_or("a token id")?;
+    Ok(u32::try_from(id as i64).unwrap_or(wavepick::NONE))
 }
 
 pub fn bias(text: &str) -> Result<(u32, f32), &'static str> {

@@ -22,6 +22,12 @@ fn main() -> ExitCode {
         unsafe { env::set_var("XDG_RUNTIME_DIR", "/nonexistent") };
     }
     let Arguments { command, target, json } = Arguments::parse();
+    // A driver starts many threads, and glibc would set 64 MiB of `ulimit -v` aside for each.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if !matches!(command, Command::Check(_) | Command::Bench(_)) {
+        // SAFETY: It only sets a limit of the allocator.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    }
     let mut out = output::Output::new(json);
     let done = match &command {
         Command::Devices => commands::devices::run(&target, &mut out),

@@ -8,7 +8,7 @@ use crate::output::note;
 
 #[derive(Args)]
 pub struct Target {
-    /// auto takes the best GPU, through HIP if it can, or else the CPU; a named backend never falls back
+    /// auto takes the best GPU, or else the CPU; a named backend never falls back
     #[arg(long, global = true, value_enum, default_value_t = Choice::Auto, display_order = 100)]
     backend: Choice,
     /// A device's number in `wavepick devices`, or part of its name
@@ -58,6 +58,16 @@ impl Target {
         });
         if devices.is_empty() {
             bail!("--device {wanted} matches none of: {}", known.join(", "));
+        }
+        Ok(devices)
+    }
+
+    /// As [`devices`](Self::devices), for a command that would have used HIP beside the others.
+    pub fn devices_noting_hip(&self) -> Result<Vec<(usize, DeviceInfo)>> {
+        let devices = self.devices()?;
+        let has_hip = devices.iter().any(|(_, device)| device.backend == Backend::Hip);
+        if cfg!(feature = "hip") && self.is_automatic() && !has_hip {
+            Picker::open(Backend::Hip).err().into_iter().for_each(note);
         }
         Ok(devices)
     }

@@ -81,8 +81,9 @@ fn sequence(
 }
 
 fn stop_token(request: &Sampling) -> Option<u32> {
-    let is_generated_stop =
-        |last: &u32| row::generated(request) > 0 && request.stop_tokens.contains(last);
+    let is_generated_stop = |last: &u32| {
+        row::generated(request) > 0 && *last != NONE && request.stop_tokens.contains(last)
+    };
     request.stopped_at.or(request.history.last().copied().filter(is_generated_stop))
 }
 

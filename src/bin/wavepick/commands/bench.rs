@@ -87,7 +87,8 @@ fn time_sweeps(
 }
 
 fn devices(suite: Suite, target: &Target) -> Result<Vec<DeviceInfo>> {
-    let mut devices: Vec<_> = target.devices()?.into_iter().map(|(_, device)| device).collect();
+    let mut devices: Vec<_> =
+        target.devices_noting_hip()?.into_iter().map(|(_, device)| device).collect();
     // A software driver is timed only when it is asked for.
     devices.retain(|device| !target.is_automatic() || device.kind != DeviceKind::Software);
     devices.retain(|device| suite == Suite::Workloads || device.kind != DeviceKind::Cpu);

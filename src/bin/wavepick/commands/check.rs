@@ -19,7 +19,7 @@ pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> R
             .map(|&profile| Subject::new(device, profile))
             .collect()
     };
-    let matches = target.devices()?.into_iter().map(|(_, device)| device);
+    let matches = target.devices_noting_hip()?.into_iter().map(|(_, device)| device);
     let (mut devices, mut subjects, mut owners) = (Vec::new(), Vec::new(), Vec::new());
     for (device, own) in open_some(matches, usize::MAX, in_each_profile)? {
         for subject in own {

@@ -7,7 +7,7 @@ use crate::output::Output;
 use crate::target::Target;
 
 pub fn run(target: &Target, out: &mut Output) -> Result<()> {
-    let devices = target.devices()?;
+    let devices = target.devices_noting_hip()?;
     if out.json {
         return devices.iter().try_for_each(|(number, device)| {
             let sizes = device.subgroup_sizes.as_ref().map(|sizes| [sizes.start(), sizes.end()]);

@@ -18,7 +18,9 @@ pub fn recognises(first: &[u8], may_be_bare: bool) -> bool {
     let text = encoding_rs::UTF_8.decode(first).0;
     let is_text =
         text.chars().all(|letter| letter.is_ascii_graphic() || letter.is_ascii_whitespace());
-    is_text && (!may_be_bare || text.trim_start().starts_with('[') || text.len() > 32)
+    let is_numbers =
+        text.chars().all(|letter| "0123456789.,+-e".contains(letter) || letter.is_whitespace());
+    is_text && (!may_be_bare || is_numbers || text.trim_start().starts_with('[') || text.len() > 32)
 }
 
 pub(super) fn read(source: &mut Source, reading: &Reading) -> Result<Matrix> {

@@ -64,7 +64,11 @@ impl Settings {
         if flags.min_tokens > 0 && stop_tokens.is_empty() {
             note("--min-tokens changes nothing without --stop");
         }
-        if flags.draws > 1 && (flags.min_tokens > 0 || flags.max_tokens >= 0) {
+        let counts_tokens = flags.min_tokens > 0 || flags.max_tokens >= 0;
+        if counts_tokens && !history.is_empty() && flags.prompt_length.is_none() {
+            note("without --prompt-length, --min-tokens and --max-tokens count none of --history");
+        }
+        if counts_tokens && flags.draws > 1 {
             note("--min-tokens and --max-tokens count --history, which --draws does not extend");
         }
         Ok(settings)
