@@ -25,6 +25,7 @@
 #include "sample_race.hip"
 #include "sample_select.hip"
 #include "sample_survey.hip"
+#include "top_k_quad.hip"
 #include "top_k_select.hip"
 #include "top_k_wave.hip"
 #include "verify_accept.hip"
@@ -98,6 +99,9 @@ KERNEL(wavepick_sample_race_4, STREAM_THREADS, sample_race<4>)
 KERNEL(wavepick_sample_select_0, SAMPLER_THREADS, sample_select<false>)
 KERNEL(wavepick_sample_select_1, SAMPLER_THREADS, sample_select<true>)
 KERNEL(wavepick_sample_survey, STREAM_THREADS, sample_survey)
+KERNEL(wavepick_top_k_quad_4, STREAM_THREADS, top_k_quad<4>)
+KERNEL(wavepick_top_k_quad_8, STREAM_THREADS, top_k_quad<8>)
+KERNEL(wavepick_top_k_quad_16, STREAM_THREADS, top_k_quad<16>)
 KERNEL(wavepick_top_k_select_0, MOST_TOP_K_THREADS, top_k_select<false>)
 KERNEL(wavepick_top_k_select_0_4_0, MOST_TOP_K_THREADS, top_k_select<false, 4, false>)
 KERNEL(wavepick_top_k_select_0_4_1, MOST_TOP_K_THREADS, top_k_select<false, 4, true>)

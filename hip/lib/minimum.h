@@ -34,3 +34,22 @@ DEVICE void seek_other_token(const Request& request, u32* found) {
         }
     }
 }
+
+// Patches the stop tokens among `size` from `first`, in scratch and in the tile's `patches`.
+DEVICE void ban_stop_tokens(const Request& request, u32 first, u32 size, u32* patches) {
+    static LDS u32 has_other_token;
+    if (!has_stop_token(request, first, size)) return;
+    if (thread_index() == 0) has_other_token = 0;
+    barrier();
+    seek_other_token(request, &has_other_token);
+    barrier();
+    KEEP_ROLLED
+    for (u32 place = thread_index(); place < size && has_other_token; place += STREAM_THREADS) {
+        u32 token = first + place;
+        if (!has_stop_token(request, token, 1)) continue;
+        // A NaN stays one, so that its row is still flagged.
+        u32 key = lesser(key_of(request.row.float_bits(token)), KEY_WORST_INFINITY);
+        patches[place] = request.row.scratch[request.given.params.patches_offset + token] = key;
+    }
+    barrier();
+}

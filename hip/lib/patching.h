@@ -5,6 +5,7 @@
 // written. The bounds on what is read are those of `touches.h`.
 #pragma once
 
+#include "minimum.h"
 #include "touches.h"
 #include "wave.h"
 
@@ -30,13 +31,11 @@ DEVICE u32 penalised(const Request& request, u32 logit, u32 count) {
     return count == 0 ? repeated : float_subtract(repeated, amount);
 }
 
-DEVICE u32 patched_key(const Request& request, u32 token, u32 touch, bool has_other_token) {
+DEVICE u32 patched_key(const Request& request, u32 token, u32 touch) {
     u32 logit = request.row.float_bits(token);
     // A NaN stays one under a ban, so that its row is still flagged.
-    if (key_of(logit) == KEY_NAN) return KEY_NAN;
-    if ((touch & STOPS_TOO_SOON) != 0 && has_other_token) return KEY_WORST_INFINITY;
-    if (touch >= HAS_BIAS) logit = biased(request, logit, token);
-    if (touch % STOPS_TOO_SOON != 0 && is_finite(logit))
+    if (touch >= HAS_BIAS && key_of(logit) != KEY_NAN) logit = biased(request, logit, token);
+    if ((touch & ~HAS_BIAS) != 0 && is_finite(logit))
         logit = penalised(request, logit, touch % IN_PROMPT);
     return key_of(logit);
 }
@@ -55,12 +54,15 @@ DEVICE Keys<1> patch_tile(const Request& request, u32 tile) {
         for (u32 entry = thread; entry < touched.count; entry += STREAM_THREADS) {
             // The token's touch gives way to its key.
             u32 place = touched.places[entry];
-            u32 key = patched_key(
-                request, first + place, touched.touches[place], touched.has_other_token);
+            u32 key = patched_key(request, first + place, touched.touches[place]);
             touched.touches[place] = request.row.scratch[params.patches_offset + first + place] =
                 key;
         }
         barrier();
+        // This comes last, as it would otherwise take registers from every request.
+        if (request.is_too_short()) {
+            ban_stop_tokens(request.reopened(), first, touches.size, touched.touches);
+        }
         own.load_octet(0, touched.touches + 8 * thread);
     }
     u32 marks = 0;
@@ -78,7 +80,10 @@ DEVICE Keys<1> load_and_patch_tile(const Request& request, u32 tile) {
     row.overlay.layers &= ~Overlay::PATCHED;
     u32 octet = tile * STREAM_THREADS + thread_index();
     Fetched<1> fetched = row.fetch(Places<1>{{octet}});
-    Keys<1> patches = patch_tile(request, tile), keys = row.decode(fetched);
+    Keys<1> patches = patch_tile(request, tile);
+    // Fetched again, so that it holds no registers through the search for another token.
+    if (request.is_too_short()) fetched = row.fetch(Places<1>{{octet}});
+    Keys<1> keys = row.decode(fetched);
     u32 allowed = fetched.changes[0].allowed >> octet % RUN_OCTETS * 8;
     UNROLL(i, 8) {
         u32 patch = patches.octet[0][i];

@@ -50,6 +50,7 @@ struct Request {
 
     // With the draft's earlier tokens.
     DEVICE u32 history_length() const { return word(SLOT_LENGTH) + slot.drafted; }
+    DEVICE bool is_too_short() const { return history_length() < word(SLOT_MIN_LENGTH); }
 
     // From 1 to the row's length, or 0 for an empty row.
     DEVICE u32 top_k() const { return lesser(is_greedy() ? 1 : word(SLOT_TOP_K), row.length); }

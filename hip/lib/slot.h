@@ -14,6 +14,7 @@ DEVICE u32 slot_of(const Arguments& given, u32 batch_row) {
 // How many entries of a sorted list are for lower tokens. They lie `gap` words apart.
 DEVICE u32 first_entry_from(u32 token, const u32* list, u32 gap, u32 count) {
     u32 entry = 0;
+    KEEP_ROLLED
     for (u32 step = 1u << highest_bit(count | 1); step > 0; step /= 2) {
         if (entry + step <= count && list[gap * (entry + step - 1)] < token) entry += step;
     }

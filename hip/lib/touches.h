@@ -1,25 +1,23 @@
-// Counts, in LDS, how a request's window, bias and minimum touch each token of a tile, and lists
-// the tokens that they touch. The tile has one octet a thread.
+// Counts, in LDS, how a request's window and bias touch each token of a tile, and lists the tokens
+// that they touch. The tile has one octet a thread.
 //
-// Every tile reads the whole of the lists, and drops the ids outside it. The window is clamped to
+// Every tile reads the whole of both lists, and drops the ids outside it. The window is clamped to
 // the ring's capacity, and a draft to the rows of its sequence. A token is listed only by its first
 // touch, so the list is no longer than the tile.
 #pragma once
 
-#include "minimum.h"
+#include "request.h"
 
 constexpr u32 PATCH_TILE = 8 * STREAM_THREADS;
 
 // A token's touch is these flags, and how often it came after the prompt.
-constexpr u32 IN_PROMPT = 0x20000000;
-constexpr u32 STOPS_TOO_SOON = 0x40000000;
+constexpr u32 IN_PROMPT = 0x40000000;
 constexpr u32 HAS_BIAS = 0x80000000;
 
 struct alignas(16) Touched {
     u32 touches[PATCH_TILE];
     u16 places[PATCH_TILE];
     u32 count;
-    u32 has_other_token;
 };
 
 struct Touches {
@@ -77,7 +75,7 @@ struct Touches {
     DEVICE void count() const {
         u32 thread = thread_index();
         UNROLL(half, 2) store_quad(touched.touches + 4 * (half * STREAM_THREADS + thread), {});
-        if (thread == 0) touched.count = touched.has_other_token = 0;
+        if (thread == 0) touched.count = 0;
         barrier();
 
         u32 length = request.word(SLOT_LENGTH), drafted = request.slot.drafted;
@@ -86,16 +84,7 @@ struct Touches {
         if (from_ring != 0) touch_by_ring(from_ring);
         if (thread < from_draft) {
             u32 token = request.given.drafts[request.batch_row - thread - 1];
-            touch_by_history(token, request.history_length() - thread - 1);
-        }
-        bool is_too_short = request.history_length() < request.word(SLOT_MIN_LENGTH);
-        if (is_too_short && has_stop_token(request, first, size)) {
-            seek_other_token(request, &touched.has_other_token);
-            KEEP_ROLLED
-            for (u32 entry = thread; entry < request.word(SLOT_STOP_COUNT);
-                entry += STREAM_THREADS) {
-                touch(request.slot.stop_tokens()[entry], STOPS_TOO_SOON);
-            }
+            touch_by_history(token, length + drafted - thread - 1);
         }
         KEEP_ROLLED
         for (u32 entry = thread; entry < request.bias_count(); entry += STREAM_THREADS) {

@@ -43,7 +43,10 @@ var<private> row: Row;
 
 fn open_row(invocation: Invocation) {
     enter(invocation);
-    let index = invocation.group.y;
+    open_row_at(invocation.group.y);
+}
+
+fn open_row_at(index: u32) {
     var start = 0u;
     var length = params.columns;
 #if IS_TOP_K

@@ -69,7 +69,7 @@ impl Variant {
     pub fn new(kernel: &Kernel, element: ElementType) -> Self {
         let compiled_in: &[&str] = match kernel.name {
             "argmax_reduce" | "log_sum_reduce" | "report_reduce" | "run_maxima" | "sample_race"
-            | "top_k_wave" => &["OCTETS"],
+            | "top_k_quad" | "top_k_wave" => &["OCTETS"],
             "sample_maxima" => &["OCTETS", "PATCHES_HERE", "HAS_PREFIX"],
             "sample_prefix" | "sample_select" => &["RUNS"],
             // A row that would take more rounds gets the longest span, and may stay in registers.

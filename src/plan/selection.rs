@@ -1,13 +1,23 @@
-//! How a workgroup, or a native wave, is sized to select from a row.
+//! How a workgroup, a quad or a native wave is sized to select from a row.
 
 use super::tuning::{
     COLUMNS_PER_WINNER, COUNTING_MAX, LARGE_BATCH, LARGEST_SHORTLIST_K, LEAST_SAMPLED_K,
-    LONGEST_DIRECT_ROW, LONGEST_FOR_RUNS, LONGEST_NATIVE_LIST, MAX_OCTETS, MOST_BUCKETS,
-    MOST_TOP_K_THREADS, NATIVE_VALUE_SPAN, OVERLAID_VALUE_SPAN, PREFIX_SPANS, RUN, SAMPLER_THREADS,
-    SHORTEST_SAMPLED_ROW, SMALL_BATCH_OCTETS, SMALL_K, STREAM_THREADS, WAVE_K,
+    LONGEST_DIRECT_ROW, LONGEST_FOR_RUNS, LONGEST_NATIVE_LIST, LONGEST_QUAD_ROW, MAX_OCTETS,
+    MOST_BUCKETS, MOST_TOP_K_THREADS, NATIVE_VALUE_SPAN, OVERLAID_VALUE_SPAN, PREFIX_SPANS, QUAD_K,
+    QUAD_ROWS_PER_WINNER, RUN, SAMPLER_THREADS, SHORTEST_SAMPLED_ROW, SMALL_BATCH_OCTETS, SMALL_K,
+    STREAM_THREADS, WAVE_K,
 };
 use super::{Capabilities, Kernel};
-use crate::Shape;
+use crate::{Shape, TopK};
+
+/// The octets that each thread watches, where four can take a whole row of top-k. Their rounds give
+/// the winners by rank.
+pub(crate) fn octets_in_quad(shape: &Shape, options: &TopK) -> Option<u32> {
+    let most_k = if options.index_order { 1 } else { QUAD_K };
+    let fits = shape.columns <= LONGEST_QUAD_ROW && (1..=most_k).contains(&options.k);
+    let octets = (shape.columns as u32).div_ceil(RUN).next_power_of_two().max(MAX_OCTETS);
+    (fits && shape.rows >= QUAD_ROWS_PER_WINNER * options.k.max(2)).then_some(octets)
+}
 
 /// The octets that each lane holds, where a wave can take a whole row of top-k.
 pub(crate) fn octets_in_wave(shape: &Shape, k: u32, device: &Capabilities) -> Option<u32> {

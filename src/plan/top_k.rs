@@ -1,8 +1,8 @@
 //! Top-k's paths, and log-sum-exp.
 
-use super::selection::{Selection, octets_in_wave};
+use super::selection::{Selection, octets_in_quad, octets_in_wave};
 use super::tiling::Tiling;
-use super::tuning::{RUN, SMALL_K, SORT_BLOCK, STREAM_THREADS};
+use super::tuning::{MAX_OCTETS, RUN, SMALL_K, SORT_BLOCK, STREAM_THREADS};
 use super::{Capabilities, Grid, Kernel, Plan, Step};
 use crate::{ElementType, Shape, TopK};
 
@@ -14,7 +14,11 @@ pub(crate) fn plan(
 ) -> Plan {
     let mut plan = Plan::default();
     let k = options.k as u32;
-    if k == 1 {
+    if let Some(octets) = octets_in_quad(largest, options) {
+        let kernel = Kernel::new("top_k_quad", STREAM_THREADS).with("OCTETS", octets);
+        let grid = Grid::Stripes { stripes: 1, rows: STREAM_THREADS / 4 };
+        plan.steps.push(kernel.with("BATCHES", octets / MAX_OCTETS).on(grid));
+    } else if k == 1 {
         reduce(&mut plan, ["argmax_reduce", "argmax_finish"], largest, device);
     } else if k > 1 {
         if let Some(octets) = octets_in_wave(largest, k, device) {

@@ -55,6 +55,13 @@ pub(crate) const MOST_TOP_K_THREADS: u32 = 1024;
 /// The sampler's workgroups have a thread for each kept token, and for each bin of a survey.
 pub(crate) const SAMPLER_THREADS: u32 = SMALL_K;
 
+/// Up to this length and this k, four threads can hold a tournament in a row.
+pub(crate) const LONGEST_QUAD_ROW: usize = 512;
+pub(crate) const QUAD_K: usize = 16;
+/// Its k rounds wait on each other, so it pays only with so many rows for each, and for two
+/// at least.
+pub(crate) const QUAD_ROWS_PER_WINNER: usize = 768;
+
 /// On RDNA, the most octets that a thread reads in each of several rounds, under a mask or
 /// patches. With more, RADV spills scalar registers.
 pub(crate) const OVERLAID_VALUE_SPAN: u32 = 2;

@@ -23,7 +23,8 @@ pub(super) const KERNELS: &[(&str, &str)] = files!("shaders":
     "log_sum_finish" "log_sum_reduce" "markov_pick" "markov_score" "radix_clear" "radix_count"
     "radix_mark" "radix_scan" "radix_scatter" "report_reduce" "report_select" "run_maxima"
     "sample_finish" "sample_maxima" "sample_patch" "sample_prefix" "sample_race" "sample_select"
-    "sample_survey" "top_k_select" "verify_accept" "winners_finish" "winners_merge" "winners_sort"
+    "sample_survey" "top_k_quad" "top_k_select" "verify_accept" "winners_finish" "winners_merge"
+    "winners_sort"
 );
 
 const LIBRARY: &[(&str, &str)] = files!("shaders/lib":

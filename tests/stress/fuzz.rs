@@ -71,6 +71,11 @@ fn top_k_of_short_rows() {
 }
 
 #[test]
+fn top_k_of_many_short_rows() {
+    fuzz_top_k(ElementType::Bf16, Shape::new(1600, 70), 2, true);
+}
+
+#[test]
 fn top_k_of_long_rows() {
     fuzz_top_k(ElementType::F32, Shape::new(3, 20_000), 50, false);
 }

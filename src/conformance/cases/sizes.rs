@@ -1,20 +1,21 @@
-//! Every size of tile and of wave-held row. The planner takes those from the largest shape, so small
+//! Every size of tile, and of row that a wave or a quad holds. The planner takes those from the largest shape, so small
 //! inputs reach them all.
 
 use fastrand::Rng;
 
-use super::{LONG, Sink, around};
+use super::{ELEMENTS, LONG, Sink, around};
 use crate::conformance::Tier;
 use crate::conformance::case::Case;
 use crate::conformance::matrix::Matrix;
 use crate::conformance::rows::{self, PATTERNS, Pattern};
-use crate::plan::tuning::WAVE_K;
+use crate::plan::tuning::{LONGEST_QUAD_ROW, QUAD_K, QUAD_ROWS_PER_WINNER, WAVE_K};
 use crate::{ElementType, LogProbs, SamplerOptions, Sampling, TopK};
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     let rng = &mut Rng::with_seed(9);
     tiles(rng, sink);
     short_rows(tier, rng, sink);
+    tournaments(rng, sink);
 }
 
 /// Larger batches get two octets a thread, and then four.
@@ -57,5 +58,30 @@ fn short_rows(tier: Tier, rng: &mut Rng, sink: Sink) {
             let case = Case::top_k(name, matrix, options.clone());
             sink(case.with_lengths(lengths.iter().map(|&length| length as i32).collect()));
         }
+    }
+}
+
+/// In a large batch, a quad takes a short row. Its workgroup's 64 rows can differ in every way.
+fn tournaments(rng: &mut Rng, sink: Sink) {
+    let shapes =
+        [(100, 2, true), (256, 8, false), (LONGEST_QUAD_ROW, QUAD_K, false), (77, 1, false)];
+    for ((columns, k, smallest), element) in
+        shapes.into_iter().zip(ELEMENTS.into_iter().rev().cycle())
+    {
+        let options = TopK::new(k).smallest(smallest).values(true);
+        let patterns: Vec<_> = PATTERNS.into_iter().cycle().take(150).collect();
+        let dense = rows::matrix(element, &patterns, columns, k, rng);
+        let case = |name: &str, matrix| {
+            let name = format!("a tournament in {name} of {columns} {element:?}, {options:?}");
+            Case::top_k(name, matrix, options.clone())
+                .prepared_for(QUAD_ROWS_PER_WINNER * k.max(2), columns)
+        };
+        sink(case("whole rows", dense.clone()));
+
+        let mut split = case("parts of rows", rows::spaced(&dense, 3, 1));
+        split.starts = Some((0..150).map(|_| rng.i32(0..9)).collect());
+        split.device.binding_limit = Some((70 * columns * element.bytes()) as u64);
+        let length = |row| if row < 75 { row / 2 } else { rng.i32(0..=columns as i32) };
+        sink(split.with_lengths((0..150).map(length).collect()));
     }
 }
