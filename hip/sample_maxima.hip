@@ -21,7 +21,7 @@ DEVICE void sample_maxima(const Arguments& given) {
     if constexpr (PATCHES_HERE) keys = load_and_patch_tile(request, tile);
     // Under a promise of a small top-k every row needs this pass, so no load waits for the slot.
     if constexpr (HAS_PREFIX) {
-        Route route = request.route();
+        Route route = PATCHES_HERE ? request.reopened().route() : request.route();
         if (route == Route::RACE || route == Route::REFUSED) return;
         if (tile == 0 && route == Route::PREFIX) Bins::in_scratch(request).clear(group.thread);
     }

@@ -17,10 +17,11 @@ template <u32 OCTETS> DEVICE void top_k_quad(const Arguments& given) {
     u32 member = thread_index() % 4;
     Row row = open_range(given, lesser(index, given.constants.rows - 1));
 
+    // Left to itself, clang would put the maxima off and hold every key until then.
     u32 best_left[OCTETS];
     UNROLL(batch, OCTETS / MAX_OCTETS) {
         Keys<MAX_OCTETS> keys = row.load(spaced<MAX_OCTETS>(4 * MAX_OCTETS * batch + member, 4));
-        UNROLL(i, MAX_OCTETS) best_left[MAX_OCTETS * batch + i] = keys.max_of(i);
+        UNROLL(i, MAX_OCTETS) best_left[MAX_OCTETS * batch + i] = own_afresh(keys.max_of(i));
     }
 
     // The last winner. Only what ranks after it is left.
