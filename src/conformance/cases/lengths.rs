@@ -156,6 +156,15 @@ fn maximum(add: EveryPath) {
         let case = Case::sample("a stop token ends a text, and not a prompt", rows(3), requests);
         gives(case, &[(1, OK), (1, OK), (0, STOPPED | SKIPPED)])
     });
+    add(&|| {
+        let ending = |stop| at(0.0).history(&[stop]).prompt_length(0).stop_tokens(&[stop]);
+        let case = Case::sample(
+            "a stop outside the row is never repeated",
+            rows(2),
+            vec![ending(999), ending(NONE)],
+        );
+        gives(case, &[(NONE, Status::BAD_SETTINGS), (1, OK)])
+    });
 }
 
 fn full_rings(add: EveryPath) {

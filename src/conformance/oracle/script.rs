@@ -51,7 +51,9 @@ fn sequence(
         let mask = script.mask_map.as_ref().map_or(NONE, |map| map[row]);
         let draw = if mask != NONE && mask as usize >= mask_count {
             Draw::empty(Status::BAD_MAP)
-        } else if script.is_spoiled(slot) {
+        } else if script.is_spoiled(slot)
+            || stop_token(&ahead) >= Some(case.matrix.shape.columns as u32)
+        {
             Draw::empty(Status::BAD_SETTINGS)
         } else if let Some(stop) = stop_token(&ahead) {
             Draw { token: Some(stop), ..Draw::empty(Status::STOPPED | Status::SKIPPED) }
