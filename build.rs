@@ -98,7 +98,7 @@ fn write_list(out: &Path, entries: &str, clang: &Path) -> Result<(), String> {
     fs::write(out.join("code_objects.rs"), list).map_err(|error| error.to_string())
 }
 
-/// ROCm's own compilers come first, from the install whose runtime `src/hip/runtime.rs` takes.
+/// ROCm's own compilers come first, from the install whose runtime `src/backend/hip/runtime.rs` takes.
 fn candidates() -> Vec<PathBuf> {
     if let Some(named) = setting("WAVEPICK_HIP_CLANG") {
         return vec![named.into()];

@@ -22,13 +22,12 @@
 //! `wgpu30` module, which records into its own command buffers, or the `hip` module, which launches
 //! on its own stream. Each module has a cargo feature of its name.
 
+mod backend;
 mod cpu;
 mod device;
 mod element;
 mod error;
 mod exact;
-#[cfg(feature = "hip")]
-pub mod hip;
 mod logits;
 mod ops;
 mod picker;
@@ -37,10 +36,12 @@ mod plan;
 mod shape;
 #[cfg(has_gpu)]
 mod wait;
+#[cfg(feature = "hip")]
+pub use backend::hip;
 #[cfg(feature = "wgpu30")]
-pub mod wgpu30;
+pub use backend::wgpu30;
 #[cfg(feature = "wgpu31")]
-pub mod wgpu31;
+pub use backend::wgpu31;
 
 // The one that `Picker` and `devices` use.
 #[cfg(all(feature = "wgpu30", not(feature = "wgpu31")))]

@@ -34,7 +34,7 @@ mod bound;
 mod context;
 pub(crate) mod devices;
 #[allow(clippy::duplicate_mod, reason = "each backend builds it over its own types")]
-#[path = "../engine/mod.rs"]
+#[path = "../../engine/mod.rs"]
 pub(crate) mod engine;
 mod ffi;
 #[cfg(feature = "cli")]

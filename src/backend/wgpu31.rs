@@ -41,7 +41,7 @@ pub use ::wgpu31 as wgpu;
 // The source names no wgpu version, so that each supported one can be built from it.
 #[path = "wgpu/mod.rs"]
 pub(crate) mod backend;
-#[path = "engine/mod.rs"]
+#[path = "../engine/mod.rs"]
 pub(crate) mod engine;
 
 pub use backend::public::*;

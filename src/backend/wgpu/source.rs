@@ -14,7 +14,7 @@ use crate::plan::{Kernel, shared_constants};
 
 macro_rules! files {
     ($folder:literal: $($stem:literal)*) => {
-        &[$(($stem, include_str!(concat!("../../", $folder, "/", $stem, ".wgsl")))),*]
+        &[$(($stem, include_str!(concat!("../../../", $folder, "/", $stem, ".wgsl")))),*]
     };
 }
 

@@ -15,7 +15,7 @@ pub use ::wgpu30 as wgpu;
 pub(crate) mod backend;
 #[allow(clippy::duplicate_mod, reason = "each backend builds it over its own types")]
 #[cfg_attr(feature = "wgpu31", allow(unused, reason = "the slice level uses the newest wgpu"))]
-#[path = "engine/mod.rs"]
+#[path = "../engine/mod.rs"]
 pub(crate) mod engine;
 
 pub use backend::public::*;
