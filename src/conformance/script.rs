@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::oracle::has_outgrown_ring;
 use crate::ops::masks::Masks;
 use crate::{Progress, SamplerOptions, Sampling, Shape, SlotCapacity, Status};
 
@@ -76,24 +77,12 @@ impl Script {
         self.drafts.as_ref().map_or(&[], |drafts| &drafts[rows.start..rows.end - 1])
     }
 
-    /// Whether the penalties need a token that the request's slot has dropped.
-    pub fn has_outgrown_ring(&self, request: &Sampling) -> bool {
-        let Some(last_dropped) = request.history.len().checked_sub(self.capacity.history + 1)
-        else {
-            return false;
-        };
-        let is_in_prompt = last_dropped < request.prompt_length.unwrap_or(0);
-        request.has_penalties()
-            && request.penalty_window > self.capacity.history
-            && (request.repetition_penalty != 1.0 || !is_in_prompt)
-    }
-
     /// What reading a request's slot back gives.
     pub fn progress(&self, request: &Sampling) -> Progress {
         let dropped = request.history.len().saturating_sub(self.capacity.history);
         let (history, progress) = (request.history[dropped..].to_vec(), request.progress());
-        let ended =
-            progress.ended.or(self.has_outgrown_ring(request).then_some(Status::HISTORY_FULL));
+        let is_full = has_outgrown_ring(request, self.capacity.history);
+        let ended = progress.ended.or(is_full.then_some(Status::HISTORY_FULL));
         Progress { history, dropped, ended, ..progress }
     }
 

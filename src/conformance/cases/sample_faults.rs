@@ -6,7 +6,7 @@ use crate::conformance::Tier;
 use crate::conformance::answer::Answer;
 use crate::conformance::case::Case;
 use crate::conformance::matrix::Matrix;
-use crate::exact::noise::Noise;
+use crate::conformance::oracle::arithmetic;
 use crate::{ElementType, LogProbs, SamplerOptions, Sampling, Shape, Status};
 
 pub(super) fn each(tier: Tier, sink: Sink) {
@@ -125,9 +125,8 @@ fn noise(add: EveryPath) {
         let case =
             Case::sample("extreme words", Matrix::repeated(6, &[-INF, 0.0, -100.0]), extreme());
         case.where_answer(|answer| {
-            let is_extreme = |&(token, word, seed, position)| {
-                Noise { seed, stream: 0, position }.word(token) == word
-            };
+            let is_extreme =
+                |&(token, word, seed, position)| arithmetic::word(seed, 0, position, token) == word;
             EXTREME_WORDS.iter().all(is_extreme) && answer.tokens() == [Some(1); 6]
         })
     });

@@ -102,8 +102,9 @@ pub(crate) fn markov(inputs: &MarkovInputs, logits: &Matrix, tokens: &[u32]) -> 
     for (step, &token) in tokens.iter().enumerate() {
         let embedding: Vec<_> =
             weights_of(&inputs.embeddings, last).iter().map(|z| z.0 as f32).collect();
-        let logit =
-            |column: usize| logits.decode(logits.words[shape.row_start(step) as usize + column]);
+        let logit = |column: usize| {
+            logits.decode(logits.words[shape.offset + step * shape.stride + column])
+        };
         let score = |column: usize| {
             let (product, tolerance) = product(&weights_of(&inputs.weights, column), &embedding);
             let score = f64::from(logit(column)) + product;
@@ -137,7 +138,7 @@ pub(crate) fn markov(inputs: &MarkovInputs, logits: &Matrix, tokens: &[u32]) -> 
 pub(crate) fn attention(inputs: &AttentionInputs, queries: &[f32], output: &[f32]) -> Verdict {
     let AttentionInputs { shape, kv, sinks, .. } = inputs;
     let ([start, count], width) = (inputs.ring.map(|value| value as usize), shape.width);
-    has_length(output.len(), shape.queries() * width)?;
+    has_length(output.len(), shape.tokens * shape.heads * width)?;
     let value = |row: usize, i: usize| f64::from(kv[(start + row) % shape.capacity * width + i]);
     for (place, query) in queries.chunks(width).enumerate() {
         let terms = |row| {

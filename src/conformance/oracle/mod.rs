@@ -1,7 +1,8 @@
 //! The contract, the slow and obvious way: sort the row as floats, and walk down it.
 //!
-//! It shares only the integer arithmetic with the backends, which its own tests hold to f64.
+//! It shares no code with the backends, so that a fault in theirs cannot hide in it.
 
+pub(crate) mod arithmetic;
 pub(crate) mod floats;
 mod row;
 mod script;
@@ -10,9 +11,10 @@ use std::cmp::Ordering;
 
 use super::answer::Answer;
 use super::case::{Case, Operation};
-use crate::{LogSumExp, NONE, Status, TopK};
+use super::matrix::Matrix;
+use crate::{LogSumExp, NONE, Shape, Status, TopK};
 pub(super) use row::draw;
-pub(super) use script::breaks;
+pub(super) use script::{breaks, has_outgrown_ring};
 
 pub(super) fn answer(case: &Case) -> Answer {
     match &case.operation {
@@ -48,7 +50,8 @@ fn top_k_of_rows(case: &Case, options: &TopK) -> Answer {
         let (words, values) = (row_words(case, row), row_values(case, row));
         let indices = top_k(&values, options);
         if options.values {
-            let spare = case.matrix.element.worst_bits(options.smallest);
+            let worst = if options.smallest { f32::INFINITY } else { f32::NEG_INFINITY };
+            let spare = Matrix::new(case.matrix.element, &[worst], Shape::new(1, 1)).words[0];
             let value = |&index: &u32| words.get(index as usize).copied().unwrap_or(spare);
             answer.values.extend(indices.iter().map(value));
         }

@@ -1,9 +1,7 @@
 //! One row's draw. Adjustments are done in f64 and rounded, which gives the same f32.
 
+use super::arithmetic::{gumbel, mass, min_p_distance, scores, word};
 use super::ranking;
-use crate::exact::mass::{mass, min_p_reach, top_p_fraction};
-use crate::exact::noise::{Noise, gumbel};
-use crate::exact::score::{Scale, distance};
 use crate::{Candidate, Draw, LogProbs, Sampling, Status};
 
 pub(in crate::conformance) fn draw(raw: &[f32], mask: Option<&[u32]>, request: &Sampling) -> Draw {
@@ -21,10 +19,12 @@ pub(in crate::conformance) fn draw(raw: &[f32], mask: Option<&[u32]>, request: &
     let kept = if greedy { &all[..1] } else { &all[..kept_count(&values, &all, request)] };
 
     let position = request.position.unwrap_or(request.history.len() as u32);
-    let noise = Noise { seed: request.current_seed(), stream: request.stream, position };
-    let scale = Scale::new(temperature);
+    let (seed, score) = (request.current_seed(), scores(temperature));
     let finish = |&&token: &&u32| {
-        (scale.score(values[token as usize]) + i64::from(gumbel(noise.word(token))), !token)
+        (
+            score(values[token as usize]) + gumbel(word(seed, request.stream, position, token)),
+            !token,
+        )
     };
     draw.token = kept.iter().max_by_key(finish).copied();
     draw.kept = Some(kept.len() as u32);
@@ -114,24 +114,27 @@ fn adjusted(raw: &[f32], mask: Option<&[u32]>, request: &Sampling) -> Vec<f32> {
 
 fn kept_count(values: &[f32], ranked: &[u32], request: &Sampling) -> usize {
     let order = request.order;
-    let scale = Scale::new(if order.temperature_last { 1.0 } else { request.temperature });
-    let score = |token: &u32| scale.score(values[*token as usize]);
+    let score = scores(if order.temperature_last { 1.0 } else { request.temperature });
+    let top = score(values[ranked[0] as usize]);
     let distances: Vec<_> =
-        ranked.iter().map(|token| distance(score(&ranked[0]), score(token))).collect();
+        ranked.iter().map(|&token| top.abs_diff(score(values[token as usize]))).collect();
     let by_top_k = if request.top_k == 0 { ranked.len() } else { request.top_k.min(ranked.len()) };
-    let reach = min_p_reach(request.min_p);
+    let reach = min_p_distance(request.min_p);
     let by_min_p = distances.iter().filter(|&&distance| distance <= reach).count();
-    let Some(fraction) = top_p_fraction(request.top_p) else { return by_top_k.min(by_min_p) };
+    if request.top_p == 1.0 {
+        return by_top_k.min(by_min_p);
+    }
 
     let measured = match (order.top_p_of_whole_row, order.min_p_first) {
         (true, _) => ranked.len(),
         (false, true) => by_top_k.min(by_min_p),
         (false, false) => by_top_k,
     };
-    let weigh = |&distance: &u32| u128::from(mass(distance));
-    let bar = distances[..measured].iter().map(weigh).sum::<u128>() * u128::from(fraction);
+    let weigh = |&distance: &u64| u128::from(mass(distance));
+    let fraction = (f64::from(request.top_p) * 2f64.powi(32)).ceil() as u128;
+    let bar = distances[..measured].iter().map(weigh).sum::<u128>() * fraction;
     let mut through = 0;
-    let stays = |distance: &&u32| {
+    let stays = |distance: &&u64| {
         let before = through;
         through += weigh(distance) << 32;
         if order.drop_crossing_token { through <= bar } else { before < bar }

@@ -6,8 +6,10 @@ use super::{row, row_values};
 use crate::conformance::answer::Answer;
 use crate::conformance::case::Case;
 use crate::conformance::script::Script;
-use crate::ops::{sample::Promise, verify::MAX_DRAFT};
+use crate::ops::sample::Promise;
 use crate::{Draw, NONE, SamplerOptions, Sampling, Status};
+
+const MAX_DRAFT: usize = 255;
 
 pub(super) fn play(case: &Case, script: &Script) -> Answer {
     let mut answer = Answer::default();
@@ -61,10 +63,10 @@ fn sequence(
             Draw::empty(Status::MAX_TOKENS | Status::SKIPPED)
         } else if breaks(&script.options, &ahead, case.matrix.shape.columns) {
             Draw::empty(Status::BROKEN_PROMISE)
-        } else if script.has_outgrown_ring(&ahead) {
+        } else if has_outgrown_ring(&ahead, script.capacity.history) {
             Draw::empty(Status::HISTORY_FULL)
         } else {
-            row::draw(&row_values(case, row), script.masks().of_row(row), &ahead)
+            row::draw(&row_values(case, row), mask_words(script, row), &ahead)
         };
         let (token, status) = (draw.token, draw.status);
         draws.push(draw);
@@ -80,6 +82,27 @@ fn sequence(
         *request = ahead;
     }
     draws
+}
+
+fn mask_words(script: &Script, row: usize) -> Option<&[u32]> {
+    let (words, shape) = script.masks.as_ref()?;
+    let mask = script.mask_map.as_ref().map_or(row as u32, |map| map[row]);
+    let start = || shape.offset + mask as usize * shape.stride;
+    (mask != NONE).then(|| &words.get(start()..).unwrap_or_default()[..shape.columns])
+}
+
+fn has_penalties(request: &Sampling) -> bool {
+    let counts = request.frequency_penalty != 0.0 || request.presence_penalty != 0.0;
+    request.penalty_window > 0 && (request.repetition_penalty != 1.0 || counts)
+}
+
+/// Whether the penalties need a token that a slot with room for `capacity` has dropped.
+pub(in crate::conformance) fn has_outgrown_ring(request: &Sampling, capacity: usize) -> bool {
+    let Some(last_dropped) = request.history.len().checked_sub(capacity + 1) else { return false };
+    let is_in_prompt = last_dropped < request.prompt_length.unwrap_or(0);
+    has_penalties(request)
+        && request.penalty_window > capacity
+        && (request.repetition_penalty != 1.0 || !is_in_prompt)
 }
 
 fn stop_token(request: &Sampling) -> Option<u32> {
@@ -101,7 +124,9 @@ pub(in crate::conformance) fn breaks(
         Promise::TopK(most) => left > most,
         Promise::NoFilters => left < columns || request.top_p < 1.0 || request.min_p > 0.0,
     };
+    let bans_stops = request.min_tokens > 0 && !request.stop_tokens.is_empty();
+    let adjusts = has_penalties(request) || !request.bias.is_empty() || bans_stops;
     (request.temperature > 0.0 && filters_too_much)
-        || (request.adjusts() && !options.bias_and_penalties)
+        || (adjusts && !options.bias_and_penalties)
         || request.log_probs.map(|(_, best)| best) > options.log_probs
 }
