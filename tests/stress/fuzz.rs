@@ -26,8 +26,8 @@ fn fuzz(case: impl Fn(&mut Pool) -> bool) {
     assert!(cases / 4 < accepted && accepted < cases, "{accepted} of {cases} were accepted");
 }
 
-fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool) {
-    let options = TopK::new(k).values(has_extras).smallest(has_extras);
+fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool, by_index: bool) {
+    let options = TopK::new(k).values(has_extras).smallest(has_extras).index_order(by_index);
     let options = if has_extras { options.log_sum_exp(0.5) } else { options };
     let top_k = RIG.context.prepare_top_k(element, largest, &options).unwrap();
     fuzz(|pool| {
@@ -52,7 +52,9 @@ fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool) 
             if has_starts {
                 buffers = buffers.starts(at[starts]);
             }
-            if has_lengths {
+            if has_lengths && (rows_each, compression) == (1, 1) {
+                buffers = buffers.lengths(at[lengths]);
+            } else if has_lengths {
                 buffers = buffers.sequence_lengths(at[lengths], rows_each, compression);
             }
             top_k.bind(&buffers)
@@ -62,31 +64,39 @@ fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool) 
 
 #[test]
 fn argmax() {
-    fuzz_top_k(ElementType::Bf16, Shape::new(3, 20_000), 1, false);
+    fuzz_top_k(ElementType::Bf16, Shape::new(3, 20_000), 1, false, false);
 }
 
 #[test]
 fn top_k_of_short_rows() {
-    fuzz_top_k(ElementType::F16, Shape::new(9, 300), 7, true);
+    fuzz_top_k(ElementType::F16, Shape::new(9, 300), 7, true, false);
 }
 
 #[test]
 fn top_k_of_many_short_rows() {
-    fuzz_top_k(ElementType::Bf16, Shape::new(1600, 70), 2, true);
+    fuzz_top_k(ElementType::Bf16, Shape::new(1600, 70), 2, true, false);
 }
 
 #[test]
 fn top_k_of_long_rows() {
-    fuzz_top_k(ElementType::F32, Shape::new(3, 20_000), 50, false);
+    fuzz_top_k(ElementType::F32, Shape::new(3, 20_000), 50, false, false);
 }
 
 #[test]
 fn top_k_by_radix() {
-    fuzz_top_k(ElementType::F32, Shape::new(2, 12_000), 5000, false);
+    fuzz_top_k(ElementType::F32, Shape::new(2, 12_000), 5000, false, false);
 }
 
-/// Mostly valid, and often extreme.
-fn any_request(rng: &mut Rng, columns: usize) -> Sampling {
+#[test]
+fn top_k_in_index_order() {
+    fuzz_top_k(ElementType::F16, Shape::new(9, 300), 7, true, true);
+    fuzz_top_k(ElementType::F32, Shape::new(3, 20_000), 50, false, true);
+    fuzz_top_k(ElementType::F32, Shape::new(2, 12_000), 5000, false, true);
+}
+
+/// Mostly valid, and often extreme. Whole groups of settings are often off, so that a request may
+/// keep a promise or break it.
+fn any_request(rng: &mut Rng, columns: usize, has_stages: bool) -> Sampling {
     let float = |rng: &mut Rng, usual: [f32; 3]| match rng.u8(..) {
         0 => f32::from_bits(rng.u32(..)),
         1..30 => f32::from_bits(rng.u32(1..0x3F80_0000)),
@@ -101,31 +111,57 @@ fn any_request(rng: &mut Rng, columns: usize) -> Sampling {
     let bias: Vec<_> =
         bias.map(|token| (token, float(rng, [-2.0, f32::MAX, f32::NEG_INFINITY]))).collect();
     let kinds = [LogProbs::Raw, LogProbs::Adjusted, LogProbs::Final];
-    Sampling::new()
+    let extras = if has_stages { 7 } else { 1 };
+    let order = Order::default().temperature_last(rng.bool()).min_p_first(rng.bool());
+    let mut request = Sampling::new()
         .temperature(float(rng, [0.0, 0.8, f32::MAX]))
-        .top_k(rng.choice([0, 0, 1, 40, 257, usize::MAX]).unwrap())
-        .top_p(float(rng, [1.0, 0.9, 0.0]))
-        .min_p(float(rng, [0.0, 0.0, 0.05]))
-        .order(
-            rng.choice([Order::TRANSFORMERS, Order::VLLM, Order::LLAMA_CPP, Order::FISH]).unwrap(),
-        )
+        .order(order.top_p_of_whole_row(rng.bool()).drop_crossing_token(rng.bool()))
         .seed(rng.u64(..))
-        .position(rng.choice([0, u32::MAX]).unwrap())
-        .bias(&bias)
-        .repetition_penalty(float(rng, [1.0, 1.3, f32::MAX]))
-        .frequency_penalty(float(rng, [0.0, -0.5, f32::MIN]))
-        .penalty_window(rng.choice([0, 3, usize::MAX]).unwrap())
-        .prompt_length(rng.choice([0, 2, usize::MAX]).unwrap())
+        .stream(rng.u32(..))
         .history(&tokens(rng, 16))
         .stop_tokens(&tokens(rng, 2))
-        .min_tokens(rng.choice([0, 1, 20]).unwrap())
-        .max_tokens(rng.choice([20, 21, usize::MAX]).unwrap())
-        .log_probs(rng.choice(kinds).unwrap(), rng.usize(..=3))
+        .max_tokens(rng.choice([20, 21, usize::MAX]).unwrap());
+    if rng.u8(..4) > 0 {
+        request = request
+            .top_k(rng.choice([0, 0, 1, 40, 257, usize::MAX]).unwrap())
+            .top_p(float(rng, [1.0, 0.9, 0.0]))
+            .min_p(float(rng, [0.0, 0.0, 0.05]));
+    }
+    if rng.u8(..8) < extras {
+        request = request
+            .position(rng.choice([0, u32::MAX]).unwrap())
+            .bias(&bias)
+            .repetition_penalty(float(rng, [1.0, 1.3, f32::MAX]))
+            .frequency_penalty(float(rng, [0.0, -0.5, f32::MIN]))
+            .presence_penalty(float(rng, [0.0, 0.7, f32::MAX]))
+            .penalty_window(rng.choice([0, 3, usize::MAX]).unwrap())
+            .prompt_length(rng.choice([0, 2, usize::MAX]).unwrap())
+            .min_tokens(rng.choice([0, 1, 20]).unwrap());
+    }
+    if rng.u8(..8) < extras {
+        request = request.log_probs(rng.choice(kinds).unwrap(), rng.usize(..=3));
+    }
+    if rng.u8(..8) == 0 {
+        let mut progress = request.progress();
+        progress.dropped = rng.choice([0, 5, usize::MAX]).unwrap();
+        progress.generated = rng.choice([0, 19, usize::MAX]).unwrap();
+        progress.stopped_at = tokens(rng, 1).pop();
+        request = request.resume(&progress);
+    }
+    request
 }
 
-fn fuzz_sampler(element: ElementType, largest: Shape, verifies: bool) {
-    let options = SamplerOptions::new().slot_map(true).masks(true).bias_and_penalties(true);
-    let options = options.log_probs(3).count_kept(true).verify(verifies);
+/// With a promise, the sampler has no optional stage and does not chain.
+fn fuzz_sampler(
+    element: ElementType,
+    largest: Shape,
+    verifies: bool,
+    promise: Option<SamplerOptions>,
+) {
+    let has_stages = promise.is_none();
+    let stages = SamplerOptions::new().slot_map(true).masks(true).bias_and_penalties(true);
+    let options = promise.unwrap_or(stages.log_probs(3).count_kept(true));
+    let options = options.verify(verifies).chain(has_stages);
     let sampler = RIG.context.prepare_sampler(element, largest, &options).unwrap();
     let capacity = SlotCapacity::new().history(16).bias(8).stop_tokens(2);
     let slots = RIG.context.create_slots(largest.rows(), capacity).unwrap();
@@ -133,8 +169,9 @@ fn fuzz_sampler(element: ElementType, largest: Shape, verifies: bool) {
         let (rows, columns) = (pool.size(largest.rows()), pool.size(largest.columns()));
         let (shape, extent) = pool.matrix(rows, columns);
         let requests: Vec<_> =
-            (0..slots.count()).map(|_| any_request(&mut pool.rng, columns)).collect();
-        let [has_map, has_masks, has_mask_map] = [(); 3].map(|()| pool.rng.bool());
+            (0..slots.count()).map(|_| any_request(&mut pool.rng, columns, has_stages)).collect();
+        let [has_map, has_masks, has_mask_map] =
+            [(); 3].map(|()| pool.rng.bool() && (has_stages || pool.rarely()));
         let mask_count = if has_mask_map { pool.size(4) } else { rows };
         let mask_width = pool.size(largest.columns() / 30);
         let (mask_shape, mask_extent) = pool.matrix(mask_count, mask_width);
@@ -170,12 +207,21 @@ fn fuzz_sampler(element: ElementType, largest: Shape, verifies: bool) {
 
 #[test]
 fn verifying_short_rows() {
-    fuzz_sampler(ElementType::F16, Shape::new(6, 300), true);
+    fuzz_sampler(ElementType::F16, Shape::new(6, 300), true, None);
 }
 
 #[test]
 fn sampling_long_rows() {
-    fuzz_sampler(ElementType::F32, Shape::new(3, 17_000), false);
+    fuzz_sampler(ElementType::F32, Shape::new(3, 17_000), false, None);
+}
+
+#[test]
+fn sampling_with_promises() {
+    let options = SamplerOptions::new;
+    for promise in [options().promise_top_k(40), options().promise_no_filters()] {
+        fuzz_sampler(ElementType::F32, Shape::new(6, 300), false, Some(promise.clone()));
+        fuzz_sampler(ElementType::Bf16, Shape::new(3, 17_000), false, Some(promise));
+    }
 }
 
 #[test]
@@ -266,4 +312,18 @@ fn attention() {
             })
         })
     });
+}
+
+/// A builder method takes `self` and returns `Self`. Two types may share a name, and so a call.
+#[test]
+fn every_builder_method_is_called() {
+    let types = ["TopK", "Sampling", "SamplerOptions", "Order", "SlotCapacity", "Buffers<'a>"];
+    let builders = include_str!("../../docs/public-api.txt").lines().filter_map(|line| {
+        let (owner, name) =
+            line.strip_suffix("-> Self")?.split_once("(self")?.0.rsplit_once("::")?;
+        types.iter().any(|suffix| owner.ends_with(suffix)).then_some(name)
+    });
+    let (called, missing): (Vec<_>, Vec<_>) =
+        builders.partition(|name| include_str!("fuzz.rs").contains(&format!(".{name}(")));
+    assert!(!called.is_empty() && missing.is_empty(), "the fuzzer never calls {missing:?}");
 }
