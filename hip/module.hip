@@ -1,117 +1,117 @@
-// The whole module: every kernel, and the variants of each that the planner can ask for. A symbol
-// is the kernel's stem, then the constants that `src/plan/native.rs` lists for it.
+// Generated from the Rust side by `WAVEPICK_REWRITE=1 cargo test --lib generated`.
+// Every kernel, in each variant that a plan can ask for.
 
-#include "argmax_finish.hip"
-#include "argmax_reduce.hip"
-#include "attention_mix.hip"
-#include "attention_score.hip"
-#include "head_product.hip"
-#include "log_sum_finish.hip"
-#include "log_sum_reduce.hip"
-#include "markov_pick.hip"
-#include "markov_score.hip"
-#include "radix_clear.hip"
-#include "radix_count.hip"
-#include "radix_mark.hip"
-#include "radix_scan.hip"
-#include "radix_scatter.hip"
-#include "report_reduce.hip"
-#include "report_select.hip"
-#include "run_maxima.hip"
-#include "sample_finish.hip"
-#include "sample_maxima.hip"
-#include "sample_patch.hip"
-#include "sample_prefix.hip"
-#include "sample_race.hip"
-#include "sample_select.hip"
-#include "sample_survey.hip"
-#include "top_k_quad.hip"
-#include "top_k_select.hip"
-#include "top_k_wave.hip"
-#include "verify_accept.hip"
-#include "winners_finish.hip"
-#include "winners_merge.hip"
-#include "winners_sort.hip"
+#include "top_k/argmax_reduce.hip"
+#include "top_k/argmax_finish.hip"
+#include "top_k/log_sum_exp_reduce.hip"
+#include "top_k/log_sum_exp_finish.hip"
+#include "top_k/quad.hip"
+#include "top_k/wave.hip"
+#include "top_k/chunk_max.hip"
+#include "top_k/select.hip"
+#include "top_k/radix_clear.hip"
+#include "top_k/radix_histogram.hip"
+#include "top_k/radix_count.hip"
+#include "top_k/radix_scan.hip"
+#include "top_k/radix_scatter.hip"
+#include "top_k/sort_blocks.hip"
+#include "top_k/sort_merge.hip"
+#include "top_k/write_values.hip"
+#include "sample/penalties.hip"
+#include "sample/chunk_max.hip"
+#include "sample/mass_histogram.hip"
+#include "sample/cutoff.hip"
+#include "sample/gumbel_max.hip"
+#include "sample/select.hip"
+#include "sample/finalize.hip"
+#include "sample/log_probs_reduce.hip"
+#include "sample/log_probs_select.hip"
+#include "sample/verify.hip"
+#include "head/matvec.hip"
+#include "draft/markov_pick.hip"
+#include "draft/markov_score.hip"
+#include "draft/attention_score.hip"
+#include "draft/attention_mix.hip"
 #include "write_words.hip"
 
 #define KERNEL(symbol, most_threads, ...) \
-    ENTRY(symbol, most_threads, Arguments) { __VA_ARGS__(given); }
+    ENTRY(symbol, most_threads, Arguments) { __VA_ARGS__(args); }
 
-KERNEL(wavepick_argmax_finish, STREAM_THREADS, argmax_finish)
-KERNEL(wavepick_argmax_reduce_1, STREAM_THREADS, argmax_reduce<1>)
-KERNEL(wavepick_argmax_reduce_2, STREAM_THREADS, argmax_reduce<2>)
-KERNEL(wavepick_argmax_reduce_4, STREAM_THREADS, argmax_reduce<4>)
-KERNEL(wavepick_attention_mix, TEAM_THREADS, attention_mix)
-KERNEL(wavepick_attention_score, TEAM_THREADS, attention_score)
-KERNEL(wavepick_head_product_4_1, TEAM_THREADS, head_product<4, Q4_K_TEAM, 1>)
-KERNEL(wavepick_head_product_4_2, TEAM_THREADS, head_product<4, Q4_K_TEAM, 2>)
-KERNEL(wavepick_head_product_4_4, TEAM_THREADS, head_product<4, Q4_K_TEAM, 4>)
-KERNEL(wavepick_head_product_4_6, TEAM_THREADS, head_product<4, Q4_K_TEAM, 6>)
-KERNEL(wavepick_head_product_4_8, TEAM_THREADS, head_product<4, Q4_K_TEAM, 8>)
-KERNEL(wavepick_head_product_5_1, TEAM_THREADS, head_product<5, Q5_K_TEAM, 1>)
-KERNEL(wavepick_head_product_5_2, TEAM_THREADS, head_product<5, Q5_K_TEAM, 2>)
-KERNEL(wavepick_head_product_5_4, TEAM_THREADS, head_product<5, Q5_K_TEAM, 4>)
-KERNEL(wavepick_head_product_5_6, TEAM_THREADS, head_product<5, Q5_K_TEAM, 6>)
-KERNEL(wavepick_head_product_5_8, TEAM_THREADS, head_product<5, Q5_K_TEAM, 8>)
-KERNEL(wavepick_head_product_6_1, TEAM_THREADS, head_product<6, Q6_K_TEAM, 1>)
-KERNEL(wavepick_head_product_6_2, TEAM_THREADS, head_product<6, Q6_K_TEAM, 2>)
-KERNEL(wavepick_head_product_6_4, TEAM_THREADS, head_product<6, Q6_K_TEAM, 4>)
-KERNEL(wavepick_head_product_6_6, TEAM_THREADS, head_product<6, Q6_K_TEAM, 6>)
-KERNEL(wavepick_head_product_6_8, TEAM_THREADS, head_product<6, Q6_K_TEAM, 8>)
-KERNEL(wavepick_head_product_8_1, TEAM_THREADS, head_product<8, Q8_0_TEAM, 1>)
-KERNEL(wavepick_head_product_8_2, TEAM_THREADS, head_product<8, Q8_0_TEAM, 2>)
-KERNEL(wavepick_head_product_8_4, TEAM_THREADS, head_product<8, Q8_0_TEAM, 4>)
-KERNEL(wavepick_head_product_8_6, TEAM_THREADS, head_product<8, Q8_0_TEAM, 6>)
-KERNEL(wavepick_head_product_8_8, TEAM_THREADS, head_product<8, Q8_0_TEAM, 8>)
-KERNEL(wavepick_log_sum_finish, STREAM_THREADS, log_sum_finish)
-KERNEL(wavepick_log_sum_reduce_1, STREAM_THREADS, log_sum_reduce<1>)
-KERNEL(wavepick_log_sum_reduce_2, STREAM_THREADS, log_sum_reduce<2>)
-KERNEL(wavepick_log_sum_reduce_4, STREAM_THREADS, log_sum_reduce<4>)
-KERNEL(wavepick_markov_pick, STREAM_THREADS, markov_pick)
-KERNEL(wavepick_markov_score, TEAM_THREADS, markov_score)
-KERNEL(wavepick_radix_clear, STREAM_THREADS, radix_clear)
-KERNEL(wavepick_radix_count, STREAM_THREADS, radix_count)
-KERNEL(wavepick_radix_mark, STREAM_THREADS, radix_mark)
-KERNEL(wavepick_radix_scan, STREAM_THREADS, radix_scan)
-KERNEL(wavepick_radix_scatter, STREAM_THREADS, radix_scatter)
-KERNEL(wavepick_report_reduce_1, STREAM_THREADS, report_reduce<1>)
-KERNEL(wavepick_report_reduce_2, STREAM_THREADS, report_reduce<2>)
-KERNEL(wavepick_report_reduce_4, STREAM_THREADS, report_reduce<4>)
-KERNEL(wavepick_report_select, SAMPLER_THREADS, report_select)
-KERNEL(wavepick_run_maxima_1, STREAM_THREADS, run_maxima<1>)
-KERNEL(wavepick_run_maxima_2, STREAM_THREADS, run_maxima<2>)
-KERNEL(wavepick_run_maxima_4, STREAM_THREADS, run_maxima<4>)
-KERNEL(wavepick_sample_finish, STREAM_THREADS, sample_finish)
-KERNEL(wavepick_sample_maxima_1_0_0, STREAM_THREADS, sample_maxima<1, false, false>)
-KERNEL(wavepick_sample_maxima_1_0_1, STREAM_THREADS, sample_maxima<1, false, true>)
-KERNEL(wavepick_sample_maxima_1_1_0, STREAM_THREADS, sample_maxima<1, true, false>)
-KERNEL(wavepick_sample_maxima_1_1_1, STREAM_THREADS, sample_maxima<1, true, true>)
-KERNEL(wavepick_sample_maxima_2_0_0, STREAM_THREADS, sample_maxima<2, false, false>)
-KERNEL(wavepick_sample_maxima_2_0_1, STREAM_THREADS, sample_maxima<2, false, true>)
-KERNEL(wavepick_sample_maxima_4_0_0, STREAM_THREADS, sample_maxima<4, false, false>)
-KERNEL(wavepick_sample_maxima_4_0_1, STREAM_THREADS, sample_maxima<4, false, true>)
-KERNEL(wavepick_sample_patch, STREAM_THREADS, sample_patch)
-KERNEL(wavepick_sample_prefix_0, SAMPLER_THREADS, sample_prefix<false>)
-KERNEL(wavepick_sample_prefix_1, SAMPLER_THREADS, sample_prefix<true>)
-KERNEL(wavepick_sample_race_1, STREAM_THREADS, sample_race<1>)
-KERNEL(wavepick_sample_race_2, STREAM_THREADS, sample_race<2>)
-KERNEL(wavepick_sample_race_4, STREAM_THREADS, sample_race<4>)
-KERNEL(wavepick_sample_select_0, SAMPLER_THREADS, sample_select<false>)
-KERNEL(wavepick_sample_select_1, SAMPLER_THREADS, sample_select<true>)
-KERNEL(wavepick_sample_survey, STREAM_THREADS, sample_survey)
-KERNEL(wavepick_top_k_quad_4, STREAM_THREADS, top_k_quad<4>)
-KERNEL(wavepick_top_k_quad_8, STREAM_THREADS, top_k_quad<8>)
-KERNEL(wavepick_top_k_quad_16, STREAM_THREADS, top_k_quad<16>)
-KERNEL(wavepick_top_k_select_0, MOST_TOP_K_THREADS, top_k_select<false>)
-KERNEL(wavepick_top_k_select_0_4_0, MOST_TOP_K_THREADS, top_k_select<false, 4, false>)
-KERNEL(wavepick_top_k_select_0_4_1, MOST_TOP_K_THREADS, top_k_select<false, 4, true>)
-KERNEL(wavepick_top_k_select_1, MOST_TOP_K_THREADS, top_k_select<true>)
-KERNEL(wavepick_top_k_wave_1, STREAM_THREADS, top_k_wave<1>)
-KERNEL(wavepick_top_k_wave_2, STREAM_THREADS, top_k_wave<2>)
-KERNEL(wavepick_top_k_wave_4, STREAM_THREADS, top_k_wave<4>)
-KERNEL(wavepick_verify_accept, MAX_DRAFT + 1, verify_accept)
-KERNEL(wavepick_winners_finish, STREAM_THREADS, winners_finish)
-KERNEL(wavepick_winners_merge, STREAM_THREADS, winners_merge)
-KERNEL(wavepick_winners_sort, STREAM_THREADS, winners_sort)
+KERNEL(wavepick_top_k_argmax_reduce_1, 256, top_k_argmax_reduce<1>)
+KERNEL(wavepick_top_k_argmax_reduce_2, 256, top_k_argmax_reduce<2>)
+KERNEL(wavepick_top_k_argmax_reduce_4, 256, top_k_argmax_reduce<4>)
+KERNEL(wavepick_top_k_argmax_finish, 256, top_k_argmax_finish)
+KERNEL(wavepick_top_k_log_sum_exp_reduce_1, 256, top_k_log_sum_exp_reduce<1>)
+KERNEL(wavepick_top_k_log_sum_exp_reduce_2, 256, top_k_log_sum_exp_reduce<2>)
+KERNEL(wavepick_top_k_log_sum_exp_reduce_4, 256, top_k_log_sum_exp_reduce<4>)
+KERNEL(wavepick_top_k_log_sum_exp_finish, 256, top_k_log_sum_exp_finish)
+KERNEL(wavepick_top_k_quad_4, 256, top_k_quad<4>)
+KERNEL(wavepick_top_k_quad_8, 256, top_k_quad<8>)
+KERNEL(wavepick_top_k_quad_16, 256, top_k_quad<16>)
+KERNEL(wavepick_top_k_wave_1, 256, top_k_wave<1>)
+KERNEL(wavepick_top_k_wave_2, 256, top_k_wave<2>)
+KERNEL(wavepick_top_k_wave_4, 256, top_k_wave<4>)
+KERNEL(wavepick_top_k_chunk_max_1, 256, top_k_chunk_max<1>)
+KERNEL(wavepick_top_k_chunk_max_2, 256, top_k_chunk_max<2>)
+KERNEL(wavepick_top_k_chunk_max_4, 256, top_k_chunk_max<4>)
+KERNEL(wavepick_top_k_select_0, 1024, top_k_select<0>)
+KERNEL(wavepick_top_k_select_0_4_0, 1024, top_k_select<0, 4, 0>)
+KERNEL(wavepick_top_k_select_0_4_1, 1024, top_k_select<0, 4, 1>)
+KERNEL(wavepick_top_k_select_1, 1024, top_k_select<1>)
+KERNEL(wavepick_top_k_radix_clear, 256, top_k_radix_clear)
+KERNEL(wavepick_top_k_radix_histogram, 256, top_k_radix_histogram)
+KERNEL(wavepick_top_k_radix_count, 256, top_k_radix_count)
+KERNEL(wavepick_top_k_radix_scan, 256, top_k_radix_scan)
+KERNEL(wavepick_top_k_radix_scatter, 256, top_k_radix_scatter)
+KERNEL(wavepick_top_k_sort_blocks, 256, top_k_sort_blocks)
+KERNEL(wavepick_top_k_sort_merge, 256, top_k_sort_merge)
+KERNEL(wavepick_top_k_write_values, 256, top_k_write_values)
+KERNEL(wavepick_sample_penalties, 256, sample_penalties)
+KERNEL(wavepick_sample_chunk_max_1_0_0, 256, sample_chunk_max<1, 0, 0>)
+KERNEL(wavepick_sample_chunk_max_1_0_1, 256, sample_chunk_max<1, 0, 1>)
+KERNEL(wavepick_sample_chunk_max_1_1_0, 256, sample_chunk_max<1, 1, 0>)
+KERNEL(wavepick_sample_chunk_max_1_1_1, 256, sample_chunk_max<1, 1, 1>)
+KERNEL(wavepick_sample_chunk_max_2_0_0, 256, sample_chunk_max<2, 0, 0>)
+KERNEL(wavepick_sample_chunk_max_2_0_1, 256, sample_chunk_max<2, 0, 1>)
+KERNEL(wavepick_sample_chunk_max_4_0_0, 256, sample_chunk_max<4, 0, 0>)
+KERNEL(wavepick_sample_chunk_max_4_0_1, 256, sample_chunk_max<4, 0, 1>)
+KERNEL(wavepick_sample_mass_histogram, 256, sample_mass_histogram)
+KERNEL(wavepick_sample_cutoff_0, 256, sample_cutoff<0>)
+KERNEL(wavepick_sample_cutoff_1, 256, sample_cutoff<1>)
+KERNEL(wavepick_sample_gumbel_max_1, 256, sample_gumbel_max<1>)
+KERNEL(wavepick_sample_gumbel_max_2, 256, sample_gumbel_max<2>)
+KERNEL(wavepick_sample_gumbel_max_4, 256, sample_gumbel_max<4>)
+KERNEL(wavepick_sample_select_0, 256, sample_select<0>)
+KERNEL(wavepick_sample_select_1, 256, sample_select<1>)
+KERNEL(wavepick_sample_finalize, 256, sample_finalize)
+KERNEL(wavepick_sample_log_probs_reduce_1, 256, sample_log_probs_reduce<1>)
+KERNEL(wavepick_sample_log_probs_reduce_2, 256, sample_log_probs_reduce<2>)
+KERNEL(wavepick_sample_log_probs_reduce_4, 256, sample_log_probs_reduce<4>)
+KERNEL(wavepick_sample_log_probs_select, 256, sample_log_probs_select)
+KERNEL(wavepick_sample_verify, 256, sample_verify)
+KERNEL(wavepick_head_matvec_4_8_1, 128, head_matvec<4, 8, 1>)
+KERNEL(wavepick_head_matvec_4_8_2, 128, head_matvec<4, 8, 2>)
+KERNEL(wavepick_head_matvec_4_8_4, 128, head_matvec<4, 8, 4>)
+KERNEL(wavepick_head_matvec_4_8_6, 128, head_matvec<4, 8, 6>)
+KERNEL(wavepick_head_matvec_4_8_8, 128, head_matvec<4, 8, 8>)
+KERNEL(wavepick_head_matvec_5_8_1, 128, head_matvec<5, 8, 1>)
+KERNEL(wavepick_head_matvec_5_8_2, 128, head_matvec<5, 8, 2>)
+KERNEL(wavepick_head_matvec_5_8_4, 128, head_matvec<5, 8, 4>)
+KERNEL(wavepick_head_matvec_5_8_6, 128, head_matvec<5, 8, 6>)
+KERNEL(wavepick_head_matvec_5_8_8, 128, head_matvec<5, 8, 8>)
+KERNEL(wavepick_head_matvec_6_16_1, 128, head_matvec<6, 16, 1>)
+KERNEL(wavepick_head_matvec_6_16_2, 128, head_matvec<6, 16, 2>)
+KERNEL(wavepick_head_matvec_6_16_4, 128, head_matvec<6, 16, 4>)
+KERNEL(wavepick_head_matvec_6_16_6, 128, head_matvec<6, 16, 6>)
+KERNEL(wavepick_head_matvec_6_16_8, 128, head_matvec<6, 16, 8>)
+KERNEL(wavepick_head_matvec_8_16_1, 128, head_matvec<8, 16, 1>)
+KERNEL(wavepick_head_matvec_8_16_2, 128, head_matvec<8, 16, 2>)
+KERNEL(wavepick_head_matvec_8_16_4, 128, head_matvec<8, 16, 4>)
+KERNEL(wavepick_head_matvec_8_16_6, 128, head_matvec<8, 16, 6>)
+KERNEL(wavepick_head_matvec_8_16_8, 128, head_matvec<8, 16, 8>)
+KERNEL(wavepick_draft_markov_pick, 256, draft_markov_pick)
+KERNEL(wavepick_draft_markov_score, 128, draft_markov_score)
+KERNEL(wavepick_draft_attention_score, 128, draft_attention_score)
+KERNEL(wavepick_draft_attention_mix, 128, draft_attention_mix)
 
-ENTRY(wavepick_write_words, STREAM_THREADS, Words) { write_words(given); }
+ENTRY(wavepick_write_words, STREAM_THREADS, Words) { write_words(args); }

@@ -3,10 +3,10 @@
 //
 // The host keeps the count within the arguments, and the words within their buffer.
 
-#include "lib/layout.h"
+#include "lib/base/layout.h"
 
-DEVICE void write_words(const Words& given) {
-    for (u32 word = thread_index(); word < given.count; word += STREAM_THREADS) {
-        given.destination[word] = given.words[word];
+DEVICE void write_words(const Words& args) {
+    for (u32 word = thread_index(); word < args.count; word += STREAM_THREADS) {
+        args.destination[word] = args.words[word];
     }
 }

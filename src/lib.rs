@@ -28,6 +28,8 @@ mod device;
 mod element;
 mod error;
 mod exact;
+#[cfg(has_gpu)]
+mod kernel;
 mod logits;
 mod ops;
 mod picker;

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::matrix::Matrix;
-use crate::plan::tuning::RUN;
+use crate::plan::tuning::CHUNK;
 use crate::{ElementType, Shape};
 
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +65,7 @@ pub(super) fn row(pattern: Pattern, columns: usize, k: usize, rng: &mut Rng) -> 
 /// 55 runs, spread over the row, hold one value above all the others. Some have a peak on it too.
 pub(super) fn level_runs(columns: usize, peaks: usize, rng: &mut Rng) -> Vec<f32> {
     let mut row: Vec<_> = (0..columns).map(|_| rng.f32()).collect();
-    let mut runs: Vec<_> = row.chunks_exact_mut(RUN as usize).collect();
+    let mut runs: Vec<_> = row.chunks_exact_mut(CHUNK as usize).collect();
     rng.shuffle(&mut runs);
     for (place, run) in runs.into_iter().take(55).enumerate() {
         run.fill(5.0);

@@ -4,8 +4,8 @@ use super::backend::{Bound, BufferSlice, Context};
 use super::operand::Operand;
 use super::program::{Batch, Program};
 use crate::error::{Result, at_most};
-use crate::plan::role::{Family, Role};
-use crate::plan::{self, params::Params};
+use crate::kernel::{Params, Role};
+use crate::plan;
 use crate::{AttentionShape, ElementType, Shape};
 
 /// The buffers of one call of ring attention. With no tokens, nothing is written.
@@ -42,7 +42,7 @@ impl Context {
         largest.validate()?;
         let shape = Shape::new(largest.queries(), largest.width);
         let plan = plan::attention::plan(&largest);
-        let program = Program::compile(self, Family::Attention, ElementType::F32, shape, plan)?;
+        let program = Program::compile(self, ElementType::F32, shape, plan)?;
         Ok(PreparedAttention { program, largest })
     }
 }

@@ -4,9 +4,9 @@ use super::backend::{Bound, BufferSlice, Context};
 use super::operand::Operand;
 use super::program::{Batch, Program};
 use crate::error::{Error, Result, at_most, holds};
+use crate::kernel::{Params, Role};
 use crate::ops::head::validate_tokens;
-use crate::plan::role::{Family, Role};
-use crate::plan::{self, params::Params, teams::Product};
+use crate::plan::{self, matvec::Product};
 use crate::{ElementType, Shape, WeightShape};
 
 /// The buffers of one call of the output head.
@@ -55,7 +55,7 @@ impl Context {
         let tiles = plan::head::tiles(weights.format, most_tokens, device);
         let plans =
             tiles.iter().map(|&tile| plan::head::plan(weights.format, tile, device)).collect();
-        let programs = Program::compile_each(self, Family::Head, ElementType::F32, largest, plans)?;
+        let programs = Program::compile_each(self, ElementType::F32, largest, plans)?;
         let programs = tiles.into_iter().zip(programs).collect();
         let product = Product::for_head(weights.format, device);
         Ok(PreparedHead { weights, most_tokens, product, programs })

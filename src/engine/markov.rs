@@ -4,9 +4,9 @@ use super::backend::{Bound, BufferSlice, Context};
 use super::operand::Operand;
 use super::program::{Batch, Program};
 use crate::error::{Result, at_most};
+use crate::kernel::{Params, Role};
 use crate::ops::markov::{validate_logits, validate_steps, validate_weights};
-use crate::plan::role::{Family, Role};
-use crate::plan::{self, params::Params};
+use crate::plan;
 use crate::{ElementType, Shape, WeightShape};
 
 /// The buffers of one Markov draft.
@@ -51,7 +51,7 @@ impl Context {
         validate_steps(most_steps)?;
         let plan = plan::markov::plan(&weights, most_steps, &self.limits.capabilities);
         let largest = Shape::new(1, weights.rows);
-        let program = Program::compile(self, Family::Markov, element, largest, plan)?;
+        let program = Program::compile(self, element, largest, plan)?;
         Ok(PreparedMarkov { program, weights, most_steps })
     }
 }

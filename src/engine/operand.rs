@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::backend::{BufferSlice, Context, memory};
 use crate::error::{Error, Result, holds};
-use crate::plan::role::Role;
+use crate::kernel::Role;
 use crate::{ElementType, Shape, WeightShape};
 
 /// Row `r` uses `width` units of `unit` bytes, from `first + r / rows_each × stride`.

@@ -6,16 +6,14 @@ use std::ops::Range;
 use super::backend::{Bound, BufferSlice, Context, Pipeline};
 use super::operand::{Operand, check_sharing};
 use crate::error::{Error, Result, at_most, holds};
-use crate::plan::role::{Family, Role};
-use crate::plan::{Plan, Step, params::Params};
+use crate::kernel::{Params, Role};
+use crate::plan::{Plan, Step};
 use crate::{ElementType, NONE, Shape};
 
 /// A plan with a pipeline for each of its steps.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
     pub context: Context,
-    #[allow(dead_code, reason = "only wgpu has layouts")]
-    pub family: Family,
     pub element: ElementType,
     pub largest: Shape,
     plan: Plan,
@@ -67,28 +65,26 @@ impl Part<'_> {
 impl Program {
     pub fn compile(
         context: &Context,
-        family: Family,
         element: ElementType,
         largest: Shape,
         plan: Plan,
     ) -> Result<Self> {
-        Ok(Self::compile_each(context, family, element, largest, vec![plan])?.remove(0))
+        Ok(Self::compile_each(context, element, largest, vec![plan])?.remove(0))
     }
 
     /// A program for each plan. All their kernels compile side by side.
     pub fn compile_each(
         context: &Context,
-        family: Family,
         element: ElementType,
         largest: Shape,
         plans: Vec<Plan>,
     ) -> Result<Vec<Self>> {
         let steps = plans.iter().flat_map(|plan| &plan.steps);
         let kernels: Vec<_> = steps.map(|step| &step.kernel).collect();
-        let mut all = context.compile_all(family, &kernels, element)?.into_iter();
+        let mut all = context.compile_all(&kernels, element)?.into_iter();
         let program = |plan: Plan| {
             let pipelines = all.by_ref().take(plan.steps.len()).collect();
-            Self { context: context.clone(), family, element, largest, plan, pipelines }
+            Self { context: context.clone(), element, largest, plan, pipelines }
         };
         Ok(plans.into_iter().map(program).collect())
     }

@@ -7,10 +7,10 @@ use super::operand::{Operand, check_optional};
 use super::program::Program;
 use super::slots::Slots;
 use crate::error::{Error, Result, at_most, holds};
+use crate::kernel::{Params, Role};
 use crate::ops::{masks::Masks, sample::validate_shape};
+use crate::plan;
 use crate::plan::results::{ResultArray, ResultLayout};
-use crate::plan::role::{Family, Role};
-use crate::plan::{self, params::Params};
 use crate::wait::Wait;
 use crate::{Draw, ElementType, NONE, SamplerOptions, Shape, Verified};
 
@@ -109,7 +109,7 @@ impl Context {
         }
         let layout = ResultLayout::new(largest.rows, options);
         let plan = plan::sample::plan(&largest, options, &self.limits.capabilities);
-        let program = Program::compile(self, Family::Sample, element, largest, plan)?;
+        let program = Program::compile(self, element, largest, plan)?;
         Ok(PreparedSampler { program, options: options.clone(), layout })
     }
 }

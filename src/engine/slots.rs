@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::backend::{Buffer, Context};
 use crate::error::at_most;
-use crate::plan::{capacity::SlotCapacity, slot::Header, tenant::Tenant};
+use crate::kernel::slot::Header;
+use crate::plan::{capacity::SlotCapacity, tenant::Tenant};
 use crate::wait::Wait;
 use crate::{Error, Progress, Result, Sampling};
 

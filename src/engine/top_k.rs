@@ -5,9 +5,9 @@ use super::operand::{Operand, check_optional};
 use super::program::Program;
 use crate::error::at_most;
 use crate::exact::score::Scale;
+use crate::kernel::{Params, Role};
 use crate::ops::ranges::{Ranges, Sequences};
-use crate::plan::role::{Family, Role};
-use crate::plan::{self, params::Params};
+use crate::plan;
 use crate::{ElementType, Result, Shape, TopK};
 
 /// The buffers of one top-k call.
@@ -95,7 +95,7 @@ impl Context {
         let most = self.limits.binding_bytes / 4;
         at_most("k", options.k as u64, most, "a row's indices must fit one storage binding")?;
         let plan = plan::top_k::plan(element, &largest, options, &self.limits.capabilities);
-        let program = Program::compile(self, Family::TopK, element, largest, plan)?;
+        let program = Program::compile(self, element, largest, plan)?;
         Ok(PreparedTopK { program, options: options.clone() })
     }
 

@@ -1,7 +1,7 @@
 //! The room in a slot: what fits it, and where a request's lists lie in it.
 
-use super::slot::Header;
 use crate::error::{Error, Result, at_most};
+use crate::kernel::slot::Header;
 use crate::ops::sampling::{MAX_HISTORY, validate_lengths};
 use crate::{Progress, Sampling};
 

@@ -1,9 +1,10 @@
 //! The output head's dispatch. Its plans take the rows of the weights as rows, and the tokens as
 //! columns.
 
-use super::teams::Product;
+use super::matvec::Product;
 use super::{Capabilities, Grid, Plan};
 use crate::BlockFormat;
+use crate::kernel::KernelId::HeadMatvec;
 
 /// The token tiles that serve every batch up to `most_tokens`, in order.
 pub(crate) fn tiles(format: BlockFormat, most_tokens: usize, device: &Capabilities) -> Vec<u32> {
@@ -17,5 +18,5 @@ pub(crate) fn tiles(format: BlockFormat, most_tokens: usize, device: &Capabiliti
 pub(crate) fn plan(format: BlockFormat, tile: u32, device: &Capabilities) -> Plan {
     let product = Product::for_head(format, device);
     let grid = Grid::Patches { columns: tile, rows: product.rows() };
-    Plan { steps: vec![product.kernel("head_product", tile).on(grid)], ..Plan::default() }
+    Plan { steps: vec![product.kernel(HeadMatvec, tile).on(grid)], ..Plan::default() }
 }

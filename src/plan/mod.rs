@@ -6,55 +6,19 @@ pub(crate) mod attention;
 pub(crate) mod capacity;
 pub(crate) mod head;
 pub(crate) mod markov;
-#[cfg(any(test, feature = "hip"))]
-#[cfg_attr(not(feature = "hip"), allow(dead_code, reason = "only its tests use it"))]
-pub(crate) mod native;
-pub(crate) mod params;
+pub(crate) mod matvec;
 pub(crate) mod results;
-pub(crate) mod role;
 pub(crate) mod sample;
 pub(crate) mod selection;
-pub(crate) mod slot;
-pub(crate) mod teams;
 pub(crate) mod tenant;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod tiling;
 pub(crate) mod top_k;
-pub(crate) mod tuning;
 
-use crate::ops::{attention::MAX_RING_COUNT, verify::MAX_DRAFT};
-use crate::{NONE, Shape, Status};
-
-/// The constants that every kernel has, on every backend.
-#[cfg_attr(not(has_wgpu), allow(dead_code, reason = "a test gives them to HIP"))]
-pub(crate) fn shared_constants() -> Vec<(&'static str, u32)> {
-    let own = [
-        ("NONE", NONE),
-        ("COUNTING_MAX", tuning::COUNTING_MAX),
-        ("CROWDED_BIN", tuning::CROWDED_BIN),
-        ("SPLITTERS", tuning::SPLITTERS),
-        ("SHORTLIST_MAX_K", tuning::SMALL_K),
-        ("SAMPLED_WINNERS", tuning::SAMPLED_WINNERS),
-        ("SHORTEST_SAMPLED_ROW", tuning::SHORTEST_SAMPLED_ROW),
-        ("LARGEST_TILE", tiling::Tiling::LARGEST.values()),
-        ("MOST_STREAM_GROUPS", tuning::MOST_STREAM_GROUPS),
-        ("MAX_DRAFT", MAX_DRAFT as u32),
-        ("MAX_RING_COUNT", MAX_RING_COUNT),
-        ("STATUS_HAD_NAN", Status::HAD_NAN.bits()),
-        ("STATUS_NOTHING_KEPT", Status::NOTHING_KEPT.bits()),
-        ("STATUS_BAD_SETTINGS", Status::BAD_SETTINGS.bits()),
-        ("STATUS_BROKEN_PROMISE", Status::BROKEN_PROMISE.bits()),
-        ("STATUS_BAD_MAP", Status::BAD_MAP.bits()),
-        ("STATUS_STOPPED", Status::STOPPED.bits()),
-        ("STATUS_SKIPPED", Status::SKIPPED.bits()),
-        ("STATUS_BAD_TOKEN", Status::BAD_TOKEN.bits()),
-        ("STATUS_BAD_RING", Status::BAD_RING.bits()),
-        ("STATUS_MAX_TOKENS", Status::MAX_TOKENS.bits()),
-        ("STATUS_HISTORY_FULL", Status::HISTORY_FULL.bits()),
-    ];
-    own.into_iter().chain(slot::Header::constants()).collect()
-}
+use crate::Shape;
+use crate::kernel::Kernel;
+pub(crate) use crate::kernel::tuning;
 
 /// What a device reports that planning depends on.
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +35,18 @@ pub(crate) struct Capabilities {
 }
 
 impl Capabilities {
+    /// Every AMD card since GCN gives a workgroup 1,024 threads and 64 KiB of LDS.
+    #[cfg(any(test, feature = "hip"))]
+    pub fn native(lanes: u32) -> Self {
+        Self {
+            max_threads: 1024,
+            workgroup_bytes: 64 << 10,
+            max_lanes: lanes,
+            is_native: true,
+            is_rdna: lanes == 32,
+        }
+    }
+
     /// One whole subgroup, and no fewer than 32 threads, so that a histogram takes five bits.
     fn smallest_workgroup(&self) -> u32 {
         self.max_lanes.next_power_of_two().max(32)
@@ -95,28 +71,7 @@ impl Limits {
     pub const MOST_BINDING_BYTES: u64 = 1 << 31;
 }
 
-/// A kernel, by the stem of its file, with the constants that specialise it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Kernel {
-    pub name: &'static str,
-    pub constants: Vec<(&'static str, u32)>,
-}
-
 impl Kernel {
-    pub fn new(name: &'static str, threads: u32) -> Self {
-        Self { name, constants: vec![("THREADS", threads)] }
-    }
-
-    pub fn with(mut self, name: &'static str, value: impl Into<u32>) -> Self {
-        self.constants.push((name, value.into()));
-        self
-    }
-
-    /// 0 for a constant that it does not have.
-    pub fn value(&self, name: &str) -> u32 {
-        self.constants.iter().find(|(known, _)| *known == name).map_or(0, |(_, value)| *value)
-    }
-
     fn on(self, grid: Grid) -> Step {
         Step { kernel: self, grid, round: 0, list_in_scratch: false, on_whole_batch: false }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::params::Params;
+use crate::kernel::Params;
 use crate::ops::top_k::unless_none;
 use crate::{Candidate, Draw, NONE, SamplerOptions, Status, Verified};
 use ResultArray::*;

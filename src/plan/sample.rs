@@ -2,8 +2,9 @@
 
 use super::selection::Selection;
 use super::tiling::Tiling;
-use super::tuning::{RUN, SMALL_K};
-use super::{Capabilities, Grid, Kernel, Plan, Step};
+use super::tuning::{CHUNK, SMALL_K};
+use super::{Capabilities, Grid, Plan, Step};
+use crate::kernel::{Constant::*, Kernel, KernelId::*};
 use crate::ops::sample::Promise;
 use crate::ops::verify::MAX_DRAFT;
 use crate::{SamplerOptions, Sampling, Shape};
@@ -13,23 +14,23 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
     let tiling = Tiling::for_sampler(largest, options.bias_and_penalties);
     draw(&mut plan, largest, tiling, options, device);
     if let Some(most_best) = options.log_probs {
-        report(&mut plan, largest, tiling, most_best as u32);
+        log_probs(&mut plan, largest, tiling, most_best as u32);
     }
     if options.bias_and_penalties {
-        patch(&mut plan, largest, tiling, options);
+        adjust(&mut plan, largest, tiling, options);
     }
     if options.verify {
-        let accept = Kernel::new("verify_accept", MAX_DRAFT as u32 + 1).with("READS_DRAFTS", true);
+        let accept = Kernel::new(Verify, MAX_DRAFT as u32 + 1);
         plan.steps.push(Step { on_whole_batch: true, ..accept.on(Grid::Fixed(1)) });
     }
     for step in &mut plan.steps {
         let stages = [
-            ("MAPPED", options.slot_map || options.verify),
-            ("MASKED", options.masks && !step.on_whole_batch),
-            ("PATCHED", options.bias_and_penalties),
-            ("REPORTS", options.log_probs.is_some()),
+            (MAPPED, options.slot_map || options.verify),
+            (MASKED, options.masks && !step.on_whole_batch),
+            (ADJUSTED, options.bias_and_penalties),
+            (LOG_PROBS, options.log_probs.is_some()),
         ];
-        step.kernel.constants.extend(stages.map(|(name, is_on)| (name, is_on.into())));
+        stages.into_iter().for_each(|(stage, is_on)| step.kernel.set(stage, is_on));
     }
     plan
 }
@@ -42,76 +43,75 @@ fn draw(
     device: &Capabilities,
 ) {
     let most_kept = largest.columns.min(promised_top_k(options) as usize) as u32;
-    let has_shortlist = options.promise != Promise::NoFilters;
-    let has_prefix = has_shortlist && most_kept > SMALL_K;
-    let has_race = has_prefix || !has_shortlist;
-    let stage =
-        |kernel: Kernel| kernel.with("HAS_SHORTLIST", has_shortlist).with("HAS_PREFIX", has_prefix);
+    let has_filters = options.promise != Promise::NoFilters;
+    let has_cutoff = has_filters && most_kept > SMALL_K;
+    let has_gumbel_max = has_cutoff || !has_filters;
+    let stage = |kernel: Kernel| kernel.with(HAS_FILTERS, has_filters).with(HAS_CUTOFF, has_cutoff);
 
     let mut selection = Selection::for_sampler(largest, most_kept);
     if options.masks || options.bias_and_penalties {
-        selection = selection.overlaid(device);
+        selection = selection.adjusted(device);
     }
-    let prefix = Selection::for_prefix(largest);
-    if !selection.runs {
-        if has_prefix {
-            let find = stage(prefix.kernel("sample_prefix")).with("LONG_ROWS", false);
+    let cutoff = Selection::for_cutoff(largest);
+    if !selection.chunks {
+        if has_cutoff {
+            let find = stage(cutoff.kernel(Cutoff)).with(LONG_ROWS, false);
             plan.steps.push(find.on(Grid::Fixed(1)));
             plan.scratch.records = 4;
         }
-        let select = stage(selection.kernel("sample_select")).with("LONG_ROWS", false);
-        let select = select.with("RACES_HERE", has_race).with("OCTETS", 1_u32);
+        let select = stage(selection.kernel(SampleSelect)).with(LONG_ROWS, false);
+        let select = select.with(GUMBEL_MAX_HERE, has_gumbel_max).with(OCTETS, 1_u32);
         plan.steps.push(select.on(Grid::Fixed(1)));
         return;
     }
 
-    let stage = |kernel: Kernel| stage(kernel).with("LONG_ROWS", true);
-    let surveying = |name| stage(tiling.kernel(name)).with("BINS", prefix.threads);
-    let one_workgroup = |selection: Selection, name| {
-        stage(selection.kernel(name)).with("TILE_VALUES", tiling.values()).on(Grid::Fixed(1))
+    let stage = |kernel: Kernel| stage(kernel).with(LONG_ROWS, true);
+    let each_tile = |id| stage(tiling.kernel(id)).on(tiling.grid());
+    let one_workgroup = |selection: Selection, id| {
+        stage(selection.kernel(id)).with(TILE_VALUES, tiling.values()).on(Grid::Fixed(1))
     };
     plan.scratch.records = 4 * (1 + tiling.count(largest));
-    if has_shortlist {
-        plan.steps.push(surveying("sample_maxima").on(tiling.grid()));
-        plan.scratch.list = tiling.count(largest) * tiling.values() / RUN;
+    if has_filters {
+        plan.steps.push(each_tile(SampleChunkMax));
+        plan.scratch.list = tiling.count(largest) * tiling.values() / CHUNK;
     }
-    if has_prefix {
-        plan.steps.push(surveying("sample_survey").on(tiling.grid()));
-        plan.steps.push(one_workgroup(prefix, "sample_prefix"));
-        plan.scratch.bins = 3 * prefix.threads;
+    if has_cutoff {
+        plan.steps.push(each_tile(MassHistogram));
+        plan.steps.push(one_workgroup(cutoff, Cutoff));
+        plan.scratch.bins = 3 * cutoff.threads;
         // The maxima, and the second best keys.
-        plan.scratch.list = 2 * Tiling::LARGEST.count(largest) * Tiling::LARGEST.values() / RUN;
+        plan.scratch.list = 2 * Tiling::LARGEST.count(largest) * Tiling::LARGEST.values() / CHUNK;
     }
-    if has_race {
-        plan.steps.push(stage(tiling.kernel("sample_race")).on(tiling.grid()));
+    if has_gumbel_max {
+        plan.steps.push(each_tile(GumbelMax));
     }
-    plan.steps.push(match has_shortlist {
-        true => one_workgroup(selection, "sample_select"),
-        false => stage(tiling.finisher("sample_finish", largest, device)).on(Grid::Fixed(1)),
+    plan.steps.push(match has_filters {
+        true => one_workgroup(selection, SampleSelect),
+        false => stage(tiling.finisher(Finalize, largest, device)).on(Grid::Fixed(1)),
     });
 }
 
 /// Log-probabilities read the row again, after the draw.
-fn report(plan: &mut Plan, largest: &Shape, tiling: Tiling, most_best: u32) {
-    let select = Selection::for_report(largest, most_best).kernel("report_select");
-    plan.steps.push(tiling.kernel("report_reduce").on(tiling.grid()));
-    plan.steps.push(select.with("TILE_VALUES", tiling.values()).on(Grid::Fixed(1)));
+fn log_probs(plan: &mut Plan, largest: &Shape, tiling: Tiling, most_best: u32) {
+    let select = Selection::for_log_probs(largest, most_best).kernel(LogProbsSelect);
+    plan.steps.push(tiling.kernel(LogProbsReduce).on(tiling.grid()));
+    plan.steps.push(select.with(TILE_VALUES, tiling.values()).on(Grid::Fixed(1)));
     plan.scratch.records = 4 * (1 + tiling.count(largest));
-    plan.scratch.list = plan.scratch.list.max(tiling.count(largest) * tiling.values() / RUN);
+    plan.scratch.list = plan.scratch.list.max(tiling.count(largest) * tiling.values() / CHUNK);
 }
 
 /// Bias and penalties come first. The first pass over a long row does them itself, unless they
 /// need the drafts, for which it has no binding to spare.
-fn patch(plan: &mut Plan, largest: &Shape, tiling: Tiling, options: &SamplerOptions) {
+fn adjust(plan: &mut Plan, largest: &Shape, tiling: Tiling, options: &SamplerOptions) {
     let first = &mut plan.steps[0];
-    if first.kernel.name == "sample_maxima" && !options.verify {
-        first.kernel.constants.push(("PATCHES_HERE", 1));
+    if first.kernel.id == SampleChunkMax && !options.verify {
+        first.kernel.set(ADJUSTS_HERE, true);
     } else {
-        let kernel = tiling.kernel("sample_patch").with("READS_DRAFTS", true);
-        plan.steps.insert(0, kernel.with("PATCHES_HERE", true).on(tiling.grid()));
+        let kernel = tiling.kernel(Penalties);
+        plan.steps.insert(0, kernel.with(ADJUSTS_HERE, true).on(tiling.grid()));
     }
-    // Reads past a row's end take its first word of marks.
-    plan.scratch.marks = (largest.columns as u32).div_ceil(RUN).max(1);
+    // Reads past a row's end take its first word of bits.
+    plan.scratch.marks = (largest.columns as u32).div_ceil(CHUNK).max(1);
     plan.scratch.patches = (largest.columns as u32).next_multiple_of(8);
 }
 
@@ -122,19 +122,12 @@ pub(crate) fn promised_top_k(options: &SamplerOptions) -> u32 {
     }
 }
 
-impl Sampling {
-    /// Whether it needs the stage for bias and penalties.
-    pub(crate) fn adjusts(&self) -> bool {
-        self.has_penalties() || !self.bias.is_empty() || self.min_length() > 0
-    }
-}
-
 impl SamplerOptions {
     /// The fewest stages that serve all of these requests.
     pub(crate) fn tightest_for(requests: &[Sampling]) -> Self {
         let random = || requests.iter().filter(|request| request.temperature > 0.0);
         let unfiltered =
-            |request: &Sampling| request.top_k == 0 && request.top_p == 1.0 && request.min_p == 0.0;
+            |request: &Sampling| request.top_k == 0 && !request.filters_by_probability();
         let promise = if random().all(unfiltered) {
             Promise::NoFilters
         } else if random().all(|request| request.top_k > 0) {

@@ -1,8 +1,9 @@
 //! How the streaming kernels cut a row into tiles.
 
 use super::tuning::{LARGER_TILES_FROM, LONGEST_DIRECT_ROW, MAX_OCTETS, SHORT_ROW, STREAM_THREADS};
-use super::{Capabilities, Grid, Kernel};
+use super::{Capabilities, Grid};
 use crate::Shape;
+use crate::kernel::{Constant::*, Kernel, KernelId};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tiling {
@@ -25,9 +26,9 @@ impl Tiling {
     /// Bias and penalties take a word of workgroup memory for each token of a tile. Larger tiles
     /// read the history less often, but lose more than that in occupancy. On a short row, a large
     /// tile would waste scratch.
-    pub fn for_sampler(shape: &Shape, patches: bool) -> Self {
+    pub fn for_sampler(shape: &Shape, adjusts: bool) -> Self {
         let is_short = shape.columns as u32 <= LONGEST_DIRECT_ROW;
-        if patches || is_short { Self::SMALLEST } else { Self::spread(shape) }
+        if adjusts || is_short { Self::SMALLEST } else { Self::spread(shape) }
     }
 
     /// One tile for a short row, so that it takes one dispatch.
@@ -52,14 +53,14 @@ impl Tiling {
         Grid::Tiles(self.values())
     }
 
-    pub fn kernel(self, name: &'static str) -> Kernel {
-        Kernel::new(name, self.threads).with("OCTETS", self.octets)
+    pub fn kernel(self, id: KernelId) -> Kernel {
+        Kernel::new(id, self.threads).with(OCTETS, self.octets)
     }
 
     /// A kernel in which one workgroup merges a row's tiles.
-    pub fn finisher(self, name: &'static str, shape: &Shape, device: &Capabilities) -> Kernel {
+    pub fn finisher(self, id: KernelId, shape: &Shape, device: &Capabilities) -> Kernel {
         let threads = self.count(shape).next_power_of_two();
-        Kernel::new(name, threads.clamp(device.smallest_workgroup(), STREAM_THREADS))
-            .with("TILE_VALUES", self.values())
+        Kernel::new(id, threads.clamp(device.smallest_workgroup(), STREAM_THREADS))
+            .with(TILE_VALUES, self.values())
     }
 }

@@ -2,8 +2,9 @@
 
 use super::selection::{Selection, octets_in_quad, octets_in_wave};
 use super::tiling::Tiling;
-use super::tuning::{MAX_OCTETS, RUN, SMALL_K, SORT_BLOCK, STREAM_THREADS};
-use super::{Capabilities, Grid, Kernel, Plan, Step};
+use super::tuning::{CHUNK, MAX_OCTETS, SMALL_K, SORT_BLOCK, STREAM_THREADS};
+use super::{Capabilities, Grid, Plan, Step};
+use crate::kernel::{Constant::*, Kernel, KernelId, KernelId::*};
 use crate::{ElementType, Shape, TopK};
 
 pub(crate) fn plan(
@@ -15,68 +16,66 @@ pub(crate) fn plan(
     let mut plan = Plan::default();
     let k = options.k as u32;
     if let Some(octets) = octets_in_quad(largest, options) {
-        let kernel = Kernel::new("top_k_quad", STREAM_THREADS).with("OCTETS", octets);
+        let kernel = Kernel::new(TopKQuad, STREAM_THREADS).with(OCTETS, octets);
         let grid = Grid::Stripes { stripes: 1, rows: STREAM_THREADS / 4 };
-        plan.steps.push(kernel.with("BATCHES", octets / MAX_OCTETS).on(grid));
+        plan.steps.push(kernel.with(BATCHES, octets / MAX_OCTETS).on(grid));
     } else if k == 1 {
-        reduce(&mut plan, ["argmax_reduce", "argmax_finish"], largest, device);
+        reduce(&mut plan, [ArgmaxReduce, ArgmaxFinish], largest, device);
     } else if k > 1 {
         if let Some(octets) = octets_in_wave(largest, k, device) {
-            let kernel = Kernel::new("top_k_wave", STREAM_THREADS).with("OCTETS", octets);
-            let kernel = kernel.with("RANK_BY_COUNTING", !options.index_order);
+            let kernel = Kernel::new(TopKWave, STREAM_THREADS).with(OCTETS, octets);
+            let kernel = kernel.with(RANK_BY_COUNTING, !options.index_order);
             let grid = Grid::Stripes { stripes: 1, rows: STREAM_THREADS / device.max_lanes };
             plan.steps.push(kernel.on(grid));
         } else if let Some(selection) = Selection::for_top_k(largest, k, device) {
-            shortlist(&mut plan, selection, largest, options);
+            workgroup_select(&mut plan, selection, largest, options);
         } else {
             // Native kernels make every key from an f32.
             let keys = if device.is_native { ElementType::F32 } else { element };
-            general(&mut plan, keys, largest, options);
+            device_select(&mut plan, keys, largest, options);
         }
     }
     if options.smallest {
-        plan.steps.iter_mut().for_each(|step| step.kernel.constants.push(("SMALLEST", 1)));
+        plan.steps.iter_mut().for_each(|step| step.kernel.set(SMALLEST, true));
     }
     if options.log_sum_exp.is_some() {
-        reduce(&mut plan, ["log_sum_reduce", "log_sum_finish"], largest, device);
+        reduce(&mut plan, [LogSumExpReduce, LogSumExpFinish], largest, device);
     }
     plan
 }
 
 /// Two words for each tile, then one workgroup a row.
-fn reduce(plan: &mut Plan, names: [&'static str; 2], shape: &Shape, device: &Capabilities) {
+fn reduce(plan: &mut Plan, ids: [KernelId; 2], shape: &Shape, device: &Capabilities) {
     let tiling = Tiling::for_reduction(shape, device);
     let one_tile = tiling.count(shape) <= 1;
-    let each_tile = tiling.kernel(names[0]).with("ONE_TILE", one_tile);
+    let each_tile = tiling.kernel(ids[0]).with(ONE_TILE, one_tile);
     plan.steps.push(each_tile.on(Grid::SharedTiles(tiling.values())));
     if !one_tile {
-        plan.steps.push(tiling.finisher(names[1], shape, device).on(Grid::Fixed(1)));
+        plan.steps.push(tiling.finisher(ids[1], shape, device).on(Grid::Fixed(1)));
         plan.scratch.records = plan.scratch.records.max(2 * tiling.count(shape));
     }
 }
 
-fn shortlist(plan: &mut Plan, selection: Selection, shape: &Shape, options: &TopK) {
-    if selection.runs {
+fn workgroup_select(plan: &mut Plan, selection: Selection, shape: &Shape, options: &TopK) {
+    if selection.chunks {
         let tiling = Tiling::spread(shape);
-        let maxima = tiling.kernel("run_maxima").with("DIRECT_VALUES", selection.direct_values());
+        let maxima = tiling.kernel(TopKChunkMax).with(DIRECT_VALUES, selection.direct_values());
         plan.steps.push(maxima.on(Grid::SharedTiles(tiling.values())));
-        plan.scratch.list = tiling.count(shape) * tiling.values() / RUN;
+        plan.scratch.list = tiling.count(shape) * tiling.values() / CHUNK;
     }
     let small = options.k.min(shape.columns) as u32 <= SMALL_K;
     let select = selection
-        .kernel("top_k_select")
-        .with("RANK_BY_COUNTING", !options.index_order && small)
-        .with("RANK_BY_SORTING", !options.index_order && !small);
+        .kernel(TopKSelect)
+        .with(RANK_BY_COUNTING, !options.index_order && small)
+        .with(RANK_BY_SORTING, !options.index_order && !small);
     plan.steps.push(select.on(Grid::Fixed(1)));
 }
 
 /// Radix selection a byte at a time, a stable compaction, and a merge sort.
-fn general(plan: &mut Plan, keys: ElementType, shape: &Shape, options: &TopK) {
+fn device_select(plan: &mut Plan, keys: ElementType, shape: &Shape, options: &TopK) {
     let tiling = Tiling::LARGEST;
     let tiles = Grid::SharedTiles(tiling.values());
-    let kernel = |name| -> Kernel {
-        tiling.kernel(name).with("BINS", STREAM_THREADS).with("CAPACITY", SORT_BLOCK)
-    };
+    let kernel = |id| -> Kernel { tiling.kernel(id).with(CAPACITY, SORT_BLOCK) };
     let rounds = keys.bytes() as u32;
     let winners = options.k.min(shape.columns) as u32;
     let blocks = winners.div_ceil(SORT_BLOCK).max(1);
@@ -86,17 +85,17 @@ fn general(plan: &mut Plan, keys: ElementType, shape: &Shape, options: &TopK) {
         |round: u32, step: Step| Step { round, list_in_scratch: (merges - round) % 2 == 1, ..step };
 
     let steps = &mut plan.steps;
-    steps.push(kernel("radix_clear").on(Grid::Fixed(1)));
-    steps.extend((0..rounds).map(|round| Step { round, ..kernel("radix_count").on(tiles) }));
-    steps.push(kernel("radix_mark").on(tiles));
-    steps.push(kernel("radix_scan").on(Grid::Fixed(1)));
-    steps.push(before_merge(0, kernel("radix_scatter").on(tiles)));
+    steps.push(kernel(RadixClear).on(Grid::Fixed(1)));
+    steps.extend((0..rounds).map(|round| Step { round, ..kernel(RadixHistogram).on(tiles) }));
+    steps.push(kernel(RadixCount).on(tiles));
+    steps.push(kernel(RadixScan).on(Grid::Fixed(1)));
+    steps.push(before_merge(0, kernel(RadixScatter).on(tiles)));
     if !options.index_order {
-        steps.push(before_merge(0, kernel("winners_sort").on(Grid::Fixed(blocks))));
-        let merge = kernel("winners_merge").on(Grid::Fixed(blocks));
+        steps.push(before_merge(0, kernel(SortBlocks).on(Grid::Fixed(blocks))));
+        let merge = kernel(SortMerge).on(Grid::Fixed(blocks));
         steps.extend((0..merges).map(|round| before_merge(round, merge.clone())));
     }
-    steps.push(kernel("winners_finish").on(Grid::Fixed((options.k as u32).div_ceil(SORT_BLOCK))));
+    steps.push(kernel(WriteValues).on(Grid::Fixed((options.k as u32).div_ceil(SORT_BLOCK))));
 
     plan.scratch.records = 2 * tiling.count(shape);
     plan.scratch.bins = rounds * STREAM_THREADS;

@@ -5,7 +5,7 @@ use super::engine::program::{Launch, Program};
 use super::module::Function;
 use super::{Buffer, Stream};
 use crate::Result;
-use crate::plan::native::POINTERS;
+use crate::kernel::Role;
 
 /// An operation with its buffers and shape, ready to record any number of times.
 ///
@@ -61,7 +61,7 @@ impl Bound {
             }
         };
         let parts = launches.chunk_by(|a, b| std::ptr::eq(a.part, b.part)).map(|own| own[0].part);
-        let slices = parts.flat_map(|part| POINTERS.iter().filter_map(|&role| part.window(role)));
+        let slices = parts.flat_map(|part| Role::ALL.iter().filter_map(|&role| part.window(role)));
         Ok(Self {
             device: program.context.device,
             kernels: launches.iter().map(bind).collect(),

@@ -6,8 +6,8 @@ use super::devices::{self, Card};
 use super::module::{Module, Pipeline};
 use super::stream::OwnStream;
 use super::{Bound, Stream};
-use crate::plan::native::{self, Variant};
-use crate::plan::{Kernel, Limits, role::Family};
+use crate::kernel::{Kernel, hip::Variant};
+use crate::plan::{Capabilities, Limits};
 use crate::{DeviceInfo, ElementType, Error, Result};
 
 /// Prepares operations on a card. It is cheap to clone, and threads may share it.
@@ -37,7 +37,7 @@ impl Context {
         let card = Card::new(device)?;
         // Splitting a batch as wgpu does lets the kernels keep to 32-bit offsets.
         let limits = Limits {
-            capabilities: native::capabilities(card.lanes()),
+            capabilities: Capabilities::native(card.lanes()),
             binding_bytes: Limits::MOST_BINDING_BYTES,
             binding_alignment: 1,
             buffer_bytes: card.memory_bytes,
@@ -59,7 +59,6 @@ impl Context {
     /// The kernels were compiled with the crate.
     pub(super) fn compile_all(
         &self,
-        _: Family,
         kernels: &[&Kernel],
         element: ElementType,
     ) -> Result<Vec<Pipeline>> {

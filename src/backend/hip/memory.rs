@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Context;
 use super::api::{beside_captures, has_status};
 use super::ffi::OUT_OF_MEMORY;
-use crate::plan::role::Role;
+use crate::kernel::Role;
 use crate::{Error, Result};
 
 /// Device memory: the caller's, or from [`Context::create_buffer`]. Clones share it.

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use super::api::beside_captures;
 use super::devices::Card;
 use super::{Stream, targets};
-use crate::plan::native::Variant;
+use crate::kernel::hip::Variant;
 use crate::{Error, Result};
 
 /// Modules stay loaded, as queued work and captured graphs may outlive any context.

@@ -5,7 +5,7 @@ use super::memory::{address, pointer};
 use super::{Buffer, BufferSlice, Context};
 use crate::Result;
 use crate::error::{at_most, holds, reserve, zeros};
-use crate::plan::native::{WORDS_AT_ONCE, words_to_write};
+use crate::kernel::hip::{WORDS_AT_ONCE, words_to_write};
 use crate::plan::tuning::STREAM_THREADS;
 use crate::wait::Wait;
 

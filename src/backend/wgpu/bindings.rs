@@ -1,50 +1,7 @@
-//! Which role each of the shaders' bindings holds.
+//! What fills the bindings that a call has no buffer for.
 
 use super::wgpu;
-use crate::plan::role::{Family, Role};
-use crate::plan::{Kernel, params::Params};
-
-pub(super) const PARAMS_BINDING: u32 = 0;
-pub(super) const PARAMS_BYTES: u64 = size_of::<Params>() as u64;
-
-pub(super) fn reads_drafts(kernel: &Kernel) -> bool {
-    kernel.value("READS_DRAFTS") != 0
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Binding {
-    pub number: u32,
-    pub role: Role,
-    /// The size of one element of the shaders' array, or of the largest.
-    pub min_bytes: u64,
-}
-
-impl Binding {
-    /// The storage bindings of an operation's kernels. The sampler has none to spare, so those that
-    /// read drafts go without the second view of the logits.
-    pub fn all(family: Family, reads_drafts: bool) -> impl Iterator<Item = Self> {
-        use Role::*;
-        let by_turns = if reads_drafts { Drafts } else { Logits };
-        let roles = match family {
-            Family::TopK => {
-                vec![Logits, Logits, Scratch, Starts, Lengths, Indices, Values, LogSumExp]
-            }
-            Family::Sample => {
-                vec![Logits, by_turns, Scratch, Slots, Results, Masks, SlotMap, MaskMap]
-            }
-            Family::Head => vec![Weights, Hidden, Output],
-            Family::Markov => {
-                vec![Weights, Embeddings, Scratch, Logits, FirstToken, Tokens, Status]
-            }
-            Family::Attention => vec![Queries, Kv, Scratch, Ring, Sinks, Output, Status],
-        };
-        (1..).zip(roles).map(move |(number, role)| {
-            // The second view of the logits is for 16-byte loads.
-            let holds_quads = matches!((number, role), (2, Logits) | (6, Output) | (_, Weights));
-            Self { number, role, min_bytes: role.min_bytes().max(if holds_quads { 16 } else { 4 }) }
-        })
-    }
-}
+use crate::kernel::binding::Binding;
 
 /// Stand-ins for buffers that a call does not use. No kernel touches them.
 #[derive(Debug)]

@@ -1,11 +1,11 @@
 //! Launches as bind groups and dispatches.
 
-use super::bindings::{Binding, PARAMS_BINDING, PARAMS_BYTES, reads_drafts};
 use super::context::Context;
 use super::engine::program::{Launch, Program};
 use super::errors::guard_allocation;
 use super::wgpu;
 use crate::Result;
+use crate::kernel::binding::{Binding, PARAMS_BINDING, PARAMS_BYTES};
 
 /// 256 is the largest alignment that a device may ask of a uniform's offset.
 const PARAMS_SPACING: usize = (PARAMS_BYTES as usize).next_multiple_of(256);
@@ -56,7 +56,7 @@ impl Bound {
             for of_part in launches.chunk_by(|a, b| std::ptr::eq(a.part, b.part)) {
                 let mut bind_groups = [None, None];
                 for (launch, params_offset) in of_part.iter().zip(&mut offsets) {
-                    let bind_group = bind_groups[usize::from(reads_drafts(&launch.step.kernel))]
+                    let bind_group = bind_groups[usize::from(launch.step.kernel.id.reads_drafts())]
                         .get_or_insert_with(|| bind_group(program, launch, &uniform));
                     dispatches.push(Dispatch {
                         pipeline: launch.pipeline.clone(),
@@ -101,7 +101,7 @@ fn bind_group(program: &Program, launch: &Launch, uniform: &wgpu::Buffer) -> wgp
             size: wgpu::BufferSize::new((size + shared.spare_binding_bytes).min(room)),
         })
     };
-    let storage = Binding::all(program.family, reads_drafts(kernel)).map(|binding| {
+    let storage = kernel.bindings().map(|binding| {
         (binding.number, callers(binding).unwrap_or(shared.placeholders.stand_in(binding)))
     });
     let size = wgpu::BufferSize::new(PARAMS_BYTES);
@@ -112,7 +112,7 @@ fn bind_group(program: &Program, launch: &Launch, uniform: &wgpu::Buffer) -> wgp
     });
     device.create_bind_group(&wgpu::BindGroupDescriptor {
         label: Some("wavepick"),
-        layout: shared.pipelines.bind_group_layout(program.family, kernel),
+        layout: shared.pipelines.bind_group_layout(kernel),
         entries: &entries.collect::<Vec<_>>(),
     })
 }

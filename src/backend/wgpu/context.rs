@@ -4,10 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use super::errors::{check_not_lost, guard, guard_allocation};
 use super::pipelines::Pipelines;
-use super::source::Dialect;
 use super::{Bound, bindings::Placeholders};
 use super::{is_own_queue, wgpu};
 use crate::error::{Error, Result, at_most};
+use crate::kernel::wgsl::Dialect;
 use crate::plan::{Capabilities, Limits};
 
 /// Emulated subgroups are as wide as this unless a test asks for another width.

@@ -2,7 +2,7 @@
 
 use super::{BufferSlice, Context, wgpu};
 use crate::error::{Error, Result, holds};
-use crate::plan::role::Role;
+use crate::kernel::Role;
 
 /// Where a slice starts, among the bytes that it may overlap.
 pub(crate) fn address(slice: &BufferSlice) -> u64 {

@@ -12,7 +12,6 @@ pub(crate) mod memory;
 mod pipelines;
 pub(super) mod public;
 mod read;
-mod source;
 mod subnormals;
 #[cfg(test)]
 mod tests;

@@ -3,18 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::bindings::{Binding, PARAMS_BINDING, PARAMS_BYTES, reads_drafts};
 use super::context::Context;
 use super::errors::{check_not_lost, guard};
-use super::source::{Dialect, compose};
 use super::wgpu;
-use crate::plan::{Kernel, role::Family};
+use crate::kernel::binding::{Binding, PARAMS_BINDING, PARAMS_BYTES};
+use crate::kernel::wgsl::{Dialect, compose};
+use crate::kernel::{Family, Kernel};
 use crate::{ElementType, Result};
-
-/// Only top-k binds starts and lengths. The constant also keeps the families' cache keys apart.
-pub(super) fn specialise(family: Family, kernel: &Kernel) -> Kernel {
-    kernel.clone().with("IS_TOP_K", family == Family::TopK)
-}
 
 /// All of an operation's kernels share one layout, and so one bind group, but for those that read
 /// drafts.
@@ -76,12 +71,16 @@ impl Pipelines {
         Self { layouts, with_drafts, compiled: Mutex::default() }
     }
 
-    fn layout(&self, family: Family, kernel: &Kernel) -> &Layout {
-        if reads_drafts(kernel) { &self.with_drafts } else { &self.layouts[family as usize] }
+    fn layout(&self, kernel: &Kernel) -> &Layout {
+        if kernel.id.reads_drafts() {
+            &self.with_drafts
+        } else {
+            &self.layouts[kernel.id.family() as usize]
+        }
     }
 
-    pub fn bind_group_layout(&self, family: Family, kernel: &Kernel) -> &wgpu::BindGroupLayout {
-        &self.layout(family, kernel).bind_group
+    pub fn bind_group_layout(&self, kernel: &Kernel) -> &wgpu::BindGroupLayout {
+        &self.layout(kernel).bind_group
     }
 }
 
@@ -89,15 +88,15 @@ impl Context {
     /// A pipeline for each kernel. Those that are not yet cached compile side by side.
     pub(crate) fn compile_all(
         &self,
-        family: Family,
         kernels: &[&Kernel],
         element: ElementType,
     ) -> Result<Vec<wgpu::ComputePipeline>> {
-        if matches!(family, Family::Head | Family::Markov) {
+        if kernels.iter().any(|kernel| matches!(kernel.id.family(), Family::Head | Family::Markov))
+        {
             self.require_subnormals()?;
         }
         let cache = self.shared.pipelines.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_new = |kernel: &&Kernel| !cache.contains_key(&(specialise(family, kernel), element));
+        let is_new = |kernel: &&Kernel| !cache.contains_key(&((*kernel).clone(), element));
         let new: HashSet<_> = kernels.iter().copied().filter(is_new).collect();
         drop(cache);
         if new.len() > 1 {
@@ -107,23 +106,20 @@ impl Context {
                     let compiler = std::thread::Builder::new().name("wavepick compile".into());
                     // Drivers' compilers recurse deeply.
                     let compiler = compiler.stack_size(16 << 20);
-                    drop(compiler.spawn_scoped(scope, || self.compile(family, kernel, element)));
+                    drop(compiler.spawn_scoped(scope, || self.compile(kernel, element)));
                 }
             });
         }
-        let pipelines =
-            kernels.iter().map(|kernel| self.compile(family, kernel, element)).collect();
+        let pipelines = kernels.iter().map(|kernel| self.compile(kernel, element)).collect();
         check_not_lost(&self.device).and(pipelines)
     }
 
     pub(super) fn compile(
         &self,
-        family: Family,
         kernel: &Kernel,
         element: ElementType,
     ) -> Result<wgpu::ComputePipeline> {
         let Self { device, shared, .. } = self;
-        let kernel = specialise(family, kernel);
         let cache = shared.pipelines.compiled.lock();
         let key = (kernel.clone(), element);
         let entry = cache.unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
@@ -131,8 +127,9 @@ impl Context {
         if let Some(pipeline) = &*entry {
             return Ok(pipeline.clone());
         }
-        let label = Some(kernel.name);
-        let source = wgpu::ShaderSource::Wgsl(compose(&kernel, element, shared.dialect).into());
+        let name = kernel.id.name();
+        let label = Some(name.as_str());
+        let source = wgpu::ShaderSource::Wgsl(compose(kernel, element, shared.dialect).into());
         let checks = match shared.runtime_checks {
             true => wgpu::ShaderRuntimeChecks::checked(),
             false => wgpu::ShaderRuntimeChecks::unchecked(),
@@ -149,7 +146,7 @@ impl Context {
             };
             device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
-                layout: Some(&shared.pipelines.layout(family, &kernel).pipeline),
+                layout: Some(&shared.pipelines.layout(kernel).pipeline),
                 module: &module,
                 entry_point: Some("main"),
                 compilation_options: wgpu::PipelineCompilationOptions {
@@ -179,7 +176,7 @@ impl Pipelines {
         });
         let compiled = self.compiled.lock().unwrap();
         for (_, entry) in
-            compiled.iter().filter(|((kernel, _), _)| kernel.name.starts_with("sample"))
+            compiled.iter().filter(|((kernel, _), _)| kernel.id.family() == Family::Sample)
         {
             *entry.lock().unwrap() = Some(idle.clone());
         }

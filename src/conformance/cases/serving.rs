@@ -9,8 +9,8 @@ use crate::conformance::Tier;
 use crate::conformance::case::Case;
 use crate::conformance::matrix::Matrix;
 use crate::conformance::rows::{self, Pattern};
+use crate::kernel::slot::Header;
 use crate::ops::sample::Promise;
-use crate::plan::slot::Header;
 use crate::{ElementType, LogProbs, NONE, SamplerOptions, Sampling, Status};
 
 const PROMISES: [Promise; 3] = [Promise::Nothing, Promise::TopK(256), Promise::NoFilters];

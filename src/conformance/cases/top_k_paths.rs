@@ -9,8 +9,9 @@ use crate::conformance::matrix::Matrix;
 use crate::conformance::rows::{self, PATTERNS, Pattern};
 use crate::ops::ranges::Sequences;
 use crate::plan::tuning::{
-    COLUMNS_PER_WINNER, COUNTING_MAX, LARGEST_SHORTLIST_K, LEAST_SAMPLED_K, LONGEST_FOR_RUNS,
-    MOST_STREAM_GROUPS, RUN, SAMPLED_WINNERS, SHORT_ROW, SHORTEST_SAMPLED_ROW, SMALL_K, SORT_BLOCK,
+    CHUNK, COLUMNS_PER_WINNER, COUNTING_MAX, LARGEST_WORKGROUP_K, LEAST_SAMPLED_K,
+    LONGEST_FOR_CHUNKS, MOST_STREAM_GROUPS, SAMPLED_WINNERS, SHORT_ROW, SHORTEST_SAMPLED_ROW,
+    SMALL_K, SORT_BLOCK,
 };
 use crate::{ElementType, Shape, TopK};
 
@@ -127,7 +128,7 @@ fn tied_runs(rng: &mut Rng, sink: Sink) {
 /// Lengths on both sides of each place where a row may start to need its run maxima.
 fn direct_rows(rng: &mut Rng, sink: Sink) {
     for k in [50, 300] {
-        let edges = around((10..=15).map(|power| 1 << power).chain([RUN as usize * k]));
+        let edges = around((10..=15).map(|power| 1 << power).chain([CHUNK as usize * k]));
         let matrix = Matrix::repeated(edges.len(), &rows::row(Pattern::Gaussian, LONG, k, rng));
         let name = format!("rows near the first to need maxima, k = {k}");
         let lengths = edges.into_iter().map(|edge| edge as i32).collect();
@@ -140,7 +141,7 @@ fn shared_general_tiles(rng: &mut Rng, sink: Sink) {
     let rows = MOST_STREAM_GROUPS as usize / 3;
     let matrix = Matrix::repeated(rows, &rows::row(Pattern::Clustered, LONG, 0, rng));
     let lengths = (0..rows).map(|row| if row % 500 == 0 { (LONG - row) as i32 } else { 0 });
-    let options = TopK::new(LARGEST_SHORTLIST_K as usize + 1).index_order(true);
+    let options = TopK::new(LARGEST_WORKGROUP_K as usize + 1).index_order(true);
     sink(
         Case::top_k("a large batch with a large k", matrix, options)
             .with_lengths(lengths.collect()),
@@ -152,7 +153,8 @@ fn samples(rng: &mut Rng, sink: Sink) {
     let (columns, k) = (SHORTEST_SAMPLED_ROW as usize + 77, LEAST_SAMPLED_K as usize);
     let mut rows = PATTERNS.map(|pattern| rows::row(pattern, columns, k, rng)).to_vec();
     for lift in [20.0, -20.0] {
-        let is_sampled = |column| column as u32 % (RUN * LEAST_SAMPLED_K / SAMPLED_WINNERS) < RUN;
+        let is_sampled =
+            |column| column as u32 % (CHUNK * LEAST_SAMPLED_K / SAMPLED_WINNERS) < CHUNK;
         let value = |column| rng.f32() + if is_sampled(column) { lift } else { 0.0 };
         rows.push((0..columns).map(value).collect());
     }
@@ -254,7 +256,7 @@ fn giants(rng: &mut Rng, sink: Sink) {
             rng,
         ));
     }
-    let longest = LONGEST_FOR_RUNS as usize;
+    let longest = LONGEST_FOR_CHUNKS as usize;
     for (columns, k) in [(longest, 1), (longest, 100), (longest + 1, 100), (1_000_003, 1_000_000)] {
         let options = TopK::new(k).log_sum_exp(1.0);
         sink(patterned(

@@ -1,10 +1,11 @@
 //! Checks on plans, for any device.
 
-mod native;
+mod hip;
+mod wgsl;
 
-use super::role::Family;
 use super::{Capabilities, Plan, attention, head, markov, sample, top_k};
 use crate::BlockFormat::*;
+use crate::kernel::Constant::{LOG_PROBS, WORDS};
 use crate::{AttentionShape, ElementType, SamplerOptions, Shape, TopK, WeightShape};
 
 const fn portable(max_threads: u32, workgroup_bytes: u32, max_lanes: u32) -> Capabilities {
@@ -17,29 +18,29 @@ const fn portable(max_threads: u32, workgroup_bytes: u32, max_lanes: u32) -> Cap
     }
 }
 
-pub(crate) const PORTABLE_DEVICES: [Capabilities; 3] =
+const PORTABLE_DEVICES: [Capabilities; 3] =
     [portable(256, 16 << 10, 128), portable(1024, 32 << 10, 64), portable(1024, 48 << 10, 32)];
 
 fn all_devices() -> impl Iterator<Item = Capabilities> {
-    PORTABLE_DEVICES.into_iter().chain([32, 64].map(super::native::capabilities))
+    PORTABLE_DEVICES.into_iter().chain([32, 64].map(Capabilities::native))
 }
 
 /// Plans that have every kernel that a device can get.
-pub(crate) fn plans(device: &Capabilities) -> Vec<(Family, Plan)> {
+fn plans(device: &Capabilities) -> Vec<Plan> {
     let selections = selection_plans(device).into_iter();
-    let mut plans: Vec<_> = selections.map(|(family, _, _, plan)| (family, plan)).collect();
+    let mut plans: Vec<_> = selections.map(|(.., plan)| plan).collect();
     for format in [Q4K, Q5K, Q6K, Q8_0] {
         let tiles = head::tiles(format, 32, device).into_iter();
-        plans.extend(tiles.map(|tile| (Family::Head, head::plan(format, tile, device))));
+        plans.extend(tiles.map(|tile| head::plan(format, tile, device)));
     }
-    plans.push((Family::Markov, markov::plan(&WeightShape::new(Q8_0, 1000, 256), 1, device)));
-    plans.push((Family::Attention, attention::plan(&AttentionShape::new(1, 1, 4, 1000))));
+    plans.push(markov::plan(&WeightShape::new(Q8_0, 1000, 256), 1, device));
+    plans.push(attention::plan(&AttentionShape::new(1, 1, 4, 1000)));
     plans
 }
 
 /// Those, and plans for the sizes between the boundaries and every mix of the sampler's stages.
 #[cfg(has_wgpu)]
-pub(crate) fn dense_plans(device: &Capabilities) -> impl Iterator<Item = (Family, Plan)> {
+pub(crate) fn dense_plans(device: &Capabilities) -> impl Iterator<Item = Plan> {
     let sizes = |most: u32| (0..=8 * most).map(|step| (f64::from(step) / 8.0).exp2() as usize);
     let shapes = move |most| {
         [1, 16, 64, 256, 100_000]
@@ -49,7 +50,7 @@ pub(crate) fn dense_plans(device: &Capabilities) -> impl Iterator<Item = (Family
     let selections = shapes(24).flat_map(move |shape| {
         sizes(13).flat_map(|k| (0..4).map(move |mode| (k, mode))).map(move |(k, mode)| {
             let options = TopK::new(k).index_order(mode & 1 == 1).smallest(mode & 2 == 2);
-            (Family::TopK, top_k::plan(ElementType::F32, &shape, &options, device))
+            top_k::plan(ElementType::F32, &shape, &options, device)
         })
     });
     let any = SamplerOptions::new();
@@ -63,14 +64,14 @@ pub(crate) fn dense_plans(device: &Capabilities) -> impl Iterator<Item = (Family
             let mut options = promise.clone().masks(has(0)).bias_and_penalties(has(1));
             options.log_probs = has(2).then_some(best);
             let options = options.slot_map(has(3)).verify(has(4));
-            shapes(20).map(move |shape| (Family::Sample, sample::plan(&shape, &options, device)))
+            shapes(20).map(move |shape| sample::plan(&shape, &options, device))
         })
     });
     plans(device).into_iter().chain(selections).chain(samplers)
 }
 
 /// Plans for shapes on both sides of every boundary, each with its shape and its k.
-fn selection_plans(device: &Capabilities) -> Vec<(Family, Shape, usize, Plan)> {
+fn selection_plans(device: &Capabilities) -> Vec<(Shape, usize, Plan)> {
     let around_powers = |most: u32| (0..=most).flat_map(|power| [1 << power, (1 << power) + 1]);
     let mut plans = Vec::new();
     for rows in [1, 64, 100_000] {
@@ -78,7 +79,7 @@ fn selection_plans(device: &Capabilities) -> Vec<(Family, Shape, usize, Plan)> {
             for (k, index_order) in around_powers(13).flat_map(|k| [(k, false), (k, true)]) {
                 let options = TopK::new(k).index_order(index_order).log_sum_exp(1.0);
                 let plan = top_k::plan(ElementType::F32, &shape, &options, device);
-                plans.push((Family::TopK, shape, k, plan));
+                plans.push((shape, k, plan));
             }
             let any = SamplerOptions::new();
             let promises = [any.clone().promise_top_k(256), any.clone().promise_no_filters(), any];
@@ -88,7 +89,7 @@ fn selection_plans(device: &Capabilities) -> Vec<(Family, Shape, usize, Plan)> {
                 [options.clone(), options.clone().log_probs(0), patched, all]
             };
             for options in promises.iter().filter(|_| shape.columns <= 1 << 20).flat_map(staged) {
-                plans.push((Family::Sample, shape, 0, sample::plan(&shape, &options, device)));
+                plans.push((shape, 0, sample::plan(&shape, &options, device)));
             }
         }
     }
@@ -97,10 +98,10 @@ fn selection_plans(device: &Capabilities) -> Vec<(Family, Shape, usize, Plan)> {
 
 #[test]
 fn scratch_is_at_most_a_byte_a_value_beyond_patches_and_what_grows_with_k() {
-    for (_, shape, k, plan) in all_devices().flat_map(|device| selection_plans(&device)) {
+    for (shape, k, plan) in all_devices().flat_map(|device| selection_plans(&device)) {
         let grows_with_k = if k > 512 { 12 * k } else { 0 };
         let patches = if plan.scratch.patches > 0 { 4 * shape.columns } else { 0 };
-        let reports = plan.steps.iter().any(|step| step.kernel.value("REPORTS") != 0);
+        let reports = plan.steps.iter().any(|step| step.kernel.has(LOG_PROBS));
         let for_short_rows = if reports || patches > 0 { 336 } else { 0 };
         let bytes = 4 * plan.scratch.words() as usize - patches;
         let most = shape.columns + grows_with_k + for_short_rows;
@@ -126,7 +127,7 @@ fn a_small_batch_reads_the_weights_once_with_a_tile_that_fits() {
     for (device, format) in
         all_devices().flat_map(|device| [Q4K, Q5K, Q6K, Q8_0].map(|format| (device, format)))
     {
-        let product = super::teams::Product::for_head(format, &device);
+        let product = super::matvec::Product::for_head(format, &device);
         assert_eq!([1, 2, 3, 4, 5, 6].map(|tokens| product.tile(tokens)), [1, 2, 4, 4, 6, 6]);
         assert_eq!(product.tile(12), 6, "{device:?}");
     }
@@ -134,8 +135,8 @@ fn a_small_batch_reads_the_weights_once_with_a_tile_that_fits() {
 
 #[test]
 fn rdna_takes_its_published_words_on_both_backends() {
-    for device in [PORTABLE_DEVICES[1], super::native::capabilities(32)] {
-        let words = |format| head::plan(format, 1, &device).steps[0].kernel.value("WORDS");
+    for device in [PORTABLE_DEVICES[1], Capabilities::native(32)] {
+        let words = |format| head::plan(format, 1, &device).steps[0].kernel.value(WORDS);
         assert_eq!([Q4K, Q5K, Q6K, Q8_0].map(words), [4, 4, 2, 4]);
     }
 }

@@ -17,9 +17,9 @@
 
 #define DEVICE inline
 #define LDS __attribute__((section("lds_" QUOTED(LANES))))
-#define ENTRY(name, most_threads, Given) \
+#define ENTRY(name, most_threads, Args) \
     extern "C" __attribute__((visibility("default"))) void WITH_LANES(name##_at_, LANES)( \
-        const Given& given)
+        const Args& args)
 
 #define __builtin_amdgcn_workitem_id_x() (running.wave * LANES + running.lane)
 #define __builtin_amdgcn_workgroup_id_x() running.group[0]

@@ -6,10 +6,10 @@
 #include "amdgcn.h"
 
 namespace kernels {
-#include "../../../hip/lib/float.h"
-#include "../../../hip/lib/mass.h"
-#include "../../../hip/lib/noise.h"
-#include "../../../hip/lib/score.h"
+#include "../../../hip/lib/base/float.h"
+#include "../../../hip/lib/softmax/mass.h"
+#include "../../../hip/lib/sample/gumbel.h"
+#include "../../../hip/lib/softmax/score.h"
 
 void sampling() {
     for (u32 given[8]; std::fread(given, sizeof given, 1, stdin) == 1;) {

@@ -2,17 +2,17 @@
 
 use std::fmt::Debug;
 
-use super::super::source::compose_text;
 use super::super::wgpu;
 use super::{PLAIN, any_context};
 use crate::ElementType;
 use crate::exact::cases::{self, Cases};
-use crate::plan::Kernel;
+use crate::kernel::{Kernel, KernelId, wgsl::compose_text};
 
 /// Runs a kernel that replaces each case with its result.
 fn assert_computes<Case: bytemuck::Pod + Debug>(kernel: &str, cases: Cases<Case>) {
     let context = any_context();
-    let wgsl = compose_text(kernel, &Kernel::new("arithmetic", 64), ElementType::F32, PLAIN);
+    let wgsl =
+        compose_text(kernel, &Kernel::new(KernelId::TopKSelect, 64), ElementType::F32, PLAIN);
     let module = context.device.create_shader_module(wgpu::ShaderModuleDescriptor {
         label: None,
         source: wgpu::ShaderSource::Wgsl(wgsl.into()),
@@ -42,9 +42,9 @@ fn assert_computes<Case: bytemuck::Pod + Debug>(kernel: &str, cases: Cases<Case>
 }
 
 const SAMPLING: &str = "
-#import score
-#import mass
-#import noise
+#import softmax/score
+#import softmax/mass
+#import sample/gumbel
 @group(0) @binding(0) var<storage, read_write> cases: array<array<u32, 8>>;
 
 @compute @workgroup_size(THREADS)
@@ -63,7 +63,7 @@ fn scores_masses_and_noise_have_the_bits_of_the_reference() {
 }
 
 const RULER: &str = "
-#import ruler
+#import softmax/ruler
 @group(0) @binding(0) var<storage, read_write> cases: array<vec4<u32>>;
 
 @compute @workgroup_size(THREADS)
@@ -79,7 +79,7 @@ fn low_words_give_the_distances_that_have_mass_at_any_scale() {
 }
 
 const FLOATS: &str = "
-#import float
+#import base/float
 @group(0) @binding(0) var<storage, read_write> cases: array<vec4<u32>>;
 
 @compute @workgroup_size(THREADS)

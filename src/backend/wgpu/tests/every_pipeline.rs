@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::any_context;
 use crate::ElementType::{Bf16, F16, F32};
-use crate::plan::role::Family;
+use crate::kernel::Family;
 use crate::plan::tests::dense_plans;
 
 /// Processes share the work: `i n stem` is every n-th variant from the i-th, of each kernel that
@@ -27,26 +27,23 @@ fn every_pipeline_builds() {
     let adapter = context.device.adapter_info();
     eprintln!("device {}, {}", adapter.name, adapter.driver_info);
     let (mut seen, mut variants) = (HashSet::new(), HashMap::<_, usize>::new());
-    for (family, plan) in dense_plans(&context.limits.capabilities) {
-        let elements = match family {
+    let steps = dense_plans(&context.limits.capabilities).flat_map(|plan| plan.steps);
+    for kernel in steps.map(|step| step.kernel) {
+        if !seen.insert(kernel.clone()) || !kernel.id.name().starts_with(&stem) {
+            continue;
+        }
+        let elements = match kernel.id.family() {
             Family::Head | Family::Attention => &[F32][..],
             _ => &[F32, F16, Bf16],
         };
-        for kernel in plan.steps.into_iter().map(|step| step.kernel) {
-            if !kernel.name.starts_with(&stem) || !seen.insert(kernel.clone()) {
-                continue;
+        for &element in elements {
+            let earlier = variants.entry(kernel.id).or_default();
+            if *earlier % step == first {
+                eprintln!("pipeline {kernel:?} {element:?}");
+                context.compile(&kernel, element).unwrap();
             }
-            let set = kernel.constants.iter().filter(|(_, value)| *value != 0);
-            let constants: String = set.map(|(name, value)| format!(" {name}={value}")).collect();
-            for &element in elements {
-                let earlier = variants.entry(kernel.name).or_default();
-                if *earlier % step == first {
-                    eprintln!("pipeline {} {element:?}{constants}", kernel.name);
-                    context.compile(family, &kernel, element).unwrap();
-                }
-                *earlier += 1;
-            }
+            *earlier += 1;
         }
     }
-    assert!(!seen.is_empty(), "no kernel starts with {stem}");
+    assert!(!variants.is_empty(), "no kernel starts with {stem}");
 }

@@ -2,12 +2,11 @@
 
 mod arithmetic;
 mod every_pipeline;
-mod plans;
 mod ring;
 
 use super::adapters;
 use super::context::{Context, ContextOptions, device_descriptor};
-use super::source::Dialect;
+use crate::kernel::wgsl::Dialect;
 use crate::{BlockFormat, ElementType, WeightShape};
 
 const PLAIN: Dialect = Dialect { max_lanes: 32, is_emulated: true, pooled: false };

@@ -2,7 +2,7 @@
 
 use super::super::engine::sample::SamplerBuffers;
 use super::any_context;
-use crate::plan::slot::Header;
+use crate::kernel::slot::Header;
 use crate::{ElementType, SamplerOptions, Sampling, Shape, SlotCapacity};
 
 #[test]

@@ -1,0 +1,42 @@
+// One draft step on a tile of the vocabulary: each token's logit plus its row of weights times the
+// last token's embedding. Only the tile's best key and its column go to scratch, after the
+// embedding. Odd steps take the tiles backwards, to start with the weights that are in the cache.
+//
+// A column past the row is read as the last one and ranks as padding. Scratch has room for every
+// tile of the largest vocabulary.
+
+#include "../lib/base/key.h"
+#include "../lib/matvec/product.h"
+#include "../lib/workgroup/reduce_scan.h"
+
+DEVICE float draft_logit(const Arguments& args, u32 column) {
+    u32 at = args.params.round * args.params.stride + column;
+    if (args.constants.element == ELEMENT_F32) {
+        return reinterpret_cast<const float*>(args.logits)[at];
+    }
+    u32 bits = load_half(args.logits + 2 * at);
+    return float_of(args.constants.element == ELEMENT_F16 ? widen_f16(bits) : bits << 16);
+}
+
+DEVICE void draft_markov_score(const Arguments& args) {
+    using Markov = Product<8, MARKOV_LANES, 1>;
+    static_assert(Markov::WORDS == MARKOV_WORDS);
+    u32 columns = args.params.columns, member = thread_index() % MARKOV_LANES;
+    u32 last_tile = (columns - 1) / Markov::ROWS;
+    u32 tile = args.params.round % 2 == 1 ? last_tile - group_x() : group_x();
+    u32 first = tile * Markov::ROWS + thread_index() / MARKOV_LANES * 4;
+    // Each team's first four members take a column each.
+    float logit = draft_logit(args, lesser(first + member % 4, columns - 1));
+    Sums<1> products = Markov::run(
+        args, first, columns, [&](u32) { return reinterpret_cast<const Floats*>(args.scratch); });
+    float product = 0;
+    UNROLL(i, 4) {
+        u32 bits = shuffle(bits_of(products.token[0].at[i]), lane_index() | (MARKOV_LANES - 1));
+        if (member == i) product = float_of(bits);
+    }
+    // Inverted, the lowest column is the largest.
+    u64 own = u64(key_of(bits_of(logit + product))) << 32 | ~(first + member);
+    u64 best = Workgroup(MATVEC_THREADS).max(member < 4 && first + member < columns ? own : 0);
+    u64* winners = reinterpret_cast<u64*>(args.scratch + args.params.list_offset);
+    if (thread_index() == 0) winners[tile] = best;
+}

@@ -1,0 +1,176 @@
+// What the kernels need of a compiler, from its built-ins alone, so that no ROCm header is needed.
+// Wave operations are in `subgroup.h`.
+//
+// The CUDA branch lets the same source be tested on an NVIDIA card. The test runtime compiles the
+// AMD branch for the CPU, with its own versions of the three macros and the built-ins.
+#pragma once
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using i32 = int;
+using u64 = unsigned long long;
+
+#if defined(__CUDACC__)
+#define DEVICE __device__ __forceinline__
+#define LDS __shared__
+// A large workgroup has a row to itself, so it should take registers over neighbours.
+#define ENTRY(name, most_threads, Args) \
+    extern "C" __global__ __launch_bounds__(most_threads, most_threads > 256) void name( \
+        const __grid_constant__ Args args)
+#elif defined(__HIP__)
+#define DEVICE __attribute__((device, always_inline)) inline
+#define LDS __attribute__((shared))
+#define ENTRY(name, most_threads, Args) \
+    extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, most_threads))) void name( \
+        const Args args)
+#endif
+
+// A compiler keeps an array in registers only when every index is constant.
+#define UNROLL(index, count) _Pragma("unroll") for (u32 index = 0; index < (count); index++)
+#define KEEP_ROLLED _Pragma("unroll 1")
+
+// Four words that load and store as one.
+struct __attribute__((aligned(16), may_alias)) Quad {
+    u32 word[4];
+};
+
+DEVICE Quad load_quad(const void* aligned) { return *static_cast<const Quad*>(aligned); }
+DEVICE void store_quad(void* aligned, Quad quad) { *static_cast<Quad*>(aligned) = quad; }
+DEVICE u32 load_half(const u8* even) { return *reinterpret_cast<const u16*>(even); }
+
+#if defined(__CUDACC__)
+
+DEVICE u32 thread_index() { return threadIdx.x; }
+DEVICE u32 group_x() { return blockIdx.x; }
+DEVICE u32 group_y() { return blockIdx.y; }
+DEVICE void barrier() { __syncthreads(); }
+
+DEVICE u32 lds_add(u32* word, u32 value) { return atomicAdd(word, value); }
+DEVICE u32 lds_or(u32* word, u32 value) { return atomicOr(word, value); }
+template <class T> DEVICE void global_add(T* sum, T value) { atomicAdd(sum, value); }
+
+// NVIDIA has no 64-bit add in workgroup memory, and its stand-in retries under contention.
+DEVICE void lds_add(u64* sum, u64 value) {
+    u32* halves = reinterpret_cast<u32*>(sum);
+    u32 low = u32(value);
+    u32 high = u32(value >> 32) + (atomicAdd(halves, low) + low < low);
+    if (high != 0) atomicAdd(halves + 1, high);
+}
+
+DEVICE u32 count_ones(u32 word) { return __popc(word); }
+DEVICE u32 leading_zeros(u32 word) { return __clz(word); }
+DEVICE u32 lowest_bit(u32 nonzero) { return __ffs(nonzero) - 1; }
+DEVICE u32 bits_of(float value) { return __float_as_uint(value); }
+DEVICE float float_of(u32 bits) { return __uint_as_float(bits); }
+DEVICE float rough_exp2(float value) { return exp2f(value); }
+DEVICE float rough_log2(float value) { return __log2f(value); }
+
+DEVICE u32 widen_f16(u32 bits) {
+    float wide;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(u16(bits)));
+    return bits_of(wide);
+}
+
+DEVICE float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
+
+// NVIDIA converts a byte slowly, so it becomes the end of a mantissa instead.
+DEVICE float byte_as_float(u32 word, u32 place) {
+    return float_of(__byte_perm(word, 0x4B000000, 0x7440 + place)) - 0x1p23f;
+}
+
+// NVIDIA loads only aligned words, so the two halves that are left over go by themselves.
+template <u32 COUNT> DEVICE void load_words(const u8* even, u32 (&words)[COUNT]) {
+    u32 lead = reinterpret_cast<u64>(even) & 2, aligned[COUNT + 1];
+    aligned[0] = load_half(lead != 0 ? even : even + 4 * COUNT - 4) << 16;
+    UNROLL(i, COUNT - 1) aligned[i + 1] = reinterpret_cast<const u32*>(even + lead)[i];
+    u32 last = load_half(even + 4 * COUNT - 2);
+    aligned[COUNT] = lead != 0 ? last : last << 16 | aligned[0] >> 16;
+    UNROLL(i, COUNT) words[i] = __funnelshift_rc(aligned[i], aligned[i + 1], 32 - 8 * lead);
+}
+
+#else
+
+DEVICE u32 thread_index() { return __builtin_amdgcn_workitem_id_x(); }
+DEVICE u32 group_x() { return __builtin_amdgcn_workgroup_id_x(); }
+DEVICE u32 group_y() { return __builtin_amdgcn_workgroup_id_y(); }
+
+DEVICE void barrier() {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+    __builtin_amdgcn_s_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+template <class T> DEVICE T lds_add(T* sum, T value) {
+    return __hip_atomic_fetch_add(sum, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+
+DEVICE u32 lds_or(u32* word, u32 value) {
+    return __hip_atomic_fetch_or(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+
+template <class T> DEVICE void global_add(T* sum, T value) {
+    __hip_atomic_fetch_add(sum, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+DEVICE u32 count_ones(u32 word) { return __builtin_popcount(word); }
+DEVICE u32 leading_zeros(u32 word) { return word == 0 ? 32 : __builtin_clz(word); }
+DEVICE u32 lowest_bit(u32 nonzero) { return __builtin_ctz(nonzero); }
+DEVICE u32 bits_of(float value) { return __builtin_bit_cast(u32, value); }
+DEVICE float float_of(u32 bits) { return __builtin_bit_cast(float, bits); }
+// These two are good to about one unit in the last place, for normal floats.
+DEVICE float rough_exp2(float value) { return __builtin_amdgcn_exp2f(value); }
+DEVICE float rough_log2(float value) { return __builtin_amdgcn_logf(value); }
+DEVICE u32 widen_f16(u32 bits) { return bits_of(__builtin_bit_cast(_Float16, u16(bits))); }
+DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+DEVICE float byte_as_float(u32 word, u32 place) { return float(word >> 8 * place & 0xFF); }
+
+// One wide load, as AMD needs no alignment for it.
+template <u32 COUNT> DEVICE void load_words(const u8* even, u32 (&words)[COUNT]) {
+    __builtin_memcpy(words, even, sizeof words);
+}
+
+#endif
+
+#if defined(__CUDACC__) || defined(__HIP__)
+// The LDS whose size the launch gives.
+DEVICE u32* launch_lds() {
+    extern LDS Quad sized_at_launch[];
+    return sized_at_launch[0].word;
+}
+#endif
+
+// These change nothing, but keep AMD's compiler from knowing it. Otherwise it tests a value once
+// and holds each outcome as a lane mask for the whole kernel, which makes scalar registers spill.
+// `afresh` takes a value in a scalar register: an argument, or what `uniform` returns for a value
+// that all threads have.
+#if defined(__HIP__)
+DEVICE u32 uniform(u32 value) { return __builtin_amdgcn_readfirstlane(value); }
+
+DEVICE u32 afresh(u32 scalar) {
+    asm volatile("" : "+s"(scalar));
+    return scalar;
+}
+
+DEVICE u32 own_afresh(u32 value) {
+    asm volatile("" : "+v"(value));
+    return value;
+}
+
+// The same for all of a kernel's arguments, which are then loaded again.
+template <class Args> DEVICE const Args& reread(const Args&) {
+    auto* arguments = __builtin_amdgcn_kernarg_segment_ptr();
+    asm volatile("" : "+s"(arguments));
+    return *(const Args*)arguments;
+}
+#else
+template <class Args> DEVICE const Args& reread(const Args& args) { return args; }
+DEVICE u32 uniform(u32 value) { return value; }
+DEVICE u32 afresh(u32 scalar) { return scalar; }
+DEVICE u32 own_afresh(u32 value) { return value; }
+#endif
+
+template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }
+template <class T> DEVICE T greater(T a, T b) { return a < b ? b : a; }
+DEVICE u32 divide_up(u32 value, u32 divisor) { return (value + divisor - 1) / divisor; }
+DEVICE u32 highest_bit(u32 nonzero) { return 31 - leading_zeros(nonzero); }

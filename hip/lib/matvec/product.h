@@ -1,0 +1,100 @@
+// Quantised weights times TOKEN_TILE vectors. A team of lanes takes four rows, and each member the
+// same piece of all four, so one read of a vector serves four weights.
+//
+// No weight is dequantised: a group adds `size × Σ byte × x + offset × Σ x`. For each round of
+// pieces, the workgroup stages the vectors' columns in LDS, in the order in which members read
+// them. A spare cell after each piece holds its groups' Σ x, and keeps members in different banks.
+//
+// A row or a block past the end is read as the last one, and such a block is multiplied by zeros.
+#pragma once
+
+#include "blocks.h"
+#include "logical_warp.h"
+
+template <u32 BITS, u32 WARP_LANES, u32 TOKEN_TILE> struct Product {
+    using Own = Piece<BITS>;
+    static constexpr u32 ROWS = 4 * MATVEC_THREADS / WARP_LANES;
+    static constexpr u32 WORDS = Own::WORDS, GROUPS = Own::GROUPS, GROUP_GAP = Own::GROUP_GAP;
+    static constexpr u32 QUADS = GROUPS * WORDS, PIECE_CELLS = QUADS + 1;
+    static constexpr u32 BLOCK_PIECES = Own::BLOCK_QUADS / QUADS, ROUND_QUADS = WARP_LANES * QUADS;
+
+    // The last member of each team gets the products of the four rows from `first_row`.
+    // `vector(token)` gives the start of a vector of `params.width` floats.
+    template <class Vector>
+    static DEVICE Sums<TOKEN_TILE> run(
+        const Arguments& args, u32 first_row, u32 rows, Vector vector) {
+        u32 member = thread_index() % WARP_LANES, piece = member % BLOCK_PIECES, starts[4];
+        u32 blocks = args.params.width / (4 * Own::BLOCK_QUADS);
+        UNROLL(i, 4) starts[i] = lesser(first_row + i, rows - 1) * blocks;
+        Sums<TOKEN_TILE> sums;
+        KEEP_ROLLED
+        for (u32 first = 0; first < blocks; first += WARP_LANES / BLOCK_PIECES) {
+            u32 block = lesser(first + member / BLOCK_PIECES, blocks - 1);
+            Own own[4];
+            UNROLL(i, 4) own[i].load(args.weights + (starts[i] + block) * Own::BLOCK_BYTES, piece);
+            stage(first * Own::BLOCK_QUADS, args.params.width / 4, vector);
+            UNROLL(group, GROUPS) add_group(sums, own, member, group);
+        }
+        sums.template total<WARP_LANES>();
+        return sums;
+    }
+
+private:
+    static DEVICE Floats* staged() { return reinterpret_cast<Floats*>(launch_lds()); }
+
+    // A group's quads go to neighbouring lanes, which sum them between themselves.
+    template <class Vector> static DEVICE void stage(u32 first_quad, u32 quads, Vector vector) {
+        static_assert((WORDS == 2 || WORDS == 4) && MATVEC_THREADS % ROUND_QUADS == 0);
+        constexpr u32 FETCHES = (TOKEN_TILE * ROUND_QUADS + MATVEC_THREADS - 1) / MATVEC_THREADS;
+        u32 thread = thread_index(), quad = first_quad + thread % ROUND_QUADS;
+        Floats fetched[FETCHES];
+        UNROLL(turn, FETCHES) {
+            u32 token = lesser((turn * MATVEC_THREADS + thread) / ROUND_QUADS, TOKEN_TILE - 1);
+            fetched[turn] = vector(token)[lesser(quad, quads - 1)];
+        }
+        barrier();
+        UNROLL(turn, FETCHES) {
+            Floats x;
+            UNROLL(i, 4) x.at[i] = quad < quads ? fetched[turn].at[i] : 0;
+            float sum = (x.at[0] + x.at[1]) + (x.at[2] + x.at[3]);
+            sum += float_of(swap_in_quad<1>(bits_of(sum)));
+            if constexpr (WORDS == 4) sum += float_of(swap_in_quad<2>(bits_of(sum)));
+            u32 place = turn * MATVEC_THREADS + thread, group = place / GROUP_GAP % GROUPS;
+            u32 word = place / (GROUPS * GROUP_GAP) * GROUP_GAP + place % GROUP_GAP;
+            if (place >= TOKEN_TILE * ROUND_QUADS) continue;
+            Floats* cells = staged() + word / WORDS * PIECE_CELLS;
+            cells[group * WORDS + word % WORDS] = x;
+            if (word % WORDS == 0) cells[QUADS].at[group] = sum;
+        }
+        barrier();
+    }
+
+    static DEVICE void add_group(
+        Sums<TOKEN_TILE>& sums, const Own (&own)[4], u32 member, u32 group) {
+        const Floats* cells = staged() + member * PIECE_CELLS;
+        u32 piece = member % BLOCK_PIECES;
+        Sums<TOKEN_TILE> dots;
+        UNROLL(word, WORDS) {
+            Floats values[4];
+            UNROLL(row, 4) {
+                u32 bytes = own[row].values(piece, word, group);
+                UNROLL(i, 4) values[row].at[i] = byte_as_float(bytes, i);
+            }
+            UNROLL(token, TOKEN_TILE) {
+                Floats x = cells[token * WARP_LANES * PIECE_CELLS + group * WORDS + word];
+                float* dot = dots.token[token].at;
+                UNROLL(row, 4) dot[row] = add_dot(dot[row], values[row], x);
+            }
+            dots.settle();
+        }
+        UNROLL(row, 4) {
+            Step step = own[row].step(piece, group);
+            UNROLL(token, TOKEN_TILE) {
+                float& sum = sums.token[token].at[row];
+                float x = cells[token * WARP_LANES * PIECE_CELLS + QUADS].at[group];
+                sum = multiply_add(step.offset, x, sum);
+                sum = multiply_add(step.size, dots.token[token].at[row], sum);
+            }
+        }
+    }
+};

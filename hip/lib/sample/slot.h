@@ -1,0 +1,66 @@
+// The slot that a row of the batch uses: the twin of `src/kernel/slot.rs`.
+//
+// A row whose map entry names no slot reads the first one, and is refused before it writes.
+#pragma once
+
+#include "../base/layout.h"
+
+DEVICE bool verifies(const Arguments& args) { return args.params.accepted_at != NONE; }
+
+DEVICE u32 slot_of(const Arguments& args, u32 batch_row) {
+    return args.slot_map ? args.slot_map[batch_row] : batch_row;
+}
+
+// How many entries of a sorted list are for lower tokens. They lie `gap` words apart.
+DEVICE u32 first_entry_from(u32 token, const u32* list, u32 gap, u32 count) {
+    u32 entry = 0;
+    KEEP_ROLLED
+    for (u32 step = 1u << highest_bit(count | 1); step > 0; step /= 2) {
+        if (entry + step <= count && list[gap * (entry + step - 1)] < token) entry += step;
+    }
+    return entry;
+}
+
+struct Slot {
+    const Params& params;
+    // The row's entry in the map.
+    u32 index;
+    u32* words;
+    // In verification, how many rows of its sequence come before this one, up to one too many.
+    u32 drafted;
+
+    DEVICE bool is_padding() const { return index == NONE; }
+    DEVICE bool is_missing() const { return index >= params.slot_count; }
+
+    DEVICE const u32* stop_tokens() const { return words + 4 * SLOT_HEADER_QUADS; }
+    DEVICE const u32* bias() const { return stop_tokens() + params.stop_capacity; }
+    DEVICE u32 bias_token(u32 entry) const { return bias()[2 * entry]; }
+    DEVICE u32 bias_amount(u32 entry) const { return bias()[2 * entry + 1]; }
+    DEVICE u32* ring() const { return words + params.ring_offset; }
+
+    // One thread does this, after a barrier by which the others have read all that they need of the
+    // slot. The ring is indexed modulo its capacity, so any length stays inside it.
+    DEVICE void append(u32 token, bool stops) const {
+        // A length that reaches this goes back by one lap, so that it never wraps.
+        constexpr u32 LONGEST = 0xF0000000;
+        Quad counters = load_quad(words);
+        u32 length = counters.word[SLOT_LENGTH], capacity = params.ring_capacity;
+        if (capacity != 0) ring()[length % capacity] = token;
+        counters.word[SLOT_LENGTH] += 1 - (length >= LONGEST ? greater(capacity, 1u) : 0);
+        counters.word[SLOT_POSITION] += 1;
+        counters.word[SLOT_STOPPED] = stops ? token + 1 : 0;
+        store_quad(words, counters);
+    }
+};
+
+DEVICE Slot open_slot(const Arguments& args, u32 batch_row) {
+    Slot slot = {args.params, slot_of(args, batch_row)};
+    slot.words = args.slots + (slot.is_missing() ? 0 : slot.index) * args.params.slot_words;
+    if (verifies(args) && !slot.is_padding()) {
+        u32 most = lesser(batch_row, MAX_DRAFT + 1);
+        while (slot.drafted < most && args.slot_map[batch_row - slot.drafted - 1] == slot.index) {
+            slot.drafted++;
+        }
+    }
+    return slot;
+}

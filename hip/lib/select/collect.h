@@ -1,0 +1,63 @@
+// Lists the keys of a source that pass a cut. Nothing is written past the list's capacity.
+//
+// Order costs a scan and a barrier a round. So a list that will be ranked keeps it only under a cut
+// with ties, which go to the lower columns. Otherwise each thread claims its slots as it comes.
+#pragma once
+
+#include "../workgroup/compact.h"
+#include "source.h"
+
+struct Compactor {
+    // Two sources, with three attempts each.
+    static constexpr u32 MOST_TURNS = 6;
+
+    Workgroup& group;
+    u32 capacity;
+    u32 any_order;
+    u32 turn = 0;
+
+    // A barrier must come between this and the first cut with no ties.
+    DEVICE Compactor(Workgroup& group, u32 capacity, u32 any_order)
+        : group(group), capacity(capacity), any_order(any_order) {
+        if (group.thread < MOST_TURNS) claimed()[group.thread] = 0;
+    }
+
+    DEVICE static u32* claimed() {
+        static LDS u32 by_turn[MOST_TURNS];
+        return by_turn;
+    }
+
+    DEVICE bool keeps_order(Cut cut) const { return (afresh(any_order) == 0) | (cut.ties != 0); }
+
+    // Returns how many passed.
+    template <class Source> DEVICE u32 compact(const Source& source, u32* listed, Cut cut) {
+        constexpr u32 SPAN = Source::SPAN;
+        u32* claims = claimed() + turn++;
+        Counts counted = {};
+        KEEP_ROLLED
+        for (u32 round = 0; round < source.octets; round += SPAN * group.threads) {
+            u32 wave_first = round + SPAN * WAVE * group.wave;
+            Marks marks = {};
+            if (wave_first < source.octets)
+                marks = mark(source.load(wave_places<SPAN>(wave_first)), cut, keeps_order(cut));
+            u32 bits = marks.above, slot = 0, first = wave_first + lane_index(), gap = WAVE;
+            if (keeps_order(cut)) {
+                Scan<u32> scan = group.scan(marks.packed_counts());
+                Counts before = counted.plus(scan.before);
+                counted = counted.plus(scan.total);
+                bits = marks.chosen(cut, before);
+                slot = before.chosen(cut);
+                first = round + SPAN * group.thread;
+                gap = 1;
+            } else if (bits != 0) {
+                slot = lds_add(claims, count_ones(bits));
+            }
+            for (; bits != 0 && slot < capacity; bits &= bits - 1) {
+                u32 bit = lowest_bit(bits);
+                listed[slot++] = 8 * source.place(first + bit / 8 * gap) + bit % 8;
+            }
+        }
+        barrier();
+        return keeps_order(cut) ? counted.chosen(cut) : *claims;
+    }
+};

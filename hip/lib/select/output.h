@@ -1,0 +1,27 @@
+// Top-k's output: k slots a row, which the host checked against the buffers.
+#pragma once
+
+#include "../load/row.h"
+
+DEVICE u32* row_indices(const Arguments& args, const Row& row) {
+    return args.indices + row.index * args.params.k;
+}
+
+// A spare slot holds the infinity that ranks last.
+DEVICE void write_value(const Arguments& args, const Row& row, u32 slot, u32 column) {
+    if (!args.values) return;
+    u32 place = row.index * args.params.k + slot;
+    u32 infinity = row.element() == ELEMENT_F16 ? 0x7C000000 : FLOAT_INFINITY;
+    u32 worst = infinity | (FLOAT_SIGN ^ row.flip);
+    if (row.element() == ELEMENT_F32) {
+        reinterpret_cast<u32*>(args.values)[place] = column == NONE ? worst : row.own_bits(column);
+    } else {
+        u32 bits = column == NONE ? worst >> 16 : row.own_bits(column);
+        reinterpret_cast<u16*>(args.values)[place] = u16(bits);
+    }
+}
+
+DEVICE void write_entry(const Arguments& args, const Row& row, u32 slot, u32 column) {
+    row_indices(args, row)[slot] = column;
+    write_value(args, row, slot, column);
+}

@@ -1,0 +1,35 @@
+// A logit over the temperature: the twin of `src/exact/score.rs`. Scores here have 2⁶³ added, so
+// that they compare as unsigned.
+#pragma once
+
+#include "../base/key.h"
+
+struct Scale {
+    u32 mantissa, shift;
+
+    // Whether so large a logit is scored by its bits alone.
+    DEVICE bool is_beyond_noise(u32 magnitude) const {
+        return (shift <= greater(magnitude >> 23, 1u)) | (magnitude >= FLOAT_INFINITY);
+    }
+
+    DEVICE u64 score(u32 key) const {
+        u32 magnitude = key_magnitude(key);
+        u32 exponent = greater(magnitude >> 23, 1u);
+        u64 product = u64((magnitude - ((exponent - 1) << 23)) << 2) * mantissa;
+        u64 scaled = product >> lesser(shift - exponent, 63u);
+        u64 size = is_beyond_noise(magnitude) ? u64(magnitude) << 32 : scaled;
+        return (1ull << 63) + (key < FLOAT_SIGN ? 0 - size : size);
+    }
+};
+
+// Measures how far keys lie below the best one.
+struct Ruler {
+    Scale scale;
+    u32 top;
+    u64 top_score = scale.score(top);
+
+    DEVICE u32 distance(u32 key) const {
+        u64 gap = top_score - scale.score(key);
+        return gap >> 32 == 0 ? u32(gap) : 0xFFFFFFFF;
+    }
+};

@@ -1,0 +1,60 @@
+// Once every row is drawn, the workgroup of a sequence's first row finds where its draft ends,
+// blanks the later rows, and in a chained step appends the rest. A thread compares each row.
+//
+// A sequence ends within the batch, whose last row has no draft token to read. One that has more
+// rows than there are threads is refused, and its further rows were when they were drawn. Only this
+// workgroup writes the sequence's rows.
+
+#include "../lib/sample/results.h"
+#include "../lib/sample/slot.h"
+#include "../lib/workgroup/reduce_scan.h"
+
+DEVICE void write_verdict(const Arguments& args, u32 first, u32 accepted, u32 next) {
+    if (thread_index() != 0) return;
+    args.results[args.params.accepted_at + first] = accepted;
+    args.results[args.params.next_at + first] = next;
+}
+
+// For at most a row a thread.
+DEVICE void blank_rows(const Arguments& args, u32 first, u32 end, u32 status) {
+    if (first + thread_index() < end) write_draw(args, first + thread_index(), {NONE, status}, 0);
+    if (args.params.log_probs_at == NONE) return;
+    KEEP_ROLLED
+    for (u32 blank = first; blank < end; blank++) write_report(args, blank, NONE, {});
+}
+
+DEVICE void sample_verify(const Arguments& args) {
+    Workgroup group(MAX_DRAFT + 1);
+    u32 first = group_y(), rows = args.params.batch_rows;
+    Slot slot = open_slot(args, first);
+    if (slot.is_padding() || slot.drafted != 0) return write_verdict(args, first, NONE, NONE);
+
+    // The row after the sequence, and how many rows of the whole batch use its slot.
+    u32 end = rows, users = 0;
+    for (u32 other = group.thread; other < rows; other += group.threads) {
+        bool shares = args.slot_map[other] == slot.index;
+        if (!shares && other >= first) end = lesser(end, other);
+        users += shares;
+    }
+    end = ~group.max(~end);
+    if (end - first > group.threads || (args.params.chains && group.sum(users) != end - first)) {
+        blank_rows(args, first, lesser(end, first + group.threads), STATUS_BAD_MAP);
+        return write_verdict(args, first, 0, NONE);
+    }
+
+    u32 own = first + group.thread;
+    bool matches = false;
+    if (own + 1 < end) {
+        Drawn drawn = read_draw(args, own);
+        matches = !drawn.is_last() && drawn.token != NONE && drawn.token == args.drafts[own];
+    }
+    u32 last = ~group.max(matches ? 0 : ~own);
+    blank_rows(args, last + 1, end, STATUS_SKIPPED);
+    write_verdict(args, first, last - first, read_draw(args, last).token);
+    if (!args.params.chains || group.thread != 0) return;
+    KEEP_ROLLED
+    for (u32 step = first; step <= last; step++) {
+        Drawn drawn = read_draw(args, step);
+        if (drawn.is_new()) slot.append(drawn.token, drawn.stops());
+    }
+}

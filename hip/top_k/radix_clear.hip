@@ -1,0 +1,9 @@
+// Clears a row's histograms: one bin a thread for each byte of the key, which is what the plan
+// reserves.
+
+#include "../lib/select/device_select.h"
+
+DEVICE void top_k_radix_clear(const Arguments& args) {
+    Radix radix = {args};
+    UNROLL(round, KEY_BYTES) radix.histogram(round)[thread_index()] = 0;
+}

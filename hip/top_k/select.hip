@@ -1,0 +1,30 @@
+// One workgroup a row finds the best k through a shortlist, orders them, and writes all k slots.
+//
+// The list never grows past its capacity: see `workgroup_select.h`.
+
+#include "../lib/select/output.h"
+#include "../lib/select/workgroup_select.h"
+
+template <bool CHUNKED, u32 SPAN = NATIVE_VALUE_SPAN, bool ONE_ROUND = false>
+DEVICE void top_k_select(const Arguments& args) {
+    Workgroup group(args.constants.threads);
+    Row row = open_range(args, group_y());
+    u32 k = lesser(args.params.k, row.length);
+    KEEP_ROLLED
+    for (u32 slot = k + group.thread; slot < args.params.k; slot += group.threads) {
+        write_entry(args, row, slot, NONE);
+    }
+    if (k == 0) return;
+
+    Shortlist shortlist = {args, group, row, k, args.constants.rank_by_counting};
+    const List& list = shortlist.list;
+    auto write = [&](u32 entry, u32 slot) { write_entry(args, row, slot, list.columns[entry]); };
+    Ends ends = {KEY_PADDING};
+    u32 count = shortlist.fill<CHUNKED, true, SPAN, ONE_ROUND>(ends);
+    if (args.constants.rank_by_counting) return shortlist.rank(count, ends, write);
+    if (count > k) shortlist.trim(ends.across(group), count);
+    barrier();
+    if (args.constants.rank_by_sorting) list.sort(group, k);
+    KEEP_ROLLED
+    for (u32 slot = group.thread; slot < k; slot += group.threads) write(slot, slot);
+}

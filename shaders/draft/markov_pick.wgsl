@@ -1,0 +1,47 @@
+// One workgroup takes the token before a draft step, and puts its embedding in scratch. In round 0
+// that is the caller's first token. Later it is the best of the tiles that `draft/markov_score` wrote.
+//
+// A first token outside the embeddings makes every token NONE, and token 0 stands in for it.
+
+#import base/params
+#import workgroup/reduce_scan
+
+fn best_of_tiles() -> u32 {
+    var best = vec2(0u);
+    for (var tile = thread; tile * TILE_VALUES < params.columns; tile += THREADS) {
+        let winner = scratch[(params.scratch_at + params.list_offset) / 4u + tile].xy;
+        best = select(best, winner, winner.x > best.x);
+    }
+    let top = workgroup_max(best.x);
+    return ~workgroup_max(select(0u, ~best.y, best.x == top));
+}
+
+// The place counts two bytes.
+fn embedding_half(at: u32) -> u32 {
+    return (embeddings[at / 2u] >> (at % 2u * 16u)) & 0xFFFFu;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(invocation: Invocation) {
+    enter(invocation);
+    start_workgroup();
+    var token = first_token[params.first_token_at];
+    let is_valid = token < params.embedding_rows;
+    if (params.round > 0u) {
+        token = best_of_tiles();
+        if (thread == 0u) {
+            tokens[params.tokens_at + params.round - 1u] = select(NONE, token, is_valid);
+        }
+    } else if (thread == 0u) {
+        status[params.statuses_at] = select(STATUS_BAD_TOKEN, 0u, is_valid);
+    }
+    let row = select(0u, token, token < params.embedding_rows);
+    for (var quad = thread; 4u * quad < params.width; quad += THREADS) {
+        let block = params.vectors_at + row * params.row_units + quad / 8u * 17u;
+        let at = block + 1u + quad % 8u * 2u;
+        let word = embedding_half(at) | (embedding_half(at + 1u) << 16u);
+        let values = bitcast<vec4<i32>>(vec4(word) << vec4(24u, 16u, 8u, 0u)) >> vec4(24u);
+        let embedding = unpack2x16float(embedding_half(block)).x * vec4<f32>(values);
+        scratch[params.scratch_at / 4u + quad] = bitcast<vec4<u32>>(embedding);
+    }
+}

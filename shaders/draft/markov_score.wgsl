@@ -1,0 +1,59 @@
+// One draft step on a tile of the vocabulary: each token's logit plus its row of weights times the
+// last token's embedding. Only the tile's best key and its column go to scratch, after the
+// embedding. Odd steps take the tiles backwards, to start with the weights that are in the cache.
+//
+// A column past the row is read as the last one and ranks as padding. Scratch has room for every
+// tile of the largest vocabulary.
+
+#import matvec/product
+#import base/key
+
+var<workgroup> team_winners: array<vec2<u32>, WARPS>;
+
+fn vector_quad(token: u32, quad: u32) -> vec4<f32> {
+    return bitcast<vec4<f32>>(scratch[params.scratch_at / 4u + quad]);
+}
+
+// The f32 bits of this step's logits.
+fn load_logits(columns: vec4<u32>) -> vec4<u32> {
+    const IN_WORD = 4u / ELEMENT_BYTES;
+    let first = params.logits_at + params.round * params.stride;
+    let at = first + min(columns, vec4(params.columns - 1u));
+    var words: vec4<u32>;
+#unroll i 4
+    words[i] = logits[at[i] / IN_WORD];
+#endunroll
+    return key_bits((words >> (at % IN_WORD * 16u)) & vec4(NONE >> (32u - 8u * ELEMENT_BYTES)));
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let tiles = divide_up(params.columns, 4u * WARPS);
+    let tile = select(group.x, tiles - 1u - group.x, params.round % 2u == 1u);
+    let columns = 4u * (tile * WARPS + thread % WARPS) + vec4(0u, 1u, 2u, 3u);
+    var bits = vec4(0u);
+    if (thread < WARPS) {
+        bits = load_logits(columns);
+    }
+    let products = product(thread, tile * 4u * WARPS, params.columns);
+    if (thread < WARPS) {
+        // WGSL's floats need not carry an infinity or a NaN, so those keep their bits.
+        let is_finite = (bits & vec4(INFINITY_BITS)) != vec4(INFINITY_BITS);
+        let scores = bitcast<vec4<f32>>(select(vec4(0u), bits, is_finite)) + products;
+        let keys = keys_of(select(bits, bitcast<vec4<u32>>(scores), is_finite));
+        var best = vec2(KEY_PADDING, 0u);
+#unroll i 4
+        let wins = columns[i] < params.columns && keys[i] > best.x;
+        best = select(best, vec2(keys[i], columns[i]), wins);
+#endunroll
+        team_winners[thread] = best;
+    }
+    workgroupBarrier();
+    if (thread == 0u) {
+        var best = team_winners[0];
+        for (var team = 1u; team < WARPS; team++) {
+            best = select(best, team_winners[team], team_winners[team].x > best.x);
+        }
+        scratch[(params.scratch_at + params.list_offset) / 4u + tile] = vec4(best, 0u, 0u);
+    }
+}

@@ -1,0 +1,26 @@
+// The ring of rows that attention reads.
+
+#import base/params
+
+struct Ring {
+    start: u32,
+    count: u32,
+}
+
+// A start or a count that is out of range gives a count of 0.
+fn read_ring() -> Ring {
+    let start = ring[params.ring_at];
+    let count = ring[params.ring_at + 1u];
+    let fits = (start < params.ring_capacity) & (count <= min(params.ring_capacity, MAX_RING_COUNT));
+    return Ring(start, select(0u, count, fits));
+}
+
+// Where four rows lie in `kv`, from row `first`. One past the count is the last.
+fn row_starts(rows: Ring, first: u32) -> vec4<u32> {
+    let places = rows.start + min(first + vec4(0u, 1u, 2u, 3u), vec4(rows.count - 1u));
+    return params.weights_at + min(places, places - params.ring_capacity) * (params.width / 4u);
+}
+
+fn load_rows(at: vec4<u32>) -> mat4x4<f32> {
+    return mat4x4(kv[at.x], kv[at.y], kv[at.z], kv[at.w]);
+}

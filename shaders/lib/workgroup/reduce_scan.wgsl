@@ -1,0 +1,86 @@
+// Reductions and a scan over the workgroup. Each holds one barrier, and gives its result to every
+// thread. Call them in workgroup-uniform control flow, after `start_workgroup`.
+//
+// They meet in atomics on workgroup memory, which drivers first combine within a subgroup. Calls
+// take turns among three sets of cells: one is in use, one is still being read, one is cleared.
+
+#import workgroup/subgroup
+
+// One for each subgroup, which has at least four lanes.
+const SET_CELLS = max(THREADS / max(EMULATED_LANES, 4u), 2u);
+
+var<workgroup> cells: array<atomic<u32>, 3u * SET_CELLS>;
+var<private> cell_set: u32;
+
+fn start_workgroup() {
+    cell_set = 2u * SET_CELLS;
+    next_cell_set();
+}
+
+// Waits for every thread's part, and returns the first cell of the set that holds the results.
+fn next_cell_set() -> u32 {
+    let finished = cell_set;
+    cell_set = select(finished + SET_CELLS, 0u, finished == 2u * SET_CELLS);
+    if (thread < max(subgroups, 2u)) {
+        atomicStore(&cells[cell_set + thread], 0u);
+    }
+    workgroupBarrier();
+    return finished;
+}
+
+fn finish_pair() -> vec2<u32> {
+    let first = next_cell_set();
+    return vec2(atomicLoad(&cells[first]), atomicLoad(&cells[first + 1u]));
+}
+
+fn workgroup_max(value: u32) -> u32 {
+    atomicMax(&cells[cell_set], value);
+    return atomicLoad(&cells[next_cell_set()]);
+}
+
+// Gives this thread the first of `count` numbers that no other has, with no barrier.
+fn claim(count: u32) -> u32 {
+    return atomicAdd(&cells[cell_set], count);
+}
+
+// How many were claimed. No other reduction may come between the claims and this.
+fn finish_claims() -> u32 {
+    return atomicLoad(&cells[next_cell_set()]);
+}
+
+fn workgroup_add(value: u32) -> u32 {
+    atomicAdd(&cells[cell_set], value);
+    return atomicLoad(&cells[next_cell_set()]);
+}
+
+fn workgroup_or(value: u32) -> u32 {
+    atomicOr(&cells[cell_set], value);
+    return atomicLoad(&cells[next_cell_set()]);
+}
+
+fn workgroup_max_pair(values: vec2<u32>) -> vec2<u32> {
+    atomicMax(&cells[cell_set], values.x);
+    atomicMax(&cells[cell_set + 1u], values.y);
+    return finish_pair();
+}
+
+fn workgroup_max_and_add(largest: u32, summed: u32) -> vec2<u32> {
+    atomicMax(&cells[cell_set], largest);
+    atomicAdd(&cells[cell_set + 1u], summed);
+    return finish_pair();
+}
+
+// Each subgroup adds its total to the cells of the later ones. Nothing comes before the first, so
+// its cell takes the grand total.
+fn workgroup_scan(value: u32) -> Scan {
+    let own = subgroup_scan(value);
+    for (var first = 0u; first < subgroups; first += lanes) {
+        let other = first + lane;
+        if ((other - 1u >= subgroup) & (other < subgroups)) {
+            atomicAdd(&cells[cell_set + other], own.total);
+        }
+    }
+    let sums = next_cell_set();
+    let earlier = select(atomicLoad(&cells[sums + subgroup]), 0u, subgroup == 0u);
+    return Scan(earlier + own.before, atomicLoad(&cells[sums]));
+}

@@ -1,0 +1,81 @@
+// Once every row is drawn, the workgroup of a sequence's first row finds where its draft ends,
+// blanks the later rows, and in a chained step appends the rest. A thread compares each row.
+//
+// A sequence ends within the batch, whose last row has no draft token to read. One that has more
+// rows than there are threads is refused, and its further rows were when they were drawn. Only this
+// workgroup writes the sequence's rows.
+
+#import sample/results
+#import sample/chain
+#import workgroup/reduce_scan
+
+fn write_verdict(first: u32, accepted: u32, next: u32) {
+    if (thread == 0u) {
+        results[params.accepted_at + first] = accepted;
+        results[params.next_at + first] = next;
+    }
+}
+
+// For at most THREADS rows.
+fn blank_rows(first: u32, end: u32, status: u32) {
+    if (first + thread < end) {
+        write_draw(first + thread, NONE, status, 0u);
+    }
+    if (params.log_probs_at != NONE) {
+        for (var blank = first; blank < end; blank++) {
+            write_report(blank, NONE, vec3(NONE));
+        }
+    }
+}
+
+// The row after the sequence, and how many rows of the whole batch use its slot.
+fn end_and_users(first: u32) -> vec2<u32> {
+    var end = params.batch_rows;
+    var users = 0u;
+    for (var other = thread; other < params.batch_rows; other += THREADS) {
+        let shares = slot_of(other) == own_slot.index;
+        end = select(min(end, other), end, shares || other < first);
+        users += u32(shares);
+    }
+    let found = workgroup_max_and_add(~end, users);
+    return vec2(~found.x, found.y);
+}
+
+@compute @workgroup_size(THREADS)
+fn main(invocation: Invocation) {
+    enter(invocation);
+    start_workgroup();
+    let first = invocation.group.y;
+    open_slot(first);
+    if (is_padding(own_slot.index) || own_slot.drafted != 0u) {
+        write_verdict(first, NONE, NONE);
+        return;
+    }
+    let found = end_and_users(first);
+    let end = found.x;
+    if (end - first > THREADS || (params.chains != 0u && found.y != end - first)) {
+        blank_rows(first, min(end, first + THREADS), STATUS_BAD_MAP);
+        write_verdict(first, 0u, NONE);
+        return;
+    }
+
+    let own = first + thread;
+    var matches = false;
+    if (own + 1u < end) {
+        let token = results[params.tokens_at + own];
+        let goes_on = (results[params.statuses_at + own] & (STATUS_STOPPED | STATUS_MAX_TOKENS)) == 0u;
+        matches = goes_on && token != NONE && token == drafts[params.drafts_at + own];
+    }
+    let last = ~workgroup_max(select(~own, 0u, matches));
+    blank_rows(last + 1u, end, STATUS_SKIPPED);
+    write_verdict(first, last - first, results[params.tokens_at + last]);
+    if (params.chains != 0u && thread == 0u) {
+        for (var step = first; step <= last; step++) {
+            let token = results[params.tokens_at + step];
+            let status = results[params.statuses_at + step];
+            if (is_new_token(token, status)) {
+                append_token(token, (status & STATUS_STOPPED) != 0u);
+            }
+        }
+    }
+}

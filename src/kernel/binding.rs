@@ -1,0 +1,56 @@
+//! Which role each of the shaders' bindings holds.
+
+use super::role::View;
+use super::{Family, Kernel, Params, Role};
+
+pub(crate) const PARAMS_BINDING: u32 = 0;
+pub(crate) const PARAMS_BYTES: u64 = size_of::<Params>() as u64;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Binding {
+    pub number: u32,
+    pub role: Role,
+    /// The size of one element of `view`.
+    pub min_bytes: u64,
+    /// The widest that any of the family's kernels takes.
+    pub(super) view: View,
+}
+
+impl Binding {
+    /// The storage bindings of an operation's kernels, or of those among them that read drafts.
+    pub fn all(family: Family, reads_drafts: bool) -> impl Iterator<Item = Self> {
+        use {Role::*, View::*};
+        // The logits have two views: 16-byte loads cannot reach an unaligned row or a buffer's end.
+        let by_turns = if reads_drafts { (Drafts, Words) } else { (Logits, Quads) };
+        #[rustfmt::skip]
+        let roles = match family {
+            Family::TopK => vec![
+                (Logits, Words), (Logits, Quads), (Scratch, Quads), (Starts, SignedWords),
+                (Lengths, SignedWords), (Indices, Words), (Values, Atomics), (LogSumExp, Words),
+            ],
+            Family::Sample => vec![
+                (Logits, Words), by_turns, (Scratch, Quads), (Slots, Quads),
+                (Results, Words), (Masks, Words), (SlotMap, Words), (MaskMap, Words),
+            ],
+            Family::Head => vec![(Weights, Quads), (Hidden, FloatQuads), (Output, Floats)],
+            Family::Markov => vec![
+                (Weights, Quads), (Embeddings, Words), (Scratch, Quads), (Logits, Words),
+                (FirstToken, Words), (Tokens, Words), (Status, Words),
+            ],
+            Family::Attention => vec![
+                (Queries, FloatQuads), (Kv, FloatQuads), (Scratch, Quads), (Ring, Words),
+                (Sinks, Words), (Output, FloatQuads), (Status, Words),
+            ],
+        };
+        (1..).zip(roles).map(|(number, (role, view))| {
+            let min_bytes = if matches!(view, Quads | FloatQuads) { 16 } else { 4 };
+            Self { number, role, min_bytes, view }
+        })
+    }
+}
+
+impl Kernel {
+    pub fn bindings(&self) -> impl Iterator<Item = Binding> + use<> {
+        Binding::all(self.id.family(), self.id.reads_drafts())
+    }
+}

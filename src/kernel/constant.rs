@@ -1,0 +1,135 @@
+//! The constants that kernels read. They are spelt alike in Rust, WGSL and HIP.
+
+macro_rules! constants {
+    (
+        sizes { $($(#[$size_doc:meta])* $size:ident,)* }
+        switches { $($(#[$switch_doc:meta])* $switch:ident,)* }
+    ) => {
+        /// What a plan sets for each kernel. A switch is off unless it is set. A size that is not
+        /// set is not declared, so WGSL that needs it does not compile.
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "as kernels spell them")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Constant {
+            $($(#[$size_doc])* $size,)*
+            $($(#[$switch_doc])* $switch,)*
+        }
+
+        impl Constant {
+            pub const ALL: &[Self] = &[$(Self::$size,)* $(Self::$switch,)*];
+
+            pub(super) fn is_switch(self) -> bool {
+                matches!(self, $(Self::$switch)|*)
+            }
+        }
+    };
+}
+
+constants! {
+    sizes {
+        /// In a workgroup.
+        THREADS,
+        /// The octets that a thread streams in a tile.
+        OCTETS,
+        /// `OCTETS`, in fours.
+        BATCHES,
+        /// The values in a tile of the earlier dispatch whose results this one merges.
+        TILE_VALUES,
+        /// The most candidates in workgroup memory.
+        CAPACITY,
+        /// `CAPACITY` over `THREADS`.
+        ITEMS_PER_THREAD,
+        /// The octets of chunk maxima that a thread has in flight.
+        CHUNK_SPAN,
+        /// The same for the row's values.
+        VALUE_SPAN,
+        /// The larger of those two.
+        SPAN,
+        /// A row up to this long needs no chunk maxima.
+        DIRECT_VALUES,
+        /// The strided maxima that a thread keeps to guess a threshold from.
+        BUCKETS,
+        /// The threads of a logical warp, which share four sums.
+        WARP_LANES,
+        /// Half of those.
+        HALF_WARP,
+        /// The tokens or queries that share one read of a matrix.
+        TOKEN_TILE,
+        /// The quads of workgroup memory for a product's inputs, and then for its sums.
+        STAGED,
+        /// The workgroups that stride over attention's ring.
+        STRIPES,
+        /// The threads that share one query's softmax.
+        READERS,
+        /// Of a quantised weight.
+        BITS,
+        /// The packed words of weights that a lane takes at a time.
+        WORDS,
+        /// `WORDS`, in fours.
+        WORD_QUADS,
+        /// The groups of weights, each with its own scale, that a packed word has a part of.
+        GROUPS,
+        /// The quads of the vectors that a thread stages in a round.
+        FETCHES,
+        /// The groups whose vector it sums in a round.
+        SUM_TURNS,
+    }
+    switches {
+        /// Top-k ranks the smallest first.
+        SMALLEST,
+        /// A reduction's row is one tile, so no second dispatch follows.
+        ONE_TILE,
+        /// The whole row is read once, and stays in registers.
+        ONE_ROUND,
+        /// Selection starts from chunk maxima, which an earlier dispatch wrote.
+        CHUNKED,
+        /// A threshold may be guessed from a sample of the row.
+        SAMPLES,
+        /// Top-k's winners are ranked by counting those ahead.
+        RANK_BY_COUNTING,
+        /// Or by a bitonic sort. With neither they stay in column order.
+        RANK_BY_SORTING,
+        /// No promise rules out the sampler's filters.
+        HAS_FILTERS,
+        /// Nor a filter that keeps over `SMALL_K` tokens, and so needs a search for its cutoff.
+        HAS_CUTOFF,
+        /// The sampler spreads a row over tiles.
+        LONG_ROWS,
+        /// `sample/select` runs Gumbel-max over a short row itself.
+        GUMBEL_MAX_HERE,
+        /// This kernel applies bias and penalties, so it cannot find them in scratch.
+        ADJUSTS_HERE,
+        /// Rows may reach their slots through a map.
+        MAPPED,
+        /// Rows may have masks.
+        MASKED,
+        /// Requests may have bias, penalties or a minimum length.
+        ADJUSTED,
+        /// Requests may ask for log-probabilities.
+        LOG_PROBS,
+        /// The weights' format, which is Q4_K if it is none of these three.
+        IS_Q5_K,
+        IS_Q6_K,
+        IS_Q8_0,
+        /// A product is too long to unroll over its groups.
+        LOOPS_OVER_GROUPS,
+    }
+}
+
+/// The constants that every kernel has, in both languages.
+pub(super) fn shared() -> Vec<(String, u32)> {
+    use super::tuning::*;
+    use crate::ops::{attention::MAX_RING_COUNT, verify::MAX_DRAFT};
+    use crate::{NONE, Status};
+
+    let sizes = named![NONE COUNTING_MAX CROWDED_BIN SPLITTERS SMALL_K SAMPLED_WINNERS
+        SHORTEST_SAMPLED_ROW LARGEST_TILE MOST_STREAM_GROUPS MAX_DRAFT MAX_RING_COUNT];
+    let statuses = Status::NAMES
+        .map(|(status, name)| (format!("STATUS_{}", name.to_uppercase()), status.bits()));
+    sizes.into_iter().chain(statuses).chain(super::slot::constants()).collect()
+}
+
+/// Rust's constants, each with its own name.
+macro_rules! named {
+    ($($name:ident)*) => { [$((stringify!($name).to_owned(), $name as u32)),*] };
+}
+pub(super) use named;

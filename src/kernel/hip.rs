@@ -1,0 +1,90 @@
+//! How a planned kernel reaches the native ones, which are compiled before any shape is known.
+//!
+//! The few constants that size arrays in registers choose a variant. The rest are arguments.
+
+use super::Constant::{self, *};
+use super::KernelId::*;
+use super::tuning::NATIVE_VALUE_SPAN;
+use super::{Kernel, Params, Role};
+use crate::ElementType;
+
+/// A launch's arguments are a pointer for each role, the params, the element type, and these.
+pub(super) const CONSTANTS: &[Constant] = &[
+    THREADS,
+    OCTETS,
+    TILE_VALUES,
+    CAPACITY,
+    DIRECT_VALUES,
+    BUCKETS,
+    SAMPLES,
+    ONE_TILE,
+    SMALLEST,
+    RANK_BY_COUNTING,
+    RANK_BY_SORTING,
+    HAS_FILTERS,
+    HAS_CUTOFF,
+    LONG_ROWS,
+    ADJUSTED,
+    LOG_PROBS,
+    STRIPES,
+];
+
+/// The words that one launch of `write_words` holds, well within the 4 KiB of any kernel's arguments.
+pub(crate) const WORDS_AT_ONCE: usize = 509;
+
+/// What a launch needs of its kernel.
+#[derive(Clone, Debug)]
+pub(crate) struct Variant {
+    pub symbol: String,
+    pub threads: u32,
+    /// Beyond what the kernel itself declares.
+    pub lds_bytes: u32,
+    constants: Vec<u32>,
+}
+
+impl Variant {
+    pub fn new(kernel: &Kernel, element: ElementType) -> Self {
+        let suffix: String = template_arguments(kernel).map(|value| format!("_{value}")).collect();
+        let lds_bytes = match kernel.id {
+            LogProbsSelect | Cutoff | SampleSelect | TopKSelect | SortBlocks => {
+                8 * kernel.value(CAPACITY)
+            }
+            HeadMatvec | MarkovScore => 16 * kernel.value(STAGED),
+            _ => 0,
+        };
+        let values = CONSTANTS.iter().map(|&constant| kernel.value(constant));
+        Self {
+            symbol: format!("wavepick_{}{suffix}", kernel.id.name()),
+            threads: kernel.value(THREADS),
+            lds_bytes,
+            constants: [element as u32].into_iter().chain(values).collect(),
+        }
+    }
+
+    /// The `Arguments` of `hip/lib/base/layout.h`. An absent role's address is 0.
+    pub fn arguments(&self, address: impl Fn(Role) -> u64, params: &Params) -> Vec<u64> {
+        let words = [bytemuck::cast_slice(std::slice::from_ref(params)), &self.constants[..]];
+        Role::ALL.iter().map(|&role| address(role)).chain(in_pairs(&words.concat())).collect()
+    }
+}
+
+pub(crate) fn template_arguments(kernel: &Kernel) -> impl Iterator<Item = u32> {
+    // A row that would take more rounds gets the longest span, and may stay in registers.
+    let is_long = !kernel.has(CHUNKED) && kernel.value(VALUE_SPAN) > NATIVE_VALUE_SPAN;
+    let more: &[_] =
+        if kernel.id == TopKSelect && is_long { &[VALUE_SPAN, ONE_ROUND] } else { &[] };
+    kernel.id.template().iter().chain(more).map(|&constant| kernel.value(constant))
+}
+
+/// The `Words` of `hip/lib/base/layout.h`, for up to [`WORDS_AT_ONCE`] words.
+pub(crate) fn words_to_write(destination: u64, bytes: &[u8]) -> Vec<u64> {
+    let mut words = vec![0; 1 + WORDS_AT_ONCE];
+    words[0] = bytes.len() as u32 / 4;
+    bytemuck::cast_slice_mut(&mut words[1..])[..bytes.len()].copy_from_slice(bytes);
+    [destination].into_iter().chain(in_pairs(&words)).collect()
+}
+
+/// With the padding that a struct of pointers ends in.
+fn in_pairs(words: &[u32]) -> Vec<u64> {
+    bytemuck::pod_collect_to_vec(words)
+}

@@ -1,0 +1,87 @@
+//! The list of kernels.
+
+use super::Family;
+use super::role::View;
+
+macro_rules! kernels {
+    ($($id:ident $path:literal $family:ident $scratch:ident [$($variant:ident)*])*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub(crate) enum KernelId {
+            $($id,)*
+        }
+
+        impl KernelId {
+            #[cfg(test)]
+            pub const ALL: &[Self] = &[$(Self::$id),*];
+
+            /// Its file in `shaders/` and in `hip/`, without the extension.
+            pub fn path(self) -> &'static str {
+                match self { $(Self::$id => $path,)* }
+            }
+
+            pub fn family(self) -> Family {
+                match self { $(Self::$id => Family::$family,)* }
+            }
+
+            /// What WGSL sees its scratch as.
+            pub(super) fn scratch(self) -> View {
+                match self { $(Self::$id => View::$scratch,)* }
+            }
+
+            /// Its template arguments in HIP: the constants that size arrays in registers.
+            pub(super) fn template(self) -> &'static [super::Constant] {
+                match self { $(Self::$id => &[$(super::Constant::$variant),*],)* }
+            }
+        }
+    };
+}
+
+kernels! {
+    // id           path                       family    scratch    HIP's template
+    ArgmaxReduce    "top_k/argmax_reduce"      TopK      Pairs      [OCTETS]
+    ArgmaxFinish    "top_k/argmax_finish"      TopK      Pairs      []
+    LogSumExpReduce "top_k/log_sum_exp_reduce" TopK      Words      [OCTETS]
+    LogSumExpFinish "top_k/log_sum_exp_finish" TopK      Words      []
+    TopKQuad        "top_k/quad"               TopK      Words      [OCTETS]
+    TopKWave        "top_k/wave"               TopK      Words      [OCTETS]
+    TopKChunkMax    "top_k/chunk_max"          TopK      Words      [OCTETS]
+    TopKSelect      "top_k/select"             TopK      Quads      [CHUNKED]
+    RadixClear      "top_k/radix_clear"        TopK      Atomics    []
+    RadixHistogram  "top_k/radix_histogram"    TopK      Atomics    []
+    RadixCount      "top_k/radix_count"        TopK      Atomics    []
+    RadixScan       "top_k/radix_scan"         TopK      Atomics    []
+    RadixScatter    "top_k/radix_scatter"      TopK      Atomics    []
+    SortBlocks      "top_k/sort_blocks"        TopK      Atomics    []
+    SortMerge       "top_k/sort_merge"         TopK      Atomics    []
+    WriteValues     "top_k/write_values"       TopK      Atomics    []
+
+    Penalties       "sample/penalties"         Sample    Words      []
+    SampleChunkMax  "sample/chunk_max"         Sample    Words      [OCTETS ADJUSTS_HERE HAS_CUTOFF]
+    MassHistogram   "sample/mass_histogram"    Sample    Atomics    []
+    Cutoff          "sample/cutoff"            Sample    Quads      [CHUNKED]
+    GumbelMax       "sample/gumbel_max"        Sample    Quads      [OCTETS]
+    SampleSelect    "sample/select"            Sample    Quads      [CHUNKED]
+    Finalize        "sample/finalize"          Sample    Quads      []
+    LogProbsReduce  "sample/log_probs_reduce"  Sample    Words      [OCTETS]
+    LogProbsSelect  "sample/log_probs_select"  Sample    Quads      []
+    Verify          "sample/verify"            Sample    Words      []
+
+    HeadMatvec      "head/matvec"              Head      Words      [BITS WARP_LANES TOKEN_TILE]
+
+    MarkovPick      "draft/markov_pick"        Markov    Quads      []
+    MarkovScore     "draft/markov_score"       Markov    Quads      []
+    AttentionScore  "draft/attention_score"    Attention FloatQuads []
+    AttentionMix    "draft/attention_mix"      Attention FloatQuads []
+}
+
+impl KernelId {
+    /// Its label in a profiler, and its function in HIP.
+    pub fn name(self) -> String {
+        self.path().replace('/', "_")
+    }
+
+    /// The sampler has no binding to spare, so these go without the second view of the logits.
+    pub fn reads_drafts(self) -> bool {
+        matches!(self, Self::Penalties | Self::Verify)
+    }
+}

@@ -1,0 +1,85 @@
+//! The parts that a caller's buffers play.
+
+/// An operation's kernels share one set of roles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Family {
+    TopK,
+    Sample,
+    Head,
+    Markov,
+    Attention,
+}
+
+/// The element of the array that WGSL sees a buffer as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum View {
+    Words,
+    SignedWords,
+    Atomics,
+    Floats,
+    Pairs,
+    Quads,
+    FloatQuads,
+}
+
+macro_rules! roles {
+    ($($role:ident $name:literal $is_written:literal $min_bytes:literal $pointee:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Role {
+            $($role,)*
+        }
+
+        impl Role {
+            pub const ALL: &[Self] = &[$(Self::$role),*];
+
+            /// In errors, and in the kernels.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$role => $name,)* }
+            }
+
+            pub fn is_written(self) -> bool {
+                match self { $(Self::$role => $is_written,)* }
+            }
+
+            /// The widest type that a kernel reads it as, without first looking at its alignment,
+            /// where that is the same in every operation.
+            pub fn min_bytes(self) -> u64 {
+                match self { $(Self::$role => $min_bytes,)* }
+            }
+
+            /// What its pointer is to in HIP.
+            #[cfg(test)]
+            pub(super) fn pointee(self) -> &'static str {
+                match self { $(Self::$role => $pointee,)* }
+            }
+        }
+    };
+}
+
+roles! {
+    // role    name          written bytes in HIP
+    Logits     "logits"      false   2     "u8"
+    Scratch    "scratch"     true    16    "u32"
+    Starts     "starts"      false   4     "i32"
+    Lengths    "lengths"     false   4     "i32"
+    Indices    "indices"     true    4     "u32"
+    Values     "values"      true    4     "u8"
+    LogSumExp  "log_sum_exp" true    4     "u32"
+    Slots      "slots"       true    16    "u32"
+    Results    "results"     true    4     "u32"
+    Masks      "masks"       false   4     "u32"
+    SlotMap    "slot_map"    false   4     "u32"
+    MaskMap    "mask_map"    false   4     "u32"
+    Drafts     "drafts"      false   4     "u32"
+    Weights    "weights"     false   2     "u8"
+    Hidden     "hidden"      false   16    "float"
+    Output     "output"      true    4     "float"
+    Embeddings "embeddings"  false   2     "u8"
+    FirstToken "first_token" false   4     "u32"
+    Tokens     "tokens"      true    4     "u32"
+    Status     "status"      true    4     "u32"
+    Queries    "queries"     false   16    "float"
+    Kv         "kv"          false   16    "float"
+    Sinks      "sinks"       false   4     "float"
+    Ring       "ring"        false   4     "u32"
+}

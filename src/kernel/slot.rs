@@ -1,0 +1,190 @@
+//! A request's state in device memory. The layout is private, and never stored.
+//!
+//! A slot is its progress, settings, stop tokens, bias and ring of history, in that order. The
+//! device advances only the first and the last, so new settings are one write between them.
+//! Settings hold what the host derived from them, so that no kernel has to.
+//!
+//! A word here, such as `top_k`, is `header.top_k` in WGSL and `header[SLOT_TOP_K]` in HIP. A flag is
+//! a constant in both.
+
+use crate::exact::mass::{min_p_reach, top_p_fraction};
+use crate::exact::score::Scale;
+use crate::{LogProbs, Progress, Sampling, Status};
+
+/// In the flags' spare bits, so that zeroed or stray memory is no valid slot.
+const TAG: u32 = 0x5107_0000;
+
+type Flag = (&'static str, fn(&Sampling) -> bool);
+
+/// From the lowest bit up.
+const FLAGS: &[Flag] = &[
+    ("GREEDY", |request| request.temperature == 0.0),
+    ("TOP_P", |request| request.top_p < 1.0),
+    ("MIN_P_FIRST", |Sampling { order, .. }| order.min_p_first && !order.top_p_of_whole_row),
+    ("WHOLE_ROW", |request| request.order.top_p_of_whole_row && request.top_p < 1.0),
+    ("DROPS_CROSSING", |request| request.order.drop_crossing_token),
+    ("ADJUSTS", Sampling::adjusts),
+    ("LOG_PROBS", |request| request.log_probs.is_some()),
+    ("LOG_PROBS_RAW", |request| matches!(request.log_probs, Some((LogProbs::Raw, _)))),
+    ("LOG_PROBS_FINAL", |request| matches!(request.log_probs, Some((LogProbs::Final, _)))),
+    ("FILTERS_BY_PROBABILITY", Sampling::filters_by_probability),
+];
+const _: () = assert!(FLAGS.len() <= TAG.trailing_zeros() as usize);
+
+/// A struct of words, each declared with its value for a request.
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident($($argument:tt)*) {
+        $($(#[$field_doc:meta])* $field:ident: $value:expr,)*
+    }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+        #[repr(C)]
+        pub(crate) struct $name {
+            $($(#[$field_doc])* pub $field: u32,)*
+        }
+
+        impl $name {
+            const FIELDS: &[&str] = &[$(stringify!($field)),*];
+
+            fn new($($argument)*) -> Self {
+                Self { $($field: $value,)* }
+            }
+        }
+    };
+}
+
+words! {
+    /// What a chained step changes, beside the history. It lies within the first four words.
+    Counters(request: &Sampling) {
+        position: request.next_position(),
+        /// How many tokens the history has had. Token `i` lies at `i % capacity` of the ring.
+        length: word(request.length()),
+        /// The stop token plus one, or 0.
+        stopped: request.stop_token().map_or(0, |token| token.saturating_add(1)),
+    }
+}
+
+words! {
+    /// Kernels load four words at a time, so those of the optional stages come last.
+    Settings(request: &Sampling, ring: usize) {
+        /// The request ends at this length.
+        max_length: word(request.max_length()),
+        flags: (0..).zip(FLAGS).fold(TAG, |all, (bit, flag)| all | u32::from(flag.1(request)) << bit),
+        top_k: if request.top_k == 0 { u32::MAX } else { word(request.top_k) },
+        top_p: top_p_fraction(request.top_p).unwrap_or(0),
+        min_p_distance: min_p_reach(request.min_p),
+        scale_mantissa: scale(request, request.temperature).mantissa,
+        scale_shift: scale(request, request.temperature).shift,
+        filter_mantissa: scale(request, request.filter_temperature()).mantissa,
+        filter_shift: scale(request, request.filter_temperature()).shift,
+        seed_low: request.current_seed() as u32,
+        seed_high: (request.current_seed() >> 32) as u32,
+        stream: request.stream,
+        stop_count: word(request.stop_tokens.len()),
+        repetition: request.repetition_penalty.to_bits(),
+        frequency: request.frequency_penalty.to_bits(),
+        presence: request.presence_penalty.to_bits(),
+        bias_count: word(request.bias.len()),
+        window: if request.has_penalties() { word(request.penalty_window) } else { 0 },
+        prompt_length: word(request.prompt_length.unwrap_or(0)),
+        temperature: unless_greedy(request, request.temperature).to_bits(),
+        best_count: word(request.log_probs.map_or(0, |(_, best)| best)),
+        /// Stop tokens are banned below this length.
+        min_length: word(request.min_length()),
+        /// Past this length, the penalties would need a token that the ring has dropped.
+        full_length: match request.penalised_of(usize::MAX) > ring {
+            true => word(request.first_penalised() + ring),
+            false => u32::MAX,
+        },
+        /// For the host alone: where the generated tokens start.
+        first_generated: word(request.first_generated()),
+        /// For the host alone: the first token that the ring was given.
+        first_held: word(request.dropped),
+    }
+}
+
+fn word(count: usize) -> u32 {
+    u32::try_from(count).unwrap_or(u32::MAX)
+}
+
+fn unless_greedy(request: &Sampling, temperature: f32) -> f32 {
+    if request.temperature == 0.0 { 1.0 } else { temperature }
+}
+
+fn scale(request: &Sampling, temperature: f32) -> Scale {
+    Scale::new(unless_greedy(request, temperature))
+}
+
+const USED_WORDS: usize = Counters::FIELDS.len() + Settings::FIELDS.len();
+
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct Header {
+    pub counters: Counters,
+    pub settings: Settings,
+    padding: [u32; USED_WORDS.next_multiple_of(4) - USED_WORDS],
+}
+
+impl Header {
+    pub const WORDS: usize = size_of::<Self>() / 4;
+
+    /// The header for a validated request, in a slot with a ring of so many tokens.
+    pub fn new(request: &Sampling, ring: usize) -> Self {
+        let (counters, settings) = (Counters::new(request), Settings::new(request, ring));
+        Self { counters, settings, ..bytemuck::Zeroable::zeroed() }
+    }
+
+    /// How far its request has come, given the whole of the slot's ring.
+    pub fn progress(&self, ring: &[u32]) -> Progress {
+        let Self { counters, settings, .. } = self;
+        let length = counters.length as usize;
+        let held = ring.len().min(length.saturating_sub(settings.first_held as usize));
+        let ends = [
+            (Status::BAD_SETTINGS, settings.flags & TAG != TAG),
+            (Status::STOPPED, counters.stopped != 0),
+            (Status::MAX_TOKENS, counters.length >= settings.max_length),
+            (Status::HISTORY_FULL, counters.length > settings.full_length),
+        ];
+        Progress {
+            position: counters.position,
+            history: (length - held..length).map(|index| ring[index % ring.len()]).collect(),
+            dropped: length - held,
+            generated: length.saturating_sub(settings.first_generated as usize),
+            stopped_at: counters.stopped.checked_sub(1),
+            ended: ends.into_iter().find_map(|(status, holds)| holds.then_some(status)),
+            seed: u64::from(settings.seed_high) << 32 | u64::from(settings.seed_low),
+        }
+    }
+
+    /// For a test that writes over a slot: the place of a word, as `SLOT_TOP_K`, or a constant.
+    #[cfg(any(test, feature = "cli"))]
+    pub fn constant(name: &str) -> u32 {
+        let found = places().chain(constants()).find(|(known, _)| known == name);
+        found.expect("the tests name only constants that exist").1
+    }
+}
+
+/// The names of the header's words, in order.
+pub(super) fn fields() -> impl Iterator<Item = &'static str> {
+    Counters::FIELDS.iter().chain(Settings::FIELDS).copied()
+}
+
+#[cfg(any(test, feature = "cli"))]
+pub(super) fn places() -> impl Iterator<Item = (String, u32)> {
+    fields().map(|field| format!("SLOT_{}", field.to_uppercase())).zip(0..)
+}
+
+/// What kernels read and check a header by.
+pub(super) fn constants() -> impl Iterator<Item = (String, u32)> {
+    let flags = (0..).zip(FLAGS).map(|(bit, (name, _))| (format!("FLAG_{name}"), 1 << bit));
+    let others = [
+        ("ALL_FLAGS", (1 << FLAGS.len()) - 1),
+        ("SLOT_TAG", TAG),
+        ("SLOT_HEADER_QUADS", Header::WORDS as u32 / 4),
+        ("MIN_SCALE_SHIFT", Scale::new(f32::from_bits(1)).shift),
+        ("MAX_SCALE_SHIFT", Scale::new(f32::MAX).shift),
+        ("UNIT_SCALE_MANTISSA", Scale::new(1.0).mantissa),
+        ("UNIT_SCALE_SHIFT", Scale::new(1.0).shift),
+    ];
+    flags.chain(others.map(|(name, value)| (name.to_owned(), value)))
+}

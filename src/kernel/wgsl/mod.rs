@@ -1,0 +1,133 @@
+//! Builds a kernel's WGSL: generated declarations, then its file and those that it imports.
+
+mod directives;
+mod files;
+
+use super::binding::{Binding, PARAMS_BINDING};
+use super::role::View;
+use super::{Constant, Family, Kernel, Role, constant, params, slot};
+use crate::ElementType;
+use crate::exact::{fixed::LOG_RATIO, mass::EXP2};
+pub(super) use directives::expand;
+pub(super) use files::file;
+
+/// What a context changes in every kernel.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Dialect {
+    /// The widest subgroup that a pipeline may get.
+    pub max_lanes: u32,
+    /// Whether subgroups of that width are emulated in workgroup memory.
+    pub is_emulated: bool,
+    pub pooled: bool,
+}
+
+pub(crate) fn compose(kernel: &Kernel, element: ElementType, dialect: Dialect) -> String {
+    let text = file(kernel.id.path()).expect("only a native device plans a native kernel");
+    compose_text(text, kernel, element, dialect)
+}
+
+pub(crate) fn compose_text(
+    text: &str,
+    kernel: &Kernel,
+    element: ElementType,
+    dialect: Dialect,
+) -> String {
+    let constants = constants(kernel, element, dialect);
+    let mut wgsl = String::new();
+    for (name, value) in &constants {
+        wgsl.extend(value.map(|value| format!("const {name} = {value}u;\n")));
+    }
+    for (name, coefficients) in [("LOG_RATIO", &LOG_RATIO[..]), ("EXP2", &EXP2[..])] {
+        let list: String = coefficients.iter().map(|value| format!("{value}i, ")).collect();
+        wgsl += &format!("const {name} = array({list});\n");
+    }
+    wgsl += &struct_of_words("Params", params::FIELDS.iter().copied());
+    wgsl += &struct_of_words("SlotHeader", slot::fields());
+    wgsl += &bindings(kernel, dialect);
+    if kernel.id.family() == Family::Sample {
+        wgsl += &slot_accessors();
+    }
+    wgsl + &expand(text, &constants).expect("a test expands every file")
+}
+
+/// Every constant that a shader may name, with its value if this kernel has one.
+pub(super) fn constants(
+    kernel: &Kernel,
+    element: ElementType,
+    dialect: Dialect,
+) -> Vec<(String, Option<u32>)> {
+    let (id, family) = (kernel.id, kernel.id.family());
+    // An adjusted logit is an f32, so the others must rank as f32 too.
+    let adjusts = kernel.has(Constant::ADJUSTED) || family == Family::Markov;
+    let keys = if adjusts { ElementType::F32 } else { element };
+    let derived = [
+        ("ELEMENT_BYTES", element.bytes() as u32),
+        ("IS_F16", (element == ElementType::F16).into()),
+        ("KEY_BYTES", keys.bytes() as u32),
+        ("SIGN_BIT", keys.sign_bit()),
+        ("INFINITY_BITS", keys.infinity_bits()),
+        ("EMULATED_LANES", if dialect.is_emulated { dialect.max_lanes } else { 0 }),
+        ("MOST_LANE_BITS", dialect.max_lanes.next_power_of_two().ilog2()),
+        ("IS_TOP_K", (family == Family::TopK).into()),
+        ("READS_DRAFTS", id.reads_drafts().into()),
+        ("SCRATCH_QUADS", (id.scratch() == View::Quads).into()),
+        ("SCRATCH_ATOMICS", (id.scratch() == View::Atomics).into()),
+    ];
+    let always = derived.map(|(name, value)| (name.to_owned(), value));
+    let planned = Constant::ALL.iter().map(|&constant| {
+        let is_declared = constant.is_switch() || kernel.has(constant);
+        (format!("{constant:?}"), is_declared.then(|| kernel.value(constant)))
+    });
+    let always = always.into_iter().chain(constant::shared());
+    always.map(|(name, value)| (name, Some(value))).chain(planned).collect()
+}
+
+fn struct_of_words<'a>(name: &str, fields: impl Iterator<Item = &'a str>) -> String {
+    let fields: String = fields.map(|field| format!("{field}: u32, ")).collect();
+    format!("struct {name} {{ {fields}}}\n")
+}
+
+/// Each has its role's name, but for `logit_quads`.
+fn bindings(kernel: &Kernel, dialect: Dialect) -> String {
+    // A kernel that reads drafts still imports code that names the binding which they replace.
+    let drafts = kernel.bindings().filter(|binding| binding.role == Role::Drafts);
+    let has_unaligned_blocks = kernel.has(Constant::IS_Q6_K) || kernel.has(Constant::IS_Q8_0);
+    let mut wgsl = format!("@group(0) @binding({PARAMS_BINDING}) var<uniform> params: Params;\n");
+    for Binding { number, role, view, .. } in Binding::all(kernel.id.family(), false).chain(drafts)
+    {
+        let (name, view) = match role {
+            Role::Logits if view == View::Quads => ("logit_quads", view),
+            Role::Scratch => (role.name(), kernel.id.scratch()),
+            Role::Weights if has_unaligned_blocks => (role.name(), View::Words),
+            _ => (role.name(), view),
+        };
+        let element = match view {
+            View::Words => "u32",
+            View::SignedWords => "i32",
+            View::Atomics => "atomic<u32>",
+            View::Floats => "f32",
+            View::Pairs => "vec2<u32>",
+            View::Quads => "vec4<u32>",
+            View::FloatQuads => "vec4<f32>",
+        };
+        let access = if role.is_written() || dialect.pooled { "read_write" } else { "read" };
+        let place = format!("@group(0) @binding({number})");
+        wgsl += &format!("{place} var<storage, {access}> {name}: array<{element}>;\n");
+    }
+    wgsl
+}
+
+/// A header is loaded four words at a time, and its counters lie in the first four.
+fn slot_accessors() -> String {
+    let loads =
+        (0..slot::Header::WORDS / 4).map(|at| format!("let q{at} = slots[first + {at}u]; "));
+    let words = slot::fields().zip(0..).map(|(_, at)| format!("q{}[{}], ", at / 4, at % 4));
+    let counters = slot::fields().take(4).map(|field| format!("header.{field}, "));
+    format!(
+        "fn load_slot_header(first: u32) -> SlotHeader {{ {}return SlotHeader({}); }}\n\
+         fn store_slot_counters(first: u32, header: SlotHeader) {{ slots[first] = vec4({}); }}\n",
+        String::from_iter(loads),
+        String::from_iter(words),
+        String::from_iter(counters),
+    )
+}

@@ -1,0 +1,118 @@
+//! How the float kernels' workgroups are divided into logical warps.
+
+use super::Capabilities;
+use super::tuning::{
+    ATTENTION_TILE, MARKOV_SHARING, MATVEC_THREADS, MIX_LANES, MOST_UNROLLED_PRODUCTS, SCORE_LANES,
+    Sharing, TOKEN_TILES, head_sharing,
+};
+use crate::BlockFormat::{self, *};
+use crate::kernel::{Constant::*, Kernel, KernelId};
+
+/// A workgroup of logical warps, each of which shares four sums for each of `tile` tokens.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LogicalWarps {
+    pub lanes: u32,
+    pub tile: u32,
+}
+
+impl LogicalWarps {
+    pub const FOR_SCORES: Self = Self { lanes: SCORE_LANES, tile: ATTENTION_TILE };
+    pub const FOR_MIXING: Self = Self { lanes: MIX_LANES, tile: ATTENTION_TILE };
+
+    /// The sums that the workgroup makes for each token.
+    pub fn values(self) -> u32 {
+        4 * MATVEC_THREADS / self.lanes
+    }
+
+    /// The quads of workgroup memory, for the warps' totals and for what is staged before them.
+    fn staged(self, inputs: u32) -> u32 {
+        inputs.max(self.tile * MATVEC_THREADS / self.lanes * (self.lanes / 2 + 1))
+    }
+
+    pub fn kernel(self, id: KernelId, staged_inputs: u32) -> Kernel {
+        Kernel::new(id, MATVEC_THREADS)
+            .with(WARP_LANES, self.lanes)
+            .with(HALF_WARP, self.lanes / 2)
+            .with(TOKEN_TILE, self.tile)
+            .with(STAGED, self.staged(staged_inputs))
+    }
+}
+
+/// How a workgroup multiplies quantised weights.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Product {
+    format: BlockFormat,
+    /// The lanes that share a row.
+    pub lanes: u32,
+    /// The packed words that a lane takes at a time, which ggml calls the vec-dot ratio.
+    pub words: u32,
+    workgroup_bytes: u32,
+}
+
+impl Product {
+    pub fn for_head(format: BlockFormat, device: &Capabilities) -> Self {
+        Self::new(format, head_sharing(format), device)
+    }
+
+    pub fn for_markov(device: &Capabilities) -> Self {
+        Self::new(Q8_0, MARKOV_SHARING, device)
+    }
+
+    fn new(format: BlockFormat, sharing: Sharing, device: &Capabilities) -> Self {
+        let Sharing { lanes, words_on_rdna, words_elsewhere } = sharing;
+        // The native kernels are compiled with RDNA's words alone.
+        let words =
+            if device.is_rdna || device.is_native { words_on_rdna } else { words_elsewhere };
+        Self { format, lanes, words, workgroup_bytes: device.workgroup_bytes }
+    }
+
+    /// The rows of weights that a workgroup takes.
+    pub fn rows(self) -> u32 {
+        self.warps(1).values()
+    }
+
+    /// The smallest tile that takes a batch in the fewest reads of the weights.
+    pub fn tile(self, tokens: u32) -> u32 {
+        let fits = |&tile: &u32| {
+            let group_sums = 4 * self.groups() * tile * self.lanes;
+            16 * self.warps(tile).staged(self.staged_inputs(tile)) + group_sums
+                <= self.workgroup_bytes
+        };
+        TOKEN_TILES.into_iter().filter(fits).min_by_key(|&tile| tokens.div_ceil(tile)).unwrap_or(1)
+    }
+
+    fn warps(self, tile: u32) -> LogicalWarps {
+        LogicalWarps { lanes: self.lanes, tile }
+    }
+
+    /// The groups of weights, each with a scale of its own, that a packed word has a part of.
+    fn groups(self) -> u32 {
+        if self.format == Q8_0 { 1 } else { 2 }
+    }
+
+    fn staged_inputs(self, tile: u32) -> u32 {
+        tile * self.lanes * (self.groups() * self.words + 1)
+    }
+
+    pub fn kernel(self, id: KernelId, tile: u32) -> Kernel {
+        let quads = tile * self.groups() * self.words;
+        let bits: u32 = match self.format {
+            Q4K => 4,
+            Q5K => 5,
+            Q6K => 6,
+            Q8_0 => 8,
+        };
+        self.warps(tile)
+            .kernel(id, self.staged_inputs(tile))
+            .with(IS_Q5_K, self.format == Q5K)
+            .with(IS_Q6_K, self.format == Q6K)
+            .with(IS_Q8_0, self.format == Q8_0)
+            .with(BITS, bits)
+            .with(WORDS, self.words)
+            .with(WORD_QUADS, self.words / 4)
+            .with(GROUPS, self.groups())
+            .with(FETCHES, (quads * self.lanes).div_ceil(MATVEC_THREADS))
+            .with(SUM_TURNS, (tile * self.groups() * self.lanes).div_ceil(MATVEC_THREADS))
+            .with(LOOPS_OVER_GROUPS, self.groups() > 1 && 4 * quads > MOST_UNROLLED_PRODUCTS)
+    }
+}

@@ -1,0 +1,53 @@
+//! Every shader that the planner can ask for is valid, and fits its device.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::{PORTABLE_DEVICES, plans};
+use crate::ElementType;
+use crate::kernel::KernelId;
+use crate::kernel::wgsl::{Dialect, compose};
+
+fn validated(wgsl: &str) -> (naga::Module, naga::valid::ModuleInfo) {
+    let module = naga::front::wgsl::parse_str(wgsl)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(wgsl)));
+    let mut validator = naga::valid::Validator::new(
+        naga::valid::ValidationFlags::all(),
+        naga::valid::Capabilities::all(),
+    );
+    let info = validator.validate(&module);
+    (module, info.unwrap_or_else(|error| panic!("{}", error.emit_to_string(wgsl))))
+}
+
+#[test]
+fn every_planned_kernel_is_valid_and_fits_its_device() {
+    let mut ids = BTreeSet::new();
+    for device in &PORTABLE_DEVICES {
+        let mut seen = HashSet::new();
+        for kernel in plans(device).into_iter().flat_map(|plan| plan.steps).map(|step| step.kernel)
+        {
+            if !seen.insert(kernel.clone()) {
+                continue;
+            }
+            // Emulation takes the most memory. The other choices take turns.
+            let turn = seen.len();
+            let element = [ElementType::F32, ElementType::F16, ElementType::Bf16][turn % 3];
+            let dialect =
+                Dialect { max_lanes: device.max_lanes, is_emulated: true, pooled: turn % 5 == 0 };
+            let (module, info) = validated(&compose(&kernel, element, dialect));
+            let used = module.global_variables.iter().filter(|(handle, variable)| {
+                variable.space == naga::AddressSpace::WorkGroup
+                    && !info.get_entry_point(0)[*handle].is_empty()
+            });
+            let sizes =
+                used.map(|(_, variable)| module.types[variable.ty].inner.size(module.to_ctx()));
+            let bytes: u32 = sizes.map(|size| size.next_multiple_of(16)).sum();
+            assert!(bytes <= device.workgroup_bytes, "{kernel:?} takes {bytes} bytes");
+            let threads = module.entry_points[0].workgroup_size[0];
+            assert!((device.max_lanes..=device.max_threads).contains(&threads), "{kernel:?}");
+            if ids.insert(kernel.id) {
+                validated(&compose(&kernel, element, Dialect { is_emulated: false, ..dialect }));
+            }
+        }
+    }
+    assert!(ids.iter().eq(KernelId::ALL.iter().filter(|&&id| id != KernelId::TopKWave)));
+}
