@@ -67,7 +67,7 @@ pub struct DeviceInfo {
     /// The subgroup sizes that it may use, or `None` without subgroup operations.
     pub subgroup_sizes: Option<RangeInclusive<u32>>,
     /// The card's PCI domain, bus and device, by which two backends know it as one.
-    pub(crate) pci_slot: Option<String>,
+    pub pci_slot: Option<String>,
     /// Its place in its backend's own list.
     pub(crate) place: usize,
 }
@@ -83,50 +83,5 @@ impl DeviceInfo {
             pci_slot: None,
             place: 0,
         }
-    }
-}
-
-/// Every device, best first: discrete cards, integrated ones, the CPU, then software drivers. Among
-/// those of a kind, HIP's come before Vulkan's.
-pub fn devices() -> Vec<DeviceInfo> {
-    let mut devices = vec![DeviceInfo::cpu()];
-    #[cfg(has_wgpu)]
-    devices.extend(crate::newest_wgpu::backend::adapters::devices());
-    #[cfg(feature = "hip")]
-    devices.extend(crate::hip::devices::all().into_iter().flatten().flatten());
-    rank(&mut devices);
-    devices
-}
-
-fn rank(devices: &mut [DeviceInfo]) {
-    // A card that either backend knows to be integrated is so.
-    let is_integrated = |device: &&DeviceInfo| device.kind == DeviceKind::Integrated;
-    let integrated: Vec<_> =
-        devices.iter().filter(is_integrated).flat_map(|device| device.pci_slot.clone()).collect();
-    for device in devices.iter_mut() {
-        if device.pci_slot.as_ref().is_some_and(|slot| integrated.contains(slot)) {
-            device.kind = DeviceKind::Integrated;
-        }
-    }
-    devices.sort_by_key(|device| (device.kind as u8, device.backend != Backend::Hip));
-}
-
-#[test]
-fn the_kind_of_card_counts_before_its_backend() {
-    use {Backend::*, DeviceKind::*};
-    let card = |(backend, kind, slot): (_, _, &str)| DeviceInfo {
-        backend,
-        kind,
-        pci_slot: Some(slot.into()),
-        ..DeviceInfo::cpu()
-    };
-    for said_by_hip in [Integrated, Discrete] {
-        let mut devices =
-            [(Wgpu, Integrated, "small"), (Wgpu, Discrete, "large"), (Hip, said_by_hip, "small")]
-                .map(card);
-        rank(&mut devices);
-        let best_first =
-            [(Wgpu, Discrete, "large"), (Hip, Integrated, "small"), (Wgpu, Integrated, "small")];
-        assert_eq!(devices, best_first.map(card));
     }
 }

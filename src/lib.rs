@@ -25,6 +25,8 @@
 mod backend;
 mod cpu;
 mod device;
+#[cfg(has_gpu)]
+pub mod dispatch;
 mod element;
 mod error;
 mod exact;
@@ -35,31 +37,22 @@ mod ops;
 mod picker;
 #[cfg(has_gpu)]
 mod plan;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+#[allow(missing_docs, reason = "it is no part of the API")]
+pub mod probe;
 mod shape;
-#[cfg(has_gpu)]
 mod wait;
+
 #[cfg(feature = "hip")]
 pub use backend::hip;
 #[cfg(feature = "wgpu30")]
 pub use backend::wgpu30;
 #[cfg(feature = "wgpu31")]
 pub use backend::wgpu31;
-
-// The one that `Picker` and `devices` use.
-#[cfg(all(feature = "wgpu30", not(feature = "wgpu31")))]
-use self::wgpu30 as newest_wgpu;
-#[cfg(feature = "wgpu31")]
-use self::wgpu31 as newest_wgpu;
-
-// For the `wavepick` program, the tests and the benches. Not part of the API.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod conformance;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod workloads;
-
-pub use device::{Backend, DeviceInfo, DeviceKind, devices};
+pub use device::{Backend, DeviceInfo, DeviceKind};
+#[cfg(has_gpu)]
+pub use dispatch::{capacity::SlotCapacity, results::ResultArray};
 pub use element::{Element, ElementType};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
@@ -74,9 +67,7 @@ pub use ops::status::Status;
 pub use ops::top_k::{LogSumExp, Ranked, TopK};
 pub use ops::verify::Verified;
 pub use ops::weights::{BlockFormat, WeightShape};
-pub use picker::{Picker, head::Head, markov::Markov};
-#[cfg(has_gpu)]
-pub use plan::{capacity::SlotCapacity, results::ResultArray};
+pub use picker::{Picker, devices::devices, head::Head, markov::Markov};
 pub use shape::Shape;
 
 /// An index, token or map entry that is not there: a spare slot, a row with nothing to draw, or

@@ -3,7 +3,7 @@
 use crate::error::{Result, holds};
 use crate::ops::masks::Masks;
 use crate::ops::ranges::{Ranges, Sequences};
-use crate::{Element, Shape};
+use crate::{Element, ElementType, Shape};
 
 /// A matrix of logits in host memory. A slice, array or `Vec` converts into one row.
 ///
@@ -21,6 +21,17 @@ pub struct Logits<'a, T> {
     pub(crate) shape: Shape,
     pub(crate) ranges: Ranges<&'a [i32]>,
     pub(crate) masks: Masks<&'a [u32]>,
+}
+
+/// The same as bytes, which is all that a GPU needs.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(has_gpu), allow(dead_code))]
+pub(crate) struct RawLogits<'a> {
+    pub element: ElementType,
+    pub bytes: &'a [u8],
+    pub shape: Shape,
+    pub ranges: Ranges<&'a [i32]>,
+    pub masks: Masks<&'a [u32]>,
 }
 
 impl<'a, T: Element> Logits<'a, T> {
@@ -80,6 +91,11 @@ impl<'a, T: Element> Logits<'a, T> {
         self.ranges.validate(self.shape.rows, |list| list.len() as u64)?;
         self.masks.validate(self.shape.rows, |list| list.len() as u64)?;
         self.masks.validate_entries(self.shape.rows)
+    }
+
+    pub(crate) fn raw(&self) -> RawLogits<'a> {
+        let Self { values, shape, ranges, masks } = *self;
+        RawLogits { element: T::TYPE, bytes: bytemuck::cast_slice(values), shape, ranges, masks }
     }
 
     /// The values of a validated matrix's row that count.

@@ -16,10 +16,14 @@ const MAX_COLUMNS: u64 = 1 << 28;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
-    pub(crate) rows: usize,
-    pub(crate) columns: usize,
-    pub(crate) stride: usize,
-    pub(crate) offset: usize,
+    /// The number of rows.
+    pub rows: usize,
+    /// The number of values in a row.
+    pub columns: usize,
+    /// The distance between rows.
+    pub stride: usize,
+    /// Where the first row starts.
+    pub offset: usize,
 }
 
 impl Shape {
@@ -62,7 +66,7 @@ impl Shape {
     }
 
     /// How many elements the slice or buffer must hold.
-    pub(crate) fn extent(&self) -> u64 {
+    pub fn extent(&self) -> u64 {
         if self.rows == 0 || self.columns == 0 {
             return 0;
         }

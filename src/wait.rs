@@ -1,7 +1,5 @@
 //! Waiting for a device, on this thread or another.
 
-use crate::{Error, Result};
-
 /// A driver's own ways to wait all block a thread.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Wait {
@@ -11,18 +9,19 @@ pub(crate) enum Wait {
     Yielding,
 }
 
+#[cfg(has_gpu)]
 impl Wait {
     pub async fn for_work<T: Send + 'static>(
         self,
-        work: impl FnOnce() -> Result<T> + Send + 'static,
-    ) -> Result<T> {
+        work: impl FnOnce() -> crate::Result<T> + Send + 'static,
+    ) -> crate::Result<T> {
         match self {
             Self::Blocking => work(),
             Self::Yielding => {
                 let (sender, result) = futures_channel::oneshot::channel();
                 let waiter = std::thread::Builder::new().name("wavepick wait".into());
-                waiter.spawn(move || drop(sender.send(work()))).map_err(Error::device)?;
-                result.await.map_err(Error::device)?
+                waiter.spawn(move || drop(sender.send(work()))).map_err(crate::Error::device)?;
+                result.await.map_err(crate::Error::device)?
             }
         }
     }

@@ -12,17 +12,13 @@ pub use ::wgpu30 as wgpu;
 #[allow(clippy::duplicate_mod, reason = "each wgpu builds it over its own types")]
 #[cfg_attr(feature = "wgpu31", allow(unused, reason = "the slice level uses the newest wgpu"))]
 #[path = "wgpu/mod.rs"]
-pub(crate) mod backend;
-#[allow(clippy::duplicate_mod, reason = "each backend builds it over its own types")]
-#[cfg_attr(feature = "wgpu31", allow(unused, reason = "the slice level uses the newest wgpu"))]
-#[path = "../engine/mod.rs"]
-pub(crate) mod engine;
+pub(crate) mod shared;
 
-pub use backend::public::*;
+pub use shared::public::*;
 
 fn poll(device: &wgpu::Device, waits: bool) -> crate::Result<()> {
     let kind = if waits { wgpu::PollType::wait_indefinitely() } else { wgpu::PollType::Poll };
-    backend::errors::contain_panic(|| device.poll(kind))?.map(drop).map_err(crate::Error::device)
+    shared::errors::contain_panic(|| device.poll(kind))?.map(drop).map_err(crate::Error::device)
 }
 
 /// A queue does not name its device, but reports to it. So it is asked for a write that none takes.
@@ -33,5 +29,5 @@ fn is_own_queue(device: &wgpu::Device, queue: &wgpu::Queue) -> bool {
     let write = || {
         drop(queue.write_buffer_with(&device.create_buffer(&descriptor), 1, wgpu::BufferSize::MIN))
     };
-    matches!(backend::errors::catch(device, write), Ok(Err(_)))
+    matches!(shared::errors::catch(device, write), Ok(Err(_)))
 }

@@ -40,11 +40,9 @@ pub use ::wgpu31 as wgpu;
 
 // The source names no wgpu version, so that each supported one can be built from it.
 #[path = "wgpu/mod.rs"]
-pub(crate) mod backend;
-#[path = "../engine/mod.rs"]
-pub(crate) mod engine;
+pub(crate) mod shared;
 
-pub use backend::public::*;
+pub use shared::public::*;
 
 /// `Device::poll` panics on a lost device, where the layer below it returns an error.
 fn poll(device: &wgpu::Device, waits: bool) -> crate::Result<()> {

@@ -4,7 +4,7 @@ use super::ranking::try_best_of_row;
 use crate::{Element, LogSumExp, Logits, NONE, Ranked, Result, TopK};
 
 pub(crate) fn top_k<T: Element>(logits: &Logits<T>, options: &TopK) -> Result<Ranked<T>> {
-    let mut ranked = Ranked::with_room(logits.shape.rows, options)?;
+    let mut ranked = Ranked::<T>::with_room(logits.shape.rows, options)?;
     for row in (0..logits.shape.rows).map(|row| logits.row(row)) {
         let mut winners = try_best_of_row(row, options.k, options.smallest)?;
         if options.index_order {
@@ -15,15 +15,11 @@ pub(crate) fn top_k<T: Element>(logits: &Logits<T>, options: &TopK) -> Result<Ra
         let end = ranked.indices.len() + options.k;
         ranked.indices.extend(winners.iter().map(|entry| entry.index));
         ranked.indices.resize(end, NONE);
-        if options.values {
-            ranked.values.extend(winners.iter().map(|entry| row[entry.index as usize]));
-            ranked.values.resize(end, T::from_word(T::TYPE.worst_bits(options.smallest)));
-        }
         if let Some(temperature) = options.log_sum_exp {
             ranked.log_sum_exp.push(log_sum_exp(row.iter().map(|&x| x.into()), temperature));
         }
     }
-    Ok(ranked)
+    ranked.with_values(logits, options)
 }
 
 pub(super) fn log_sum_exp(row: impl Iterator<Item = f32> + Clone, temperature: f32) -> LogSumExp {

@@ -10,7 +10,7 @@ pub(crate) const MASS_BITS: u32 = 40;
 pub(crate) const EXP2: [i32; 4] = [244, 2163, 12331, 50632];
 
 /// 2^(40 − distance), rounded down. Products are kept to 32 bits for speed: top-p weighs every token.
-pub(crate) fn mass(distance: u32) -> u64 {
+pub fn mass(distance: u32) -> u64 {
     let fraction = distance & 0xFF_FFFF;
     let short = fraction >> 7;
     let arch = (short * (short ^ 0x1_FFFF) + 0xFFFF) >> 16;
@@ -37,7 +37,7 @@ pub(crate) fn top_p_goal(total: u64, fraction: u32, drops_crossing: bool) -> u64
 }
 
 /// The largest distance that min-p keeps. No distance is larger than the value for 0.
-pub(crate) fn min_p_reach(min_p: f32) -> u32 {
+pub fn min_p_reach(min_p: f32) -> u32 {
     if min_p == 0.0 {
         return u32::MAX;
     }

@@ -65,7 +65,7 @@ pub(crate) fn most_gumbel(high: u16) -> u32 {
 ///
 /// Winners have small words, so the inner logarithm keeps its relative accuracy there: below ½
 /// it is the normalised u times a polynomial.
-pub(crate) fn gumbel(word: u32) -> u32 {
+pub fn gumbel(word: u32) -> u32 {
     let small = word < 1 << 31;
     let odd = (if small { word } else { !word }) << 1 | 1;
     let zeros = odd.leading_zeros();

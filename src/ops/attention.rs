@@ -14,10 +14,14 @@ const MAX_CAPACITY: u64 = 1 << 24;
 /// each of its rows is both key and value for every head. Each head has one sink.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AttentionShape {
-    pub(crate) tokens: usize,
-    pub(crate) heads: usize,
-    pub(crate) width: usize,
-    pub(crate) capacity: usize,
+    /// The tokens that attend.
+    pub tokens: usize,
+    /// The queries of each token.
+    pub heads: usize,
+    /// The floats in a query, and in a row of the ring.
+    pub width: usize,
+    /// The rows of the ring.
+    pub capacity: usize,
 }
 
 impl AttentionShape {

@@ -8,13 +8,14 @@ use crate::{LogProbs, Order};
 
 /// One workgroup may have to count all of a history, and one thread to add all of a bias. Together
 /// these stay within lavapipe's limit on a thread's loops.
-pub(crate) const MAX_HISTORY: usize = 1 << 22;
-pub(crate) const MAX_BIAS: usize = 1 << 15;
+pub const MAX_HISTORY: usize = 1 << 22;
+/// See `MAX_HISTORY`.
+pub const MAX_BIAS: usize = 1 << 15;
 pub(crate) const MAX_STOP_TOKENS: usize = 1 << 15;
 /// A slot counts its tokens in a word.
 const MAX_DROPPED: u64 = u32::MAX as u64 - 2 * MAX_HISTORY as u64;
 /// One workgroup gives each of the best tokens a thread.
-pub(crate) const MAX_BEST: usize = 256;
+pub const MAX_BEST: usize = 256;
 
 /// One request: its settings, what its random numbers depend on, and its history.
 ///

@@ -1,7 +1,7 @@
 //! Top-k's options, their validation, and its result.
 
 use crate::error::{Error, Result, at_most, reserve};
-use crate::{Element, NONE};
+use crate::{Element, Logits, NONE};
 
 /// Keeps a sort of the winners within one dimension of a dispatch.
 const MAX_K: u64 = 1 << 25;
@@ -93,14 +93,30 @@ pub struct Ranked<T> {
 }
 
 impl<T: Element> Ranked<T> {
-    /// An empty result with room for `rows` rows.
+    /// An empty result with room for the indices and sums of `rows` rows.
     pub(crate) fn with_room(rows: usize, options: &TopK) -> Result<Self> {
-        let slots = rows.saturating_mul(options.k);
         Ok(Self {
-            indices: reserve("indices", slots)?,
-            values: reserve("values", if options.values { slots } else { 0 })?,
+            indices: reserve("indices", rows.saturating_mul(options.k))?,
+            values: Vec::new(),
             log_sum_exp: reserve("log_sum_exp", options.log_sum_exp.map_or(0, |_| rows))?,
         })
+    }
+
+    /// The same entries with their values, if the options ask for those.
+    pub(crate) fn with_values<U: Element>(
+        self,
+        logits: &Logits<U>,
+        options: &TopK,
+    ) -> Result<Ranked<U>> {
+        let Self { indices, log_sum_exp, .. } = self;
+        let wanted = if options.values { &indices[..] } else { &[] };
+        let mut values = reserve("values", wanted.len())?;
+        let spare = U::from_word(U::TYPE.worst_bits(options.smallest));
+        for (row, indices) in wanted.chunks(options.k.max(1)).enumerate() {
+            let row = logits.row(row);
+            values.extend(indices.iter().map(|&index| *row.get(index as usize).unwrap_or(&spare)));
+        }
+        Ok(Ranked { indices, values, log_sum_exp })
     }
 }
 

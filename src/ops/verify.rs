@@ -5,7 +5,7 @@ use crate::ops::sampling::validate_lengths;
 use crate::{Draw, Sampling};
 
 /// One workgroup gives each row of a sequence a thread.
-pub(crate) const MAX_DRAFT: usize = 255;
+pub const MAX_DRAFT: usize = 255;
 
 /// What verification gave for one sequence.
 #[derive(Clone, Debug, PartialEq)]

@@ -26,7 +26,7 @@ impl BlockFormat {
     const ALL: [Self; 4] = [Self::Q4K, Self::Q5K, Self::Q6K, Self::Q8_0];
 
     /// The weights in one block.
-    pub(crate) const fn block_weights(self) -> usize {
+    pub const fn block_weights(self) -> usize {
         match self {
             Self::Q4K | Self::Q5K | Self::Q6K => 256,
             Self::Q8_0 => 32,
@@ -34,7 +34,7 @@ impl BlockFormat {
     }
 
     /// The size of one block in bytes.
-    pub(crate) const fn block_bytes(self) -> usize {
+    pub const fn block_bytes(self) -> usize {
         match self {
             Self::Q4K => 144,
             Self::Q5K => 176,
@@ -43,9 +43,8 @@ impl BlockFormat {
         }
     }
 
-    /// The bytes that kernels read at a time. Only some blocks keep their neighbours at 16.
-    #[cfg(has_gpu)]
-    pub(crate) const fn alignment(self) -> usize {
+    /// On a device, weights start at a multiple of so many bytes, which kernels read at a time.
+    pub const fn alignment(self) -> usize {
         if self.block_bytes().is_multiple_of(16) { 16 } else { 2 }
     }
 }
@@ -74,9 +73,12 @@ impl fmt::Display for BlockFormat {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WeightShape {
-    pub(crate) format: BlockFormat,
-    pub(crate) rows: usize,
-    pub(crate) width: usize,
+    /// The format of its blocks.
+    pub format: BlockFormat,
+    /// The number of rows.
+    pub rows: usize,
+    /// The weights in a row.
+    pub width: usize,
 }
 
 impl WeightShape {

@@ -4,40 +4,25 @@ use std::borrow::Cow;
 
 use crate::error::reserve;
 use crate::ops::sample::validate_shape;
-use crate::ops::verify::validate_drafts;
 use crate::{Element, Error, Logits, Result, Sampling, TopK};
 
-pub(super) fn checked_for_top_k<'a, T: Element>(
-    logits: Logits<'a, T>,
-    options: &TopK,
-) -> Result<Logits<'a, T>> {
+pub(super) fn check_for_top_k<T: Element>(logits: &Logits<T>, options: &TopK) -> Result<()> {
     options.validate()?;
-    refuse_masks(&logits)?;
-    logits.validate()?;
-    Ok(logits)
+    refuse_masks(logits)?;
+    logits.validate()
 }
 
-pub(super) fn checked_for_sampling<'a, T: Element>(
-    logits: Logits<'a, T>,
+pub(super) fn check_for_sampling<T: Element>(
+    logits: &Logits<T>,
     requests: &[Sampling],
-) -> Result<Logits<'a, T>> {
-    check_requests(&logits, requests)?;
+) -> Result<()> {
+    check_requests(logits, requests)?;
     if requests.len() != logits.shape.rows {
         let value = format!("a list of {}", requests.len());
         let requirement = format!("a list of {}, one for each row", logits.shape.rows);
         return Err(Error::invalid("requests", value, requirement));
     }
-    Ok(logits)
-}
-
-pub(super) fn checked_for_verifying<'a, T: Element>(
-    logits: Logits<'a, T>,
-    requests: &[Sampling],
-    drafts: &[&[u32]],
-) -> Result<Logits<'a, T>> {
-    check_requests(&logits, requests)?;
-    validate_drafts(logits.shape.rows, requests, drafts)?;
-    Ok(logits)
+    Ok(())
 }
 
 /// The requests with the seeds that this call draws with.
@@ -50,7 +35,7 @@ pub(super) fn seeded(requests: &[Sampling]) -> Result<Cow<'_, [Sampling]>> {
     Ok(seeded.into())
 }
 
-fn check_requests<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> Result<()> {
+pub(super) fn check_requests<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> Result<()> {
     validate_shape(&logits.shape)?;
     refuse_ranges(logits, "left out: the sampler reads whole rows")?;
     logits.validate()?;

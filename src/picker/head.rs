@@ -1,9 +1,14 @@
 //! An output head whose weights stay on a picker's device.
 
-use super::*;
-use crate::WeightShape;
+use std::fmt;
+
+use pollster::block_on;
+
+use super::on_gpu::HeadOnGpu;
 use crate::error::copy;
 use crate::ops::head::count_tokens;
+use crate::wait::Wait;
+use crate::{Picker, Result, WeightShape, cpu};
 
 /// An output head with its weights, from [`Picker::load_head`]. Threads may share it.
 ///
@@ -19,15 +24,12 @@ use crate::ops::head::count_tokens;
 /// ```
 pub struct Head {
     shape: WeightShape,
-    engine: Loaded,
+    weights: Weights,
 }
 
-enum Loaded {
+enum Weights {
     Cpu(Vec<u8>),
-    #[cfg(has_wgpu)]
-    Wgpu(newest_wgpu::engine::host::LoadedHead),
-    #[cfg(feature = "hip")]
-    Hip(crate::hip::engine::host::LoadedHead),
+    Gpu(Box<dyn HeadOnGpu>),
 }
 
 impl Picker {
@@ -36,24 +38,31 @@ impl Picker {
     pub fn load_head(&self, shape: WeightShape, weights: &[u8]) -> Result<Head> {
         shape.validate()?;
         let weights = shape.take("weights", weights)?;
-        Ok(Head {
-            shape,
-            engine: load!(self, copy("the weights", weights)?, load_head(shape, weights)),
-        })
+        let weights = match &self.gpu {
+            None => Weights::Cpu(copy("the weights", weights)?),
+            Some(gpu) => Weights::Gpu(gpu.load_head(shape, weights)?),
+        };
+        Ok(Head { shape, weights })
     }
 }
 
 impl Head {
     /// A row of logits for each of the up to 32 hidden states that `hidden` holds.
     pub fn logits(&self, hidden: &[f32]) -> Result<Vec<f32>> {
-        count_tokens(&self.shape, hidden)?;
-        on_engine!(self, Loaded(weights) => cpu::head(&self.shape, weights, hidden), head(hidden), Blocking)
+        block_on(self.run(hidden, Wait::Blocking))
     }
 
     /// [`logits`](Self::logits), without blocking while a GPU works. The CPU works when polled.
     pub async fn logits_async(&self, hidden: &[f32]) -> Result<Vec<f32>> {
+        self.run(hidden, Wait::Yielding).await
+    }
+
+    async fn run(&self, hidden: &[f32], wait: Wait) -> Result<Vec<f32>> {
         count_tokens(&self.shape, hidden)?;
-        on_engine!(self, Loaded(weights) => cpu::head(&self.shape, weights, hidden), head(hidden), Yielding)
+        match &self.weights {
+            Weights::Cpu(weights) => cpu::head(&self.shape, weights, hidden),
+            Weights::Gpu(head) => head.logits(hidden, wait).await,
+        }
     }
 }
 

@@ -1,10 +1,15 @@
 //! A Markov draft whose matrices stay on a picker's device.
 
+use std::fmt;
+
+use pollster::block_on;
+
 use super::checks::{refuse_masks, refuse_ranges};
-use super::*;
-use crate::WeightShape;
+use super::on_gpu::MarkovOnGpu;
 use crate::error::copy;
 use crate::ops::markov::{validate_first_token, validate_logits, validate_weights};
+use crate::wait::Wait;
+use crate::{Element, Logits, Picker, Result, WeightShape, cpu};
 
 /// A Markov draft with its two matrices, from [`Picker::load_markov`]. Threads may share it.
 ///
@@ -21,15 +26,12 @@ use crate::ops::markov::{validate_first_token, validate_logits, validate_weights
 /// ```
 pub struct Markov {
     shape: WeightShape,
-    engine: Loaded,
+    matrices: Matrices,
 }
 
-enum Loaded {
+enum Matrices {
     Cpu([Vec<u8>; 2]),
-    #[cfg(has_wgpu)]
-    Wgpu(newest_wgpu::engine::host::LoadedMarkov),
-    #[cfg(feature = "hip")]
-    Hip(crate::hip::engine::host::LoadedMarkov),
+    Gpu(Box<dyn MarkovOnGpu>),
 }
 
 impl Picker {
@@ -44,12 +46,13 @@ impl Picker {
         validate_weights(&shape)?;
         let embeddings = shape.take("embeddings", embeddings)?;
         let weights = shape.take("weights", weights)?;
-        let engine = load!(
-            self,
-            [copy("the embeddings", embeddings)?, copy("the weights", weights)?],
-            load_markov(shape, embeddings, weights)
-        );
-        Ok(Markov { shape, engine })
+        let matrices = match &self.gpu {
+            None => {
+                Matrices::Cpu([copy("the embeddings", embeddings)?, copy("the weights", weights)?])
+            }
+            Some(gpu) => Matrices::Gpu(gpu.load_markov(shape, embeddings, weights)?),
+        };
+        Ok(Markov { shape, matrices })
     }
 }
 
@@ -60,13 +63,7 @@ impl Markov {
         logits: impl Into<Logits<'a, T>>,
         first_token: u32,
     ) -> Result<Vec<u32>> {
-        let logits = self.checked(logits.into(), first_token)?;
-        on_engine!(
-            self,
-            Loaded([w1, w2]) => cpu::markov(&self.shape, w1, w2, &logits, first_token),
-            markov(&logits, first_token),
-            Blocking
-        )
+        block_on(self.run(logits.into(), first_token, Wait::Blocking))
     }
 
     /// [`draft`](Self::draft), without blocking while a GPU works. The CPU works when polled.
@@ -75,25 +72,24 @@ impl Markov {
         logits: impl Into<Logits<'a, T>>,
         first_token: u32,
     ) -> Result<Vec<u32>> {
-        let logits = self.checked(logits.into(), first_token)?;
-        on_engine!(
-            self,
-            Loaded([w1, w2]) => cpu::markov(&self.shape, w1, w2, &logits, first_token),
-            markov(&logits, first_token),
-            Yielding
-        )
+        self.run(logits.into(), first_token, Wait::Yielding).await
     }
 
-    fn checked<'a, T: Element>(
+    async fn run<T: Element>(
         &self,
-        logits: Logits<'a, T>,
+        logits: Logits<'_, T>,
         first_token: u32,
-    ) -> Result<Logits<'a, T>> {
+        wait: Wait,
+    ) -> Result<Vec<u32>> {
         validate_logits(&self.shape, &logits.shape)?;
         validate_first_token(&self.shape, first_token)?;
         refuse_masks(&logits)?;
         refuse_ranges(&logits, "left out: a draft reads whole rows")?;
-        logits.validate().map(|()| logits)
+        logits.validate()?;
+        match &self.matrices {
+            Matrices::Cpu([w1, w2]) => cpu::markov(&self.shape, w1, w2, &logits, first_token),
+            Matrices::Gpu(markov) => markov.draft(&logits.raw(), first_token, wait).await,
+        }
     }
 }
 

@@ -1,15 +1,22 @@
 //! The short way: open a device, pass a slice, get a `Vec`.
 
-use std::fmt;
+mod checks;
+pub(crate) mod devices;
+pub(crate) mod head;
+pub(crate) mod markov;
+mod on_gpu;
 
-use self::checks::{checked_for_sampling, checked_for_top_k, checked_for_verifying, seeded};
-#[cfg(has_wgpu)]
-use crate::newest_wgpu::{self, ContextOptions, backend::adapters, device_descriptor};
-use crate::ops::top_k::unless_none;
-#[cfg(has_gpu)]
-use crate::wait::Wait;
-use crate::{AttentionInputs, Verified, cpu, devices};
-use crate::{Backend, DeviceInfo, Draw, Element, Error, Logits, Ranked, Result, Sampling, TopK};
+use std::sync::Arc;
+
+use pollster::block_on;
+
+use self::checks::{check_for_sampling, check_for_top_k, check_requests, seeded};
+use self::devices::{devices, unavailable};
+use self::on_gpu::OnGpu;
+use crate::ops::{top_k::unless_none, verify::validate_drafts};
+use crate::wait::Wait::{self, Blocking, Yielding};
+use crate::{AttentionInputs, Verified, cpu};
+use crate::{Backend, DeviceInfo, Draw, Element, Logits, Ranked, Result, Sampling, TopK};
 
 /// Runs the operations on logits in host memory, on one device. Threads may share it.
 ///
@@ -18,56 +25,9 @@ use crate::{Backend, DeviceInfo, Draw, Element, Error, Logits, Ranked, Result, S
 #[derive(Clone, Debug)]
 pub struct Picker {
     device: DeviceInfo,
-    engine: Engine,
+    /// `None` on the CPU.
+    gpu: Option<Arc<dyn OnGpu>>,
 }
-
-#[derive(Clone, Debug)]
-enum Engine {
-    Cpu,
-    #[cfg(has_wgpu)]
-    Wgpu(newest_wgpu::Context),
-    #[cfg(feature = "hip")]
-    Hip(crate::hip::Context),
-}
-
-/// Calls an operation of a GPU backend's `host` module and awaits it, or else evaluates `$on_cpu`.
-/// An owner whose engine is not an `Engine` names its type, and what its CPU variant holds.
-macro_rules! on_engine {
-    ($owner:ident, $Engine:ident $(($held:pat))? => $on_cpu:expr,
-        $operation:ident($($argument:expr),*), $wait:ident) => {
-        match &$owner.engine {
-            $Engine::Cpu $(($held))? => $on_cpu,
-            #[cfg(has_wgpu)]
-            $Engine::Wgpu(on_device) => {
-                on_engine!($wait newest_wgpu::engine::host::$operation(on_device, $($argument,)* Wait::$wait))
-            }
-            #[cfg(feature = "hip")]
-            $Engine::Hip(on_device) => {
-                on_engine!($wait crate::hip::engine::host::$operation(on_device, $($argument,)* Wait::$wait))
-            }
-        }
-    };
-    ($picker:ident, $on_cpu:expr, $($rest:tt)*) => { on_engine!($picker, Engine => $on_cpu, $($rest)*) };
-    (Blocking $future:expr) => { pollster::block_on($future) };
-    (Yielding $future:expr) => { $future.await };
-}
-
-/// Puts weights on a picker's device, as the caller's own `Loaded`.
-macro_rules! load {
-    ($picker:ident, $on_cpu:expr, $load:ident($($argument:expr),*)) => {
-        match &$picker.engine {
-            Engine::Cpu => Loaded::Cpu($on_cpu),
-            #[cfg(has_wgpu)]
-            Engine::Wgpu(context) => Loaded::Wgpu(newest_wgpu::engine::host::$load(context, $($argument),*)?),
-            #[cfg(feature = "hip")]
-            Engine::Hip(context) => Loaded::Hip(crate::hip::engine::host::$load(context, $($argument),*)?),
-        }
-    };
-}
-
-mod checks;
-pub(crate) mod head;
-pub(crate) mod markov;
 
 impl Picker {
     /// Opens the first of [`devices`] that will open: the best GPU, or else the CPU.
@@ -78,7 +38,7 @@ impl Picker {
 
     /// The CPU reference.
     pub fn cpu() -> Self {
-        Self { device: DeviceInfo::cpu(), engine: Engine::Cpu }
+        Self { device: DeviceInfo::cpu(), gpu: None }
     }
 
     /// Opens a backend's best device that will open, which may be a software driver. It never takes
@@ -94,18 +54,7 @@ impl Picker {
 
     /// Opens one of [`devices`].
     pub fn on(device: &DeviceInfo) -> Result<Self> {
-        let engine = match device.backend {
-            Backend::Cpu => Engine::Cpu,
-            #[cfg(has_wgpu)]
-            Backend::Wgpu => {
-                Engine::Wgpu(adapters::open(device, device_descriptor, &ContextOptions::new())?)
-            }
-            #[cfg(feature = "hip")]
-            Backend::Hip => Engine::Hip(crate::hip::Context::open(device)?),
-            #[cfg(not(all(has_wgpu, feature = "hip")))]
-            backend => return Err(unavailable(backend)),
-        };
-        Ok(Self { device: device.clone(), engine })
+        Ok(Self { device: device.clone(), gpu: devices::open(device)? })
     }
 
     /// The device that it runs on.
@@ -127,8 +76,7 @@ impl Picker {
         logits: impl Into<Logits<'a, T>>,
         options: &TopK,
     ) -> Result<Ranked<T>> {
-        let logits = checked_for_top_k(logits.into(), options)?;
-        on_engine!(self, cpu::top_k(&logits, options), top_k(&logits, options), Blocking)
+        block_on(self.run_top_k(logits.into(), options, Blocking))
     }
 
     /// The index of each row's largest value, or `None` for an empty row.
@@ -184,10 +132,7 @@ impl Picker {
         logits: impl Into<Logits<'a, T>>,
         requests: &(impl AsRef<[Sampling]> + ?Sized),
     ) -> Result<Vec<Draw>> {
-        let requests = requests.as_ref();
-        let logits = checked_for_sampling(logits.into(), requests)?;
-        let requests = &seeded(requests)?;
-        on_engine!(self, cpu::sample(&logits, requests), sample(&logits, requests), Blocking)
+        block_on(self.run_sample(logits.into(), requests.as_ref(), Blocking))
     }
 
     /// Verifies a draft for each request, and gives the tokens that plain decoding would.
@@ -212,15 +157,7 @@ impl Picker {
         requests: &(impl AsRef<[Sampling]> + ?Sized),
         drafts: &[&[u32]],
     ) -> Result<Vec<Verified>> {
-        let requests = requests.as_ref();
-        let logits = checked_for_verifying(logits.into(), requests, drafts)?;
-        let requests = &seeded(requests)?;
-        on_engine!(
-            self,
-            Ok(cpu::verify(&logits, requests, drafts)),
-            verify(&logits, requests, drafts),
-            Blocking
-        )
+        block_on(self.run_verify(logits.into(), requests.as_ref(), drafts, Blocking))
     }
 
     /// Non-causal attention of each query to the rows of a ring. The output has the queries' shape.
@@ -237,14 +174,12 @@ impl Picker {
     /// # Ok::<(), wavepick::Error>(())
     /// ```
     pub fn attention(&self, inputs: &AttentionInputs<'_>) -> Result<Vec<f32>> {
-        inputs.validate()?;
-        on_engine!(self, cpu::attention(inputs), attention(inputs), Blocking)
+        block_on(self.run_attention(inputs, Blocking))
     }
 
     /// [`attention`](Self::attention), without blocking while a GPU works. The CPU works when polled.
     pub async fn attention_async(&self, inputs: &AttentionInputs<'_>) -> Result<Vec<f32>> {
-        inputs.validate()?;
-        on_engine!(self, cpu::attention(inputs), attention(inputs), Yielding)
+        self.run_attention(inputs, Yielding).await
     }
 
     /// [`top_k`](Self::top_k), without blocking while a GPU works. The CPU works when polled.
@@ -253,8 +188,7 @@ impl Picker {
         logits: impl Into<Logits<'a, T>>,
         options: &TopK,
     ) -> Result<Ranked<T>> {
-        let logits = checked_for_top_k(logits.into(), options)?;
-        on_engine!(self, cpu::top_k(&logits, options), top_k(&logits, options), Yielding)
+        self.run_top_k(logits.into(), options, Yielding).await
     }
 
     /// [`argmax`](Self::argmax), without blocking while a GPU works. The CPU works when polled.
@@ -281,10 +215,7 @@ impl Picker {
         logits: impl Into<Logits<'a, T>>,
         requests: &(impl AsRef<[Sampling]> + ?Sized),
     ) -> Result<Vec<Draw>> {
-        let requests = requests.as_ref();
-        let logits = checked_for_sampling(logits.into(), requests)?;
-        let requests = &seeded(requests)?;
-        on_engine!(self, cpu::sample(&logits, requests), sample(&logits, requests), Yielding)
+        self.run_sample(logits.into(), requests.as_ref(), Yielding).await
     }
 
     /// [`verify`](Self::verify), without blocking while a GPU works. The CPU works when polled.
@@ -294,34 +225,54 @@ impl Picker {
         requests: &(impl AsRef<[Sampling]> + ?Sized),
         drafts: &[&[u32]],
     ) -> Result<Vec<Verified>> {
-        let requests = requests.as_ref();
-        let logits = checked_for_verifying(logits.into(), requests, drafts)?;
-        let requests = &seeded(requests)?;
-        on_engine!(
-            self,
-            Ok(cpu::verify(&logits, requests, drafts)),
-            verify(&logits, requests, drafts),
-            Yielding
-        )
+        self.run_verify(logits.into(), requests.as_ref(), drafts, Yielding).await
     }
 }
 
-pub(crate) fn unavailable(backend: Backend) -> Error {
-    #[cfg(feature = "hip")]
-    if backend == Backend::Hip
-        && let Err(why) = crate::hip::devices::all().and_then(|mut cards| cards.remove(0))
-    {
-        return why;
+/// Each operation once, for both ways to wait.
+impl Picker {
+    async fn run_top_k<T: Element>(
+        &self,
+        logits: Logits<'_, T>,
+        options: &TopK,
+        wait: Wait,
+    ) -> Result<Ranked<T>> {
+        check_for_top_k(&logits, options)?;
+        let Some(gpu) = &self.gpu else { return cpu::top_k(&logits, options) };
+        gpu.top_k(&logits.raw(), options, wait).await?.with_values(&logits, options)
     }
-    let reason = match backend {
-        Backend::Wgpu if cfg!(has_wgpu) => {
-            "no Vulkan device was found; install your GPU's Vulkan driver, or Mesa's lavapipe"
-        }
-        Backend::Hip if cfg!(feature = "hip") => "HIP found no AMD card",
-        Backend::Hip => "this build of wavepick does not include it; build with `--features hip`",
-        _ => "this build of wavepick does not include it",
-    };
-    Error::Unavailable { backend, reason: reason.into() }
+
+    async fn run_sample<T: Element>(
+        &self,
+        logits: Logits<'_, T>,
+        requests: &[Sampling],
+        wait: Wait,
+    ) -> Result<Vec<Draw>> {
+        check_for_sampling(&logits, requests)?;
+        let requests = &seeded(requests)?;
+        let Some(gpu) = &self.gpu else { return cpu::sample(&logits, requests) };
+        gpu.sample(&logits.raw(), requests, wait).await
+    }
+
+    async fn run_verify<T: Element>(
+        &self,
+        logits: Logits<'_, T>,
+        requests: &[Sampling],
+        drafts: &[&[u32]],
+        wait: Wait,
+    ) -> Result<Vec<Verified>> {
+        check_requests(&logits, requests)?;
+        validate_drafts(logits.shape.rows, requests, drafts)?;
+        let requests = &seeded(requests)?;
+        let Some(gpu) = &self.gpu else { return Ok(cpu::verify(&logits, requests, drafts)) };
+        gpu.verify(&logits.raw(), requests, drafts, wait).await
+    }
+
+    async fn run_attention(&self, inputs: &AttentionInputs<'_>, wait: Wait) -> Result<Vec<f32>> {
+        inputs.validate()?;
+        let Some(gpu) = &self.gpu else { return cpu::attention(inputs) };
+        gpu.attention(inputs, wait).await
+    }
 }
 
 fn advance(requests: &mut [Sampling], draws: &[Draw]) {

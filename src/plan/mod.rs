@@ -3,14 +3,11 @@
 //! Planning is pure. Kernels take their sizes as constants from here, and declare none themselves.
 
 pub(crate) mod attention;
-pub(crate) mod capacity;
 pub(crate) mod head;
 pub(crate) mod markov;
 pub(crate) mod matvec;
-pub(crate) mod results;
 pub(crate) mod sample;
 pub(crate) mod selection;
-pub(crate) mod tenant;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod tiling;

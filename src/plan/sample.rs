@@ -123,7 +123,7 @@ pub(crate) fn promised_top_k(options: &SamplerOptions) -> u32 {
 }
 
 impl SamplerOptions {
-    /// The fewest stages that serve all of these requests.
+    /// The fewest stages that serve one unchained step of all these requests.
     pub(crate) fn tightest_for(requests: &[Sampling]) -> Self {
         let random = || requests.iter().filter(|request| request.temperature > 0.0);
         let unfiltered =
@@ -135,13 +135,8 @@ impl SamplerOptions {
         } else {
             Promise::Nothing
         };
-        Self { promise, ..Self::stages_for(requests) }
-    }
-
-    /// The optional stages that one step of these requests needs, with no promise and no chain.
-    pub(crate) fn stages_for(requests: &[Sampling]) -> Self {
         let best = requests.iter().filter_map(|request| request.log_probs.map(|(_, best)| best));
         let bias_and_penalties = requests.iter().any(Sampling::adjusts);
-        Self { bias_and_penalties, log_probs: best.max(), ..Self::new().chain(false) }
+        Self { promise, bias_and_penalties, log_probs: best.max(), ..Self::new().chain(false) }
     }
 }

@@ -3,4 +3,3 @@
 mod building;
 mod engine;
 mod program;
-mod sanitizer;

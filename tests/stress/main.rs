@@ -3,8 +3,14 @@
 #![cfg(any(has_wgpu, feature = "hip-tests"))]
 
 mod fuzz;
+#[cfg(feature = "hip-tests")]
+mod on_hip;
+#[cfg(not(feature = "hip-tests"))]
+mod on_wgpu;
 mod pool;
-#[cfg_attr(feature = "hip-tests", path = "on_hip.rs")]
-#[cfg_attr(not(feature = "hip-tests"), path = "on_wgpu.rs")]
-mod rig;
 mod soak;
+
+#[cfg(feature = "hip-tests")]
+use on_hip as rig;
+#[cfg(not(feature = "hip-tests"))]
+use on_wgpu as rig;

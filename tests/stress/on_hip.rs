@@ -1,11 +1,7 @@
-//! What an engine does for itself on HIP.
+//! The first HIP card.
 
-use std::ptr::null_mut;
-
-pub use gpu::{Buffer, BufferSlice};
-use hip_sys::hiprt::{
-    hipError_t::hipSuccess, hipMemGetInfo, hipMemcpyHtoDAsync, hipStreamSynchronize,
-};
+pub use gpu::BufferSlice;
+use hip_sys::hiprt::{hipError_t::hipSuccess, hipMemGetInfo};
 pub use wavepick::hip as gpu;
 
 pub struct Rig {
@@ -16,23 +12,6 @@ impl Rig {
     pub fn new() -> Self {
         let context = gpu::Context::new(0, gpu::Stream::DEFAULT);
         Self { context: context.expect("the tests need a HIP device") }
-    }
-
-    pub fn write(&self, buffer: &Buffer, bytes: &[u8]) {
-        assert!(bytes.len() as u64 <= buffer.size());
-        let from = bytes.as_ptr().cast_mut().cast();
-        // SAFETY: The buffer has room, and the copy ends before the bytes are released.
-        unsafe {
-            assert_eq!(
-                hipMemcpyHtoDAsync(buffer.as_ptr(), from, bytes.len(), null_mut()),
-                hipSuccess
-            );
-            assert_eq!(hipStreamSynchronize(null_mut()), hipSuccess);
-        }
-    }
-
-    pub fn run(&self, bound: &gpu::Bound) {
-        bound.record(gpu::Stream::DEFAULT).unwrap();
     }
 
     pub fn device_bytes(&self) -> u64 {

@@ -1,7 +1,7 @@
-//! What an engine does for itself on wgpu.
+//! The first wgpu adapter.
 
 use gpu::wgpu;
-pub use gpu::wgpu::{Buffer, BufferSlice};
+pub use gpu::wgpu::BufferSlice;
 #[cfg(not(feature = "wgpu31"))]
 pub use wavepick::wgpu30 as gpu;
 #[cfg(feature = "wgpu31")]
@@ -27,19 +27,9 @@ impl Rig {
             pollster::block_on(adapter.request_device(&gpu::device_descriptor(&adapter))).unwrap();
         let options = gpu::ContextOptions::new().pooled(true);
         #[cfg(feature = "cli")]
-        let options = wavepick::conformance::with_long_bindings(options);
+        let options = options.long_bindings();
         let context = gpu::Context::with_options(&device, &queue, &options).unwrap();
         Self { context, device, queue }
-    }
-
-    pub fn write(&self, buffer: &Buffer, bytes: &[u8]) {
-        self.queue.write_buffer(buffer, 0, bytes);
-    }
-
-    pub fn run(&self, bound: &gpu::Bound) {
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        bound.record(&mut encoder);
-        self.queue.submit([encoder.finish()]);
     }
 
     /// What is allocated once the device is idle.

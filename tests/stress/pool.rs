@@ -89,8 +89,8 @@ impl Pool {
             for range in self.used_as(Use::Input).chain(self.used_as(Use::Output)) {
                 before[range.clone()].copy_from_slice(&contents[range]);
             }
-            rig.write(&buffer, &before);
-            rig.run(&bound);
+            rig.context.write(buffer.slice(..), &before).unwrap();
+            rig.context.run(std::slice::from_ref(&bound)).unwrap();
             let mut after: Vec<u8> = rig.context.read(buffer.slice(..)).unwrap();
 
             self.used_as(Use::Scratch)

@@ -50,11 +50,11 @@ fn decode(rig: &Rig, seed: u64, steps: u64) {
         let shape = Shape::new(rows, columns);
         let values: Vec<_> = (0..rows * columns).map(|_| 8.0 * rng.f32()).collect();
         let (on_host, logits) = (Logits::new(&values, shape), buffer(4 * values.len() as u64));
-        rig.write(&logits, bytemuck::cast_slice(&values));
+        context.write(logits.slice(..), &values).unwrap();
         if step % 2 == 0 {
             let indices = buffer((4 * rows * K) as u64);
             let buffers = TopKBuffers::new(logits.slice(..), shape, indices.slice(..));
-            rig.run(&top_k.bind(&buffers.scratch(scratch.slice(..))).unwrap());
+            context.run(&[top_k.bind(&buffers.scratch(scratch.slice(..))).unwrap()]).unwrap();
             let expected = Picker::cpu().top_k(on_host, &TopK::new(K)).unwrap().indices;
             assert_eq!(context.read::<u32>(indices.slice(..)).unwrap(), expected);
         } else {
@@ -63,7 +63,7 @@ fn decode(rig: &Rig, seed: u64, steps: u64) {
             (0..rows).for_each(|row| slots.write(row, &requests[row]).unwrap());
             let results = buffer(sampler.result_bytes());
             let buffers = SamplerBuffers::new(logits.slice(..), shape, &slots, results.slice(..));
-            rig.run(&sampler.bind(&buffers.scratch(scratch.slice(..))).unwrap());
+            context.run(&[sampler.bind(&buffers.scratch(scratch.slice(..))).unwrap()]).unwrap();
             let expected = Picker::cpu().sample(on_host, &requests).unwrap();
             assert_eq!(sampler.read_draws(results.slice(..), rows).unwrap(), expected);
         }

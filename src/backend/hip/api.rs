@@ -8,8 +8,8 @@ use crate::{Error, Result};
 /// Calls a HIP function, inside `unsafe`, and checks its status.
 macro_rules! hip {
     ($call:ident($($argument:expr),+ $(,)?)) => {
-        $crate::hip::runtime::functions().and_then(|runtime| {
-            $crate::hip::api::check(runtime, stringify!($call), (runtime.$call)($($argument),+))
+        $crate::backend::hip::runtime::functions().and_then(|runtime| {
+            $crate::backend::hip::api::check(runtime, stringify!($call), (runtime.$call)($($argument),+))
         })
     };
 }

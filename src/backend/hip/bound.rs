@@ -1,11 +1,10 @@
 //! Launches as kernels with their arguments.
 
 use super::api::on_device;
-use super::engine::program::{Launch, Program};
 use super::module::Function;
-use super::{Buffer, Stream};
+use super::{Buffer, Hip, Stream};
 use crate::Result;
-use crate::kernel::Role;
+use crate::dispatch::driver::Pass;
 
 /// An operation with its buffers and shape, ready to record any number of times.
 ///
@@ -44,28 +43,19 @@ impl Bound {
         on_device(self.device, || stream.in_one_piece(|| self.kernels.iter().try_for_each(launch)))
     }
 
-    pub(super) fn empty() -> Self {
-        Self { device: 0, kernels: Vec::new(), _buffers: Vec::new() }
-    }
-
-    pub(super) fn new(program: &Program, launches: &[Launch]) -> Result<Self> {
-        let bind = |launch: &Launch| {
-            let (Launch { part, params, .. }, variant) = (launch, &launch.pipeline.variant);
-            let address = |role| part.window(role).map_or(0, |(_, window)| window.start);
-            BoundKernel {
-                function: launch.pipeline.function,
-                groups: launch.groups,
-                threads: variant.threads,
-                lds_bytes: variant.lds_bytes,
-                arguments: variant.arguments(address, params),
-            }
-        };
-        let parts = launches.chunk_by(|a, b| std::ptr::eq(a.part, b.part)).map(|own| own[0].part);
-        let slices = parts.flat_map(|part| Role::ALL.iter().filter_map(|&role| part.window(role)));
-        Ok(Self {
-            device: program.context.device,
-            kernels: launches.iter().map(bind).collect(),
-            _buffers: slices.map(|(slice, _)| slice.buffer().clone()).collect(),
-        })
+    pub(super) fn new(device: i32, passes: &[Pass<'_, Hip>]) -> Self {
+        let (mut kernels, mut buffers) = (Vec::new(), Vec::new());
+        for pass in passes {
+            let address = |role| pass.buffer(role).map_or(0, |(_, window)| window.start);
+            kernels.extend(pass.launches.iter().map(|(pipeline, params, groups)| BoundKernel {
+                function: pipeline.function,
+                groups: *groups,
+                threads: pipeline.variant.threads,
+                lds_bytes: pipeline.variant.lds_bytes,
+                arguments: pipeline.variant.arguments(address, params),
+            }));
+            buffers.extend(pass.buffers.iter().map(|&(_, buffer, _)| buffer.clone()));
+        }
+        Self { device, kernels, _buffers: buffers }
     }
 }

@@ -1,17 +1,16 @@
-//! Device memory, and HIP's own rules for the buffers of one call.
+//! Device memory.
 
 use std::ffi::c_void;
 use std::ops::{Bound, RangeBounds};
 use std::ptr;
 use std::sync::Arc;
 
-use super::Context;
 use super::api::{beside_captures, has_status};
 use super::ffi::OUT_OF_MEMORY;
-use crate::kernel::Role;
+use crate::dispatch::driver::Region;
 use crate::{Error, Result};
 
-/// Device memory: the caller's, or from [`Context::create_buffer`]. Clones share it.
+/// Device memory: the caller's, or from [`create_buffer`](crate::dispatch::Context::create_buffer). Clones share it.
 ///
 /// The library's own is freed once no clone or [`Bound`](super::Bound) holds it, which waits for
 /// the device. So keep it for as long as a captured graph may run.
@@ -78,6 +77,20 @@ impl Buffer {
     pub fn slice(&self, bytes: impl RangeBounds<u64>) -> BufferSlice<'_> {
         BufferSlice { buffer: self, offset: 0, bytes: self.bytes }.slice(bytes)
     }
+
+    /// Checks what can be known about whether a device can reach it.
+    pub(super) fn check_reach(&self, device: i32, name: &'static str) -> Result<()> {
+        match &self.allocation {
+            Some(own) if own.device != device => {
+                let requirement = format!("on the context's device, {device}");
+                Err(Error::invalid(name, format!("on device {}", own.device), requirement))
+            }
+            None if self.address == 0 && self.bytes > 0 => {
+                Err(Error::invalid(name, "a null pointer", "device memory"))
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 impl<'a> BufferSlice<'a> {
@@ -101,26 +114,9 @@ impl<'a> BufferSlice<'a> {
         Self { offset: self.offset + start, bytes: end - start, ..*self }
     }
 
-    pub(crate) fn buffer(&self) -> &'a Buffer {
-        self.buffer
-    }
-
-    pub(crate) fn offset(&self) -> u64 {
-        self.offset
-    }
-
-    /// Checks what can be known about whether a context's device can reach it.
-    pub(super) fn check_reach(&self, context: &Context, name: &'static str) -> Result<()> {
-        match &self.buffer.allocation {
-            Some(own) if own.device != context.device => {
-                let requirement = format!("on the context's device, {}", context.device);
-                Err(Error::invalid(name, format!("on device {}", own.device), requirement))
-            }
-            None if self.buffer.address == 0 && self.bytes > 0 => {
-                Err(Error::invalid(name, "a null pointer", "device memory"))
-            }
-            _ => Ok(()),
-        }
+    pub(super) fn region(self) -> Region<'a, Buffer> {
+        let Self { buffer, offset, bytes } = self;
+        Region { buffer, address: buffer.address.saturating_add(offset), size: bytes }
     }
 }
 
@@ -135,29 +131,4 @@ impl Drop for Allocation {
 
 pub(super) fn pointer(address: u64) -> *mut c_void {
     ptr::with_exposed_provenance_mut(address as usize)
-}
-
-/// Where a slice starts, among the bytes that it may overlap.
-pub(super) fn address(slice: &BufferSlice) -> u64 {
-    slice.buffer.address.saturating_add(slice.offset())
-}
-
-/// Two wrapped pointers may be to the same memory, so addresses alone decide.
-pub(super) fn may_overlap(_: &BufferSlice, _: &BufferSlice) -> bool {
-    true
-}
-
-/// Native kernels touch nothing past a slice, even within a word.
-pub(super) fn check_bindable(
-    context: &Context,
-    role: Role,
-    slice: &BufferSlice,
-    _: u64,
-) -> Result<()> {
-    slice.check_reach(context, role.name())
-}
-
-/// Inputs and outputs can always share an allocation.
-pub(super) fn check_neighbours(_: &Context, _: Role, _: Role) -> Result<()> {
-    Ok(())
 }

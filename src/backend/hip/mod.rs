@@ -26,36 +26,26 @@
 //! # Ok::<(), wavepick::Error>(())
 //! ```
 
-use crate::hip as backend;
-
 #[macro_use]
 mod api;
 mod bound;
 mod context;
 pub(crate) mod devices;
-#[allow(clippy::duplicate_mod, reason = "each backend builds it over its own types")]
-#[path = "../../engine/mod.rs"]
-pub(crate) mod engine;
+mod driver;
 mod ffi;
-#[cfg(feature = "cli")]
-pub(crate) mod graph;
 mod memory;
 mod module;
+#[cfg(feature = "cli")]
+pub(crate) mod probe;
 mod runtime;
 mod stream;
 mod targets;
 #[cfg(test)]
 mod tests;
-mod transfer;
 
 pub use bound::Bound;
-pub use context::Context;
-pub use engine::attention::{AttentionBuffers, PreparedAttention};
-pub use engine::head::{HeadBuffers, PreparedHead};
-pub use engine::markov::{MarkovBuffers, PreparedMarkov};
-pub use engine::sample::{PreparedSampler, SamplerBuffers};
-pub use engine::slots::Slots;
-pub use engine::top_k::{PreparedTopK, TopKBuffers};
+pub use driver::Hip;
 pub use memory::{Buffer, BufferSlice};
-pub(crate) use module::Pipeline;
 pub use stream::Stream;
+
+aliases!(Hip, BufferSlice<'a>);

@@ -26,7 +26,7 @@ pub(super) struct Function(usize);
 
 /// A kernel that is ready to launch.
 #[derive(Clone, Debug)]
-pub(crate) struct Pipeline {
+pub struct Pipeline {
     pub(super) function: Function,
     pub(super) variant: Variant,
 }

@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::context::{Context, ContextOptions};
 use super::errors::contain_panic;
 use super::wgpu;
+use super::{Context, context::ContextOptions};
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
 
 /// Found once, so that a `DeviceInfo` keeps meaning the same adapter.
@@ -39,16 +39,21 @@ pub(crate) fn devices() -> impl Iterator<Item = DeviceInfo> {
     })
 }
 
-pub(crate) fn open(
-    info: &DeviceInfo,
-    describe: impl FnOnce(&wgpu::Adapter) -> wgpu::DeviceDescriptor<'static>,
-    options: &ContextOptions,
-) -> Result<Context> {
-    let adapter = ADAPTERS.get(info.place).ok_or_else(|| Error::Unavailable {
-        backend: Backend::Wgpu,
-        reason: format!("{} is no Vulkan adapter", info.name),
-    })?;
-    let opened = contain_panic(|| pollster::block_on(adapter.request_device(&describe(adapter))))?;
-    let (device, queue) = opened.map_err(Error::device)?;
-    Context::with_options(&device, &queue, options)
+impl Context {
+    /// Opens one of [`devices`](crate::devices). It is public for [`crate::probe`].
+    #[doc(hidden)]
+    pub fn open(
+        info: &DeviceInfo,
+        describe: impl FnOnce(&wgpu::Adapter) -> wgpu::DeviceDescriptor<'static>,
+        options: &ContextOptions,
+    ) -> Result<Self> {
+        let adapter = ADAPTERS.get(info.place).ok_or_else(|| Error::Unavailable {
+            backend: Backend::Wgpu,
+            reason: format!("{} is no Vulkan adapter", info.name),
+        })?;
+        let opened =
+            contain_panic(|| pollster::block_on(adapter.request_device(&describe(adapter))))?;
+        let (device, queue) = opened.map_err(Error::device)?;
+        Self::with_options(&device, &queue, options)
+    }
 }

@@ -1,10 +1,13 @@
 //! Launches as bind groups and dispatches.
 
-use super::context::Context;
-use super::engine::program::{Launch, Program};
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use super::errors::guard_allocation;
-use super::wgpu;
+use super::pipelines::Layout;
+use super::{Wgpu, wgpu};
 use crate::Result;
+use crate::dispatch::driver::Pass;
 use crate::kernel::binding::{Binding, PARAMS_BINDING, PARAMS_BYTES};
 
 /// 256 is the largest alignment that a device may ask of a uniform's offset.
@@ -43,27 +46,26 @@ impl Bound {
         }
     }
 
-    pub(crate) fn empty() -> Self {
-        Self { dispatches: Vec::new() }
-    }
-
-    pub(crate) fn new(program: &Program, launches: &[Launch]) -> Result<Self> {
-        let bytes = (launches.len() * PARAMS_SPACING) as u64;
-        guard_allocation(&program.context.device, "a binding", bytes, || {
-            let uniform = params_buffer(&program.context, launches);
-            let mut dispatches = Vec::with_capacity(launches.len());
+    pub(super) fn new(driver: &Wgpu, passes: &[Pass<'_, Wgpu>]) -> Result<Self> {
+        let count: usize = passes.iter().map(|pass| pass.launches.len()).sum();
+        let mut dispatches = Vec::with_capacity(count);
+        if count == 0 {
+            return Ok(Self { dispatches });
+        }
+        guard_allocation(&driver.device, "a binding", (count * PARAMS_SPACING) as u64, || {
+            let uniform = params_buffer(driver, passes);
             let mut offsets = (0..).step_by(PARAMS_SPACING);
-            for of_part in launches.chunk_by(|a, b| std::ptr::eq(a.part, b.part)) {
-                let mut bind_groups = [None, None];
-                for (launch, params_offset) in of_part.iter().zip(&mut offsets) {
-                    let bind_group = bind_groups[usize::from(launch.step.kernel.id.reads_drafts())]
-                        .get_or_insert_with(|| bind_group(program, launch, &uniform));
-                    dispatches.push(Dispatch {
-                        pipeline: launch.pipeline.clone(),
-                        bind_group: bind_group.clone(),
-                        params_offset,
-                        groups: launch.groups,
-                    });
+            for pass in passes {
+                let mut bind_groups = HashMap::new();
+                for (&(pipeline, _, groups), params_offset) in
+                    pass.launches.iter().zip(&mut offsets)
+                {
+                    let bind_group = bind_groups
+                        .entry(Arc::as_ptr(&pipeline.layout))
+                        .or_insert_with(|| bind_group(driver, pass, &pipeline.layout, &uniform))
+                        .clone();
+                    let pipeline = pipeline.compiled.clone();
+                    dispatches.push(Dispatch { pipeline, bind_group, params_offset, groups });
                 }
             }
             Self { dispatches }
@@ -72,36 +74,41 @@ impl Bound {
 }
 
 /// Each binding gets a buffer of its own, so that operations in one submit keep their params.
-fn params_buffer(context: &Context, launches: &[Launch]) -> wgpu::Buffer {
-    let mut contents = vec![0; launches.len() * PARAMS_SPACING];
-    for (room, launch) in contents.chunks_mut(PARAMS_SPACING).zip(launches) {
-        room[..PARAMS_BYTES as usize].copy_from_slice(bytemuck::bytes_of(&launch.params));
+fn params_buffer(driver: &Wgpu, passes: &[Pass<'_, Wgpu>]) -> wgpu::Buffer {
+    let mut contents = Vec::new();
+    for (_, params, _) in passes.iter().flat_map(|pass| &pass.launches) {
+        contents.extend_from_slice(bytemuck::bytes_of(params));
+        contents.resize(contents.len().next_multiple_of(PARAMS_SPACING), 0);
     }
-    let buffer = context.device.create_buffer(&wgpu::BufferDescriptor {
+    let buffer = driver.device.create_buffer(&wgpu::BufferDescriptor {
         label: Some("wavepick params"),
         size: contents.len() as u64,
         usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
         mapped_at_creation: false,
     });
-    context.queue.write_buffer(&buffer, 0, &contents);
+    driver.queue.write_buffer(&buffer, 0, &contents);
     buffer
 }
 
-fn bind_group(program: &Program, launch: &Launch, uniform: &wgpu::Buffer) -> wgpu::BindGroup {
-    let Context { device, shared, limits, .. } = &program.context;
-    let kernel = &launch.step.kernel;
+fn bind_group(
+    driver: &Wgpu,
+    pass: &Pass<'_, Wgpu>,
+    layout: &Layout,
+    uniform: &wgpu::Buffer,
+) -> wgpu::BindGroup {
+    let Wgpu { device, shared, .. } = driver;
     let callers = |binding: Binding| {
-        let (slice, window) = launch.part.window(binding.role)?;
+        let (buffer, window) = pass.buffer(binding.role)?;
         let size = window.end - window.start;
-        let room = (slice.buffer().size() - window.start).min(limits.binding_bytes) & !3;
+        let room = (buffer.size() - window.start).min(shared.limits.binding_bytes) & !3;
         // Logits under 16 bytes hold no whole octet, so nothing reads their second view.
         (size >= binding.min_bytes).then(|| wgpu::BufferBinding {
-            buffer: slice.buffer(),
+            buffer,
             offset: window.start,
             size: wgpu::BufferSize::new((size + shared.spare_binding_bytes).min(room)),
         })
     };
-    let storage = kernel.bindings().map(|binding| {
+    let storage = layout.bindings.iter().map(|&binding| {
         (binding.number, callers(binding).unwrap_or(shared.placeholders.stand_in(binding)))
     });
     let size = wgpu::BufferSize::new(PARAMS_BYTES);
@@ -112,7 +119,7 @@ fn bind_group(program: &Program, launch: &Launch, uniform: &wgpu::Buffer) -> wgp
     });
     device.create_bind_group(&wgpu::BindGroupDescriptor {
         label: Some("wavepick"),
-        layout: shared.pipelines.bind_group_layout(kernel),
+        layout: &layout.bind_group,
         entries: &entries.collect::<Vec<_>>(),
     })
 }

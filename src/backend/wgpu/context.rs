@@ -1,12 +1,11 @@
-//! The caller's device, and what wavepick keeps for it.
+//! Making a context on the caller's device.
 
 use std::sync::{Arc, OnceLock};
 
-use super::errors::{check_not_lost, guard, guard_allocation};
+use super::errors::{check_not_lost, guard_allocation};
 use super::pipelines::Pipelines;
-use super::{Bound, bindings::Placeholders};
-use super::{is_own_queue, wgpu};
-use crate::error::{Error, Result, at_most};
+use super::{Context, Wgpu, bindings::Placeholders, driver::Shared, is_own_queue, wgpu};
+use crate::error::{Error, Result};
 use crate::kernel::wgsl::Dialect;
 use crate::plan::{Capabilities, Limits};
 
@@ -39,15 +38,12 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
 /// How a [`Context`] compiles its kernels.
 #[derive(Clone, Debug, Default)]
 pub struct ContextOptions {
-    pooled: bool,
-    runtime_checks: bool,
-    /// Set by the conformance cases, to reach widths that the device does not have.
-    pub(crate) emulated_lanes: Option<u32>,
-    /// Set by the conformance cases, to reach RDNA's tuning.
-    pub(crate) poses_as_rdna: bool,
-    /// Set by the tests. A driver drops an access past a binding's end, so only a longer binding
-    /// lets one reach their guard bytes.
-    pub(crate) spare_binding_bytes: u64,
+    pub(super) pooled: bool,
+    pub(super) runtime_checks: bool,
+    // `probe.rs` sets these.
+    pub(super) emulated_lanes: Option<u32>,
+    pub(super) poses_as_rdna: bool,
+    pub(super) spare_binding_bytes: u64,
 }
 
 impl ContextOptions {
@@ -71,25 +67,6 @@ impl ContextOptions {
     pub fn runtime_checks(self, runtime_checks: bool) -> Self {
         Self { runtime_checks, ..self }
     }
-}
-
-/// Prepares operations on a device, and caches their pipelines. Clones share the cache.
-#[derive(Clone, Debug)]
-pub struct Context {
-    pub(crate) device: wgpu::Device,
-    pub(crate) queue: wgpu::Queue,
-    pub(crate) limits: Limits,
-    pub(super) shared: Arc<Shared>,
-}
-
-#[derive(Debug)]
-pub(super) struct Shared {
-    pub dialect: Dialect,
-    pub runtime_checks: bool,
-    pub spare_binding_bytes: u64,
-    pub pipelines: Pipelines,
-    pub placeholders: Placeholders,
-    pub keeps_subnormals: OnceLock<bool>,
 }
 
 impl Context {
@@ -136,6 +113,7 @@ impl Context {
             max_groups: limits.max_compute_workgroups_per_dimension,
         };
         let shared = guard_allocation(device, "a context", Placeholders::BYTES, || Shared {
+            limits,
             dialect,
             runtime_checks: options.runtime_checks,
             spare_binding_bytes: options.spare_binding_bytes,
@@ -147,69 +125,13 @@ impl Context {
         if !is_own_queue(device, queue) {
             return Err(Error::invalid("queue", "another device's", "the device's own"));
         }
-        let context =
-            Self { device: device.clone(), queue: queue.clone(), limits, shared: Arc::new(shared) };
+        let driver =
+            Wgpu { device: device.clone(), queue: queue.clone(), shared: Arc::new(shared) };
+        let context = Self { driver, limits };
         if adapter.backend != wgpu::Backend::Vulkan {
-            context.require_known_answers()?;
+            context.require_known_answers(adapter.backend)?;
         }
         Ok(context)
-    }
-
-    /// A zeroed buffer that any operation can bind, and that can be written and read back.
-    pub fn create_buffer(&self, bytes: u64) -> Result<wgpu::Buffer> {
-        use wgpu::BufferUsages as Usages;
-        let buffer = self.allocate(bytes, Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST)?;
-        check_not_lost(&self.device).map(|()| buffer)
-    }
-
-    pub(crate) fn allocate(&self, bytes: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
-        at_most(
-            "buffer size",
-            bytes,
-            self.limits.buffer_bytes & !3,
-            "the device's largest buffer",
-        )?;
-        let descriptor = wgpu::BufferDescriptor {
-            label: Some("wavepick"),
-            size: bytes.next_multiple_of(4),
-            usage,
-            mapped_at_creation: false,
-        };
-        guard_allocation(&self.device, "a device buffer", bytes, || {
-            self.device.create_buffer(&descriptor)
-        })
-    }
-
-    /// A new buffer that holds `values` from the next submit on.
-    pub(crate) fn upload<T: bytemuck::Pod>(&self, values: &[T]) -> Result<wgpu::Buffer> {
-        let bytes: &[u8] = bytemuck::cast_slice(values);
-        let buffer = self.create_buffer(bytes.len() as u64)?;
-        let (words, rest) = bytes.split_at(bytes.len() & !3);
-        self.write(&buffer, 0, words)?;
-        if !rest.is_empty() {
-            let mut last = [0; 4];
-            last[..rest.len()].copy_from_slice(rest);
-            self.write(&buffer, words.len() as u64, &last)?;
-        }
-        Ok(buffer)
-    }
-
-    pub(crate) fn write(&self, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) -> Result<()> {
-        guard_allocation(&self.device, "an upload", bytes.len() as u64, || {
-            self.queue.write_buffer(buffer, offset, bytes)
-        })
-    }
-
-    pub(crate) fn run(&self, bound: &Bound) -> Result<()> {
-        self.submit(|encoder| bound.record(encoder))
-    }
-
-    pub(crate) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<()> {
-        guard(&self.device, || {
-            let mut encoder = self.device.create_command_encoder(&Default::default());
-            record(&mut encoder);
-            self.queue.submit([encoder.finish()]);
-        })
     }
 }
 

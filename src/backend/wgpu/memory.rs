@@ -1,36 +1,50 @@
-//! wgpu's own rules for the buffers of one call.
+//! Making buffers, and wgpu's own rules for those of one call.
 
-use super::{BufferSlice, Context, wgpu};
-use crate::error::{Error, Result, holds};
-use crate::kernel::Role;
+use super::Wgpu;
+use super::errors::{check_not_lost, guard_allocation};
+use super::wgpu::{self, BufferUsages as Usages};
+use crate::dispatch::driver::Use;
+use crate::error::{Error, Result, at_most, holds};
 
-/// Where a slice starts, among the bytes that it may overlap.
-pub(crate) fn address(slice: &BufferSlice) -> u64 {
-    slice.offset()
-}
-
-pub(crate) fn may_overlap(a: &BufferSlice, b: &BufferSlice) -> bool {
-    a.buffer() == b.buffer()
-}
-
-/// Checks that a slice can be bound up to the address `end`, which may lie just past it.
-pub(crate) fn check_bindable(_: &Context, role: Role, slice: &BufferSlice, end: u64) -> Result<()> {
-    let (buffer, offset) = (slice.buffer(), slice.offset());
-    if !buffer.usage().contains(wgpu::BufferUsages::STORAGE) {
-        let value = format!("a buffer with {:?}", buffer.usage());
-        return Err(Error::invalid(role.name(), value, "a buffer with STORAGE usage"));
+impl Wgpu {
+    pub(super) fn create_storage(&self, bytes: u64) -> Result<wgpu::Buffer> {
+        let buffer = self.allocate(bytes, Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST)?;
+        check_not_lost(&self.device).map(|()| buffer)
     }
-    holds(role.name(), buffer.size() - offset, end - offset, "bytes, counting whole words")
+
+    pub(super) fn allocate(&self, bytes: u64, usage: Usages) -> Result<wgpu::Buffer> {
+        let most = self.shared.limits.buffer_bytes & !3;
+        at_most("buffer size", bytes, most, "the device's largest buffer")?;
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some("wavepick"),
+            size: bytes.next_multiple_of(4),
+            usage,
+            mapped_at_creation: false,
+        };
+        guard_allocation(&self.device, "a device buffer", bytes, || {
+            self.device.create_buffer(&descriptor)
+        })
+    }
 }
 
-/// Checks that two roles can lie apart in one buffer.
-pub(crate) fn check_neighbours(context: &Context, a: Role, b: Role) -> Result<()> {
-    if a.is_written() == b.is_written() || context.shared.dialect.pooled {
-        return Ok(());
+pub(super) fn check(uses: &[Use<'_, wgpu::Buffer>], pooled: bool) -> Result<()> {
+    for (place, Use { role, region, touched }) in uses.iter().enumerate() {
+        let (name, buffer, start) = (role.name(), region.buffer, region.address);
+        if !buffer.usage().contains(Usages::STORAGE) {
+            let value = format!("a buffer with {:?}", buffer.usage());
+            return Err(Error::invalid(name, value, "a buffer with STORAGE usage"));
+        }
+        holds(name, buffer.size() - start, touched.end - start, "bytes, counting whole words")?;
+        let conflicts = |other: &&Use<'_, wgpu::Buffer>| {
+            !pooled && other.region.buffer == buffer && other.role.is_written() != role.is_written()
+        };
+        if let Some(other) = uses[place + 1..].iter().find(conflicts) {
+            return Err(Error::invalid(
+                name,
+                format!("in the same buffer as {}", other.role.name()),
+                "in another, unless the context was made with `ContextOptions::pooled`",
+            ));
+        }
     }
-    Err(Error::invalid(
-        a.name(),
-        format!("in the same buffer as {}", b.name()),
-        "in another, unless the context was made with `ContextOptions::pooled`",
-    ))
+    Ok(())
 }

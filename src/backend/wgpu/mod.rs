@@ -1,21 +1,30 @@
 //! The WGSL backend.
 
-use super::{engine, is_own_queue, poll, wgpu};
+use super::{is_own_queue, poll, wgpu};
 
 pub(crate) mod adapters;
 mod bindings;
 mod bound;
-pub(crate) mod context;
-pub(crate) mod errors;
-mod known_answers;
-pub(crate) mod memory;
+mod context;
+mod driver;
+pub(super) mod errors;
+mod memory;
 mod pipelines;
-pub(super) mod public;
+#[cfg(feature = "cli")]
+mod probe;
 mod read;
 mod subnormals;
 #[cfg(test)]
 mod tests;
 
-pub use bound::Bound;
-pub use context::Context;
-pub(crate) use wgpu::{Buffer, BufferSlice, ComputePipeline as Pipeline};
+use driver::Wgpu;
+use public::Context;
+
+/// What each wgpu version's module exports.
+pub(super) mod public {
+    pub use super::bound::Bound;
+    pub use super::context::{ContextOptions, device_descriptor};
+    pub use super::driver::Wgpu;
+
+    aliases!(Wgpu, super::wgpu::BufferSlice<'a>);
+}

@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::context::Context;
 use super::errors::{check_not_lost, guard};
-use super::wgpu;
+use super::{Wgpu, wgpu};
 use crate::kernel::binding::{Binding, PARAMS_BINDING, PARAMS_BYTES};
 use crate::kernel::wgsl::{Dialect, compose};
 use crate::kernel::{Family, Kernel};
@@ -14,8 +13,9 @@ use crate::{ElementType, Result};
 /// All of an operation's kernels share one layout, and so one bind group, but for those that read
 /// drafts.
 #[derive(Debug)]
-struct Layout {
-    bind_group: wgpu::BindGroupLayout,
+pub(super) struct Layout {
+    pub bindings: Vec<Binding>,
+    pub bind_group: wgpu::BindGroupLayout,
     pipeline: wgpu::PipelineLayout,
 }
 
@@ -31,7 +31,8 @@ impl Layout {
             },
             count: None,
         };
-        let storage = Binding::all(family, reads_drafts).map(|binding| {
+        let bindings: Vec<_> = Binding::all(family, reads_drafts).collect();
+        let storage = bindings.iter().map(|binding| {
             let read_only = !binding.role.is_written() && !dialect.pooled;
             let ty = wgpu::BufferBindingType::Storage { read_only };
             entry(binding.number, ty, false, binding.min_bytes)
@@ -47,18 +48,24 @@ impl Layout {
             bind_group_layouts: &[Some(&bind_group)],
             immediate_size: 0,
         });
-        Self { bind_group, pipeline }
+        Self { bindings, bind_group, pipeline }
     }
+}
+
+#[derive(Clone, Debug)]
+pub struct Pipeline {
+    pub(super) compiled: wgpu::ComputePipeline,
+    pub(super) layout: Arc<Layout>,
 }
 
 /// Locked while its kernel compiles, so that threads compile different kernels at once, and each
 /// only once.
-type CacheEntry = Arc<Mutex<Option<wgpu::ComputePipeline>>>;
+type CacheEntry = Arc<Mutex<Option<Pipeline>>>;
 
 #[derive(Debug)]
 pub(super) struct Pipelines {
-    layouts: [Layout; 5],
-    with_drafts: Layout,
+    layouts: [Arc<Layout>; 5],
+    with_drafts: Arc<Layout>,
     compiled: Mutex<HashMap<(Kernel, ElementType), CacheEntry>>,
 }
 
@@ -66,31 +73,27 @@ impl Pipelines {
     pub fn new(device: &wgpu::Device, dialect: Dialect) -> Self {
         use Family::*;
         let layouts = [TopK, Sample, Head, Markov, Attention]
-            .map(|family| Layout::new(device, family, false, dialect));
-        let with_drafts = Layout::new(device, Sample, true, dialect);
+            .map(|family| Layout::new(device, family, false, dialect).into());
+        let with_drafts = Layout::new(device, Sample, true, dialect).into();
         Self { layouts, with_drafts, compiled: Mutex::default() }
     }
 
-    fn layout(&self, kernel: &Kernel) -> &Layout {
+    fn layout(&self, kernel: &Kernel) -> &Arc<Layout> {
         if kernel.id.reads_drafts() {
             &self.with_drafts
         } else {
             &self.layouts[kernel.id.family() as usize]
         }
     }
-
-    pub fn bind_group_layout(&self, kernel: &Kernel) -> &wgpu::BindGroupLayout {
-        &self.layout(kernel).bind_group
-    }
 }
 
-impl Context {
+impl Wgpu {
     /// A pipeline for each kernel. Those that are not yet cached compile side by side.
-    pub(crate) fn compile_all(
+    pub(super) fn compile_all(
         &self,
         kernels: &[&Kernel],
         element: ElementType,
-    ) -> Result<Vec<wgpu::ComputePipeline>> {
+    ) -> Result<Vec<Pipeline>> {
         if kernels.iter().any(|kernel| matches!(kernel.id.family(), Family::Head | Family::Markov))
         {
             self.require_subnormals()?;
@@ -106,19 +109,15 @@ impl Context {
                     let compiler = std::thread::Builder::new().name("wavepick compile".into());
                     // Drivers' compilers recurse deeply.
                     let compiler = compiler.stack_size(16 << 20);
-                    drop(compiler.spawn_scoped(scope, || self.compile(kernel, element)));
+                    drop(compiler.spawn_scoped(scope, || self.compile_one(kernel, element)));
                 }
             });
         }
-        let pipelines = kernels.iter().map(|kernel| self.compile(kernel, element)).collect();
+        let pipelines = kernels.iter().map(|kernel| self.compile_one(kernel, element)).collect();
         check_not_lost(&self.device).and(pipelines)
     }
 
-    pub(super) fn compile(
-        &self,
-        kernel: &Kernel,
-        element: ElementType,
-    ) -> Result<wgpu::ComputePipeline> {
+    pub(super) fn compile_one(&self, kernel: &Kernel, element: ElementType) -> Result<Pipeline> {
         let Self { device, shared, .. } = self;
         let cache = shared.pipelines.compiled.lock();
         let key = (kernel.clone(), element);
@@ -128,7 +127,7 @@ impl Context {
             return Ok(pipeline.clone());
         }
         let name = kernel.id.name();
-        let label = Some(name.as_str());
+        let (label, layout) = (Some(name.as_str()), shared.pipelines.layout(kernel).clone());
         let source = wgpu::ShaderSource::Wgsl(compose(kernel, element, shared.dialect).into());
         let checks = match shared.runtime_checks {
             true => wgpu::ShaderRuntimeChecks::checked(),
@@ -146,7 +145,7 @@ impl Context {
             };
             device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
-                layout: Some(&shared.pipelines.layout(kernel).pipeline),
+                layout: Some(&layout.pipeline),
                 module: &module,
                 entry_point: Some("main"),
                 compilation_options: wgpu::PipelineCompilationOptions {
@@ -156,7 +155,7 @@ impl Context {
                 cache: None,
             })
         })?;
-        Ok(entry.insert(pipeline).clone())
+        Ok(entry.insert(Pipeline { compiled: pipeline, layout }).clone())
     }
 }
 
@@ -178,7 +177,7 @@ impl Pipelines {
         for (_, entry) in
             compiled.iter().filter(|((kernel, _), _)| kernel.id.family() == Family::Sample)
         {
-            *entry.lock().unwrap() = Some(idle.clone());
+            entry.lock().unwrap().as_mut().unwrap().compiled = idle.clone();
         }
     }
 }

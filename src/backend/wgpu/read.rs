@@ -4,9 +4,8 @@ use std::ops::Range;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use super::context::Context;
 use super::errors::{check_not_lost, guard};
-use super::{poll, wgpu};
+use super::{Wgpu, poll, wgpu};
 use crate::error::zeros;
 use crate::wait::Wait;
 use crate::{Error, Result};
@@ -27,35 +26,15 @@ impl Drop for Mapping<'_> {
     }
 }
 
-impl Context {
-    /// Waits for the work submitted on a buffer, and reads back the whole values in a range.
-    ///
-    /// The range starts at a multiple of 4 bytes. A buffer with `MAP_READ` usage is read in place,
-    /// which is fastest, and nothing else may use it meanwhile. Any other needs `COPY_SRC` usage,
-    /// and costs a submit.
-    pub fn read<T: bytemuck::Pod>(&self, range: wgpu::BufferSlice<'_>) -> Result<Vec<T>> {
-        pollster::block_on(self.fetch(range, Wait::Blocking))
-    }
-
-    /// [`read`](Self::read), without blocking the thread.
-    pub async fn read_async<T: bytemuck::Pod>(
+impl Wgpu {
+    pub(super) async fn read_back<T: bytemuck::Pod>(
         &self,
         range: wgpu::BufferSlice<'_>,
-    ) -> Result<Vec<T>> {
-        self.fetch(range, Wait::Yielding).await
-    }
-
-    pub(crate) async fn fetch<T: bytemuck::Pod>(
-        &self,
-        range: wgpu::BufferSlice<'_>,
+        count: usize,
         wait: Wait,
     ) -> Result<Vec<T>> {
-        let count = (range.size() as usize).checked_div(size_of::<T>()).unwrap_or(0);
-        if count == 0 {
-            return Ok(Vec::new());
-        }
         let (source, offset) = (range.buffer(), range.offset());
-        let bytes = range.size().next_multiple_of(4);
+        let bytes = ((count * size_of::<T>()) as u64).next_multiple_of(4);
         if !offset.is_multiple_of(4) || offset + bytes > source.size() {
             let value = format!("bytes {offset} to {}", offset + range.size());
             return Err(Error::invalid("range", value, "whole words of its buffer"));
@@ -89,13 +68,10 @@ impl Context {
             let requirement = "in a buffer with COPY_SRC or MAP_READ usage";
             return Err(Error::invalid("range", value, requirement));
         }
-        let staging = self.create_readable_buffer(bytes)?;
+        let staging =
+            self.allocate(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)?;
         self.submit(|encoder| encoder.copy_buffer_to_buffer(source, offset, &staging, 0, bytes))?;
         Ok(staging)
-    }
-
-    pub(crate) fn create_readable_buffer(&self, bytes: u64) -> Result<wgpu::Buffer> {
-        self.allocate(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)
     }
 
     fn map(&self, buffer: wgpu::Buffer, window: Range<u64>) -> Result<Mapping<'_>> {

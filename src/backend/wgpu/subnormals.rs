@@ -1,9 +1,10 @@
 //! The quantised kernels read weights as subnormal f16s, which WGSL lets a driver flush to zero.
 //! So a device is asked once, and one that flushes them is refused.
 
-use super::context::Context;
 use super::errors::guard;
-use super::wgpu;
+use super::{Wgpu, wgpu};
+use crate::dispatch::driver::Driver;
+use crate::wait::Wait;
 use crate::{Backend, Error, Result};
 
 const UNPACK: &str = "
@@ -22,7 +23,7 @@ fn main(@builtin(local_invocation_index) thread: u32) {
     );
 }";
 
-impl Context {
+impl Wgpu {
     /// The first call submits a dispatch, and waits for it.
     ///
     /// A compiler may fuse an unpack with the arithmetic after it, as RADV does into
@@ -45,7 +46,8 @@ impl Context {
     }
 
     fn unpack(&self, words: &[u32]) -> Result<Vec<f32>> {
-        let (device, words, label) = (&self.device, self.upload(words)?, Some("wavepick"));
+        let (device, count, label) = (&self.device, words.len(), Some("wavepick"));
+        let words = self.upload(bytemuck::cast_slice(words))?;
         let (pipeline, bind_group) = guard(device, || {
             let source = wgpu::ShaderSource::Wgsl(UNPACK.into());
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -73,6 +75,6 @@ impl Context {
             pass.set_bind_group(0, &bind_group, &[]);
             pass.dispatch_workgroups(1, 1, 1);
         })?;
-        self.read(words.slice(..))
+        pollster::block_on(self.read(words.slice(..), count, Wait::Blocking))
     }
 }

@@ -1,10 +1,12 @@
 //! The commands and their flags.
 
+use std::num::NonZero;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
+use crate::conformance::Profile;
 use crate::input::Float;
 use crate::lists::{self, List};
 use crate::target::Target;
@@ -145,7 +147,7 @@ pub struct Sample {
 #[derive(Args)]
 pub struct Check {
     /// The operations to check [default: all]
-    #[arg(value_name = "OPERATION", value_parser = wavepick::conformance::OPERATIONS)]
+    #[arg(value_name = "OPERATION", value_parser = crate::conformance::OPERATIONS)]
     pub operations: Vec<String>,
     /// Run every case, and every way of setting a GPU up
     #[arg(long)]
@@ -154,6 +156,23 @@ pub struct Check {
     #[arg(long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     pub repeat: u32,
+    /// Only these ways of setting a device up [default: those of the tier]
+    #[arg(long, value_enum, value_delimiter = ',')]
+    pub profile: Vec<Profile>,
+    /// Run every N-th case from case I, so that N processes or machines can share the list
+    #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = share)]
+    pub share: (usize, usize),
+    /// How many cases run at once [default: one for each core, up to 16]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZero<u8>>,
+}
+
+/// The first case, counted from 0, and the step.
+fn share(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers =
+        text.split_once('/').and_then(|(own, all)| own.parse().ok().zip(all.parse().ok()));
+    let valid = numbers.filter(|&(own, all): &(usize, usize)| (1..=all).contains(&own));
+    valid.map(|(own, all)| (own - 1, all)).ok_or("it must be like 2/3, from 1/N to N/N")
 }
 
 #[derive(Args)]
@@ -163,6 +182,10 @@ pub struct Bench {
     /// What to time
     #[arg(long, value_enum, default_value_t = Suite::Workloads)]
     pub suite: Suite,
+    /// For `cargo bench`: print the workloads and the backends, then the nanoseconds for each line
+    /// `WORKLOAD BACKEND CALLS` of standard input
+    #[arg(long, hide = true, conflicts_with = "suite")]
+    pub on_request: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -2,10 +2,12 @@
 
 mod arguments;
 mod commands;
+mod conformance;
 mod input;
 mod lists;
 mod output;
 mod target;
+mod workloads;
 
 use std::env;
 use std::io::{self, Write};

@@ -23,8 +23,8 @@ fn share() -> (usize, usize, String) {
 fn every_pipeline_builds() {
     let (context, (first, step, stem)) = (any_context(), share());
     // The probe needs a device that runs what it is given.
-    context.shared.keeps_subnormals.set(true).unwrap();
-    let adapter = context.device.adapter_info();
+    context.driver.shared.keeps_subnormals.set(true).unwrap();
+    let adapter = context.driver.device.adapter_info();
     eprintln!("device {}, {}", adapter.name, adapter.driver_info);
     let (mut seen, mut variants) = (HashSet::new(), HashMap::<_, usize>::new());
     let steps = dense_plans(&context.limits.capabilities).flat_map(|plan| plan.steps);
@@ -40,7 +40,7 @@ fn every_pipeline_builds() {
             let earlier = variants.entry(kernel.id).or_default();
             if *earlier % step == first {
                 eprintln!("pipeline {kernel:?} {element:?}");
-                context.compile(&kernel, element).unwrap();
+                context.driver.compile_one(&kernel, element).unwrap();
             }
             *earlier += 1;
         }

@@ -4,8 +4,9 @@ mod arithmetic;
 mod every_pipeline;
 mod ring;
 
+use super::Context;
 use super::adapters;
-use super::context::{Context, ContextOptions, device_descriptor};
+use super::context::{ContextOptions, device_descriptor};
 use crate::kernel::wgsl::Dialect;
 use crate::{BlockFormat, ElementType, WeightShape};
 
@@ -14,13 +15,13 @@ const PLAIN: Dialect = Dialect { max_lanes: 32, is_emulated: true, pooled: false
 fn any_context() -> Context {
     let device = adapters::devices().min_by_key(|device| device.kind as u8);
     let device = device.expect("this test needs a Vulkan device");
-    adapters::open(&device, device_descriptor, &ContextOptions::new()).unwrap()
+    Context::open(&device, device_descriptor, &ContextOptions::new()).unwrap()
 }
 
 #[test]
 fn a_driver_that_flushes_subnormals_gets_no_quantised_kernel() {
     let (context, shape) = (any_context(), WeightShape::new(BlockFormat::Q8_0, 1, 32));
-    context.shared.keeps_subnormals.set(false).unwrap();
+    context.driver.shared.keeps_subnormals.set(false).unwrap();
     let head = context.prepare_head(shape, 1).unwrap_err();
     assert!(head.to_string().contains("flushes subnormal f16"), "{head}");
     assert_eq!(context.prepare_markov(ElementType::F32, shape, 1).unwrap_err(), head);
@@ -29,13 +30,13 @@ fn a_driver_that_flushes_subnormals_gets_no_quantised_kernel() {
 #[test]
 fn a_device_is_refused_unless_it_gives_the_known_answers() {
     let mut context = any_context();
-    context.require_known_answers().unwrap();
+    context.require_known_answers("other").unwrap();
 
-    context.shared.pipelines.make_sampler_idle(&context.device);
-    let wrong = context.require_known_answers().unwrap_err().to_string();
+    context.driver.shared.pipelines.make_sampler_idle(&context.driver.device);
+    let wrong = context.require_known_answers("other").unwrap_err().to_string();
     assert!(wrong.contains("its kernels gave a wrong answer"), "{wrong}");
 
-    context.limits.buffer_bytes = 0;
-    let failed = context.require_known_answers().unwrap_err().to_string();
-    assert!(failed.contains("its kernels do not run (buffer size"), "{failed}");
+    context.limits.binding_bytes = 0;
+    let failed = context.require_known_answers("other").unwrap_err().to_string();
+    assert!(failed.contains("its kernels do not run (k is"), "{failed}");
 }

@@ -1,7 +1,7 @@
 //! A history's length, after more steps than any test could take.
 
-use super::super::engine::sample::SamplerBuffers;
 use super::any_context;
+use crate::dispatch::SamplerBuffers;
 use crate::kernel::slot::Header;
 use crate::{ElementType, SamplerOptions, Sampling, Shape, SlotCapacity};
 
@@ -21,7 +21,7 @@ fn the_ring_keeps_its_order_where_the_length_would_wrap() {
         let request = Sampling::new().temperature(0.0).history(&[99; 7]).presence_penalty(1.0);
         slots.write(0, &request.penalty_window(7)).unwrap();
         slots.write_words(0, Header::constant("SLOT_LENGTH") as usize, &[length]).unwrap();
-        context.submit(|encoder| (0..19).for_each(|_| step.record(encoder))).unwrap();
+        context.run(&vec![step.clone(); 19]).unwrap();
         assert_eq!(slots.read(0).unwrap().history, [4, 5, 6, 7, 0, 1, 2]);
     }
 }

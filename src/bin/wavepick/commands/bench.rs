@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use crate::workloads::{self, Bench, Comparison, Report, Sweep, SweepSuite, Workload};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use serde_json::json;
-use wavepick::workloads::{self, Bench, Comparison, Report, Sweep, SweepSuite};
 use wavepick::{Backend, DeviceInfo, DeviceKind};
 
 use crate::arguments::{self, Suite};
@@ -40,6 +40,10 @@ fn time_workloads(arguments: &arguments::Bench, target: &Target, out: &mut Outpu
         benches.push((open(&device)?, device));
     }
 
+    if arguments.on_request {
+        return time_on_request(&workloads, &benches, out);
+    }
+
     let progress = spinner()?;
     for workload in workloads.iter().filter(|workload| is_wanted(workload.name)) {
         progress.set_message(workload.name);
@@ -57,6 +61,37 @@ fn time_workloads(arguments: &arguments::Bench, target: &Target, out: &mut Outpu
     }
     progress.finish_and_clear();
     if out.json { Ok(()) } else { out.line(comparison) }
+}
+
+fn time_on_request(
+    workloads: &[Workload],
+    benches: &[(Bench, DeviceInfo)],
+    out: &mut Output,
+) -> Result<()> {
+    let names = Vec::from_iter(workloads.iter().map(|workload| workload.name));
+    let backends = Vec::from_iter(benches.iter().map(|(_, device)| device.backend.to_string()));
+    out.line(format_args!("{}\n{}", names.join(" "), backends.join(" ")))?;
+    out.flush()?;
+    let mut loaded = None;
+    for line in std::io::stdin().lines() {
+        let line = line?;
+        let [name, backend, calls] = line.split(' ').collect::<Vec<_>>()[..] else {
+            bail!("{line:?} is not WORKLOAD BACKEND CALLS");
+        };
+        let places = names
+            .iter()
+            .position(|&own| own == name)
+            .zip(backends.iter().position(|own| own == backend));
+        let (workload, bench) = places.with_context(|| format!("{backend} has no {name}"))?;
+        let timer = match loaded.take().filter(|(earlier, _)| *earlier == places) {
+            Some((_, timer)) => timer,
+            None => benches[bench].0.load(&workloads[workload])?,
+        };
+        out.line(timer.time(calls.parse()?)?.as_nanos())?;
+        out.flush()?;
+        loaded = Some((places, timer));
+    }
+    Ok(())
 }
 
 fn time_sweeps(

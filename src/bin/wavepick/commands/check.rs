@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::conformance::{self, Profile, Schedule, Subject, Tier};
 use anyhow::{Result, ensure};
 use serde_json::json;
 use wavepick::DeviceInfo;
-use wavepick::conformance::{self, Profile, Schedule, Subject, Tier};
 
 use crate::arguments;
 use crate::output::{Output, note, spinner};
@@ -13,17 +13,28 @@ use crate::target::{Target, open_some};
 
 pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> Result<()> {
     let tier = if arguments.full { Tier::Full } else { Tier::Quick };
+    let profiles = |device: &DeviceInfo| match &arguments.profile[..] {
+        [] => Profile::of(device.backend, tier),
+        asked => {
+            let all = Profile::of(device.backend, Tier::Full).into_iter();
+            all.filter(|profile| asked.contains(profile)).collect()
+        }
+    };
     let in_each_profile = |device: &DeviceInfo| -> wavepick::Result<Vec<_>> {
-        Profile::of(device.backend, tier)
-            .iter()
-            .map(|&profile| Subject::new(device, profile))
-            .collect()
+        profiles(device).into_iter().map(|profile| Subject::new(device, profile)).collect()
     };
     let matches = target.devices_noting_hip()?.into_iter().map(|(_, device)| device);
+    let matches: Vec<_> = matches.filter(|device| !profiles(device).is_empty()).collect();
+    ensure!(!matches.is_empty(), "--profile names none that these devices have");
     let (mut devices, mut subjects, mut owners) = (Vec::new(), Vec::new(), Vec::new());
     for (device, own) in open_some(matches, usize::MAX, in_each_profile)? {
         for subject in own {
-            note(format!("checking {} ({}, {})", device.name, device.backend, subject.profile));
+            note(format!(
+                "checking {} ({}, {})",
+                device.name,
+                device.backend,
+                subject.profile.name()
+            ));
             subjects.push(subject);
             owners.push(devices.len());
         }
@@ -33,7 +44,8 @@ pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> R
     let progress = spinner()?;
     let mut counts = BTreeMap::<_, [u32; 2]>::new();
     let (operations, repeats) = (arguments.operations.clone(), arguments.repeat);
-    let schedule = Schedule { operations, repeats, ..Schedule::new(tier) };
+    let (workers, share) = (arguments.jobs.map(|jobs| jobs.get().into()), arguments.share);
+    let schedule = Schedule { operations, tier, repeats, workers, share };
     conformance::run(&subjects, schedule, |outcome| {
         progress.set_message(outcome.case.clone());
         let [passed, failed] =
@@ -41,12 +53,14 @@ pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> R
         let Some(failure) = outcome.failure else { return *passed += 1 };
         *failed += 1;
         let Subject { device, profile, .. } = &subjects[outcome.subject];
+        let profile = profile.name();
         progress.suspend(|| {
             note(format!("FAILED on {} ({profile}): {}: {failure}", device.name, outcome.case))
         });
     });
     progress.finish_and_clear();
 
+    ensure!(!counts.is_empty(), "--share leaves no case to run");
     let mut lines = Vec::new();
     for (&(place, operation), &[passed, failed]) in &counts {
         let (name, backend) = (&devices[place].name, devices[place].backend.to_string());

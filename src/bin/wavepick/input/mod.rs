@@ -11,8 +11,8 @@ mod tensor;
 
 use std::fs::File;
 
+use crate::conformance::real_logits;
 use anyhow::{Context, Result, bail, ensure};
-use wavepick::conformance::real_logits;
 use wavepick::{Shape, bf16, f16};
 
 use self::source::Source;

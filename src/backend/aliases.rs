@@ -1,0 +1,16 @@
+//! The names of [`crate::dispatch`], over one backend's types.
+
+macro_rules! aliases {
+    ($Gpu:ty, $Slice:ty) => {
+        aliases!(@owned $Gpu: Context Slots PreparedTopK PreparedSampler PreparedHead PreparedMarkov PreparedAttention);
+        aliases!(@borrowed $Slice: TopKBuffers SamplerBuffers HeadBuffers MarkovBuffers AttentionBuffers);
+    };
+    (@owned $Gpu:ty: $($name:ident)*) => {$(
+        #[doc = concat!("A [`", stringify!($name), "`](crate::dispatch::", stringify!($name), ") on this backend.")]
+        pub type $name = crate::dispatch::$name<$Gpu>;
+    )*};
+    (@borrowed $Slice:ty: $($name:ident)*) => {$(
+        #[doc = concat!("[`", stringify!($name), "`](crate::dispatch::", stringify!($name), ") of this backend.")]
+        pub type $name<'a> = crate::dispatch::$name<$Slice>;
+    )*};
+}

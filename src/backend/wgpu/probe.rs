@@ -1,0 +1,34 @@
+//! This backend's part of [`crate::probe`].
+
+use super::context::ContextOptions;
+use super::{Context, wgpu};
+use crate::Result;
+
+#[doc(hidden)]
+impl ContextOptions {
+    /// Subgroups of so many lanes in workgroup memory. At 64 it also takes RDNA's tuning.
+    pub fn emulated_lanes(self, lanes: u32) -> Self {
+        Self { emulated_lanes: Some(lanes), poses_as_rdna: lanes == 64, ..self }
+    }
+
+    /// A driver drops an access past a binding's end, so only a longer one lets it reach guard bytes.
+    pub fn long_bindings(self) -> Self {
+        Self { spare_binding_bytes: 1 << 16, ..self }
+    }
+}
+
+#[doc(hidden)]
+impl Context {
+    pub fn device_and_queue(&self) -> (&wgpu::Device, &wgpu::Queue) {
+        (&self.driver.device, &self.driver.queue)
+    }
+
+    /// As wgpu's own calls, with its complaints as errors.
+    pub fn allocate(&self, bytes: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        self.driver.allocate(bytes, usage)
+    }
+
+    pub fn submit<T>(&self, record: impl FnOnce(&mut wgpu::CommandEncoder) -> T) -> Result<T> {
+        self.driver.submit(record)
+    }
+}

@@ -1,0 +1,89 @@
+//! Runs a case of the head, the Markov draft or attention.
+
+use wavepick::dispatch::{AttentionBuffers, Gpu, HeadBuffers, MarkovBuffers};
+use wavepick::{AttentionShape, Result, Shape, Status};
+
+use super::Run;
+use super::memory::{GUARD, Memory};
+use crate::conformance::answer::{Answer, Failure};
+use crate::conformance::floats::{AttentionInputs, HeadInputs, MarkovInputs};
+
+/// Bytes of all ones read as NaN scales.
+fn misaligned(bytes: &[u8], by: usize) -> Vec<u8> {
+    [&vec![0xFF; by], bytes].concat()
+}
+
+/// The whole batch, and then each token by itself, in one submit.
+pub(super) fn head<G: Gpu>(run: &Run<G>, inputs: &HeadInputs) -> Result<Answer, Failure> {
+    let Run { context, case, .. } = run;
+    let HeadInputs { weights, cuts, misalignment, gap } = inputs;
+    let (tokens, rows) = (case.matrix.shape.rows, weights.shape.rows);
+    let head = context.prepare_head(weights.shape, tokens)?;
+    let edges = [&[0], &cuts[..], &[weights.bytes.len()]].concat();
+    let cut = |edge: &[usize]| misaligned(&weights.bytes[edge[0]..edge[1]], *misalignment);
+    let ranges: Vec<_> = edges.windows(2).map(cut).collect();
+    let ranges: Vec<_> = ranges.iter().map(Vec::as_slice).collect();
+    let shape = Shape::new(tokens, rows).with_stride(rows + gap).with_offset(*gap);
+    let outputs = [4 * shape.extent() as usize, 4 * tokens * rows];
+    let memory = Memory::new(run, &ranges, &outputs, 0)?;
+
+    let bind = |hidden, output, shape| {
+        let weights = (0..ranges.len()).map(|range| memory.input_from(range, *misalignment));
+        head.bind(&HeadBuffers::new(weights, hidden, memory.output(output), shape))
+    };
+    let mut work = vec![bind(memory.logits(), 0, shape)?];
+    for token in 0..tokens {
+        let hidden = memory.logits_from(4 * token * weights.shape.width);
+        work.push(bind(hidden, 1, Shape::new(1, rows).with_offset(token * rows))?);
+    }
+    memory.run((run.submitter)(context, &work)?, || Ok(()))?;
+    let mut answer = Answer { alone: context.read(memory.output(1))?, ..Answer::default() };
+    for row in context.read::<f32>(memory.output(0))?.chunks(rows + gap) {
+        if row[..*gap].iter().any(|value| value.to_le_bytes() != [GUARD; 4]) {
+            return Err(Failure::Fault("bytes between the rows of logits changed".into()));
+        }
+        answer.floats.extend(&row[*gap..]);
+    }
+    Ok(answer)
+}
+
+pub(super) fn markov<G: Gpu>(run: &Run<G>, inputs: &MarkovInputs) -> Result<Answer, Failure> {
+    let Run { context, case, .. } = run;
+    let MarkovInputs { embeddings, weights, first_token, misalignment } = inputs;
+    let shape = case.matrix.shape;
+    let most_steps = case.device.prepared_for.unwrap_or(shape).rows;
+    let markov = context.prepare_markov(case.matrix.element, weights.shape, most_steps)?;
+    let [w1, w2] = [embeddings, weights].map(|matrix| misaligned(&matrix.bytes, *misalignment));
+    let given = [&w1[..], &w2, &first_token.to_le_bytes()];
+    let outputs = [4 * shape.rows, 4];
+    let memory = Memory::new(run, &given, &outputs, markov.scratch_bytes())?;
+
+    let [embeddings, weights] = [0, 1].map(|matrix| memory.input_from(matrix, *misalignment));
+    let (logits, first_token) = (memory.logits(), memory.input(2));
+    let (tokens, status, scratch) = (memory.output(0), memory.output(1), memory.scratch());
+    let buffers =
+        MarkovBuffers { embeddings, weights, logits, shape, first_token, tokens, status, scratch };
+    let work = [markov.bind(&buffers)?];
+    memory.run((run.submitter)(context, &work)?, || Ok(()))?;
+    let status = Status::from_bits(context.read(status)?[0]);
+    Ok(Answer { indices: context.read(tokens)?, status, ..Answer::default() })
+}
+
+pub(super) fn attention<G: Gpu>(run: &Run<G>, inputs: &AttentionInputs) -> Result<Answer, Failure> {
+    let context = &run.context;
+    let AttentionInputs { shape, kv, sinks, ring, largest_capacity } = inputs;
+    let attention =
+        context.prepare_attention(AttentionShape { capacity: *largest_capacity, ..*shape })?;
+    let given = [bytemuck::cast_slice(kv), bytemuck::cast_slice(sinks), bytemuck::cast_slice(ring)];
+    let outputs = [4 * shape.tokens * shape.heads * shape.width, 4];
+    let memory = Memory::new(run, &given, &outputs, attention.scratch_bytes())?;
+
+    let [kv, sinks, ring] = [0, 1, 2].map(|input| memory.input(input));
+    let (shape, queries) = (*shape, memory.logits());
+    let (output, status, scratch) = (memory.output(0), memory.output(1), memory.scratch());
+    let buffers = AttentionBuffers { shape, queries, kv, sinks, ring, output, status, scratch };
+    let work = [attention.bind(&buffers)?];
+    memory.run((run.submitter)(context, &work)?, || Ok(()))?;
+    let status = Status::from_bits(context.read(status)?[0]);
+    Ok(Answer { floats: context.read(output)?, status, ..Answer::default() })
+}

@@ -1,0 +1,63 @@
+//! Runs all the steps of a script in one submit, each with results of its own.
+
+use wavepick::dispatch::{Gpu, SamplerBuffers};
+use wavepick::probe;
+use wavepick::{Result, Shape};
+
+use super::Run;
+use super::memory::Memory;
+use crate::conformance::answer::{Answer, Failure};
+use crate::conformance::matrix::rows_of;
+use crate::conformance::script::Script;
+
+pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failure> {
+    let Run { context, case, .. } = run;
+    let all = case.matrix.shape;
+    let largest = case.device.prepared_for.unwrap_or(Shape::new(script.most_rows(), all.columns));
+    let sampler = context.prepare_sampler(case.matrix.element, largest, &script.options.build())?;
+    let (requests, capacity) = (script.built_requests(), script.capacity.build());
+    let slots = context.create_slots(requests.len(), capacity)?;
+    probe::fill_slots(&slots, &requests)?;
+
+    let mask_words = script.masks.as_ref().map(|(words, _)| words);
+    let lists =
+        [script.slot_map.as_ref(), script.mask_map.as_ref(), script.drafts.as_ref(), mask_words];
+    let inputs = lists.map(|list| list.map_or(&[][..], |words| bytemuck::cast_slice(words)));
+    let outputs = vec![sampler.result_bytes() as usize; script.steps.len()];
+    let memory = Memory::new(run, &inputs, &outputs, sampler.scratch_bytes())?;
+
+    let mut steps = Vec::new();
+    for (step, rows) in script.steps.iter().enumerate() {
+        let shape = rows_of(all, rows.clone());
+        let mut buffers = SamplerBuffers::new(memory.logits(), shape, &slots, memory.output(step))
+            .scratch(memory.scratch());
+        let by_row = |list: usize| lists[list].map(|_| memory.input_from(list, 4 * rows.start));
+        let setters = [SamplerBuffers::slot_map, SamplerBuffers::mask_map, SamplerBuffers::drafts];
+        for (list, set) in setters.into_iter().enumerate() {
+            buffers = by_row(list).into_iter().fold(buffers, set);
+        }
+        if let Some((_, masks)) = script.masks {
+            let skipped = if script.mask_map.is_some() { 0 } else { rows.start };
+            buffers = buffers.masks(memory.input(3), rows_of(masks, skipped..masks.rows));
+        }
+        steps.push(sampler.bind(&buffers)?);
+    }
+    let write_slots = || {
+        probe::fill_slots(&slots, &requests)?;
+        let mut spoilers = script.garbage.iter().chain(&script.noise);
+        spoilers.try_for_each(|&(slot, word, value)| probe::spoil_slot(&slots, slot, word, value))
+    };
+    memory.run((run.submitter)(context, &steps)?, write_slots)?;
+
+    let mut answer = Answer::default();
+    for (step, rows) in script.steps.iter().enumerate() {
+        answer.draws.append(&mut sampler.read_draws(memory.output(step), rows.len())?);
+        if script.options.verify {
+            let verified = sampler.read_verified(memory.output(step), rows.len())?;
+            answer.accepted.extend(verified.iter().map(|sequence| sequence.accepted));
+        }
+    }
+    let watched = script.watched_slots().map(|slot| slots.read(slot));
+    answer.progress = watched.collect::<Result<_>>()?;
+    Ok(answer)
+}

@@ -1,0 +1,58 @@
+//! Runs a case of top-k, after any earlier lengths that it has.
+
+use wavepick::Result;
+use wavepick::dispatch::{Gpu, TopKBuffers};
+
+use super::Run;
+use super::memory::Memory;
+use crate::conformance::answer::{Answer, Failure};
+use crate::conformance::matrix::words;
+use crate::conformance::settings::TopK;
+
+pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failure> {
+    let Run { context, case, .. } = run;
+    let (element, shape) = (case.matrix.element, case.matrix.shape);
+    let prepared = context.prepare_top_k(
+        element,
+        case.device.prepared_for.unwrap_or(shape),
+        &options.build(),
+    )?;
+    let slots = shape.rows * options.k;
+    let value_bytes = if options.values { slots * element.bytes() } else { 0 };
+    let sizes = [4 * slots, value_bytes, options.log_sum_exp.map_or(0, |_| 8 * shape.rows)];
+    let inputs = [&case.starts, &case.lengths]
+        .map(|list| bytemuck::cast_slice(list.as_deref().unwrap_or_default()));
+    let memory = Memory::new(run, &inputs, &sizes, prepared.scratch_bytes())?;
+
+    let mut buffers =
+        TopKBuffers::new(memory.logits(), shape, memory.output(0)).scratch(memory.scratch());
+    if options.values {
+        buffers = buffers.values(memory.output(1));
+    }
+    if options.log_sum_exp.is_some() {
+        buffers = buffers.log_sum_exp(memory.output(2));
+    }
+    if case.starts.is_some() {
+        buffers = buffers.starts(memory.input(0));
+    }
+    if case.lengths.is_some() {
+        let (lengths, each) = (memory.input(1), case.sequences);
+        buffers = buffers.sequence_lengths(lengths, each.rows_each, each.compression);
+    }
+    let work = [prepared.bind(&buffers)?];
+    let submit = (run.submitter)(context, &work)?;
+    let write_lengths = |lengths: &[i32]| context.write(memory.input(1), lengths);
+    // The run that is judged finds scratch as the last of these left it.
+    for earlier in &case.device.earlier_lengths {
+        write_lengths(earlier)?;
+        submit()?;
+    }
+    case.lengths.as_deref().map_or(Ok(()), write_lengths)?;
+    memory.run(submit, || Ok(()))?;
+    Ok(Answer {
+        indices: context.read(memory.output(0))?,
+        values: words(element, &context.read(memory.output(1))?),
+        log_sum_exp: context.read(memory.output(2))?,
+        ..Answer::default()
+    })
+}

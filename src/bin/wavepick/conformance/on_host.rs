@@ -1,0 +1,82 @@
+//! Runs a case on the CPU, doing a chained sampler's part between the calls.
+
+use wavepick::{Element, Logits, NONE, Picker, Result, Status};
+
+use super::answer::{Answer, blank};
+use super::case::{Case, Operation};
+use super::floats::{MarkovInputs, Quantised};
+use super::matrix::{rows_of, words};
+use super::script::Script;
+
+pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
+    let picker = &Picker::cpu();
+    let values: Vec<T> = bytemuck::pod_collect_to_vec(&case.matrix.bytes());
+    let mut logits = Logits::new(&values, case.matrix.shape);
+    if let Some(starts) = &case.starts {
+        logits = logits.starts(starts);
+    }
+    if let Some(lengths) = &case.lengths {
+        logits =
+            logits.sequence_lengths(lengths, case.sequences.rows_each, case.sequences.compression);
+    }
+    let floats: &[f32] = bytemuck::cast_slice(&case.matrix.words);
+    match &case.operation {
+        Operation::TopK(options) => picker.top_k(logits, &options.build()).map(|ranked| Answer {
+            values: words(T::TYPE, bytemuck::cast_slice(&ranked.values)),
+            indices: ranked.indices,
+            log_sum_exp: ranked.log_sum_exp,
+            ..Answer::default()
+        }),
+        Operation::Sample(script) => play(picker, &values, case, script),
+        Operation::Head(inputs) => {
+            let Quantised { shape, bytes } = &inputs.weights;
+            let head = picker.load_head(*shape, bytes)?;
+            let alone = floats.chunks(shape.width).map(|state| head.logits(state));
+            let alone = alone.collect::<Result<Vec<_>>>()?.concat();
+            Ok(Answer { floats: head.logits(floats)?, alone, ..Answer::default() })
+        }
+        Operation::Markov(inputs) => {
+            let MarkovInputs { embeddings, weights, first_token, .. } = &**inputs;
+            let markov = picker.load_markov(weights.shape, &embeddings.bytes, &weights.bytes)?;
+            Ok(Answer { indices: markov.draft(logits, *first_token)?, ..Answer::default() })
+        }
+        Operation::Attention(inputs) => {
+            Ok(Answer { floats: picker.attention(&inputs.borrow(floats))?, ..Answer::default() })
+        }
+    }
+}
+
+fn play<T: Element>(picker: &Picker, values: &[T], case: &Case, script: &Script) -> Result<Answer> {
+    let (mut answer, mut requests) = (Answer::default(), script.built_requests());
+    for (slot, rows) in script.steps.iter().flat_map(|step| script.sequences(step)) {
+        if slot != NONE {
+            let mut logits = Logits::new(values, rows_of(case.matrix.shape, rows.clone()));
+            let mask_map: Vec<_> = rows.clone().map(|row| script.mask_of(row)).collect();
+            logits = match (&script.masks, &script.mask_map) {
+                (Some((words, all)), None) => {
+                    let own = rows.start.min(all.rows)..all.rows;
+                    logits.masks(words, rows_of(*all, own))
+                }
+                (Some((words, all)), Some(_)) => logits.masks(words, *all).mask_map(&mask_map),
+                (None, Some(_)) => logits.mask_map(&mask_map),
+                (None, None) => logits,
+            };
+
+            let request = &mut requests[slot as usize..][..1];
+            let draws = if script.options.verify {
+                let verified = picker.verify(logits, request, &[script.draft(&rows)])?.remove(0);
+                answer.accepted.push(verified.accepted);
+                verified.draws
+            } else {
+                picker.sample(logits, request)?
+            };
+            if script.options.chain {
+                draws.iter().for_each(|draw| request[0].advance(draw));
+            }
+            answer.draws.extend(draws);
+        }
+        answer.draws.resize(rows.end, blank(Status::SKIPPED));
+    }
+    answer.progress = script.progress(|slot| requests[slot].progress());
+    Ok(answer)
+}

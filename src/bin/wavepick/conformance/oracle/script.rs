@@ -1,0 +1,131 @@
+//! A script's steps, one sequence and one token at a time.
+
+use std::ops::Range;
+
+use wavepick::{Draw, NONE, Progress, Status};
+
+use super::{row, row_values};
+use crate::conformance::answer::{Answer, blank};
+use crate::conformance::case::Case;
+use crate::conformance::script::Script;
+use crate::conformance::settings::{Promise, SamplerOptions, Sampling};
+
+const MAX_DRAFT: usize = 255;
+
+pub(super) fn play(case: &Case, script: &Script) -> Answer {
+    let mut answer = Answer::default();
+    let mut requests = script.requests.clone();
+    for step in &script.steps {
+        let sequences = script.sequences(step);
+        for (slot, rows) in &sequences {
+            let shared = script.options.chain
+                && sequences.iter().any(|(other, theirs)| other == slot && theirs != rows);
+            let draws = match requests.get_mut(*slot as usize) {
+                _ if *slot == NONE => Vec::new(),
+                _ if shared || rows.len() > MAX_DRAFT + 1 => {
+                    vec![blank(Status::BAD_MAP); rows.len()]
+                }
+                None => vec![blank(Status::BAD_MAP)],
+                Some(request) => sequence(case, script, rows, *slot as usize, request),
+            };
+            if script.options.verify && *slot != NONE {
+                let accepted = draws[..draws.len() - 1].iter().flat_map(|draw| draw.token).count();
+                answer.accepted.push(accepted);
+            }
+            answer.draws.extend(draws);
+            answer.draws.resize(rows.end, blank(Status::SKIPPED));
+        }
+    }
+    answer.progress = script.progress(|slot| progress(&requests[slot]));
+    answer
+}
+
+fn sequence(
+    case: &Case,
+    script: &Script,
+    rows: &Range<usize>,
+    slot: usize,
+    request: &mut Sampling,
+) -> Vec<Draw> {
+    let mut ahead = request.clone();
+    let mut draws = Vec::new();
+    for (row, guess) in rows.clone().zip(script.draft(rows).iter().chain([&NONE])) {
+        let mask_count = script.masks.as_ref().map_or(0, |(_, shape)| shape.rows);
+        let mask = script.mask_map.as_ref().map_or(NONE, |map| map[row]);
+        let draw = if mask != NONE && mask as usize >= mask_count {
+            blank(Status::BAD_MAP)
+        } else if script.is_spoiled(slot)
+            || stop_token(&ahead) >= Some(case.matrix.shape.columns as u32)
+        {
+            blank(Status::BAD_SETTINGS)
+        } else if let Some(stop) = stop_token(&ahead) {
+            let mut repeat = blank(Status::STOPPED | Status::SKIPPED);
+            repeat.token = Some(stop);
+            repeat
+        } else if row::generated(&ahead) >= ahead.max_tokens as i128 {
+            blank(Status::MAX_TOKENS | Status::SKIPPED)
+        } else if breaks(&script.options, &ahead, case.matrix.shape.columns) {
+            blank(Status::BROKEN_PROMISE)
+        } else if has_outgrown_ring(&ahead, ahead.history.len(), script.capacity.history) {
+            blank(Status::HISTORY_FULL)
+        } else {
+            row::draw(&row_values(case, row), mask_words(script, row), &ahead)
+        };
+        let (token, status) = (draw.token, draw.status);
+        draws.push(draw);
+        let Some(token) = token.filter(|_| !status.contains(Status::SKIPPED)) else { break };
+        ahead.append(token);
+        if token != *guess || stop_token(&ahead).is_some() || status.contains(Status::MAX_TOKENS) {
+            break;
+        }
+    }
+    if script.options.chain {
+        *request = ahead;
+    }
+    draws
+}
+
+fn mask_words(script: &Script, row: usize) -> Option<&[u32]> {
+    let (words, shape) = script.masks.as_ref()?;
+    let mask = script.mask_of(row);
+    let start = || shape.offset + mask as usize * shape.stride;
+    (mask != NONE).then(|| &words.get(start()..).unwrap_or_default()[..shape.columns])
+}
+
+/// Whether the penalties need a token that a ring has dropped from a history of `length`.
+pub fn has_outgrown_ring(request: &Sampling, length: usize, capacity: usize) -> bool {
+    let Some(last_dropped) = length.checked_sub(capacity + 1) else { return false };
+    let is_in_prompt = last_dropped < request.prompt_length.unwrap_or(0);
+    request.has_penalties()
+        && request.penalty_window > capacity
+        && (request.repetition_penalty != 1.0 || !is_in_prompt)
+}
+
+fn stop_token(request: &Sampling) -> Option<u32> {
+    let is_generated = request.drawn > 0 || row::generated(request) > 0;
+    let stops = |last: &u32| is_generated && *last != NONE && request.stop_tokens.contains(last);
+    request.history.last().copied().filter(stops)
+}
+
+fn progress(request: &Sampling) -> Progress {
+    let (mut progress, generated) = (Progress::default(), row::generated(request));
+    progress.position = request.position.unwrap_or(request.history.len() as u32);
+    (progress.history, progress.seed) = (request.history.to_vec(), request.seed);
+    (progress.generated, progress.stopped_at) = (generated.max(0) as usize, stop_token(request));
+    let at_most = (generated >= request.max_tokens as i128).then_some(Status::MAX_TOKENS);
+    progress.ended = progress.stopped_at.map(|_| Status::STOPPED).or(at_most);
+    progress
+}
+
+/// Whether a request needs a stage that the options leave out.
+pub fn breaks(options: &SamplerOptions, request: &Sampling, columns: usize) -> bool {
+    let left = if request.top_k == 0 { columns } else { request.top_k.min(columns) };
+    let filters_too_much = match options.promise {
+        Promise::Nothing => false,
+        Promise::TopK(most) => left > most,
+        Promise::NoFilters => left < columns || request.top_p < 1.0 || request.min_p > 0.0,
+    };
+    (request.temperature > 0.0 && filters_too_much)
+        || (request.adjusts() && !options.bias_and_penalties)
+        || request.log_probs.map(|(_, best)| best) > options.log_probs
+}

@@ -1,0 +1,115 @@
+//! What a sampling case does: its requests, and the steps that one submit takes them through.
+
+use std::ops::Range;
+
+use wavepick::{Progress, Shape, Status};
+
+use super::oracle::has_outgrown_ring;
+use crate::conformance::settings::{SamplerOptions, Sampling, SlotCapacity};
+
+/// Lists that have an entry for each row count the rows of the case's whole matrix.
+#[derive(Clone, Debug)]
+pub(super) struct Script {
+    /// One for each slot.
+    pub requests: Vec<Sampling>,
+    pub options: SamplerOptions,
+    pub capacity: SlotCapacity,
+    /// The rows of each step, in turn.
+    pub steps: Vec<Range<usize>>,
+    pub slot_map: Option<Vec<u32>>,
+    pub masks: Option<(Vec<u32>, Shape)>,
+    pub mask_map: Option<Vec<u32>>,
+    pub drafts: Option<Vec<u32>>,
+    /// (slot, word, value) written over the slots. Each must spoil its slot's rows and no other.
+    pub garbage: Vec<(usize, usize, u32)>,
+    /// The same, with values that no check can tell from good ones. Such a slot's rows may give
+    /// anything, and no other may change.
+    pub noise: Vec<(usize, usize, u32)>,
+}
+
+impl Script {
+    /// One unchained step, in which each request has a row, with the stages that they need.
+    pub fn new(requests: Vec<Sampling>) -> Self {
+        let best = requests.iter().filter_map(|request| request.log_probs.map(|(_, best)| best));
+        let options = SamplerOptions::new().chain(false).count_kept(true);
+        let options = options.bias_and_penalties(requests.iter().any(Sampling::adjusts));
+        Self {
+            options: SamplerOptions { log_probs: best.max(), ..options },
+            capacity: SlotCapacity::least_for(&requests),
+            steps: std::iter::once(0..requests.len()).collect(),
+            requests,
+            slot_map: None,
+            masks: None,
+            mask_map: None,
+            drafts: None,
+            garbage: Vec::new(),
+            noise: Vec::new(),
+        }
+    }
+
+    pub fn most_rows(&self) -> usize {
+        self.steps.iter().map(Range::len).max().unwrap_or(0)
+    }
+
+    pub fn built_requests(&self) -> Vec<wavepick::Sampling> {
+        self.requests.iter().map(Sampling::build).collect()
+    }
+
+    /// Which of the masks a row uses.
+    pub fn mask_of(&self, row: usize) -> u32 {
+        self.mask_map.as_ref().map_or(row as u32, |map| map[row])
+    }
+
+    /// The slot that a row of a step names.
+    pub fn slot_of(&self, step: &Range<usize>, row: usize) -> u32 {
+        self.slot_map.as_ref().map_or((row - step.start) as u32, |map| map[row])
+    }
+
+    /// A step's sequences, each with its slot. Without drafts, every row is one.
+    pub fn sequences(&self, step: &Range<usize>) -> Vec<(u32, Range<usize>)> {
+        let mut sequences = Vec::<(u32, Range<usize>)>::new();
+        for row in step.clone() {
+            let slot = self.slot_of(step, row);
+            match sequences.last_mut() {
+                Some((last, rows)) if self.options.verify && *last == slot => rows.end += 1,
+                _ => sequences.push((slot, row..row + 1)),
+            }
+        }
+        sequences
+    }
+
+    pub fn draft(&self, rows: &Range<usize>) -> &[u32] {
+        self.drafts.as_ref().map_or(&[], |drafts| &drafts[rows.start..rows.end - 1])
+    }
+
+    /// What reading back each watched slot gives, from how far its request has come.
+    pub fn progress(&self, of_slot: impl Fn(usize) -> Progress) -> Vec<Progress> {
+        let in_slot = |slot: usize| {
+            let (mut progress, room) = (of_slot(slot), self.capacity.history);
+            let is_full = has_outgrown_ring(&self.requests[slot], progress.history.len(), room);
+            progress.ended = progress.ended.or(is_full.then_some(Status::HISTORY_FULL));
+            progress.dropped = progress.history.len().saturating_sub(room);
+            progress.history.drain(..progress.dropped);
+            progress
+        };
+        self.watched_slots().map(in_slot).collect()
+    }
+
+    pub fn is_spoiled(&self, slot: usize) -> bool {
+        self.garbage.iter().chain(&self.noise).any(|(spoiled, ..)| *spoiled == slot)
+    }
+
+    /// The slots whose progress is part of the answer. Reading one back is slow, so a large batch
+    /// has only its first ones watched.
+    pub fn watched_slots(&self) -> impl Iterator<Item = usize> {
+        let most = if self.options.chain { 64 } else { 1 };
+        (0..self.requests.len().min(most)).filter(|&slot| !self.is_spoiled(slot))
+    }
+
+    /// The rows whose slots have noise.
+    pub fn unpredictable_rows(&self) -> Vec<usize> {
+        let rows = self.steps.iter().flat_map(|step| step.clone().map(move |row| (step, row)));
+        let noisy = |slot: u32| self.noise.iter().any(|(noisy, ..)| *noisy == slot as usize);
+        rows.filter(|&(step, row)| noisy(self.slot_of(step, row))).map(|(_, row)| row).collect()
+    }
+}

@@ -1,0 +1,197 @@
+//! The library's settings as plain data, under the same names.
+//!
+//! The oracle reads these, so it takes no default and no rule from the library. `build` passes on
+//! only what differs from the documented default, through the public methods.
+
+use std::sync::Arc;
+
+use wavepick::LogProbs;
+
+/// Fields with a default, then optional ones, then any with methods of their own.
+macro_rules! settings {
+    ($Name:ident {
+        $($plain:ident: $Plain:ty = $default:expr),*;
+        $($optional:ident: $Optional:ty),*;
+        $($own:ident: $Own:ty),*
+    }) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct $Name {
+            $(pub $plain: $Plain,)*
+            $(pub $optional: Option<$Optional>,)*
+            $(pub $own: $Own,)*
+        }
+
+        #[allow(dead_code, reason = "some are set by their fields")]
+        impl $Name {
+            pub fn defaults() -> Self {
+                Self { $($plain: $default,)* $($optional: None,)* $($own: Default::default(),)* }
+            }
+
+            $(pub fn $plain(self, $plain: $Plain) -> Self { Self { $plain, ..self } })*
+            $(pub fn $optional(self, to: $Optional) -> Self { Self { $optional: Some(to), ..self } })*
+
+            fn set(&self, mut built: wavepick::$Name) -> wavepick::$Name {
+                $(if self.$plain != $default { built = built.$plain(self.$plain) })*
+                $(if let Some(value) = self.$optional { built = built.$optional(value) })*
+                built
+            }
+        }
+    };
+}
+
+settings!(TopK {
+    smallest: bool = false, index_order: bool = false, values: bool = false;
+    log_sum_exp: f32;
+    k: usize
+});
+
+impl TopK {
+    pub fn new(k: usize) -> Self {
+        Self { k, ..Self::defaults() }
+    }
+
+    pub fn build(&self) -> wavepick::TopK {
+        self.set(wavepick::TopK::new(self.k))
+    }
+}
+
+/// How a list of lengths maps to rows.
+#[derive(Clone, Copy, Debug)]
+pub struct Sequences {
+    pub rows_each: u32,
+    pub compression: u32,
+}
+
+impl Sequences {
+    pub const OF_ONE_ROW: Self = Self { rows_each: 1, compression: 1 };
+
+    /// The columns of a row whose sequence has this length.
+    pub fn columns(self, length: i32, row: usize) -> i64 {
+        let n = i64::from(self.rows_each);
+        (i64::from(length) - n + row as i64 % n + 1).max(0) / i64::from(self.compression)
+    }
+}
+
+settings!(Sampling {
+    temperature: f32 = 1.0, top_k: usize = 0, top_p: f32 = 1.0, min_p: f32 = 0.0,
+    order: wavepick::Order = wavepick::Order::TRANSFORMERS, stream: u32 = 0,
+    repetition_penalty: f32 = 1.0, frequency_penalty: f32 = 0.0, presence_penalty: f32 = 0.0,
+    penalty_window: usize = usize::MAX, min_tokens: usize = 0, max_tokens: usize = usize::MAX;
+    position: u32, prompt_length: usize;
+    seed: u64, log_probs: Option<(LogProbs, usize)>,
+    bias: Arc<[(u32, f32)]>, stop_tokens: Arc<[u32]>, history: Arc<[u32]>,
+    // How many of the history's tokens were drawn, and not given.
+    drawn: usize
+});
+
+impl Sampling {
+    /// Its seed is 0, so that a case repeats.
+    pub fn new() -> Self {
+        Self::defaults()
+    }
+
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    pub fn log_probs(self, kind: LogProbs, best: usize) -> Self {
+        Self { log_probs: Some((kind, best)), ..self }
+    }
+
+    pub fn bias(self, bias: &[(u32, f32)]) -> Self {
+        Self { bias: bias.into(), ..self }
+    }
+
+    pub fn stop_tokens(self, stop_tokens: &[u32]) -> Self {
+        Self { stop_tokens: stop_tokens.into(), ..self }
+    }
+
+    pub fn history(self, history: &[u32]) -> Self {
+        Self { history: history.into(), ..self }
+    }
+
+    pub fn append(&mut self, token: u32) {
+        self.history = [&self.history[..], &[token]].concat().into();
+        self.position = self.position.map(|position| position.wrapping_add(1));
+        self.drawn += 1;
+    }
+
+    pub fn has_penalties(&self) -> bool {
+        let amounts = [self.repetition_penalty, self.frequency_penalty, self.presence_penalty];
+        self.penalty_window > 0 && amounts != [1.0, 0.0, 0.0]
+    }
+
+    /// Whether it needs `SamplerOptions::bias_and_penalties`.
+    pub fn adjusts(&self) -> bool {
+        let has_minimum = self.min_tokens > 0 && !self.stop_tokens.is_empty();
+        self.has_penalties() || !self.bias.is_empty() || has_minimum
+    }
+
+    pub fn build(&self) -> wavepick::Sampling {
+        let built = self.set(wavepick::Sampling::new().seed(self.seed));
+        let built = built.bias(&self.bias).stop_tokens(&self.stop_tokens).history(&self.history);
+        self.log_probs.into_iter().fold(built, |built, (kind, best)| built.log_probs(kind, best))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Promise {
+    #[default]
+    Nothing,
+    TopK(usize),
+    NoFilters,
+}
+
+settings!(SamplerOptions {
+    slot_map: bool = false, masks: bool = false, bias_and_penalties: bool = false,
+    count_kept: bool = false, chain: bool = true, verify: bool = false;
+    log_probs: usize;
+    promise: Promise
+});
+
+impl SamplerOptions {
+    pub fn new() -> Self {
+        Self::defaults()
+    }
+
+    pub fn promise_top_k(self, most: usize) -> Self {
+        Self { promise: Promise::TopK(most), ..self }
+    }
+
+    pub fn promise_no_filters(self) -> Self {
+        Self { promise: Promise::NoFilters, ..self }
+    }
+
+    pub fn build(&self) -> wavepick::SamplerOptions {
+        let built = self.set(wavepick::SamplerOptions::new());
+        match self.promise {
+            Promise::Nothing => built,
+            Promise::TopK(most) => built.promise_top_k(most),
+            Promise::NoFilters => built.promise_no_filters(),
+        }
+    }
+}
+
+settings!(SlotCapacity { history: usize = 0, bias: usize = 0, stop_tokens: usize = 0;; });
+
+impl SlotCapacity {
+    /// The least that holds each of these requests for one step.
+    pub fn least_for(requests: &[Sampling]) -> Self {
+        let most = |size: fn(&Sampling) -> usize| requests.iter().map(size).max().unwrap_or(0);
+        let seen = |request: &Sampling| {
+            let unseen = request.prompt_length.filter(|_| request.repetition_penalty == 1.0);
+            let seen = request.history.len().saturating_sub(unseen.unwrap_or(0));
+            let seen = seen.min(request.penalty_window).clamp(1, wavepick::probe::MAX_HISTORY);
+            if request.has_penalties() { seen } else { 0 }
+        };
+        Self {
+            history: most(seen),
+            bias: most(|request| request.bias.len()),
+            stop_tokens: most(|request| request.stop_tokens.len()),
+        }
+    }
+
+    pub fn build(&self) -> wavepick::SlotCapacity {
+        self.set(wavepick::SlotCapacity::new())
+    }
+}

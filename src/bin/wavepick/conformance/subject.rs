@@ -1,0 +1,146 @@
+//! What the list runs on: the CPU, or a GPU set up in one of several ways.
+
+use clap::ValueEnum;
+use wavepick::{Backend, DeviceInfo, Draw, ElementType, Result, Status, bf16, f16};
+
+use super::answer::{Answer, Failure};
+use super::case::Case;
+use super::on_gpu::{Run, directly};
+use super::{Tier, on_host};
+
+/// How a GPU is set up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Profile {
+    /// All that the device offers, and no run-time checks
+    Native,
+    /// On wgpu: default limits, run-time checks and one pooled buffer
+    Checked,
+    /// On wgpu: default limits, 64 lanes emulated in workgroup memory, and RDNA's tuning
+    #[value(name = "emulated-64")]
+    Emulated64,
+    /// On wgpu: default limits and 128 emulated lanes
+    #[value(name = "emulated-128")]
+    Emulated128,
+    /// As native, but through wgpu 30, whose shader translator is another
+    #[cfg(feature = "wgpu30")]
+    Wgpu30,
+    /// On HIP: captured in a graph that is then replayed, with one pooled buffer
+    Graph,
+}
+
+impl Profile {
+    /// The profiles that a tier runs. RADV runs RDNA cards at 64 lanes, and a device without
+    /// subgroups emulates as many.
+    pub fn of(backend: Backend, tier: Tier) -> Vec<Self> {
+        use Profile::*;
+        match (backend, tier) {
+            (Backend::Wgpu, Tier::Quick) => vec![Native, Emulated64],
+            (Backend::Wgpu, Tier::Full) => {
+                Self::value_variants().iter().copied().filter(|&any| any != Graph).collect()
+            }
+            (Backend::Hip, Tier::Quick) => vec![Graph],
+            (Backend::Hip, Tier::Full) => vec![Native, Graph],
+            _ => vec![Native],
+        }
+    }
+
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+}
+
+/// Answers a case, which a GPU runs so many times.
+type Runner = Box<dyn Fn(&Case, u32) -> Result<Answer, Failure> + Send + Sync>;
+
+/// A device that is ready to run cases.
+pub struct Subject {
+    pub device: DeviceInfo,
+    pub profile: Profile,
+    run: Runner,
+}
+
+/// Each version of wgpu has types of its own.
+macro_rules! on_wgpu {
+    ($version:ident, $device:expr, $profile:expr) => {{
+        use wavepick::$version::{Context, ContextOptions, device_descriptor, wgpu};
+        let (profile, options) = ($profile, ContextOptions::new());
+        let describe = |adapter: &wgpu::Adapter| match profile {
+            Profile::Checked => wgpu::DeviceDescriptor {
+                required_features: adapter.features() & wgpu::Features::SUBGROUP,
+                ..Default::default()
+            },
+            Profile::Emulated64 | Profile::Emulated128 => Default::default(),
+            _ => device_descriptor(adapter),
+        };
+        let options = match profile {
+            Profile::Checked => options.runtime_checks(true).pooled(true),
+            Profile::Emulated64 => options.emulated_lanes(64).long_bindings(),
+            Profile::Emulated128 => options.emulated_lanes(128).long_bindings(),
+            _ => options,
+        };
+        let context = Context::open($device, describe, &options)?;
+        let is_pooled = profile == Profile::Checked;
+        Box::new(move |case, repeats| {
+            Run { context: context.clone(), submitter: directly, is_pooled, case, repeats }.answer()
+        })
+    }};
+}
+
+#[cfg(feature = "hip")]
+fn on_hip(device: &DeviceInfo, in_graph: bool) -> Result<Runner> {
+    use wavepick::hip::{Bound, Context};
+    use wavepick::probe::hip::{Graph, with_own_stream};
+
+    use super::on_gpu::Submit;
+
+    fn replayed<'a>(context: &'a Context, work: &'a [Bound]) -> Result<Submit<'a>> {
+        let graph = Graph::capture(context, work.iter())?;
+        Ok(Box::new(move || graph.launch()))
+    }
+    let shared = Context::open(device)?;
+    Ok(Box::new(move |case, repeats| {
+        // Cases run side by side, and a stream that one captures must be its own.
+        let context = with_own_stream(&shared)?;
+        let submitter = if in_graph { replayed } else { directly };
+        Run { context, submitter, is_pooled: in_graph, case, repeats }.answer()
+    }))
+}
+
+impl Subject {
+    /// Opens a device.
+    pub fn new(device: &DeviceInfo, profile: Profile) -> Result<Self> {
+        let run: Runner = match device.backend {
+            #[cfg(feature = "wgpu30")]
+            Backend::Wgpu if profile == Profile::Wgpu30 => on_wgpu!(wgpu30, device, profile),
+            Backend::Wgpu => on_wgpu!(wgpu31, device, profile),
+            #[cfg(feature = "hip")]
+            Backend::Hip => on_hip(device, profile == Profile::Graph)?,
+            Backend::Cpu => Box::new(|case, _| match case.matrix.element {
+                ElementType::F16 => Ok(on_host::run::<f16>(case)?),
+                ElementType::Bf16 => Ok(on_host::run::<bf16>(case)?),
+                _ => Ok(on_host::run::<f32>(case)?),
+            }),
+            backend => unreachable!("this build lists no {backend} device"),
+        };
+        Ok(Self { device: device.clone(), profile, run })
+    }
+
+    /// The CPU has no slots to fill or spoil, no maps, and no promises to break.
+    pub(super) fn can_run(&self, case: &Case, expected: &Answer) -> bool {
+        let only_on_device =
+            [Status::BAD_SETTINGS, Status::BROKEN_PROMISE, Status::BAD_MAP, Status::HISTORY_FULL];
+        let needs_device =
+            |draw: &Draw| only_on_device.iter().any(|&flag| draw.status.contains(flag));
+        self.device.backend != Backend::Cpu
+            || !(case.device.only || expected.draws.iter().any(needs_device))
+    }
+
+    pub(super) fn answer(&self, case: &Case, repeats: u32) -> Result<Answer, String> {
+        let answer = match (self.run)(case, repeats) {
+            Ok(answer) => answer,
+            Err(Failure::Refused(error)) => Answer { error: Some(error), ..Answer::default() },
+            Err(Failure::Fault(fault)) => return Err(fault),
+        };
+        Ok(Answer { is_from_device: self.device.backend != Backend::Cpu, ..answer })
+    }
+}

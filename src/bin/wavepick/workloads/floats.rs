@@ -1,0 +1,110 @@
+//! The workloads of the output head and the draft kernels, at the sizes of a real model.
+
+use fastrand::Rng;
+use wavepick::BlockFormat::{self, *};
+use wavepick::Result;
+use wavepick::{AttentionShape, Logits, Picker, Shape, WeightShape};
+
+use super::timer::Call;
+use super::{Kind, Workload};
+use crate::conformance::floats::{AttentionInputs, MarkovInputs, Quantised, gaussians};
+use crate::conformance::matrix::Matrix;
+use crate::conformance::oracle::floats as oracle;
+
+const VOCABULARY: usize = 129_280;
+const HIDDEN_WIDTH: usize = 4096;
+const MARKOV_WIDTH: usize = 256;
+const DRAFT: usize = 5;
+const ATTENTION: AttentionShape = AttentionShape::new(DRAFT, 64, 512, 160);
+const RING: [u32; 2] = [100, 133];
+/// The oracle is slow, so it checks one in so many of the head's rows.
+const CHECKED_EVERY: usize = 61;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Task {
+    Head(BlockFormat),
+    Markov,
+    Attention,
+}
+
+/// Each comes with its standard normal hidden states, logits or queries.
+pub(super) enum Inputs {
+    Head(Quantised, Vec<f32>),
+    Markov(MarkovInputs, Vec<f32>),
+    Attention(AttentionInputs, Vec<f32>),
+}
+
+pub(super) fn all() -> Vec<Workload> {
+    let workload = |name, shape, task| Workload { name, shape, kind: Kind::Floats(task) };
+    let head =
+        |name, format, tokens| workload(name, Shape::new(tokens, VOCABULARY), Task::Head(format));
+    vec![
+        head("head-q4_k", Q4K, 1),
+        head("head-q4_k-6", Q4K, 6),
+        head("head-q4_k-32", Q4K, 32),
+        head("head-q5_k", Q5K, 1),
+        head("head-q5_k-6", Q5K, 6),
+        head("head-q6_k", Q6K, 1),
+        head("head-q6_k-6", Q6K, 6),
+        head("head-q8_0", Q8_0, 1),
+        head("head-q8_0-6", Q8_0, 6),
+        workload("markov", Shape::new(DRAFT, VOCABULARY), Task::Markov),
+        workload(
+            "attention",
+            Shape::new(DRAFT * ATTENTION.heads, ATTENTION.width),
+            Task::Attention,
+        ),
+    ]
+}
+
+impl Inputs {
+    pub fn new(task: Task, shape: Shape) -> Self {
+        let rng = &mut Rng::with_seed(0);
+        let values = shape.rows * shape.columns;
+        match task {
+            Task::Head(format) => Self::Head(
+                Quantised::random(WeightShape::new(format, shape.columns, HIDDEN_WIDTH), rng),
+                gaussians(shape.rows * HIDDEN_WIDTH, rng),
+            ),
+            Task::Markov => Self::Markov(
+                MarkovInputs::random(shape.columns, MARKOV_WIDTH, rng),
+                gaussians(values, rng),
+            ),
+            Task::Attention => Self::Attention(
+                AttentionInputs::random(ATTENTION, RING, rng),
+                gaussians(values, rng),
+            ),
+        }
+    }
+
+    /// Holds the words of an output to the oracle.
+    pub fn check(&self, workload: &Workload, output: &[u32]) -> anyhow::Result<()> {
+        let floats = bytemuck::cast_slice(output);
+        let verdict = match self {
+            Self::Head(weights, hidden) => oracle::head(weights, hidden, floats, CHECKED_EVERY),
+            Self::Markov(inputs, logits) => {
+                oracle::markov(inputs, &Matrix::rows(DRAFT, logits), output)
+            }
+            Self::Attention(inputs, queries) => oracle::attention(inputs, queries, floats),
+        };
+        verdict.map_err(|fault| anyhow::anyhow!("{} gave a wrong answer: {fault}", workload.name))
+    }
+
+    pub fn on_cpu(self, shape: Shape) -> Result<Call<'static>> {
+        let picker = Picker::cpu();
+        Ok(match self {
+            Self::Head(weights, hidden) => {
+                let head = picker.load_head(weights.shape, &weights.bytes)?;
+                Box::new(move || head.logits(&hidden).map(bytemuck::cast_vec))
+            }
+            Self::Markov(MarkovInputs { embeddings, weights, first_token, .. }, logits) => {
+                let markov =
+                    picker.load_markov(weights.shape, &embeddings.bytes, &weights.bytes)?;
+                Box::new(move || markov.draft(Logits::new(&logits, shape), first_token))
+            }
+            Self::Attention(inputs, queries) => {
+                Box::new(move || picker.attention(&inputs.borrow(&queries)).map(bytemuck::cast_vec))
+            }
+        })
+    }
+}

@@ -1,0 +1,40 @@
+//! The workloads that `wavepick bench` times.
+
+mod comparison;
+mod floats;
+#[cfg(feature = "hip")]
+mod on_hip;
+mod on_wgpu;
+mod resident;
+mod resident_sweep;
+mod selection;
+mod sweeps;
+mod table;
+mod timer;
+
+pub use comparison::Comparison;
+pub use sweeps::{Report, Sweep, SweepSuite};
+pub use timer::Bench;
+
+use wavepick::Shape;
+
+/// A named operation on f32 inputs.
+#[derive(Clone, Debug)]
+pub struct Workload {
+    /// Its name.
+    pub name: &'static str,
+    /// The shape of its logits, or of attention's queries.
+    pub shape: Shape,
+    kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+enum Kind {
+    Selection(Box<selection::Selection>),
+    Floats(floats::Task),
+}
+
+/// Every workload.
+pub fn all() -> Vec<Workload> {
+    [selection::all(), floats::all()].concat()
+}

@@ -1,0 +1,209 @@
+//! Puts a workload on a GPU.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use wavepick::dispatch::{AttentionBuffers, Context, Gpu, HeadBuffers, MarkovBuffers};
+use wavepick::dispatch::{SamplerBuffers, TopKBuffers};
+use wavepick::{ElementType, SlotCapacity};
+
+use super::floats::Inputs;
+use super::selection::{Selection, Task, top_k_options};
+use super::timer::{Batch, Batches, Call, OnDevice};
+use super::{Kind, Sweep, Workload, resident_sweep};
+
+/// What each job runs in a turn.
+pub(super) type Jobs<Bound> = [Vec<Bound>];
+
+/// What timing needs of a backend, beyond the engine level.
+pub(super) trait Clock: Gpu {
+    /// A new buffer, filled on the device with copies of another.
+    fn repeated(
+        _: &Context<Self>,
+        source: &Self::Buffer,
+        bytes: u64,
+    ) -> wavepick::Result<Self::Buffer>;
+    fn output_for_host(_: &Context<Self>, bytes: u64) -> wavepick::Result<Self::Buffer>;
+    /// A call that gives the first bytes of its output.
+    fn round_trip(
+        _: &Context<Self>,
+        _: Self::Bound,
+        output: Self::Buffer,
+        bytes: u64,
+    ) -> wavepick::Result<Call<'_>>;
+    /// Runs batches back to back, and returns each one's time on the device.
+    fn time(
+        _: &Context<Self>,
+        _: &Jobs<Self::Bound>,
+        _: &[Batch],
+    ) -> wavepick::Result<Vec<Duration>>;
+}
+
+/// Makes an output of so many bytes.
+type NewOutput<G, Buffer> = fn(&Context<G>, u64) -> wavepick::Result<Buffer>;
+
+impl<G: Clock> OnDevice for Context<G> {
+    fn load(&self, workload: &Workload) -> Result<Batches<'_>> {
+        let jobs = vec![vec![load(self, workload, Self::create_buffer)?.bound]];
+        Ok(Box::new(move |batches| Ok(G::time(self, &jobs, batches)?)))
+    }
+
+    fn load_sweep(&self, sweep: &Sweep, flush_bytes: usize) -> Result<Batches<'_>> {
+        let jobs = resident_sweep::load(self, sweep, flush_bytes)?;
+        Ok(Box::new(move |batches| Ok(G::time(self, &jobs, batches)?)))
+    }
+
+    fn load_for_host(&self, workload: &Workload) -> Result<(Duration, Call<'_>)> {
+        let Loaded { bound, preparing, output, answer_words } =
+            load(self, workload, G::output_for_host)?;
+        Ok((preparing, G::round_trip(self, bound, output, 4 * answer_words)?))
+    }
+}
+
+/// Bound work that has given a right answer once.
+struct Loaded<G: Gpu> {
+    bound: G::Bound,
+    preparing: Duration,
+    output: G::Buffer,
+    answer_words: u64,
+}
+
+impl<G: Gpu> Loaded<G> {
+    fn answer(&self, context: &Context<G>) -> Result<Vec<u32>> {
+        context.run(std::slice::from_ref(&self.bound))?;
+        Ok(context.read(G::slice(&self.output, ..4 * self.answer_words))?)
+    }
+}
+
+fn timed<T>(time: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let value = work();
+    *time = start.elapsed();
+    value
+}
+
+fn load<G: Clock>(
+    context: &Context<G>,
+    workload: &Workload,
+    new_output: NewOutput<G, G::Buffer>,
+) -> Result<Loaded<G>> {
+    match &workload.kind {
+        Kind::Selection(selection) => load_selection(context, workload.name, selection, new_output),
+        Kind::Floats(task) => load_floats(context, workload, &Inputs::new(*task, workload.shape)),
+    }
+}
+
+fn load_selection<G: Clock>(
+    context: &Context<G>,
+    name: &str,
+    workload: &Selection,
+    new_output: NewOutput<G, G::Buffer>,
+) -> Result<Loaded<G>> {
+    let logits = workload.logits();
+    let (input, shape) = (context.upload(&logits)?, workload.shape);
+    let mut preparing = Duration::ZERO;
+    let (bound, output) = match &workload.task {
+        &Task::TopK(k) => {
+            let top_k = timed(&mut preparing, || {
+                context.prepare_top_k(ElementType::F32, shape, &top_k_options(k))
+            })?;
+            let scratch = context.create_buffer(top_k.scratch_bytes())?;
+            let indices = new_output(context, (4 * shape.rows * k) as u64)?;
+            let buffers = TopKBuffers::new(G::slice(&input, ..), shape, G::slice(&indices, ..));
+            (top_k.bind(&buffers.scratch(G::slice(&scratch, ..)))?, indices)
+        }
+        Task::Sample(request, options) => {
+            let sampler = timed(&mut preparing, || {
+                context.prepare_sampler(ElementType::F32, shape, options)
+            })?;
+            let scratch = context.create_buffer(sampler.scratch_bytes())?;
+            let results = new_output(context, sampler.result_bytes())?;
+            let requests = workload.requests(request);
+            let history = request.progress().history.len();
+            let slots = context.create_slots(shape.rows, SlotCapacity::new().history(history))?;
+            wavepick::probe::fill_slots(&slots, &requests)?;
+            let mut buffers =
+                SamplerBuffers::new(G::slice(&input, ..), shape, &slots, G::slice(&results, ..));
+            let masks;
+            if let Some((words, mask_shape)) = workload.masks() {
+                masks = context.upload(&words)?;
+                buffers = buffers.masks(G::slice(&masks, ..), mask_shape);
+            }
+            (sampler.bind(&buffers.scratch(G::slice(&scratch, ..)))?, results)
+        }
+    };
+    let expected = workload.on_cpu(&logits)?;
+    let loaded = Loaded { bound, preparing, output, answer_words: expected.len() as u64 };
+    ensure!(loaded.answer(context)? == expected, "{name} gave a wrong answer");
+    Ok(loaded)
+}
+
+fn load_floats<G: Clock>(
+    context: &Context<G>,
+    workload: &Workload,
+    inputs: &Inputs,
+) -> Result<Loaded<G>> {
+    let shape = workload.shape;
+    let words = if let Inputs::Markov(..) = inputs { shape.rows as u64 } else { shape.extent() };
+    let (written, status) = (context.create_buffer(4 * words)?, context.create_buffer(4)?);
+    let (output, status) = (G::slice(&written, ..), G::slice(&status, ..));
+    let mut preparing = Duration::ZERO;
+    let bound = match inputs {
+        Inputs::Head(weights, hidden) => {
+            let head = timed(&mut preparing, || context.prepare_head(weights.shape, shape.rows))?;
+            let (weights, hidden) = (context.upload(&weights.bytes)?, context.upload(hidden)?);
+            let weights = [G::slice(&weights, ..)];
+            head.bind(&HeadBuffers::new(weights, G::slice(&hidden, ..), output, shape))?
+        }
+        Inputs::Markov(inputs, logits) => {
+            let markov = timed(&mut preparing, || {
+                context.prepare_markov(ElementType::F32, inputs.weights.shape, shape.rows)
+            })?;
+            let given = [
+                context.upload(&inputs.embeddings.bytes)?,
+                context.upload(&inputs.weights.bytes)?,
+                context.upload(logits)?,
+                context.upload(&[inputs.first_token])?,
+                context.create_buffer(markov.scratch_bytes())?,
+            ];
+            let [embeddings, weights, logits, first_token, scratch] =
+                given.each_ref().map(|buffer| G::slice(buffer, ..));
+            markov.bind(&MarkovBuffers {
+                embeddings,
+                weights,
+                logits,
+                shape,
+                first_token,
+                tokens: output,
+                status,
+                scratch,
+            })?
+        }
+        Inputs::Attention(inputs, queries) => {
+            let attention = timed(&mut preparing, || context.prepare_attention(inputs.shape))?;
+            let given = [
+                context.upload(queries)?,
+                context.upload(&inputs.kv)?,
+                context.upload(&inputs.sinks)?,
+                context.upload(&inputs.ring)?,
+                context.create_buffer(attention.scratch_bytes())?,
+            ];
+            let [queries, kv, sinks, ring, scratch] =
+                given.each_ref().map(|buffer| G::slice(buffer, ..));
+            let shape = inputs.shape;
+            attention.bind(&AttentionBuffers {
+                shape,
+                queries,
+                kv,
+                sinks,
+                ring,
+                output,
+                status,
+                scratch,
+            })?
+        }
+    };
+    let loaded = Loaded { bound, preparing, output: written, answer_words: words };
+    inputs.check(workload, &loaded.answer(context)?)?;
+    Ok(loaded)
+}

@@ -1,0 +1,73 @@
+//! An open device, and moving values between it and the host.
+
+use bytemuck::Pod;
+
+use super::Gpu;
+use crate::Result;
+use crate::error::holds;
+use crate::plan::Limits;
+use crate::wait::Wait;
+
+/// Prepares operations on a device, and caches their kernels. It is cheap to clone, and threads may
+/// share it.
+///
+/// Its own transfers and work take their turn on wgpu's queue, or on its HIP stream.
+#[derive(Clone, Debug)]
+pub struct Context<G> {
+    pub(crate) driver: G,
+    pub(crate) limits: Limits,
+}
+
+impl<G: Gpu> Context<G> {
+    /// A zeroed buffer that any operation can bind, and that can be written and read back. On HIP it
+    /// waits for the stream.
+    pub fn create_buffer(&self, bytes: u64) -> Result<G::Buffer> {
+        self.driver.create_buffer(bytes)
+    }
+
+    /// The same, holding these values.
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<G::Buffer> {
+        self.driver.upload(bytemuck::cast_slice(values))
+    }
+
+    /// Writes values to the start of a range. On wgpu they are whole words, and land before all of
+    /// the next submit.
+    pub fn write<T: Pod>(&self, range: G::Slice<'_>, values: &[T]) -> Result<()> {
+        holds("range", G::locate(range).size, size_of_val(values) as u64, "bytes")?;
+        self.driver.write(range, bytemuck::cast_slice(values))
+    }
+
+    /// Starts bound operations in order, in one submit. An engine records them with its own work.
+    pub fn run(&self, work: &[G::Bound]) -> Result<()> {
+        self.driver.run(work)
+    }
+
+    /// Waits for submitted work, and reads back the whole values in a range.
+    ///
+    /// On wgpu the range starts at a multiple of 4 bytes. A buffer with `MAP_READ` usage is read in
+    /// place, which is fastest, and nothing else may use it meanwhile. Any other needs `COPY_SRC`
+    /// usage, and costs a submit.
+    pub fn read<T: Pod>(&self, range: G::Slice<'_>) -> Result<Vec<T>> {
+        pollster::block_on(self.fetch(range, Wait::Blocking))
+    }
+
+    /// [`read`](Self::read), without blocking the thread.
+    pub async fn read_async<T: Pod>(&self, range: G::Slice<'_>) -> Result<Vec<T>> {
+        self.fetch(range, Wait::Yielding).await
+    }
+
+    pub(crate) async fn fetch<T: Pod>(&self, range: G::Slice<'_>, wait: Wait) -> Result<Vec<T>> {
+        let count = (G::locate(range).size as usize).checked_div(size_of::<T>());
+        self.fetch_first(range, count.unwrap_or(0), wait).await
+    }
+
+    /// The range holds at least `count` values.
+    pub(super) async fn fetch_first<T: Pod>(
+        &self,
+        range: G::Slice<'_>,
+        count: usize,
+        wait: Wait,
+    ) -> Result<Vec<T>> {
+        if count == 0 { Ok(Vec::new()) } else { self.driver.read(range, count, wait).await }
+    }
+}

@@ -1,0 +1,64 @@
+//! The Markov draft, with its matrices on the device and the rest in host memory.
+
+use super::{batches, upload_rows};
+use crate::dispatch::{Context, Gpu, MarkovBuffers};
+use crate::error::at_most;
+use crate::logits::RawLogits;
+use crate::wait::Wait;
+use crate::{Result, WeightShape};
+
+pub(crate) struct LoadedMarkov<G: Gpu> {
+    context: Context<G>,
+    shape: WeightShape,
+    embeddings: G::Buffer,
+    weights: G::Buffer,
+}
+
+impl<G: Gpu> LoadedMarkov<G> {
+    pub fn new(
+        context: &Context<G>,
+        shape: WeightShape,
+        embeddings: &[u8],
+        weights: &[u8],
+    ) -> Result<Self> {
+        let reason = "its bytes must fit one of the device's storage bindings";
+        at_most("weights", shape.bytes(), context.limits.binding_bytes, reason)?;
+        let (embeddings, weights) = (context.upload(embeddings)?, context.upload(weights)?);
+        Ok(Self { context: context.clone(), shape, embeddings, weights })
+    }
+
+    pub async fn draft(
+        &self,
+        logits: &RawLogits<'_>,
+        first_token: u32,
+        wait: Wait,
+    ) -> Result<Vec<u32>> {
+        let Self { context, shape, embeddings, weights } = self;
+        let (largest, batches) = batches(logits.element, &logits.shape, 4);
+        let prepared = context.prepare_markov(logits.element, *shape, largest.rows)?;
+        let (scratch, status) =
+            (context.create_buffer(prepared.scratch_bytes())?, context.create_buffer(4)?);
+        let mut draft = Vec::new();
+        for steps in batches {
+            let (input, shape) = upload_rows(context, logits, &steps)?;
+            let first_token = context.upload(&[draft.last().copied().unwrap_or(first_token)])?;
+            let tokens = context.create_buffer(4 * steps.len() as u64)?;
+            let [embeddings, weights, logits, first_token, tokens, status, scratch] =
+                [embeddings, weights, &input, &first_token, &tokens, &status, &scratch]
+                    .map(|buffer| G::slice(buffer, ..));
+            let buffers = MarkovBuffers {
+                embeddings,
+                weights,
+                logits,
+                shape,
+                first_token,
+                tokens,
+                status,
+                scratch,
+            };
+            context.run(&[prepared.bind(&buffers)?])?;
+            draft.append(&mut context.fetch(tokens, wait).await?);
+        }
+        Ok(draft)
+    }
+}

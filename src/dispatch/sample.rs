@@ -1,0 +1,260 @@
+//! The sampler on the caller's buffers.
+
+use std::ops::Range;
+
+use super::operand::{Operand, check_optional};
+use super::program::Program;
+use super::results::{ResultArray, ResultLayout};
+use super::slots::Slots;
+use super::{Context, Gpu};
+use crate::error::{Error, Result, at_most, holds};
+use crate::kernel::{Params, Role};
+use crate::ops::{masks::Masks, sample::validate_shape};
+use crate::plan;
+use crate::wait::Wait;
+use crate::{Draw, ElementType, NONE, SamplerOptions, Shape, SlotCapacity, Verified};
+
+/// Each row looks through the whole map for another that shares its slot, and verification has a
+/// workgroup for each row in one dispatch.
+pub(super) const MAX_STATEFUL_ROWS: usize = 65_535;
+
+/// The buffers of one sampling call.
+#[derive(Clone, Debug)]
+pub struct SamplerBuffers<Slice> {
+    logits: Slice,
+    shape: Shape,
+    slots: Slice,
+    slot_count: usize,
+    capacity: SlotCapacity,
+    results: Slice,
+    scratch: Option<Slice>,
+    slot_map: Option<Slice>,
+    masks: Masks<Slice>,
+    drafts: Option<Slice>,
+}
+
+impl<Slice> SamplerBuffers<Slice> {
+    /// Row `r` uses slot `r`, and the results take [`PreparedSampler::result_bytes`].
+    ///
+    /// The results start with the tokens, as a `u32` a row. [`PreparedSampler::result_range`] says
+    /// where each array lies.
+    pub fn new<'a, G: Gpu<Slice<'a> = Slice>>(
+        logits: Slice,
+        shape: Shape,
+        slots: &'a Slots<G>,
+        results: Slice,
+    ) -> Self {
+        Self {
+            logits,
+            shape,
+            slots: G::slice(&slots.buffer, ..),
+            slot_count: slots.count(),
+            capacity: slots.capacity,
+            results,
+            scratch: None,
+            slot_map: None,
+            masks: Masks::default(),
+            drafts: None,
+        }
+    }
+
+    /// Working memory of [`PreparedSampler::scratch_bytes`], from a multiple of 16 bytes.
+    /// What it holds does not matter.
+    #[must_use]
+    pub fn scratch(self, scratch: Slice) -> Self {
+        Self { scratch: Some(scratch), ..self }
+    }
+
+    /// A `u32` a row: the slot that it uses, or [`NONE`](crate::NONE) for a row of padding. It
+    /// needs [`SamplerOptions::slot_map`] or [`SamplerOptions::verify`].
+    #[must_use]
+    pub fn slot_map(self, slot_map: Slice) -> Self {
+        Self { slot_map: Some(slot_map), ..self }
+    }
+
+    /// Grammar masks, as for [`Logits::masks`](crate::Logits::masks). They need
+    /// [`SamplerOptions::masks`].
+    #[must_use]
+    pub fn masks(mut self, words: Slice, shape: Shape) -> Self {
+        self.masks.bits = Some((words, shape));
+        self
+    }
+
+    /// A `u32` a row: which of the masks it uses, or [`NONE`](crate::NONE).
+    #[must_use]
+    pub fn mask_map(mut self, map: Slice) -> Self {
+        self.masks.map = Some(map);
+        self
+    }
+
+    /// For [`SamplerOptions::verify`], a `u32` a row: the draft token that its draw must match.
+    /// The entry of a sequence's last row is ignored, and that of the batch's may be left out.
+    #[must_use]
+    pub fn drafts(self, drafts: Slice) -> Self {
+        Self { drafts: Some(drafts), ..self }
+    }
+}
+
+/// The sampler, ready for shapes up to a largest one.
+#[derive(Clone, Debug)]
+pub struct PreparedSampler<G: Gpu> {
+    program: Program<G>,
+    options: SamplerOptions,
+    layout: ResultLayout,
+}
+
+impl<G: Gpu> Context<G> {
+    /// Prepares the sampler for up to the rows and columns of `largest`, and tunes it for that
+    /// shape. A row has at most 2²⁰ columns. A batch that is verified, or chained with a slot map,
+    /// has at most 65,535 rows.
+    pub fn prepare_sampler(
+        &self,
+        element: ElementType,
+        largest: Shape,
+        options: &SamplerOptions,
+    ) -> Result<PreparedSampler<G>> {
+        validate_shape(&largest)?;
+        options.validate()?;
+        if options.verify || (options.chain && options.slot_map) {
+            let reason = "the most in a batch that is verified, or chained with a slot map";
+            at_most("rows", largest.rows as u64, MAX_STATEFUL_ROWS as u64, reason)?;
+        }
+        let layout = ResultLayout::new(largest.rows, options);
+        let plan = plan::sample::plan(&largest, options, &self.limits.capabilities);
+        let program = Program::compile(self, element, largest, plan)?;
+        Ok(PreparedSampler { program, options: options.clone(), layout })
+    }
+}
+
+impl<G: Gpu> PreparedSampler<G> {
+    /// The scratch that the largest shape needs. When it is 0, none has to be passed.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.program.scratch_bytes(self.program.largest.rows)
+    }
+
+    /// The size of the results, however many rows are bound.
+    pub fn result_bytes(&self) -> u64 {
+        4 * self.layout.words()
+    }
+
+    /// The bytes of the results that hold an array, or `None` if the options leave it out.
+    ///
+    /// It has room for the most rows that the sampler was prepared for, so it keeps its place as
+    /// the batch changes.
+    pub fn result_range(&self, array: ResultArray) -> Option<Range<u64>> {
+        self.layout.words_of(array).map(|words| 4 * words.start..4 * words.end)
+    }
+
+    /// Checks the buffers against their shape, and binds them.
+    pub fn bind(&self, buffers: &SamplerBuffers<G::Slice<'_>>) -> Result<G::Bound> {
+        let SamplerBuffers { shape, capacity, masks, .. } = buffers;
+        self.check(buffers)?;
+        let rows = shape.rows as u64;
+        let mask_shape = masks.bits.map_or(Shape::new(0, 0), |(_, shape)| shape);
+        let slot_count = if buffers.slot_map.is_some() { buffers.slot_count as u64 } else { rows };
+        let operands = vec![
+            (
+                Some(buffers.slots),
+                Operand::whole(Role::Slots, slot_count * capacity.words() as u64),
+            ),
+            (Some(buffers.results), Operand::whole(Role::Results, self.layout.words())),
+            (buffers.slot_map, Operand::whole(Role::SlotMap, rows)),
+            (masks.bits.map(|(words, _)| words), Operand::whole(Role::Masks, mask_shape.extent())),
+            (masks.map, Operand::whole(Role::MaskMap, rows)),
+            (buffers.drafts, Operand::whole(Role::Drafts, rows.saturating_sub(1))),
+        ];
+        self.program.bind_logits(shape, buffers.logits, buffers.scratch, operands, |part| Params {
+            slots_at: part.place(Role::Slots),
+            slot_count: slot_count as u32,
+            slot_words: capacity.words() as u32,
+            stop_capacity: capacity.stop_tokens as u32,
+            bias_capacity: capacity.bias as u32,
+            ring_offset: capacity.ring_offset() as u32,
+            ring_capacity: capacity.history as u32,
+            slot_map_at: part.place(Role::SlotMap),
+            // Masks of no words have no binding and are never read, but still ban every token.
+            masks_at: part.place(Role::Masks).wrapping_add(mask_shape.offset as u32),
+            mask_count: masks.bits.map_or(NONE, |(_, shape)| shape.rows as u32),
+            mask_words: mask_shape.columns as u32,
+            mask_stride: mask_shape.stride as u32,
+            mask_map_at: part.place(Role::MaskMap),
+            drafts_at: part.place(Role::Drafts),
+            promised_top_k: plan::sample::promised_top_k(&self.options),
+            chains: self.options.chain.into(),
+            ..self.layout.params(part.place(Role::Results))
+        })
+    }
+
+    fn check(&self, buffers: &SamplerBuffers<G::Slice<'_>>) -> Result<()> {
+        let SamplerBuffers { shape, slot_count, masks, slot_map, drafts, .. } = buffers;
+        self.program.check_shape(shape)?;
+        check_optional(Role::Drafts, drafts.is_some(), self.options.verify)?;
+        if self.options.verify || !self.options.slot_map {
+            check_optional(Role::SlotMap, slot_map.is_some(), self.options.verify)?;
+        }
+        if !self.options.masks {
+            check_optional(Role::Masks, masks.bits.is_some(), false)?;
+        }
+        masks.validate(shape.rows, |&list| G::locate(list).size / 4)?;
+        // With a map, a row that names no slot still reads the first.
+        let needed = if slot_map.is_some() { shape.rows.min(1) } else { shape.rows };
+        holds("slots", *slot_count as u64, needed as u64, "slots")
+    }
+
+    /// Waits for submitted work, and reads back the results of the first `rows` rows, which are
+    /// at most those that were bound.
+    pub fn read_draws(&self, results: G::Slice<'_>, rows: usize) -> Result<Vec<Draw>> {
+        pollster::block_on(self.fetch_draws(results, rows, Wait::Blocking))
+    }
+
+    /// [`read_draws`](Self::read_draws), without blocking the thread.
+    pub async fn read_draws_async(&self, results: G::Slice<'_>, rows: usize) -> Result<Vec<Draw>> {
+        self.fetch_draws(results, rows, Wait::Yielding).await
+    }
+
+    /// Waits for submitted work, and reads back the sequences in the first `rows` rows, in order
+    /// and without the padding.
+    pub fn read_verified(&self, results: G::Slice<'_>, rows: usize) -> Result<Vec<Verified>> {
+        pollster::block_on(self.fetch_verified(results, rows, Wait::Blocking))
+    }
+
+    /// [`read_verified`](Self::read_verified), without blocking the thread.
+    pub async fn read_verified_async(
+        &self,
+        results: G::Slice<'_>,
+        rows: usize,
+    ) -> Result<Vec<Verified>> {
+        self.fetch_verified(results, rows, Wait::Yielding).await
+    }
+
+    pub(super) async fn fetch_draws(
+        &self,
+        results: G::Slice<'_>,
+        rows: usize,
+        wait: Wait,
+    ) -> Result<Vec<Draw>> {
+        let words = self.fetch_words(results, rows, wait).await?;
+        Ok((0..rows).map(|row| self.layout.draw(&words, row)).collect())
+    }
+
+    pub(super) async fn fetch_verified(
+        &self,
+        results: G::Slice<'_>,
+        rows: usize,
+        wait: Wait,
+    ) -> Result<Vec<Verified>> {
+        let verified = self.layout.verified(&self.fetch_words(results, rows, wait).await?, rows);
+        verified.ok_or_else(|| Error::invalid("verify", "off", "on, to read verified sequences"))
+    }
+
+    async fn fetch_words(
+        &self,
+        results: G::Slice<'_>,
+        rows: usize,
+        wait: Wait,
+    ) -> Result<Vec<u32>> {
+        self.program.check_shape(&Shape::new(rows, 0))?;
+        holds("results", G::locate(results).size, self.result_bytes(), "bytes")?;
+        self.program.context.fetch_first(results, self.layout.words() as usize, wait).await
+    }
+}

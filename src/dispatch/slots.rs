@@ -1,0 +1,144 @@
+//! Requests' state on the device.
+
+use std::collections::HashMap;
+use std::mem::offset_of;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::{Context, Gpu, capacity::SlotCapacity, tenant::Tenant};
+use crate::error::at_most;
+use crate::kernel::slot::Header;
+use crate::wait::Wait;
+use crate::{Error, Progress, Result, Sampling};
+
+/// A slot of device memory for each request: its settings, position and history.
+///
+/// Writes need no new binding. On wgpu they go through the queue, and land before all of the next
+/// submit. On HIP they take their turn on the context's stream. An empty slot gives
+/// [`Status::BAD_SETTINGS`](crate::Status::BAD_SETTINGS).
+#[derive(Clone, Debug)]
+pub struct Slots<G: Gpu> {
+    context: Context<G>,
+    pub(super) buffer: G::Buffer,
+    pub(super) capacity: SlotCapacity,
+    count: usize,
+    tenants: Arc<Mutex<HashMap<usize, Tenant>>>,
+}
+
+impl<G: Gpu> Context<G> {
+    /// Allocates `count` empty slots, which together must fit one storage binding.
+    pub fn create_slots(&self, count: usize, capacity: SlotCapacity) -> Result<Slots<G>> {
+        capacity.validate()?;
+        let slot_bytes = 4 * capacity.words() as u64;
+        let most = self.limits.binding_bytes.min(self.limits.buffer_bytes) / slot_bytes;
+        at_most("slot count", count as u64, most, "the slots must fit one storage binding")?;
+        let buffer = self.create_buffer(count as u64 * slot_bytes)?;
+        Ok(Slots { context: self.clone(), buffer, capacity, count, tenants: Arc::default() })
+    }
+}
+
+impl<G: Gpu> Slots<G> {
+    /// The number of slots.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Gives a slot to a request, replacing all that it held. To move a request that is under way,
+    /// [`read`](Self::read) it and write one that [resumes](Sampling::resume) it. A request
+    /// with the very history and position at which this slot was read to have stopped stays stopped
+    /// too, unless its `prompt_length` says that all of that is a prompt.
+    ///
+    /// The slot takes the end of a history that is too long for it, unless the penalties would see
+    /// more. That is an error, as is a penalty window that the slot cannot hold.
+    pub fn write(&self, slot: usize, request: &Sampling) -> Result<()> {
+        self.capacity.check(request, request.length())?;
+        self.capacity.check_window(request)?;
+        self.first_byte(slot)?;
+        let mut tenants = self.tenants();
+        let (request, tenant) = Tenant::replace(tenants.get(&slot), request);
+        let (front, ring) = (self.capacity.front(&request), self.capacity.ring(&request));
+        let mut parts = [(0, front), (self.capacity.ring_offset(), ring)];
+        // Only a long write can be refused, and then the slot should stay as it was.
+        parts.sort_by_key(|(_, words)| std::cmp::Reverse(words.len()));
+        parts.iter().try_for_each(|(first, words)| self.write_words(slot, *first, words))?;
+        tenants.insert(slot, tenant);
+        Ok(())
+    }
+
+    /// Changes all of a request but its progress: the slot keeps its own position, history and
+    /// count of generated tokens, and stays stopped if it is. A random seed stays too, unless
+    /// `request` has a seed.
+    ///
+    /// It refuses what [`write`](Self::write) would, for the history that the slot was written with.
+    pub fn write_settings(&self, slot: usize, request: &Sampling) -> Result<()> {
+        self.first_byte(slot)?;
+        let mut tenants = self.tenants();
+        let tenant = tenants.entry(slot).or_default();
+        self.capacity.check(request, tenant.length)?;
+        let (settings, random_seed) = tenant.with_settings(request)?;
+        self.capacity.check_window(&settings)?;
+        let first = offset_of!(Header, settings) / 4;
+        self.write_words(slot, first, &self.capacity.front(&settings)[first..])?;
+        tenant.random_seed = random_seed;
+        Ok(())
+    }
+
+    /// Changes a request's position alone.
+    pub fn write_position(&self, slot: usize, position: u32) -> Result<()> {
+        self.write_words(slot, offset_of!(Header, counters.position) / 4, &[position])
+    }
+
+    /// Empties a slot whose request has left.
+    pub fn clear(&self, slot: usize) -> Result<()> {
+        self.write_words(slot, 0, &[0; Header::WORDS])?;
+        self.tenants().remove(&slot);
+        Ok(())
+    }
+
+    /// Waits for submitted work, and reads back how far a slot's request has come.
+    pub fn read(&self, slot: usize) -> Result<Progress> {
+        pollster::block_on(self.fetch(slot, Wait::Blocking))
+    }
+
+    /// [`read`](Self::read), without blocking the thread.
+    pub async fn read_async(&self, slot: usize) -> Result<Progress> {
+        self.fetch(slot, Wait::Yielding).await
+    }
+
+    async fn fetch(&self, slot: usize, wait: Wait) -> Result<Progress> {
+        let start = self.first_byte(slot)?;
+        let range = G::slice(&self.buffer, start..start + 4 * self.capacity.words() as u64);
+        let progress = self.capacity.progress(&self.context.fetch(range, wait).await?);
+        if progress.stopped_at.is_some() {
+            self.tenants().entry(slot).or_default().stopped = Some(progress.clone());
+        }
+        Ok(progress)
+    }
+
+    fn tenants(&self) -> MutexGuard<'_, HashMap<usize, Tenant>> {
+        self.tenants.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Writes the first slots all at once.
+    pub(crate) fn write_all(&self, requests: &[Sampling]) -> Result<()> {
+        let mut words = vec![0; requests.len() * self.capacity.words()];
+        for (slot, request) in words.chunks_mut(self.capacity.words()).zip(requests) {
+            self.capacity.check(request, request.length())?;
+            let (front, ring) = (self.capacity.front(request), self.capacity.ring(request));
+            slot[..front.len()].copy_from_slice(&front);
+            slot[self.capacity.ring_offset()..][..ring.len()].copy_from_slice(&ring);
+        }
+        self.context.write(G::slice(&self.buffer, ..), &words)
+    }
+
+    pub(crate) fn write_words(&self, slot: usize, first: usize, words: &[u32]) -> Result<()> {
+        let start = self.first_byte(slot)? + 4 * first as u64;
+        self.context.write(G::slice(&self.buffer, start..), words)
+    }
+
+    fn first_byte(&self, slot: usize) -> Result<u64> {
+        if slot >= self.count {
+            return Err(Error::invalid("slot", slot, format!("below the count of {}", self.count)));
+        }
+        Ok(4 * slot as u64 * self.capacity.words() as u64)
+    }
+}

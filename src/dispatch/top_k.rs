@@ -1,0 +1,152 @@
+//! Top-k and argmax on the caller's buffers.
+
+use super::operand::{Operand, check_optional};
+use super::program::Program;
+use super::{Context, Gpu};
+use crate::error::at_most;
+use crate::exact::score::Scale;
+use crate::kernel::{Params, Role};
+use crate::ops::ranges::{Ranges, Sequences};
+use crate::plan;
+use crate::{ElementType, Result, Shape, TopK};
+
+/// The buffers of one top-k call.
+#[derive(Clone, Debug)]
+pub struct TopKBuffers<Slice> {
+    logits: Slice,
+    shape: Shape,
+    ranges: Ranges<Slice>,
+    indices: Slice,
+    values: Option<Slice>,
+    log_sum_exp: Option<Slice>,
+    scratch: Option<Slice>,
+}
+
+impl<Slice> TopKBuffers<Slice> {
+    /// The input, and room for `rows × k` indices as `u32`.
+    pub fn new(logits: Slice, shape: Shape, indices: Slice) -> Self {
+        let ranges = Ranges::default();
+        Self { logits, shape, ranges, indices, values: None, log_sum_exp: None, scratch: None }
+    }
+
+    /// Working memory of [`PreparedTopK::scratch_bytes`], from a multiple of 16 bytes.
+    /// What it holds does not matter.
+    #[must_use]
+    pub fn scratch(self, scratch: Slice) -> Self {
+        Self { scratch: Some(scratch), ..self }
+    }
+
+    /// Room for `rows × k` values in the logits' type, for [`TopK::values`].
+    #[must_use]
+    pub fn values(self, values: Slice) -> Self {
+        Self { values: Some(values), ..self }
+    }
+
+    /// Room for a [`LogSumExp`](crate::LogSumExp) a row, for [`TopK::log_sum_exp`].
+    #[must_use]
+    pub fn log_sum_exp(self, log_sum_exp: Slice) -> Self {
+        Self { log_sum_exp: Some(log_sum_exp), ..self }
+    }
+
+    /// An `i32` a row, as for [`Logits::starts`](crate::Logits::starts).
+    #[must_use]
+    pub fn starts(mut self, starts: Slice) -> Self {
+        self.ranges.starts = Some(starts);
+        self
+    }
+
+    /// An `i32` a row, as for [`Logits::lengths`](crate::Logits::lengths).
+    #[must_use]
+    pub fn lengths(self, lengths: Slice) -> Self {
+        self.sequence_lengths(lengths, 1, 1)
+    }
+
+    /// An `i32` a sequence, as for [`Logits::sequence_lengths`](crate::Logits::sequence_lengths).
+    #[must_use]
+    pub fn sequence_lengths(
+        mut self,
+        lengths: Slice,
+        rows_per_sequence: u32,
+        compression: u32,
+    ) -> Self {
+        self.ranges.lengths = Some(lengths);
+        self.ranges.sequences = Sequences { rows_each: rows_per_sequence, compression };
+        self
+    }
+}
+
+/// Top-k or argmax, ready for shapes up to a largest one.
+#[derive(Clone, Debug)]
+pub struct PreparedTopK<G: Gpu> {
+    program: Program<G>,
+    options: TopK,
+}
+
+impl<G: Gpu> Context<G> {
+    /// Prepares top-k for up to the rows and columns of `largest`, and tunes it for that shape.
+    pub fn prepare_top_k(
+        &self,
+        element: ElementType,
+        largest: Shape,
+        options: &TopK,
+    ) -> Result<PreparedTopK<G>> {
+        largest.validate()?;
+        options.validate()?;
+        let most = self.limits.binding_bytes / 4;
+        at_most("k", options.k as u64, most, "a row's indices must fit one storage binding")?;
+        let plan = plan::top_k::plan(element, &largest, options, &self.limits.capabilities);
+        let program = Program::compile(self, element, largest, plan)?;
+        Ok(PreparedTopK { program, options: options.clone() })
+    }
+
+    /// Prepares top-k with k = 1.
+    pub fn prepare_argmax(&self, element: ElementType, largest: Shape) -> Result<PreparedTopK<G>> {
+        self.prepare_top_k(element, largest, &TopK::new(1))
+    }
+}
+
+impl<G: Gpu> PreparedTopK<G> {
+    /// The scratch that the largest shape needs. When it is 0, none has to be passed.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.program.scratch_bytes(self.program.largest.rows)
+    }
+
+    /// Checks the buffers against their shape, and binds them.
+    pub fn bind(&self, buffers: &TopKBuffers<G::Slice<'_>>) -> Result<G::Bound> {
+        let Self { program, options } = self;
+        let TopKBuffers { shape, ranges, .. } = buffers;
+        program.check_shape(shape)?;
+        ranges.validate(shape.rows, |&list| G::locate(list).size / 4)?;
+        check_optional(Role::Values, buffers.values.is_some(), options.values)?;
+        check_optional(
+            Role::LogSumExp,
+            buffers.log_sum_exp.is_some(),
+            options.log_sum_exp.is_some(),
+        )?;
+
+        let (k, unit) = (options.k as u64, program.element.bytes() as u64);
+        let rows_each = u64::from(ranges.sequences.rows_each);
+        let operands = vec![
+            (ranges.starts, Operand::dense(Role::Starts, 1)),
+            (ranges.lengths, Operand { rows_each, ..Operand::dense(Role::Lengths, 1) }),
+            (Some(buffers.indices), Operand::dense(Role::Indices, k)),
+            (buffers.values, Operand { unit, ..Operand::dense(Role::Values, k) }),
+            (buffers.log_sum_exp, Operand::dense(Role::LogSumExp, 2)),
+        ];
+        let scale = Scale::new(options.log_sum_exp.unwrap_or(1.0));
+        program.bind_logits(shape, buffers.logits, buffers.scratch, operands, |part| Params {
+            k: k as u32,
+            starts_at: part.place(Role::Starts),
+            lengths_at: part.place(Role::Lengths),
+            rows_per_sequence: ranges.sequences.rows_each,
+            sequence_phase: (part.rows.start % rows_each) as u32,
+            compression: ranges.sequences.compression,
+            indices_at: part.place(Role::Indices),
+            values_at: part.place(Role::Values),
+            log_sum_exp_at: part.place(Role::LogSumExp),
+            scale_mantissa: scale.mantissa,
+            scale_shift: scale.shift,
+            ..Params::default()
+        })
+    }
+}

@@ -1,0 +1,92 @@
+//! Finding and opening the devices of every backend. No other file of the picker names one.
+
+use std::sync::Arc;
+
+use super::on_gpu::OnGpu;
+#[cfg(feature = "hip")]
+use crate::backend::hip;
+#[cfg(all(feature = "wgpu30", not(feature = "wgpu31")))]
+use crate::backend::wgpu30 as wgpu;
+#[cfg(feature = "wgpu31")]
+use crate::backend::wgpu31 as wgpu;
+use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
+
+/// Every device, best first: discrete cards, integrated ones, the CPU, then software drivers. Among
+/// those of a kind, HIP's come before Vulkan's.
+pub fn devices() -> Vec<DeviceInfo> {
+    let mut devices = vec![DeviceInfo::cpu()];
+    #[cfg(has_wgpu)]
+    devices.extend(wgpu::shared::adapters::devices());
+    #[cfg(feature = "hip")]
+    devices.extend(hip::devices::all().into_iter().flatten().flatten());
+    rank(&mut devices);
+    devices
+}
+
+/// `None` for the CPU.
+pub(super) fn open(device: &DeviceInfo) -> Result<Option<Arc<dyn OnGpu>>> {
+    match device.backend {
+        Backend::Cpu => Ok(None),
+        #[cfg(has_wgpu)]
+        Backend::Wgpu => {
+            let options = wgpu::ContextOptions::new();
+            Ok(Some(Arc::new(wgpu::Context::open(device, wgpu::device_descriptor, &options)?)))
+        }
+        #[cfg(feature = "hip")]
+        Backend::Hip => Ok(Some(Arc::new(hip::Context::open(device)?))),
+        #[cfg(not(all(has_wgpu, feature = "hip")))]
+        backend => Err(unavailable(backend)),
+    }
+}
+
+/// Why a backend has no device.
+pub(super) fn unavailable(backend: Backend) -> Error {
+    #[cfg(feature = "hip")]
+    if backend == Backend::Hip
+        && let Err(why) = hip::devices::all().and_then(|mut cards| cards.remove(0))
+    {
+        return why;
+    }
+    let reason = match backend {
+        Backend::Wgpu if cfg!(has_wgpu) => {
+            "no Vulkan device was found; install your GPU's Vulkan driver, or Mesa's lavapipe"
+        }
+        Backend::Hip if cfg!(feature = "hip") => "HIP found no AMD card",
+        Backend::Hip => "this build of wavepick does not include it; build with `--features hip`",
+        _ => "this build of wavepick does not include it",
+    };
+    Error::Unavailable { backend, reason: reason.into() }
+}
+
+fn rank(devices: &mut [DeviceInfo]) {
+    // A card that either backend knows to be integrated is so.
+    let is_integrated = |device: &&DeviceInfo| device.kind == DeviceKind::Integrated;
+    let integrated: Vec<_> =
+        devices.iter().filter(is_integrated).flat_map(|device| device.pci_slot.clone()).collect();
+    for device in devices.iter_mut() {
+        if device.pci_slot.as_ref().is_some_and(|slot| integrated.contains(slot)) {
+            device.kind = DeviceKind::Integrated;
+        }
+    }
+    devices.sort_by_key(|device| (device.kind as u8, device.backend != Backend::Hip));
+}
+
+#[test]
+fn the_kind_of_card_counts_before_its_backend() {
+    use {Backend::*, DeviceKind::*};
+    let card = |(backend, kind, slot): (_, _, &str)| DeviceInfo {
+        backend,
+        kind,
+        pci_slot: Some(slot.into()),
+        ..DeviceInfo::cpu()
+    };
+    for said_by_hip in [Integrated, Discrete] {
+        let mut devices =
+            [(Wgpu, Integrated, "small"), (Wgpu, Discrete, "large"), (Hip, said_by_hip, "small")]
+                .map(card);
+        rank(&mut devices);
+        let best_first =
+            [(Wgpu, Discrete, "large"), (Hip, Integrated, "small"), (Wgpu, Integrated, "small")];
+        assert_eq!(devices, best_first.map(card));
+    }
+}
