@@ -20,7 +20,8 @@
 //!
 //! [`Picker`] takes slices. An engine whose logits are on the GPU already uses the `wgpu31` or
 //! `wgpu30` module, which records into its own command buffers, or the `hip` module, which launches
-//! on its own stream. Each module has a cargo feature of its name.
+//! on its own stream. Each module has a cargo feature of its name, and gives the types of `dispatch`
+//! its own buffers.
 
 mod backend;
 mod cpu;

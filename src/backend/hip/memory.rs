@@ -41,7 +41,7 @@ impl Buffer {
     /// # Safety
     ///
     /// Kernels on the device that it is used with can read the bytes, and write those that are
-    /// passed as outputs or scratch. That holds until all the work that uses them has run.
+    /// passed as outputs or scratch, or to `write`. That holds until all the work that uses them has run.
     ///
     /// An async read is such work until its future ends, so do not drop one that has started.
     pub unsafe fn from_raw(pointer: *mut c_void, bytes: u64) -> Self {
