@@ -21,13 +21,10 @@ fn the_listing_is_current() {
     lines.retain(|line| !line.starts_with("impl") || !line.contains(" !"));
 
     let older: Vec<_> = lines.extract_if(.., |line| line.contains("wgpu30")).collect();
-    let newer: Vec<_> = lines.iter().filter(|line| line.contains("wgpu31")).collect();
     for line in older.iter().map(|line| line.replace("wgpu30", "wgpu31")) {
         assert!(lines.contains(&line), "only wgpu30 has: {line}");
     }
-    for line in newer.iter().map(|line| line.replace("wgpu31", "wgpu30")) {
-        assert!(older.contains(&line), "only wgpu31 has: {line}");
-    }
+    assert_eq!(older.len(), lines.iter().filter(|line| line.contains("wgpu31")).count());
 
     let heading =
         "# The public surface, written by scripts/public-api. wgpu30 has what wgpu31 has.";

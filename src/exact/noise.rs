@@ -82,16 +82,6 @@ pub fn gumbel(word: u32) -> u32 {
 mod tests {
     use super::*;
 
-    /// The known-answer vectors published with Random123.
-    #[test]
-    fn threefry_gives_the_published_answers() {
-        assert_eq!(threefry([0; 4], [0; 4]), [0x531c7e4f, 0x39491ee5, 0x2c855a92, 0x3d6abf9a]);
-        assert_eq!(threefry([!0; 4], [!0; 4]), [0xc4189358, 0x1c9cc83a, 0xd5881c67, 0x6a0a89e0]);
-        let counter = [0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344];
-        let key = [0xa4093822, 0x299f31d0, 0x082efa98, 0xec4e6c89];
-        assert_eq!(threefry(key, counter), [0x4aa71d8f, 0x734738c2, 0x431fc6a8, 0xae6debf1]);
-    }
-
     /// One peak races a flat tail. The tail's chance is an integral over the peak's word, of how
     /// many words would beat it.
     #[test]

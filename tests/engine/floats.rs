@@ -95,16 +95,8 @@ fn attention_reads_its_ring_when_it_runs() {
     let [queries, ring, output, status, scratch] = made.each_ref().map(|buffer| buffer.slice(..));
     let bind = |capacity| {
         let shape = AttentionShape::new(1, 1, 4, capacity);
-        attention.bind(&AttentionBuffers {
-            shape,
-            queries,
-            kv,
-            sinks,
-            ring,
-            output,
-            status,
-            scratch,
-        })
+        let buffers = AttentionBuffers { shape, queries, kv, sinks, ring, output, status, scratch };
+        attention.bind(&buffers)
     };
     assert_refused(bind(4), "capacity is 4, past the limit of 3");
 

@@ -300,16 +300,9 @@ fn attention() {
         pool.try_call(&RIG, |at| {
             let [queries, kv, sinks, ring, output, status, scratch] =
                 [queries, kv, sinks, ring, output, status, scratch].map(|range| at[range]);
-            attention.bind(&AttentionBuffers {
-                shape,
-                queries,
-                kv,
-                sinks,
-                ring,
-                output,
-                status,
-                scratch,
-            })
+            let buffers =
+                AttentionBuffers { shape, queries, kv, sinks, ring, output, status, scratch };
+            attention.bind(&buffers)
         })
     });
 }
@@ -317,7 +310,7 @@ fn attention() {
 /// A builder method takes `self` and returns `Self`. Two types may share a name, and so a call.
 #[test]
 fn every_builder_method_is_called() {
-    let types = ["TopK", "Sampling", "SamplerOptions", "Order", "SlotCapacity", "Buffers<'a>"];
+    let types = ["TopK", "Sampling", "SamplerOptions", "Order", "SlotCapacity", "Buffers<Slice>"];
     let builders = include_str!("../../docs/public-api.txt").lines().filter_map(|line| {
         let (owner, name) =
             line.strip_suffix("-> Self")?.split_once("(self")?.0.rsplit_once("::")?;

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::errors::{check_not_lost, guard_allocation};
 use super::pipelines::Pipelines;
-use super::{Context, Wgpu, bindings::Placeholders, driver::Shared, is_own_queue, wgpu};
+use super::{Context, Wgpu, driver::Shared, is_own_queue, placeholders::Placeholders, wgpu};
 use crate::error::{Error, Result};
 use crate::kernel::wgsl::Dialect;
 use crate::plan::{Capabilities, Limits};

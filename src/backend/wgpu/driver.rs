@@ -3,10 +3,10 @@
 use std::ops::RangeBounds;
 use std::sync::{Arc, OnceLock};
 
-use super::bindings::Placeholders;
 use super::bound::Bound;
 use super::errors::{guard, guard_allocation};
 use super::pipelines::{Pipeline, Pipelines};
+use super::placeholders::Placeholders;
 use super::wgpu;
 use crate::dispatch::driver::{Driver, Pass, Region, Use};
 use crate::kernel::{Kernel, wgsl::Dialect};

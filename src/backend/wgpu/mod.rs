@@ -3,13 +3,13 @@
 use super::{is_own_queue, poll, wgpu};
 
 pub(crate) mod adapters;
-mod bindings;
 mod bound;
 mod context;
 mod driver;
 pub(super) mod errors;
 mod memory;
 mod pipelines;
+mod placeholders;
 #[cfg(feature = "cli")]
 mod probe;
 mod read;

@@ -1,6 +1,8 @@
 //! The quantised kernels read weights as subnormal f16s, which WGSL lets a driver flush to zero.
 //! So a device is asked once, and one that flushes them is refused.
 
+use bytemuck::Pod;
+
 use super::errors::guard;
 use super::{Wgpu, wgpu};
 use crate::dispatch::driver::Driver;
@@ -35,7 +37,9 @@ impl Wgpu {
                 let (pair, x) = ([2.0, 254.0].map(|steps: f32| steps / (1 << 24) as f32), 4.0_f32);
                 let (product, sum) = (pair.map(|value| value * x), pair.map(|value| value * x + x));
                 let expected = [pair, product, sum, sum].concat().repeat(2);
-                let found = self.unpack(&[0x00FE_0002, x.to_bits()].repeat(8))? == expected;
+                let words = [0x00FE_0002, x.to_bits()].repeat(8);
+                let found =
+                    self.run_shader::<f32>(UNPACK, bytemuck::cast_slice(&words), 1)? == expected;
                 *self.shared.keeps_subnormals.get_or_init(|| found)
             }
         };
@@ -45,11 +49,17 @@ impl Wgpu {
             .ok_or(Error::Unavailable { backend: Backend::Wgpu, reason: reason.into() })
     }
 
-    fn unpack(&self, words: &[u32]) -> Result<Vec<f32>> {
-        let (device, count, label) = (&self.device, words.len(), Some("wavepick"));
-        let words = self.upload(bytemuck::cast_slice(words))?;
+    /// Runs a shader whose one binding holds these bytes, and reads them back.
+    pub(super) fn run_shader<T: Pod>(
+        &self,
+        wgsl: &str,
+        bytes: &[u8],
+        groups: u32,
+    ) -> Result<Vec<T>> {
+        let (device, count, label) = (&self.device, bytes.len() / size_of::<T>(), Some("wavepick"));
+        let words = self.upload(bytes)?;
         let (pipeline, bind_group) = guard(device, || {
-            let source = wgpu::ShaderSource::Wgsl(UNPACK.into());
+            let source = wgpu::ShaderSource::Wgsl(wgsl.into());
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
                 layout: None,
@@ -73,7 +83,7 @@ impl Wgpu {
             let mut pass = encoder.begin_compute_pass(&Default::default());
             pass.set_pipeline(&pipeline);
             pass.set_bind_group(0, &bind_group, &[]);
-            pass.dispatch_workgroups(1, 1, 1);
+            pass.dispatch_workgroups(groups, 1, 1);
         })?;
         pollster::block_on(self.read(words.slice(..), count, Wait::Blocking))
     }

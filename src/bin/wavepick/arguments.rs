@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
+use crate::commands::sample;
 use crate::conformance::Profile;
 use crate::input::Float;
 use crate::lists::{self, List};
@@ -33,7 +34,7 @@ pub enum Command {
     /// Print the index of each row's largest value
     Argmax(Input),
     /// Draw tokens from each row
-    Sample(Box<Sample>),
+    Sample(Box<sample::Flags>),
     /// Run the conformance cases on this machine's devices
     Check(Check),
     /// Time the workloads, with backends side by side
@@ -70,78 +71,6 @@ pub struct TopK {
     /// How many columns of each row count, such as 5,0,9
     #[arg(long, allow_hyphen_values = true, value_parser = lists::of(lists::length))]
     pub lengths: Vec<List<i32>>,
-}
-
-#[derive(Args)]
-#[command(allow_negative_numbers = true)]
-pub struct Sample {
-    #[command(flatten)]
-    pub input: Input,
-    /// 0 is greedy
-    #[arg(long, value_name = "T", default_value_t = 1.0, allow_hyphen_values = true)]
-    pub temperature: f32,
-    /// Keep the best K tokens; 0 and -1 are off
-    #[arg(long, value_name = "K", default_value_t = 0, allow_hyphen_values = true)]
-    pub top_k: i64,
-    /// Keep the fewest best tokens whose probability reaches P; 1 is off
-    #[arg(long, value_name = "P", default_value_t = 1.0, allow_hyphen_values = true)]
-    pub top_p: f32,
-    /// Keep tokens at least M times as probable as the best; 0 is off
-    #[arg(long, value_name = "M", default_value_t = 0.0, allow_hyphen_values = true)]
-    pub min_p: f32,
-    /// The seed of every row, or a list with one for each; -1 is none [default: a random one for
-    /// each row, which is printed]
-    #[arg(long, value_name = "S", allow_hyphen_values = true, value_parser = lists::of(lists::seed))]
-    pub seed: Vec<List<Option<u64>>>,
-    /// Separates draws that share a seed and a position
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub stream: u32,
-    /// The position of the first draw [default: the history's length]
-    #[arg(long, value_name = "N")]
-    pub position: Option<u32>,
-    /// How many tokens to draw from each row, at consecutive positions
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    #[arg(value_parser = value_parser!(u32).range(1..=10_000_000))]
-    pub draws: u32,
-    /// How the filters combine: transformers, vllm, llama-cpp, sglang or fish
-    #[arg(long, value_name = "NAME", default_value = "transformers")]
-    pub order: String,
-    /// The tokens so far, oldest first, such as 1,2,2; any list can be @FILE
-    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
-    pub history: Vec<List<u32>>,
-    /// How many of the history's first tokens are the prompt, which only the repetition penalty sees
-    #[arg(long, value_name = "N")]
-    pub prompt_length: Option<usize>,
-    /// How many of the history's last tokens the penalties see; -1 is all, and 0 is off
-    #[arg(long, value_name = "N", default_value_t = -1, allow_hyphen_values = true)]
-    pub penalty_window: i64,
-    /// Divide a seen token's logit by R if it is positive, or else multiply it; 1 is off
-    #[arg(long, value_name = "R", default_value_t = 1.0, allow_hyphen_values = true)]
-    pub repetition_penalty: f32,
-    /// Subtract F for each time that a token was seen
-    #[arg(long, value_name = "F", default_value_t = 0.0, allow_hyphen_values = true)]
-    pub frequency_penalty: f32,
-    /// Subtract P once from each seen token
-    #[arg(long, value_name = "P", default_value_t = 0.0, allow_hyphen_values = true)]
-    pub presence_penalty: f32,
-    /// Add to tokens' logits, such as 17=-2.5,40=1; -inf bans a token
-    #[arg(long, value_name = "ID=AMOUNT,…", allow_hyphen_values = true, value_parser = lists::of(lists::bias))]
-    pub bias: Vec<List<(u32, f32)>>,
-    /// Allow only these tokens, such as 3,9,27
-    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
-    pub allow: Vec<List<u32>>,
-    /// The tokens that end a text, such as 2,7
-    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
-    pub stop: Vec<List<u32>>,
-    /// Ban the stop tokens until the history has N tokens after --prompt-length
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub min_tokens: usize,
-    /// Draw nothing once the history has N tokens after --prompt-length; -1 is off
-    #[arg(long, value_name = "N", default_value_t = -1, allow_hyphen_values = true)]
-    pub max_tokens: i64,
-    /// Print the N likeliest tokens, up to 256, with their final log-probabilities
-    #[arg(long, value_name = "N")]
-    pub log_probs: Option<usize>,
 }
 
 #[derive(Args)]

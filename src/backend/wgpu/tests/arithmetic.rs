@@ -2,7 +2,6 @@
 
 use std::fmt::Debug;
 
-use super::super::wgpu;
 use super::{PLAIN, any_context};
 use crate::ElementType;
 use crate::exact::cases::{self, Cases};
@@ -13,33 +12,8 @@ fn assert_computes<Case: bytemuck::Pod + Debug>(kernel: &str, cases: Cases<Case>
     let context = any_context();
     let wgsl =
         compose_text(kernel, &Kernel::new(KernelId::TopKSelect, 64), ElementType::F32, PLAIN);
-    let module = context.driver.device.create_shader_module(wgpu::ShaderModuleDescriptor {
-        label: None,
-        source: wgpu::ShaderSource::Wgsl(wgsl.into()),
-    });
-    let pipeline =
-        context.driver.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: None,
-            module: &module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        });
-    let buffer = context.upload(&cases.given).unwrap();
-    let bind_group = context.driver.device.create_bind_group(&wgpu::BindGroupDescriptor {
-        label: None,
-        layout: &pipeline.get_bind_group_layout(0),
-        entries: &[wgpu::BindGroupEntry { binding: 0, resource: buffer.as_entire_binding() }],
-    });
-    let recorded = context.driver.submit(|encoder| {
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&pipeline);
-        pass.set_bind_group(0, &bind_group, &[]);
-        pass.dispatch_workgroups(cases.given.len() as u32 / 64, 1, 1);
-    });
-    recorded.unwrap();
-    cases.assert_results(&context.read(buffer.slice(..)).unwrap());
+    let (given, groups) = (bytemuck::cast_slice(&cases.given), cases.given.len() as u32 / 64);
+    cases.assert_results(&context.driver.run_shader(&wgsl, given, groups).unwrap());
 }
 
 const SAMPLING: &str = "

@@ -191,16 +191,9 @@ fn load_floats<G: Clock>(
             let [queries, kv, sinks, ring, scratch] =
                 given.each_ref().map(|buffer| G::slice(buffer, ..));
             let shape = inputs.shape;
-            attention.bind(&AttentionBuffers {
-                shape,
-                queries,
-                kv,
-                sinks,
-                ring,
-                output,
-                status,
-                scratch,
-            })?
+            let buffers =
+                AttentionBuffers { shape, queries, kv, sinks, ring, output, status, scratch };
+            attention.bind(&buffers)?
         }
     };
     let loaded = Loaded { bound, preparing, output: written, answer_words: words };

@@ -3,13 +3,14 @@
 mod report;
 mod settings;
 
+pub use settings::Flags;
+
 use anyhow::Result;
 use wavepick::{Element, LogProbs, Logits, Picker, Sampling, Shape};
 
 use self::report::RowReport;
 use self::settings::Settings;
 use super::batches;
-use crate::arguments;
 use crate::input::{self, Limits, with_values};
 use crate::output::Output;
 use crate::target::Target;
@@ -19,7 +20,7 @@ const DRAWS_AT_ONCE: usize = 4096;
 /// The most best tokens that a request can ask for.
 const RANKED: usize = 256;
 
-pub fn run(arguments: &arguments::Sample, target: &Target, out: &mut Output) -> Result<()> {
+pub fn run(arguments: &Flags, target: &Target, out: &mut Output) -> Result<()> {
     let settings = Settings::new(arguments)?;
     let limits = Limits {
         columns: &|columns| Picker::cpu().sample(super::no_rows(columns), &[]).map(drop),

@@ -1,11 +1,84 @@
-//! From the flags of `wavepick sample` to its requests.
+//! The flags of `wavepick sample`, and the requests that they make.
 
 use anyhow::{Result, ensure};
+use clap::{Args, value_parser};
 use wavepick::{LogProbs, Sampling};
 
-use crate::arguments;
-use crate::lists::joined;
+use crate::arguments::Input;
+use crate::lists::{self, List, joined};
 use crate::output::note;
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Flags {
+    #[command(flatten)]
+    pub input: Input,
+    /// 0 is greedy
+    #[arg(long, value_name = "T", default_value_t = 1.0, allow_hyphen_values = true)]
+    temperature: f32,
+    /// Keep the best K tokens; 0 and -1 are off
+    #[arg(long, value_name = "K", default_value_t = 0, allow_hyphen_values = true)]
+    top_k: i64,
+    /// Keep the fewest best tokens whose probability reaches P; 1 is off
+    #[arg(long, value_name = "P", default_value_t = 1.0, allow_hyphen_values = true)]
+    top_p: f32,
+    /// Keep tokens at least M times as probable as the best; 0 is off
+    #[arg(long, value_name = "M", default_value_t = 0.0, allow_hyphen_values = true)]
+    min_p: f32,
+    /// The seed of every row, or a list with one for each; -1 is none [default: a random one for
+    /// each row, which is printed]
+    #[arg(long, value_name = "S", allow_hyphen_values = true, value_parser = lists::of(lists::seed))]
+    seed: Vec<List<Option<u64>>>,
+    /// Separates draws that share a seed and a position
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    stream: u32,
+    /// The position of the first draw [default: the history's length]
+    #[arg(long, value_name = "N")]
+    position: Option<u32>,
+    /// How many tokens to draw from each row, at consecutive positions
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u32).range(1..=10_000_000))]
+    draws: u32,
+    /// How the filters combine: transformers, vllm, llama-cpp, sglang or fish
+    #[arg(long, value_name = "NAME", default_value = "transformers")]
+    order: String,
+    /// The tokens so far, oldest first, such as 1,2,2; any list can be @FILE
+    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
+    history: Vec<List<u32>>,
+    /// How many of the history's first tokens are the prompt, which only the repetition penalty sees
+    #[arg(long, value_name = "N")]
+    prompt_length: Option<usize>,
+    /// How many of the history's last tokens the penalties see; -1 is all, and 0 is off
+    #[arg(long, value_name = "N", default_value_t = -1, allow_hyphen_values = true)]
+    penalty_window: i64,
+    /// Divide a seen token's logit by R if it is positive, or else multiply it; 1 is off
+    #[arg(long, value_name = "R", default_value_t = 1.0, allow_hyphen_values = true)]
+    repetition_penalty: f32,
+    /// Subtract F for each time that a token was seen
+    #[arg(long, value_name = "F", default_value_t = 0.0, allow_hyphen_values = true)]
+    frequency_penalty: f32,
+    /// Subtract P once from each seen token
+    #[arg(long, value_name = "P", default_value_t = 0.0, allow_hyphen_values = true)]
+    presence_penalty: f32,
+    /// Add to tokens' logits, such as 17=-2.5,40=1; -inf bans a token
+    #[arg(long, value_name = "ID=AMOUNT,…", allow_hyphen_values = true, value_parser = lists::of(lists::bias))]
+    bias: Vec<List<(u32, f32)>>,
+    /// Allow only these tokens, such as 3,9,27
+    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
+    allow: Vec<List<u32>>,
+    /// The tokens that end a text, such as 2,7
+    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
+    stop: Vec<List<u32>>,
+    /// Ban the stop tokens until the history has N tokens after --prompt-length
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    min_tokens: usize,
+    /// Draw nothing once the history has N tokens after --prompt-length; -1 is off
+    #[arg(long, value_name = "N", default_value_t = -1, allow_hyphen_values = true)]
+    max_tokens: i64,
+    /// Print the N likeliest tokens, up to 256, with their final log-probabilities
+    #[arg(long, value_name = "N")]
+    log_probs: Option<usize>,
+}
 
 pub struct Settings {
     pub draws: usize,
@@ -19,7 +92,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn new(flags: &arguments::Sample) -> Result<Self> {
+    pub fn new(flags: &Flags) -> Result<Self> {
         let unless_minus_one = |name: &str, count: i64, otherwise: usize| {
             ensure!(count >= -1, "{name} is {count}, but must be at least -1");
             Ok(usize::try_from(count).unwrap_or(otherwise))

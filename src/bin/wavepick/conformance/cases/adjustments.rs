@@ -1,18 +1,10 @@
 //! Masks, bias and penalties: alone, together, and on every route.
 
-use fastrand::Rng;
 use wavepick::probe::{MAX_BIAS, MAX_HISTORY};
-use wavepick::{ElementType, LogProbs, NONE, Shape, Status};
 
 use super::random::pick;
-use super::sample_kit::{EveryPath, at, draws, keeps, on_every_path, share_stages};
 use super::sample_paths::{every_route, under_each_promise};
-use super::{ELEMENTS, INF, LONG, NAN, SHORT, Sink, around};
-use crate::conformance::Tier;
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::rows::{self, PATTERNS, Pattern};
-use crate::conformance::settings::{SamplerOptions, Sampling, SlotCapacity};
+use super::*;
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     let add: EveryPath = &mut |make| on_every_path(make, sink);

@@ -1,13 +1,9 @@
 //! Ring attention.
 
-use fastrand::Rng;
-use wavepick::{AttentionShape, NONE, Status};
+use wavepick::AttentionShape;
 
-use super::{INF, NAN, Sink, around};
-use crate::conformance::case::{Case, Operation};
+use super::*;
 use crate::conformance::floats::{AttentionInputs, gaussians};
-use crate::conformance::matrix::Matrix;
-use crate::conformance::{Tier, real_weights};
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     let rng = &mut Rng::with_seed(6);

@@ -1,17 +1,8 @@
 //! Chained decoding: many steps in one submit, with stop tokens and a ring of history.
 
-use fastrand::Rng;
-use wavepick::{ElementType, LogProbs, Status};
-
 use super::adjustments::random_adjustments;
-use super::sample_kit::{EveryPath, at, on_every_path, share_stages};
 use super::sample_paths::every_route;
-use super::{INF, LONG, SHORT, Sink};
-use crate::conformance::Tier;
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::rows::{self, Pattern};
-use crate::conformance::settings::{Promise, Sampling};
+use super::*;
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     const RING: usize = 5;

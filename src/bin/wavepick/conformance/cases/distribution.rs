@@ -1,12 +1,7 @@
 //! Draws against the softmax in f64, by a chi-square test that is sharp enough to refuse a
 //! temperature that is 2% off.
 
-use super::Sink;
-use super::sample_kit::at;
-use crate::conformance::Tier;
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::settings::Sampling;
+use super::*;
 
 const DRAWS: u32 = 40_000;
 const TEMPERATURE: f32 = 0.8;

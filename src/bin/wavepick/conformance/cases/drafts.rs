@@ -1,17 +1,9 @@
 //! Speculative verification, which must give the text of plain decoding.
 
-use fastrand::Rng;
 use wavepick::probe::MAX_DRAFT;
-use wavepick::{LogProbs, NONE, Status};
 
 use super::adjustments::random_masks;
-use super::sample_kit::{EveryPath, at, on_every_path, share_stages};
-use super::{INF, LONG, SHORT, Sink};
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::rows::gaussian;
-use crate::conformance::settings::Sampling;
-use crate::conformance::{Tier, oracle};
+use super::*;
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     stated(&mut |make| on_every_path(make, sink));

@@ -1,14 +1,10 @@
 //! The output head. Every case also checks that each token by itself gets the same bits.
 
-use fastrand::Rng;
 use wavepick::BlockFormat::{self, *};
-use wavepick::{ElementType, Shape, WeightShape, f16};
+use wavepick::{WeightShape, f16};
 
-use super::{Sink, around};
-use crate::conformance::case::{Case, Operation};
+use super::*;
 use crate::conformance::floats::{HeadInputs, Quantised, gaussians};
-use crate::conformance::matrix::Matrix;
-use crate::conformance::{Tier, real_weights};
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     for format in [Q4K, Q5K, Q6K, Q8_0] {

@@ -1,15 +1,8 @@
 //! What follows from a history's length: the position, the least and most tokens, and a full ring.
 
-use wavepick::{LogProbs, NONE, Status};
-
 use super::chains::chained;
 use super::drafts::verified;
-use super::sample_kit::{EveryPath, at, on_every_path, share_stages};
-use super::{INF, LONG, NAN, Sink};
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::settings::Promise;
-use crate::conformance::{Tier, answer::Answer};
+use super::*;
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     let add: EveryPath = &mut |make| on_every_path(make, sink);

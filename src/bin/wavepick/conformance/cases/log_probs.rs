@@ -1,17 +1,8 @@
 //! Log-probabilities of each kind, of the drawn token and of the best.
 
-use fastrand::Rng;
-use wavepick::{ElementType, LogProbs, Order};
-
 use super::adjustments::random_adjustments;
-use super::sample_kit::{EveryPath, at, draws, on_every_path};
 use super::sample_paths::{every_route, under_each_promise};
-use super::{INF, LONG, NAN, SHORT, Sink};
-use crate::conformance::Tier;
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::rows::{self, PATTERNS};
-use crate::conformance::settings::{SamplerOptions, Sampling};
+use super::*;
 
 const KINDS: [LogProbs; 3] = [LogProbs::Raw, LogProbs::Adjusted, LogProbs::Final];
 

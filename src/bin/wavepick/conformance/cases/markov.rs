@@ -1,13 +1,9 @@
 //! The Markov draft.
 
-use fastrand::Rng;
-use wavepick::{BlockFormat, ElementType, NONE, Shape, Status, f16};
+use wavepick::{BlockFormat, f16};
 
-use super::{ELEMENTS, INF, NAN, Sink, around};
-use crate::conformance::case::{Case, Operation};
+use super::*;
 use crate::conformance::floats::{MarkovInputs, gaussians};
-use crate::conformance::matrix::Matrix;
-use crate::conformance::{Tier, real_weights, rows};
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     let rng = &mut Rng::with_seed(5);

@@ -20,10 +20,16 @@ mod sizes;
 mod top_k_faults;
 mod top_k_paths;
 
-use wavepick::ElementType;
+use fastrand::Rng;
+use wavepick::{ElementType, LogProbs, NONE, Order, Shape, Status};
 
-use super::Tier;
-use super::case::Case;
+use super::answer::Answer;
+use super::case::{Case, Operation};
+use super::matrix::{Matrix, worst_bits};
+use super::rows::{self, PATTERNS, Pattern, gaussian};
+use super::settings::{Promise, SamplerOptions, Sampling, Sequences, SlotCapacity, TopK};
+use super::{Tier, oracle, real_logits, real_weights, script::Script};
+use sample_kit::*;
 
 type Sink<'a> = &'a mut dyn FnMut(Case);
 

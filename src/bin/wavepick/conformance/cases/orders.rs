@@ -1,14 +1,7 @@
 //! The four settings of an order, and its presets.
 
-use fastrand::Rng;
-use wavepick::ElementType;
-use wavepick::Order;
-
-use super::sample_kit::{EveryPath, at, draws, keeps, on_every_path};
 use super::sample_paths::{scattered, under_each_promise};
-use super::{LONG, SHORT, Sink};
-use crate::conformance::Tier;
-use crate::conformance::rows::{self, PATTERNS, Pattern};
+use super::*;
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     stated(&mut |make| on_every_path(make, sink));

@@ -1,18 +1,9 @@
 //! Seeded random cases: any shape, layout, range and setting.
 
-use fastrand::Rng;
-use wavepick::{ElementType, LogProbs, NONE};
-
 use super::adjustments::{random_adjustments, random_masks};
 use super::orders::every_order;
-use super::sample_kit::share_stages;
 use super::sample_paths::scattered;
-use super::{ELEMENTS, LONG, SHORT, Sink};
-use crate::conformance::Tier;
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::rows::{self, PATTERNS};
-use crate::conformance::settings::{Sampling, Sequences, TopK};
+use super::*;
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     for seed in 0..if tier == Tier::Full { 600 } else { 40 } {

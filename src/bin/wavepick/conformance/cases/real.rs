@@ -1,16 +1,9 @@
 //! Real logits, whose winners crowd into low token ids, and what `transformers` keeps of them.
 
-use fastrand::Rng;
 use serde_json::Value;
-use wavepick::{ElementType, LogProbs, Shape};
 
-use super::sample_kit::share_stages;
 use super::sample_paths::{every_route, scattered, under_each_promise};
-use super::{LONG, Sink};
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::settings::{Promise, Sampling, TopK};
-use crate::conformance::{Tier, real_logits};
+use super::*;
 
 const TRANSFORMERS: &str = include_str!("../../../../../data/transformers.jsonl");
 

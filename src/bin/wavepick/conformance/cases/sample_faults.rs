@@ -1,15 +1,7 @@
 //! Kinds of fault that have shipped in other libraries' samplers, with their answers.
 
-use wavepick::{ElementType, LogProbs, Shape, Status};
-
-use super::sample_kit::{EveryPath, at, draws, keeps, on_every_path};
-use super::{INF, LONG, NAN, SHORT, Sink};
-use crate::conformance::Tier;
-use crate::conformance::answer::Answer;
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
+use super::*;
 use crate::conformance::oracle::arithmetic;
-use crate::conformance::settings::{SamplerOptions, Sampling};
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     let add: EveryPath = &mut |make| on_every_path(make, sink);

@@ -1,12 +1,8 @@
 //! What the sampler's cases are built from.
 
-use wavepick::Shape;
 use wavepick::probe::MAX_BEST;
 
-use super::{LONG, SHORT, Sink};
-use crate::conformance::case::{Case, Operation};
-use crate::conformance::matrix::{Matrix, worst_bits};
-use crate::conformance::settings::{SamplerOptions, Sampling};
+use super::*;
 
 /// Wide enough that a row without a small top-k takes the sampler's other routes.
 const PAST_SHORTLIST: usize = 300;

@@ -1,17 +1,8 @@
 //! The sampler on every pattern of row with every kind of filter, across its boundaries.
 
-use fastrand::Rng;
 use wavepick::probe::STREAM_THREADS;
-use wavepick::{ElementType, Shape};
 
-use super::sample_kit::{draws, keeps, share_stages};
-use super::{ELEMENTS, LONG, SHORT, Sink, around};
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::rows::{self, PATTERNS, Pattern};
-use crate::conformance::script::Script;
-use crate::conformance::settings::{SamplerOptions, Sampling};
-use crate::conformance::{Tier, oracle};
+use super::*;
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     let rng = &mut Rng::with_seed(2);

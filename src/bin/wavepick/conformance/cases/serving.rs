@@ -1,17 +1,9 @@
 //! Maps from rows to slots, and garbage in the slots or the maps.
 
-use fastrand::Rng;
 use wavepick::probe::{self, slot_constant};
-use wavepick::{ElementType, LogProbs, NONE, Status};
 
 use super::chains::chained;
-use super::sample_kit::{EveryPath, at, draws, on_every_path, share_stages};
-use super::{INF, LONG, NAN, SHORT, Sink};
-use crate::conformance::Tier;
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::rows::{self, Pattern};
-use crate::conformance::settings::{Promise, SamplerOptions, Sampling};
+use super::*;
 
 const PROMISES: [Promise; 3] = [Promise::Nothing, Promise::TopK(256), Promise::NoFilters];
 

@@ -1,16 +1,9 @@
 //! Every size of tile, and of row that a wave or a quad holds. The planner takes those from the largest shape, so small
 //! inputs reach them all.
 
-use fastrand::Rng;
 use wavepick::probe::{LONGEST_QUAD_ROW, QUAD_K, QUAD_ROWS_PER_WINNER, WAVE_K};
-use wavepick::{ElementType, LogProbs};
 
-use super::{ELEMENTS, LONG, Sink, around};
-use crate::conformance::Tier;
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::rows::{self, PATTERNS, Pattern};
-use crate::conformance::settings::{SamplerOptions, Sampling, TopK};
+use super::*;
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     let rng = &mut Rng::with_seed(9);

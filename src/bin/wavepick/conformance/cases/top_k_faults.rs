@@ -1,12 +1,8 @@
 //! Kinds of fault that have shipped in other libraries' top-k and argmax, with their answers.
 
-use wavepick::{ElementType, LogSumExp, NONE, Shape};
+use wavepick::LogSumExp;
 
-use super::{ELEMENTS, INF, LONG, NAN, Sink, around};
-use crate::conformance::Tier;
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::settings::{Sequences, TopK};
+use super::*;
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     // A fault may hide in one path only, so each case is also prepared as a long row.

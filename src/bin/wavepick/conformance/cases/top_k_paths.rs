@@ -1,19 +1,12 @@
 //! Top-k on every pattern of row, across the boundaries of tiles, paths and bindings.
 
-use fastrand::Rng;
 use wavepick::probe::{
     CHUNK, COLUMNS_PER_WINNER, COUNTING_MAX, LARGEST_WORKGROUP_K, LEAST_SAMPLED_K,
     LONGEST_FOR_CHUNKS, MOST_STREAM_GROUPS, SAMPLED_WINNERS, SHORT_ROW, SHORTEST_SAMPLED_ROW,
     SMALL_K, SORT_BLOCK,
 };
-use wavepick::{ElementType, Shape};
 
-use super::{ELEMENTS, LONG, Sink, around};
-use crate::conformance::Tier;
-use crate::conformance::case::Case;
-use crate::conformance::matrix::Matrix;
-use crate::conformance::rows::{self, PATTERNS, Pattern};
-use crate::conformance::settings::{Sequences, TopK};
+use super::*;
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     let rng = &mut Rng::with_seed(1);
