@@ -17,8 +17,8 @@ pub mod hip {
 
 /// For a test to hold to the oracle's own.
 pub mod exact {
-    pub use crate::exact::{mass::mass, mass::min_p_reach, noise::gumbel};
-    use crate::exact::{noise::Noise, score::Scale};
+    use crate::exact::{gumbel::Noise, score::Scale};
+    pub use crate::exact::{gumbel::gumbel, mass::mass, mass::min_p_distance};
 
     pub fn word(seed: u64, stream: u32, position: u32, token: u32) -> u32 {
         Noise { seed, stream, position }.word(token)

@@ -1,6 +1,6 @@
 // The softmax of ATTENTION_TILE queries' scores, and its mix of the ring's rows in some of the
 // columns. 32 lanes find each query's largest score, and then stage its weights, four each at a
-// time. A team takes four columns, and its members share the rows.
+// time. A logical warp takes four columns, and its lanes share the rows.
 //
 // It reads only the scores that `draft/attention_score` wrote. A query or a column past the end is
 // read as the last one and not written, and a row past the count has no weight.
@@ -8,12 +8,12 @@
 #include "../lib/base/key.h"
 #include "../lib/matvec/kv_ring.h"
 
-constexpr u32 MIX_READERS = 2 * LANE_ROW, MIX_TEAMS = MATVEC_THREADS / MIX_LANES;
+constexpr u32 MIX_READERS = 2 * LANE_ROW, MIX_WARPS = MATVEC_THREADS / MIX_LANES;
 static_assert(MIX_READERS * ATTENTION_TILE == MATVEC_THREADS);
 
 // Joins the values of a query's readers. Joining with 0 must change nothing.
 template <class Join> DEVICE u32 across_readers(u32 value, Join join) {
-    u32 through = through_row(value, join), last = lane_index() | (MIX_READERS - 1);
+    u32 through = scan_row(value, join), last = lane_index() | (MIX_READERS - 1);
     return join(shuffle(through, last - LANE_ROW), shuffle(through, last));
 }
 
@@ -41,7 +41,7 @@ DEVICE void draft_attention_mix(const Arguments& args) {
     top = float_of(key_float(
         across_readers(key_of(bits_of(top)), [](u32 a, u32 b) { return greater(a, b); })));
 
-    u32 member = thread / MIX_TEAMS, column = group_x() * MIX_TEAMS + thread % MIX_TEAMS;
+    u32 lane = thread / MIX_WARPS, column = group_x() * MIX_WARPS + thread % MIX_WARPS;
     float total = reader == 0 ? softmax_weight(sink, top) : 0;
     Sums<ATTENTION_TILE> sums;
     for (u32 first = 0; first < ring.count; first += 4 * MIX_READERS) {
@@ -52,7 +52,7 @@ DEVICE void draft_attention_mix(const Arguments& args) {
         barrier();
         weights[thread / MIX_READERS][reader] = four;
         barrier();
-        for (u32 quad = member; quad < MIX_READERS && first + 4 * quad < ring.count;
+        for (u32 quad = lane; quad < MIX_READERS && first + 4 * quad < ring.count;
             quad += MIX_LANES) {
             Floats columns[4];
             UNROLL(row, 4) {
@@ -74,13 +74,13 @@ DEVICE void draft_attention_mix(const Arguments& args) {
     if (thread == 0 && group_x() == 0 && group_y() == 0) {
         *args.status = ring.count == 0 ? STATUS_BAD_RING : 0;
     }
-    u32 query = first_query + member;
-    if (member >= ATTENTION_TILE || query >= params.part_rows || column >= ring.quads) return;
+    u32 query = first_query + lane;
+    if (lane >= ATTENTION_TILE || query >= params.part_rows || column >= ring.quads) return;
     Floats mixed = {};
     UNROLL(other, MIX_LANES) {
-        Floats part = parts[member][other * MIX_TEAMS + thread % MIX_TEAMS];
+        Floats part = parts[lane][other * MIX_WARPS + thread % MIX_WARPS];
         UNROLL(i, 4) mixed.at[i] += part.at[i];
     }
-    UNROLL(i, 4) mixed.at[i] /= totals[member];
+    UNROLL(i, 4) mixed.at[i] /= totals[lane];
     reinterpret_cast<Floats*>(args.output)[query * ring.quads + column] = mixed;
 }

@@ -1,5 +1,5 @@
-// The scores of ATTENTION_TILE queries. A team takes four rows of the ring, and its members share
-// the width. The grid is fixed, so workgroups stride over as many rows as the count has.
+// The scores of ATTENTION_TILE queries. A logical warp takes four rows of the ring, and its lanes
+// share the width. The grid is fixed, so workgroups stride over as many rows as the count has.
 //
 // A query or a row past the end is read as the last one. A query's scratch holds the largest count,
 // rounded up to four.
@@ -9,12 +9,12 @@
 DEVICE void draft_attention_score(const Arguments& args) {
     constexpr u32 ROWS = 4 * MATVEC_THREADS / SCORE_LANES;
     Ring ring(args);
-    u32 member = thread_index() % SCORE_LANES, first_query = group_y() * ATTENTION_TILE;
+    u32 lane = thread_index() % SCORE_LANES, first_query = group_y() * ATTENTION_TILE;
     u32 queries = args.params.part_rows;
     for (u32 first = group_x() * ROWS; first < ring.count; first += args.constants.stripes * ROWS) {
         u32 row = first + thread_index() / SCORE_LANES * 4;
         Sums<ATTENTION_TILE> sums;
-        for (u32 quad = member; quad < ring.quads; quad += SCORE_LANES) {
+        for (u32 quad = lane; quad < ring.quads; quad += SCORE_LANES) {
             Floats keys[4];
             UNROLL(i, 4) keys[i] = ring.row(row + i)[quad];
             UNROLL(own, ATTENTION_TILE) {
@@ -24,7 +24,7 @@ DEVICE void draft_attention_score(const Arguments& args) {
             }
         }
         sums.total<SCORE_LANES>();
-        if (member != SCORE_LANES - 1 || row >= ring.count) continue;
+        if (lane != SCORE_LANES - 1 || row >= ring.count) continue;
         UNROLL(own, ATTENTION_TILE) {
             UNROLL(i, 4) sums.token[own].at[i] *= float_of(args.params.score_scale);
             if (first_query + own < queries)

@@ -13,7 +13,7 @@ DEVICE void draft_markov_pick(const Arguments& args) {
     u32 token = *args.first_token;
     bool is_valid = token < params.embedding_rows;
     if (params.round > 0) {
-        const u64* winners = reinterpret_cast<const u64*>(args.scratch + params.list_offset);
+        const u64* winners = reinterpret_cast<const u64*>(args.scratch + params.candidates_offset);
         u32 tiles = divide_up(params.columns, args.constants.tile_values);
         u64 best = 0;
         for (u32 tile = group.thread; tile < tiles; tile += STREAM_THREADS) {

@@ -21,22 +21,22 @@ DEVICE float draft_logit(const Arguments& args, u32 column) {
 DEVICE void draft_markov_score(const Arguments& args) {
     using Markov = Product<8, MARKOV_LANES, 1>;
     static_assert(Markov::WORDS == MARKOV_WORDS);
-    u32 columns = args.params.columns, member = thread_index() % MARKOV_LANES;
+    u32 columns = args.params.columns, lane = thread_index() % MARKOV_LANES;
     u32 last_tile = (columns - 1) / Markov::ROWS;
     u32 tile = args.params.round % 2 == 1 ? last_tile - group_x() : group_x();
     u32 first = tile * Markov::ROWS + thread_index() / MARKOV_LANES * 4;
-    // Each team's first four members take a column each.
-    float logit = draft_logit(args, lesser(first + member % 4, columns - 1));
+    // Each logical warp's first four lanes take a column each.
+    float logit = draft_logit(args, lesser(first + lane % 4, columns - 1));
     Sums<1> products = Markov::run(
         args, first, columns, [&](u32) { return reinterpret_cast<const Floats*>(args.scratch); });
     float product = 0;
     UNROLL(i, 4) {
         u32 bits = shuffle(bits_of(products.token[0].at[i]), lane_index() | (MARKOV_LANES - 1));
-        if (member == i) product = float_of(bits);
+        if (lane == i) product = float_of(bits);
     }
     // Inverted, the lowest column is the largest.
-    u64 own = u64(key_of(bits_of(logit + product))) << 32 | ~(first + member);
-    u64 best = Workgroup(MATVEC_THREADS).max(member < 4 && first + member < columns ? own : 0);
-    u64* winners = reinterpret_cast<u64*>(args.scratch + args.params.list_offset);
+    u64 own = u64(key_of(bits_of(logit + product))) << 32 | ~(first + lane);
+    u64 best = Workgroup(MATVEC_THREADS).max(lane < 4 && first + lane < columns ? own : 0);
+    u64* winners = reinterpret_cast<u64*>(args.scratch + args.params.candidates_offset);
     if (thread_index() == 0) winners[tile] = best;
 }

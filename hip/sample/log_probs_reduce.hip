@@ -1,18 +1,18 @@
-// For log-probabilities: writes a tile's run maxima, and the sum of its tokens' weights relative
-// to its best key. That sum is at most the tile's size, and scratch has room for whole tiles.
+// For log-probabilities: writes a tile's chunk maxima, and the sum of its exponentials relative to
+// its best key. That sum is at most the tile's size, and scratch has room for whole tiles.
 
-#include "../lib/load/tile.h"
 #include "../lib/sample/log_probs.h"
+#include "../lib/select/chunk_max.h"
 
 template <u32 OCTETS> DEVICE void sample_log_probs_reduce(const Arguments& args) {
     Workgroup group(STREAM_THREADS);
-    Report report{Request(args)};
-    if (!report.is_wanted || !is_in_row<OCTETS>(group, group_x(), report.row)) return;
-    Places<OCTETS> places = tile_places<OCTETS>(group, group_x());
-    Keys<OCTETS> keys = report.row.load(places);
-    write_run_maxima(report.row.scratch + args.params.list_offset, places, keys);
-    Weights weights = weigh_tile(group, report.scale, keys, [&](u32 step, u32 i) {
-        return report.prefix.holds(keys.octet[step][i], 8 * places.octet[step] + i);
+    Distribution distribution{Request(args)};
+    if (!distribution.is_wanted || !is_in_row<OCTETS>(group, group_x(), distribution.row)) return;
+    Octets<OCTETS> places = tile_octets<OCTETS>(group, group_x());
+    Keys<OCTETS> keys = distribution.row.load(places);
+    write_chunk_maxima(chunk_maxima(args, distribution.row), places, keys);
+    ExpSum total = tile_exp_sum(group, distribution.scale, keys, [&](u32 step, u32 i) {
+        return distribution.cutoff.keeps(keys.octet[step][i], 8 * places.octet[step] + i);
     });
-    if (group.thread == 0) store_weights(tile_record(report.row, group_x()), weights);
+    if (group.thread == 0) store_exp_sum(tile_partial(distribution.row, group_x()), total);
 }

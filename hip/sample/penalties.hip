@@ -1,9 +1,9 @@
-// Applies a row's bias and penalties, a tile a workgroup. See `penalties.h` for the method and its
-// bounds.
+// Applies a row's bias and penalties, a tile a workgroup. The library's file of this name has the
+// method and its bounds.
 
 #include "../lib/sample/penalties.h"
 
 DEVICE void sample_penalties(const Arguments& args) {
     Request request(args);
-    if (group_x() * PATCH_TILE < request.row.length) patch_tile(request, group_x());
+    if (group_x() * PENALTY_TILE < request.row.length) adjust_tile(request, group_x());
 }

@@ -1,12 +1,11 @@
-// One workgroup a row ends its draw. A row with a small top-k is drawn here. Any other races here
-// if it is short, and otherwise only merges its tiles' standings.
+// One workgroup a row ends its draw. A row with a small top-k is drawn here. Any other gets its
+// Gumbel-max here if it is short, and otherwise only merges its tiles' draws.
 //
-// The bounds are those of `workgroup_select.h` and `request.h`.
+// The bounds are those of `select/workgroup_select` and `sample/request`.
 
 #include "../lib/sample/finalize.h"
 #include "../lib/sample/gumbel_max.h"
 #include "../lib/sample/small_k.h"
-#include "../lib/sample/summary.h"
 
 template <bool CHUNKED> DEVICE void sample_select(const Arguments& args) {
     Workgroup group(SAMPLER_THREADS);
@@ -18,24 +17,24 @@ template <bool CHUNKED> DEVICE void sample_select(const Arguments& args) {
         return refuse_row(refused, refused.refusal());
     }
 
-    Standing standing = {};
-    if (route == Route::SHORTLIST) {
-        standing = draw_from_shortlist<CHUNKED>(group, request.reopened());
-        standing.tally += summary.second * NAN_TALLY;
+    Draw draw = {};
+    if (route == Route::SMALL_K) {
+        draw = draw_from_small_k<CHUNKED>(group, request.reopened());
+        draw.count += summary.second * SAW_NAN;
     } else if constexpr (CHUNKED) {
-        standing = own_tile_standings(group, request.reopened());
+        draw = own_tile_draws(group, request.reopened());
     } else {
-        Request racing = request.reopened();
-        Prefix prefix = Prefix::whole_row();
-        if (racing.args.constants.has_cutoff) {
-            prefix = prefix_record(racing.row);
-        } else if (racing.args.constants.log_probs && group.thread == 0) {
-            prefix_record(racing.row) = prefix;
+        Request reopened = request.reopened();
+        Cutoff cutoff = Cutoff::keep_all();
+        if (reopened.args.constants.has_cutoff) {
+            cutoff = stored_cutoff(reopened.row);
+        } else if (reopened.args.constants.log_probs && group.thread == 0) {
+            stored_cutoff(reopened.row) = cutoff;
         }
         KEEP_ROLLED
-        for (u32 tile = 0; is_in_row<1>(group, tile, racing.row); tile++) {
-            standing.merge(race_tile<1>(group, racing, tile, prefix));
+        for (u32 tile = 0; is_in_row<1>(group, tile, reopened.row); tile++) {
+            draw.merge(draw_from_tile<1>(group, reopened, tile, cutoff));
         }
     }
-    settle_row(group, request.reopened(), standing);
+    finalize_row(group, request.reopened(), draw);
 }

@@ -20,7 +20,7 @@ DEVICE void blank_rows(const Arguments& args, u32 first, u32 end, u32 status) {
     if (first + thread_index() < end) write_draw(args, first + thread_index(), {NONE, status}, 0);
     if (args.params.log_probs_at == NONE) return;
     KEEP_ROLLED
-    for (u32 blank = first; blank < end; blank++) write_report(args, blank, NONE, {});
+    for (u32 blank = first; blank < end; blank++) write_log_probs(args, blank, NONE, {});
 }
 
 DEVICE void sample_verify(const Arguments& args) {
@@ -45,7 +45,7 @@ DEVICE void sample_verify(const Arguments& args) {
     u32 own = first + group.thread;
     bool matches = false;
     if (own + 1 < end) {
-        Drawn drawn = read_draw(args, own);
+        Result drawn = read_draw(args, own);
         matches = !drawn.is_last() && drawn.token != NONE && drawn.token == args.drafts[own];
     }
     u32 last = ~group.max(matches ? 0 : ~own);
@@ -54,7 +54,7 @@ DEVICE void sample_verify(const Arguments& args) {
     if (!args.params.chains || group.thread != 0) return;
     KEEP_ROLLED
     for (u32 step = first; step <= last; step++) {
-        Drawn drawn = read_draw(args, step);
+        Result drawn = read_draw(args, step);
         if (drawn.is_new()) slot.append(drawn.token, drawn.stops());
     }
 }

@@ -8,7 +8,7 @@
 
 template <u32 OCTETS>
 DEVICE void reduce_tile(const Arguments& args, Workgroup& group, const Row& row, u32 tile) {
-    Places<OCTETS> places = tile_places<OCTETS>(group, tile);
+    Octets<OCTETS> places = tile_octets<OCTETS>(group, tile);
     Keys<OCTETS> keys = row.load(places);
     u32 own = keys.max(), top = wave_max(own);
     // Inverted, the lowest column is the largest, and 0 stands for NONE.
@@ -33,7 +33,7 @@ template <u32 OCTETS> DEVICE void top_k_argmax_reduce(const Arguments& args) {
     Row row = open_range(args, group_y());
     KEEP_ROLLED
     for (u32 tile = group_x(); tile == 0 || is_in_row<OCTETS>(group, tile, row);
-        tile += groups_across(args)) {
+        tile += grid_stride(args)) {
         reduce_tile<OCTETS>(args, group, row, tile);
     }
 }

@@ -3,8 +3,8 @@
 // best of those, and the quad reads it again, two keys a lane, for the winner and the octet's next
 // best.
 //
-// A row has at most OCTETS runs, and no column past its end is read. A row past the batch's is read
-// as the last one, and writes nothing.
+// A row has at most OCTETS chunks, and no column past its end is read. A row past the batch's is
+// read as the last one, and writes nothing.
 
 #include "../lib/select/output.h"
 #include "../lib/workgroup/subgroup.h"
@@ -20,8 +20,8 @@ template <u32 OCTETS> DEVICE void top_k_quad(const Arguments& args) {
     // Left to itself, clang would put the maxima off and hold every key until then.
     u32 best_left[OCTETS];
     UNROLL(batch, OCTETS / MAX_OCTETS) {
-        Keys<MAX_OCTETS> keys = row.load(spaced<MAX_OCTETS>(4 * MAX_OCTETS * batch + member, 4));
-        UNROLL(i, MAX_OCTETS) best_left[MAX_OCTETS * batch + i] = own_afresh(keys.max_of(i));
+        Keys<MAX_OCTETS> keys = row.load(strided<MAX_OCTETS>(4 * MAX_OCTETS * batch + member, 4));
+        UNROLL(i, MAX_OCTETS) best_left[MAX_OCTETS * batch + i] = opaque_vector(keys.max_of(i));
     }
 
     // The last winner. Only what ranks after it is left.

@@ -4,6 +4,6 @@
 #include "../lib/select/device_select.h"
 
 DEVICE void top_k_radix_clear(const Arguments& args) {
-    Radix radix = {args};
-    UNROLL(round, KEY_BYTES) radix.histogram(round)[thread_index()] = 0;
+    DeviceSelect select = {args};
+    UNROLL(round, KEY_BYTES) select.histogram(round)[thread_index()] = 0;
 }

@@ -6,11 +6,11 @@
 #include "../lib/select/device_select.h"
 
 DEVICE void top_k_radix_count(const Arguments& args) {
-    Radix radix = {args};
-    if (!radix.has_tile()) return;
-    Cut cut = radix.final_cut();
-    radix.for_own_tiles([&](u32 tile) {
-        u32 counts = radix.group.sum(radix.mark_tile(tile, cut).packed_counts());
-        if (thread_index() == 0) radix.tile_counts()[tile] = Counts{}.plus(counts);
+    DeviceSelect select = {args};
+    if (!select.has_tile()) return;
+    Threshold threshold = select.final_threshold();
+    select.for_own_tiles([&](u32 tile) {
+        u32 counts = select.group.sum(select.flag_tile(tile, threshold).packed_counts());
+        if (thread_index() == 0) select.tile_counts()[tile] = Counts{}.plus(counts);
     });
 }

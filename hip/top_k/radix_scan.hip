@@ -4,15 +4,15 @@
 #include "../lib/select/device_select.h"
 
 DEVICE void top_k_radix_scan(const Arguments& args) {
-    Radix radix = {args};
-    u32 tiles = divide_up(radix.row.length, LARGEST_TILE);
+    DeviceSelect select = {args};
+    u32 tiles = divide_up(select.row.length, LARGEST_TILE);
     Counts earlier = {};
     for (u32 first = 0; first < tiles; first += STREAM_THREADS) {
         u32 tile = first + thread_index();
-        Counts own = tile < tiles ? radix.tile_counts()[tile] : Counts{};
-        Scan<u32> above = radix.group.scan(own.above), equal = radix.group.scan(own.equal);
+        Counts own = tile < tiles ? select.tile_counts()[tile] : Counts{};
+        Scan<u32> above = select.group.scan(own.above), equal = select.group.scan(own.equal);
         if (tile < tiles) {
-            radix.tile_counts()[tile] = {
+            select.tile_counts()[tile] = {
                 earlier.above + above.before, earlier.equal + equal.before};
         }
         earlier = {earlier.above + above.total, earlier.equal + equal.total};

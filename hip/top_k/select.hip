@@ -1,9 +1,9 @@
-// One workgroup a row finds the best k through a shortlist, orders them, and writes all k slots.
+// One workgroup a row finds candidates, orders the best k of them, and writes all k slots.
 //
-// The list never grows past its capacity: see `workgroup_select.h`.
+// They never grow past their capacity: see `select/workgroup_select`.
 
 #include "../lib/select/output.h"
-#include "../lib/select/workgroup_select.h"
+#include "../lib/select/rank.h"
 
 template <bool CHUNKED, u32 SPAN = NATIVE_VALUE_SPAN, bool ONE_ROUND = false>
 DEVICE void top_k_select(const Arguments& args) {
@@ -16,13 +16,13 @@ DEVICE void top_k_select(const Arguments& args) {
     }
     if (k == 0) return;
 
-    Shortlist shortlist = {args, group, row, k, args.constants.rank_by_counting};
-    const List& list = shortlist.list;
+    WorkgroupSelect select = {args, group, row, k, args.constants.rank_by_counting};
+    const Candidates& list = select.list;
     auto write = [&](u32 entry, u32 slot) { write_entry(args, row, slot, list.columns[entry]); };
-    Ends ends = {KEY_PADDING};
-    u32 count = shortlist.fill<CHUNKED, true, SPAN, ONE_ROUND>(ends);
-    if (args.constants.rank_by_counting) return shortlist.rank(count, ends, write);
-    if (count > k) shortlist.trim(ends.across(group), count);
+    MinMax ends = {KEY_PADDING};
+    u32 count = select.fill<CHUNKED, true, SPAN, ONE_ROUND>(ends);
+    if (args.constants.rank_by_counting) return rank_candidates(select, count, ends, write);
+    if (count > k) select.trim(ends.across(group), count);
     barrier();
     if (args.constants.rank_by_sorting) list.sort(group, k);
     KEEP_ROLLED

@@ -1,8 +1,8 @@
 // One wave a row, for short rows. It holds the row in registers, and selects a bit at a time by
 // ballots: first among its lanes' maxima, and among all its keys only if that leaves too many.
 //
-// The row has at most OCTETS octets a lane. A cut lists at most WAVE_K entries, which is the room
-// in the wave's list.
+// The row has at most OCTETS octets a lane. A threshold lists at most WAVE_K entries, which is the
+// room in the wave's list.
 
 #include "../lib/select/output.h"
 #include "../lib/workgroup/compact.h"
@@ -19,8 +19,9 @@ template <class Count> DEVICE u32 select_by_bits(u32 k, Count count_reaching) {
     return bar;
 }
 
-// A cut that passes from k to `enough` keys.
-template <u32 OCTETS> DEVICE Cut cut_in_wave(const Keys<OCTETS>& keys, u32 k, u32 enough) {
+// A threshold that passes from k to `enough` keys.
+template <u32 OCTETS>
+DEVICE Threshold threshold_in_wave(const Keys<OCTETS>& keys, u32 k, u32 enough) {
     auto count_keys = [&](u32 bar) {
         u32 own = 0;
         UNROLL(step, OCTETS)
@@ -49,16 +50,16 @@ template <u32 OCTETS> DEVICE void top_k_wave(const Arguments& args) {
     if (k == 0) return;
 
     bool ranks = args.constants.rank_by_counting;
-    Keys<OCTETS> keys = row.load(wave_places<OCTETS>(0));
-    Cut cut = cut_in_wave(keys, k, ranks ? WAVE_K : k);
-    Marks marks = mark(keys, cut);
-    u32 through = wave_sum_through(marks.packed_counts());
-    Counts before = Counts{}.plus(through - marks.packed_counts());
-    u32 count = Counts{}.plus(broadcast(through, WAVE - 1)).chosen(cut);
+    Keys<OCTETS> keys = row.load(wave_octets<OCTETS>(0));
+    Threshold threshold = threshold_in_wave(keys, k, ranks ? WAVE_K : k);
+    Flags flags = flag_keys(keys, threshold);
+    u32 through = wave_inclusive_sum(flags.packed_counts());
+    Counts before = Counts{}.plus(through - flags.packed_counts());
+    u32 count = Counts{}.plus(broadcast(through, WAVE - 1)).selected(threshold);
     // An entry is its key and its inverted column, so no two are equal.
     u64* list = lists[wave];
-    u32 slot = before.chosen(cut);
-    for (u32 bits = marks.chosen(cut, before); bits != 0; bits &= bits - 1) {
+    u32 slot = before.selected(threshold);
+    for (u32 bits = flags.selected(threshold, before); bits != 0; bits &= bits - 1) {
         u32 column = 8 * OCTETS * lane + lowest_bit(bits);
         list[slot++] = u64(row.key(column)) << 32 | ~column;
     }

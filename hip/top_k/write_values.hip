@@ -4,7 +4,7 @@
 #include "../lib/select/device_select.h"
 
 DEVICE void top_k_write_values(const Arguments& args) {
-    Radix radix = {args};
+    DeviceSelect radix = {args};
     u32 end = lesser((group_x() + 1) * SORT_BLOCK, args.params.k);
     for (u32 slot = group_x() * SORT_BLOCK + thread_index(); slot < end; slot += STREAM_THREADS) {
         if (slot < radix.winner_count) {

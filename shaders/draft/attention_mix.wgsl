@@ -1,9 +1,9 @@
-// The softmax of TOKEN_TILE queries' scores, and its mix of the ring's rows in 4 × WARPS columns. READERS
-// threads find each query's largest score, and then stage its weights, four each at a time. A team
-// takes four columns, and its members share the rows.
+// The softmax of TOKEN_TILE queries' scores, and its mix of the ring's rows in 4 × WARPS columns.
+// READERS threads find each query's largest score, and then stage its weights, four each at a time.
+// A logical warp takes four columns, and its lanes share the rows.
 //
-// It reads only the scores that `draft/attention_score` wrote. A query or a column past the end is read
-// as the last one and not written, and a row past the count has no weight.
+// It reads only the scores that `draft/attention_score` wrote. A query or a column past the end is
+// read as the last one and not written, and a row past the count has no weight.
 
 #import matvec/logical_warp
 #import matvec/kv_ring
@@ -42,9 +42,10 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     top = max(top, parts[thread - reader + i]);
 #endunroll
 
-    let member = thread / WARPS;
+    let lane = thread / WARPS;
     let column = group.x * WARPS + thread % WARPS;
     var total = select(0.0, weights_of(vec4(sink), top).x, reader == 0u);
+    var sums = Sums();
     for (var first = 0u; first < rows.count; first += 4u * READERS) {
         let own_rows = first + 4u * reader + vec4(0u, 1u, 2u, 3u);
         let weights = weights_of(scratch[scores + min(own_rows.x, rows.count - 1u) / 4u], top);
@@ -53,7 +54,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         workgroupBarrier();
         staged[thread] = kept;
         workgroupBarrier();
-        for (var quad = member; quad < READERS && first + 4u * quad < rows.count; quad += WARP_LANES) {
+        for (var quad = lane; quad < READERS && first + 4u * quad < rows.count;
+            quad += WARP_LANES) {
             let starts = row_starts(rows, first + 4u * quad);
             let values = load_rows(starts + min(column, params.width / 4u - 1u));
 #unroll i TOKEN_TILE
@@ -63,13 +65,13 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
     workgroupBarrier();
     parts[thread] = total;
-    let mixed = team_totals(thread, thread % WARPS, member);
+    let mixed = warp_sums(sums, thread, thread % WARPS, lane);
 
-    let query = group.y * TOKEN_TILE + member;
-    if (member < TOKEN_TILE && query < params.part_rows && 4u * column < params.width) {
+    let query = group.y * TOKEN_TILE + lane;
+    if (lane < TOKEN_TILE && query < params.part_rows && 4u * column < params.width) {
         total = 0.0;
 #unroll i READERS
-        total += parts[member * READERS + i];
+        total += parts[lane * READERS + i];
 #endunroll
         output[params.output_at + query * (params.width / 4u) + column] = mixed / total;
     }

@@ -1,15 +1,15 @@
 // One workgroup takes the token before a draft step, and puts its embedding in scratch. In round 0
-// that is the caller's first token. Later it is the best of the tiles that `draft/markov_score` wrote.
+// that is the caller's first token. Later it is the best of the tiles that `draft/markov_score`
+// wrote.
 //
 // A first token outside the embeddings makes every token NONE, and token 0 stands in for it.
 
-#import base/params
 #import workgroup/reduce_scan
 
 fn best_of_tiles() -> u32 {
     var best = vec2(0u);
     for (var tile = thread; tile * TILE_VALUES < params.columns; tile += THREADS) {
-        let winner = scratch[(params.scratch_at + params.list_offset) / 4u + tile].xy;
+        let winner = scratch[(params.scratch_at + params.candidates_offset) / 4u + tile].xy;
         best = select(best, winner, winner.x > best.x);
     }
     let top = workgroup_max(best.x);
@@ -23,7 +23,7 @@ fn embedding_half(at: u32) -> u32 {
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    enter(invocation);
+    read_builtins(invocation);
     start_workgroup();
     var token = first_token[params.first_token_at];
     let is_valid = token < params.embedding_rows;

@@ -5,14 +5,11 @@
 // A column past the row is read as the last one and ranks as padding. Scratch has room for every
 // tile of the largest vocabulary.
 
-#import matvec/product
+#import base/fixed
 #import base/key
+#import matvec/product
 
-var<workgroup> team_winners: array<vec2<u32>, WARPS>;
-
-fn vector_quad(token: u32, quad: u32) -> vec4<f32> {
-    return bitcast<vec4<f32>>(scratch[params.scratch_at / 4u + quad]);
-}
+var<workgroup> warp_winners: array<vec2<u32>, WARPS>;
 
 // The f32 bits of this step's logits.
 fn load_logits(columns: vec4<u32>) -> vec4<u32> {
@@ -35,7 +32,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     if (thread < WARPS) {
         bits = load_logits(columns);
     }
-    let products = product(thread, tile * 4u * WARPS, params.columns);
+    let products = product(thread, 0u, tile * 4u * WARPS, params.columns);
     if (thread < WARPS) {
         // WGSL's floats need not carry an infinity or a NaN, so those keep their bits.
         let is_finite = (bits & vec4(INFINITY_BITS)) != vec4(INFINITY_BITS);
@@ -46,14 +43,14 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         let wins = columns[i] < params.columns && keys[i] > best.x;
         best = select(best, vec2(keys[i], columns[i]), wins);
 #endunroll
-        team_winners[thread] = best;
+        warp_winners[thread] = best;
     }
     workgroupBarrier();
     if (thread == 0u) {
-        var best = team_winners[0];
-        for (var team = 1u; team < WARPS; team++) {
-            best = select(best, team_winners[team], team_winners[team].x > best.x);
+        var best = warp_winners[0];
+        for (var warp = 1u; warp < WARPS; warp++) {
+            best = select(best, warp_winners[warp], warp_winners[warp].x > best.x);
         }
-        scratch[(params.scratch_at + params.list_offset) / 4u + tile] = vec4(best, 0u, 0u);
+        scratch[(params.scratch_at + params.candidates_offset) / 4u + tile] = vec4(best, 0u, 0u);
     }
 }

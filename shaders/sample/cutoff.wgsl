@@ -1,30 +1,33 @@
-// One workgroup finds where a row's kept prefix ends, and leaves that in scratch for the race.
+// One workgroup finds a row's cutoff, and leaves it in scratch for Gumbel-max.
 //
-// The bounds are those of `cutoff.wgsl`, `cutoff_refine.wgsl` and `request.wgsl`.
+// The bounds are those of `softmax/cutoff`, `softmax/cutoff_refine` and `sample/request`.
 
 #import softmax/cutoff
-#import base/scratch
+#import sample/partials
+#import sample/request
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
     start_workgroup();
-    open_route();
+    let request = open_request(row);
+    let route = route_of(request);
 #if CHUNKED
-    let records = own_tile_records();
+    let partials = own_partials(row);
 #endif
-    if (route < ROUTE_PREFIX) {
+    if (route < ROUTE_CUTOFF) {
         return;
     }
-    var prefix = WHOLE_ROW;
-    if (route == ROUTE_PREFIX) {
+    var cutoff = KEEP_ALL;
+    if (route == ROUTE_CUTOFF) {
 #if CHUNKED
-        prefix = find_prefix(max(records[0].x, records[1].x));
+        cutoff = find_cutoff(row, request.filters, max(partials[0].x, partials[1].x));
 #else
-        prefix = find_prefix(own_summary().x);
+        cutoff = find_cutoff(row, request.filters, own_summary(row).x);
 #endif
     }
     if (thread == 0u) {
-        scratch[prefix_record()] = vec4(prefix.key, prefix.end_column, 0u, 0u);
+        store_cutoff(row, cutoff);
     }
 }

@@ -1,21 +1,21 @@
-// Without filters, one workgroup a row merges its tiles' standings into the result. A row has at
-// most 512 tiles, so the tally has room for a NaN from each.
+// Without filters, one workgroup a row merges its tiles' draws into the result. A row has at most
+// 512 tiles, so the count has room for a NaN from each.
 
 #import sample/finalize
-#import sample/route
 #import sample/partials
-#import base/scratch
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
     start_workgroup();
-    open_route();
-    let records = own_tile_records();
-    let standing = merge_standings(records[0], records[1]);
-    if (route >= ROUTE_PREFIX) {
-        settle_row(standing);
+    let request = open_request(row);
+    let route = route_of(request);
+    let partials = own_partials(row);
+    let draw = merge_draws(partials[0], partials[1]);
+    if (route >= ROUTE_CUTOFF) {
+        finalize_row(request, draw);
     } else {
-        refuse_row();
+        refuse_row(request);
     }
 }

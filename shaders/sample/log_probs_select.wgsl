@@ -1,17 +1,15 @@
-// One workgroup a row merges its tiles' sums, ranks its best tokens, and writes the
-// log-probabilities. It writes all of the row's report, and asks for no more best tokens than the
-// row and the results hold.
+// One workgroup a row merges its tiles' sums, ranks its best tokens, and writes all of the row's
+// log-probabilities. It asks for no more best tokens than the row and the results hold.
 
-#import select/ranked
+#import select/rank
 #import sample/log_probs
-#import base/scratch
 
 // (logit − best) / T − ln(sum), in bits, so that it is right for floats of any size.
-fn log_prob(key: u32, weights: Weights, temperature: u32) -> u32 {
-    let log_sum = bitcast<u32>(log(weights.sum));
-    let ends = vec2(key_float(key), key_float(weights.top));
-    if (key == weights.top) {
-        return float_subtract(0u, select(log_sum, 0u, weights.sum <= 1.0));
+fn log_prob(key: u32, total: ExpSum, temperature: u32) -> u32 {
+    let log_sum = bitcast<u32>(log(total.sum));
+    let ends = vec2(key_float(key), key_float(total.top));
+    if (key == total.top) {
+        return float_subtract(0u, select(log_sum, 0u, total.sum <= 1.0));
     }
     if (!is_finite(ends.y)) {
         return FLOAT_SIGN | FLOAT_INFINITY;
@@ -26,26 +24,30 @@ fn log_prob(key: u32, weights: Weights, temperature: u32) -> u32 {
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
+    read_builtins(invocation);
+    let adjusted_row = open_row(invocation.group.y);
     start_workgroup();
-    let report = open_report();
+    let request = open_request(adjusted_row);
+    let distribution = open_distribution(request);
+    let row = distribution.row;
     var own_best = vec3(NONE);
-    if (!report.is_wanted) {
-        write_report(batch_row(), NONE, own_best);
+    if (!distribution.is_wanted) {
+        write_log_probs(request.batch_row, NONE, own_best);
         return;
     }
-    let drawn = load_key(report.token);
+    let drawn = load_key(row, distribution.token);
     let tiles = divide_up(row.length, TILE_VALUES);
-    let weights = merge_weights(report.scale, 4u * tile_record(0u), 4u, tiles);
+    let total = merge_exp_sums(distribution.scale, 4u * partial_at(row, 0u), 4u, tiles);
 
-    let count = min(min(own_slot.header.best_count, params.most_best), row.length);
+    let count = min(min(request.slot.header.best_count, params.most_best), row.length);
     if (count != 0u) {
-        rank_best(count);
-        let own = ranked(min(thread, count - 1u));
-        if (thread < count && is_in_prefix(report.prefix, own.key, own.column)) {
-            let own_log_prob = log_prob(own.key, weights, report.temperature);
+        start_ranking();
+        rank_best(open_input(row), count);
+        let own = by_rank[min(thread, count - 1u)];
+        if (thread < count && keeps(distribution.cutoff, own.key, own.column)) {
+            let own_log_prob = log_prob(own.key, total, distribution.temperature);
             own_best = vec3(own.column, key_float(own.key), own_log_prob);
         }
     }
-    write_report(batch_row(), log_prob(drawn, weights, report.temperature), own_best);
+    write_log_probs(request.batch_row, log_prob(drawn, total, distribution.temperature), own_best);
 }

@@ -1,14 +1,14 @@
-// Applies a row's bias and penalties, a tile a workgroup. See `penalties.wgsl` for the method and
-// its bounds.
+// Applies a row's bias and penalties, a tile a workgroup. The library's file of this name has the
+// method and its bounds.
 
 #import sample/penalties
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
     start_workgroup();
-    if (invocation.group.x < tile_count()) {
-        open_request();
-        _ = patch_tile(invocation.group.x);
+    if (invocation.group.x < tile_count(row)) {
+        _ = adjust_tile(open_request(row), invocation.group.x);
     }
 }

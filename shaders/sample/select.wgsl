@@ -1,69 +1,70 @@
-// One workgroup a row ends its draw. A row with a small top-k is drawn here. Any other races
-// here if it is short, and otherwise only merges its tiles' standings.
+// One workgroup a row ends its draw. A row with a small top-k is drawn here. Any other gets its
+// Gumbel-max here if it is short, and otherwise only merges its tiles' draws.
 //
-// The bounds are those of `workgroup_select.wgsl` and `request.wgsl`.
+// The bounds are those of `select/workgroup_select` and `sample/request`.
 
 #import sample/finalize
-#import sample/route
 #import sample/partials
 #if HAS_FILTERS
 #import sample/small_k
 #endif
-#import base/scratch
 
 #if GUMBEL_MAX_HERE
 #import sample/gumbel_max
 
-fn race_row() -> Standing {
-    var prefix = WHOLE_ROW;
+fn draw_from_row(request: Request) -> Draw {
+    var cutoff = KEEP_ALL;
 #if HAS_CUTOFF
-    prefix = load_prefix();
+    cutoff = load_cutoff(request.row);
 #else
     if (LOG_PROBS == 1u && thread == 0u) {
-        scratch[prefix_record()] = vec4(prefix.key, prefix.end_column, 0u, 0u);
+        store_cutoff(request.row, cutoff);
     }
 #endif
-    var standing = Standing(0u);
-    for (var tile = 0u; tile < tile_count(); tile++) {
-        standing = merge_standings(standing, run_field(tile, screen_tile(tile, prefix)));
-        standing.w = clamp_tally(standing.w);
+    var best = Draw(0u);
+    for (var tile = 0u; tile < tile_count(request.row); tile++) {
+        let contenders = find_contenders(request, tile, cutoff);
+        best = merge_draws(best, draw_contenders(request, tile, contenders));
+        best.w = clamp_count(best.w);
     }
-    return standing;
+    return best;
 }
 #endif
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
     start_workgroup();
-    open_route();
+    let request = open_request(row);
+    let route = route_of(request);
 #if LONG_ROWS
-    // They hold standings if the row has raced.
-    let records = own_tile_records();
-    let summary = max(records[0].xy, records[1].xy);
-    var standing = merge_standings(records[0], records[1]);
+    // They hold draws if the row has been through `sample/gumbel_max`.
+    let partials = own_partials(row);
+    let summary = max(partials[0].xy, partials[1].xy);
+    var draw = merge_draws(partials[0], partials[1]);
 #else
     var summary = vec2(0u);
-    var standing = Standing(0u);
+    var draw = Draw(0u);
 #if HAS_FILTERS
-    if (ONE_ROUND == 0u && (HAS_CUTOFF == 0u || route == ROUTE_SHORTLIST)) {
-        summary = own_summary();
+    if (ONE_ROUND == 0u && (HAS_CUTOFF == 0u || route == ROUTE_SMALL_K)) {
+        summary = own_summary(row);
     }
 #endif
 #endif
     if (route == ROUTE_REFUSED) {
-        refuse_row();
+        refuse_row(request);
         return;
     }
-    if (route == ROUTE_SHORTLIST || HAS_FILTERS > HAS_CUTOFF) {
+    if (route == ROUTE_SMALL_K || HAS_FILTERS > HAS_CUTOFF) {
 #if HAS_FILTERS
-        standing = draw_from_shortlist();
-        standing.w += (summary.y | u32(only_round_has_nan())) * NAN_TALLY;
+        draw = draw_from_small_k(request);
+        draw.w += summary.y * SAW_NAN;
 #endif
     } else {
 #if GUMBEL_MAX_HERE
-        standing = race_row();
+        draw = draw_from_row(request);
 #endif
     }
-    settle_row(standing);
+    finalize_row(request, draw);
 }

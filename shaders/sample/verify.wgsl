@@ -5,9 +5,9 @@
 // rows than there are threads is refused, and its further rows were when they were drawn. Only this
 // workgroup writes the sequence's rows.
 
-#import sample/results
-#import sample/chain
 #import workgroup/reduce_scan
+#import sample/results
+#import sample/slot
 
 fn write_verdict(first: u32, accepted: u32, next: u32) {
     if (thread == 0u) {
@@ -23,17 +23,17 @@ fn blank_rows(first: u32, end: u32, status: u32) {
     }
     if (params.log_probs_at != NONE) {
         for (var blank = first; blank < end; blank++) {
-            write_report(blank, NONE, vec3(NONE));
+            write_log_probs(blank, NONE, vec3(NONE));
         }
     }
 }
 
 // The row after the sequence, and how many rows of the whole batch use its slot.
-fn end_and_users(first: u32) -> vec2<u32> {
+fn end_and_users(index: u32, first: u32) -> vec2<u32> {
     var end = params.batch_rows;
     var users = 0u;
     for (var other = thread; other < params.batch_rows; other += THREADS) {
-        let shares = slot_of(other) == own_slot.index;
+        let shares = slot_of(other) == index;
         end = select(min(end, other), end, shares || other < first);
         users += u32(shares);
     }
@@ -43,15 +43,15 @@ fn end_and_users(first: u32) -> vec2<u32> {
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    enter(invocation);
+    read_builtins(invocation);
     start_workgroup();
     let first = invocation.group.y;
-    open_slot(first);
-    if (is_padding(own_slot.index) || own_slot.drafted != 0u) {
+    var slot = open_slot(first);
+    if (is_padding(slot.index) || slot.drafted != 0u) {
         write_verdict(first, NONE, NONE);
         return;
     }
-    let found = end_and_users(first);
+    let found = end_and_users(slot.index, first);
     let end = found.x;
     if (end - first > THREADS || (params.chains != 0u && found.y != end - first)) {
         blank_rows(first, min(end, first + THREADS), STATUS_BAD_MAP);
@@ -63,7 +63,8 @@ fn main(invocation: Invocation) {
     var matches = false;
     if (own + 1u < end) {
         let token = results[params.tokens_at + own];
-        let goes_on = (results[params.statuses_at + own] & (STATUS_STOPPED | STATUS_MAX_TOKENS)) == 0u;
+        let status = results[params.statuses_at + own];
+        let goes_on = (status & (STATUS_STOPPED | STATUS_MAX_TOKENS)) == 0u;
         matches = goes_on && token != NONE && token == drafts[params.drafts_at + own];
     }
     let last = ~workgroup_max(select(~own, 0u, matches));
@@ -74,7 +75,7 @@ fn main(invocation: Invocation) {
             let token = results[params.tokens_at + step];
             let status = results[params.statuses_at + step];
             if (is_new_token(token, status)) {
-                append_token(token, (status & STATUS_STOPPED) != 0u);
+                slot.header = append_token(slot, token, (status & STATUS_STOPPED) != 0u);
             }
         }
     }

@@ -6,7 +6,8 @@
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
     start_workgroup();
     var best = vec2(KEY_PADDING, 0u);
     for (var tile = thread; tile * TILE_VALUES < row.length; tile += THREADS) {
@@ -16,6 +17,6 @@ fn main(invocation: Invocation) {
     let top = workgroup_max(best.x);
     let inverted = workgroup_max(select(0u, best.y, best.x == top));
     if (thread == 0u) {
-        write_entry(0u, ~inverted);
+        write_entry(row, 0u, ~inverted);
     }
 }

@@ -3,12 +3,12 @@
 //
 // Scratch has room for every tile of the largest shape, and tiles past the row write nothing.
 
-#import load/tile
 #import workgroup/reduce_scan
+#import load/tile
 #import select/output
 
-fn reduce_tile(tile: u32) {
-    let keys = load_tile(tile);
+fn reduce_tile(row: Row, tile: u32) {
+    let keys = load_tile(row, tile);
     let own = thread_max(keys);
     let top = workgroup_max(own);
     // Inverted, the lowest column is the largest, and 0 stands for NONE.
@@ -24,7 +24,7 @@ fn reduce_tile(tile: u32) {
     inverted = workgroup_max(inverted);
     if (thread == 0u) {
 #if ONE_TILE
-        write_entry(0u, ~inverted);
+        write_entry(row, 0u, ~inverted);
 #else
         scratch[row.scratch / 2u + tile] = vec2(top, inverted);
 #endif
@@ -33,13 +33,14 @@ fn reduce_tile(tile: u32) {
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
     start_workgroup();
 #if ONE_TILE
-    reduce_tile(0u);
+    reduce_tile(row, 0u);
 #else
-    for (var tile = invocation.group.x; tile < tile_count(); tile += groups_across()) {
-        reduce_tile(tile);
+    for (var tile = invocation.group.x; tile < tile_count(row); tile += grid_stride()) {
+        reduce_tile(row, tile);
     }
 #endif
 }

@@ -1,18 +1,18 @@
-// Streams one or more tiles and writes the best key of each run of 32 values.
+// Streams one or more tiles and writes the best key of each chunk of 32 values.
 //
-// A tile that holds any of a long enough row writes all its runs, and scratch has room for whole
+// A tile that holds any of a long enough row writes all its chunks, and scratch has room for whole
 // tiles.
 
 #import select/chunk_max
-#import select/direct
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
-    if (!needs_maxima(params.k)) {
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
+    if (!needs_maxima(row, params.k)) {
         return;
     }
-    for (var tile = invocation.group.x; tile < tile_count(); tile += groups_across()) {
-        write_run_maxima(tile, load_tile(tile));
+    for (var tile = invocation.group.x; tile < tile_count(row); tile += grid_stride()) {
+        write_chunk_maxima(row, tile, load_tile(row, tile));
     }
 }

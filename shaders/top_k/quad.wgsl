@@ -1,10 +1,12 @@
 // A tournament, for a small k in many short rows. A quad takes a row, and each of its threads keeps
-// the best key that is left in each of its OCTETS octets. A round finds the first octet with the best
-// of those, and the quad reads it again, two keys a thread, for the winner and the octet's next best.
+// the best key that is left in each of its OCTETS octets. A round finds the first octet with the
+// best of those, and the quad reads it again, two keys a thread, for the winner and the octet's
+// next best.
 //
-// A row has at most OCTETS runs. No column past its end is read. A row past the batch's is read as
-// the last one, and writes nothing.
+// A row has at most OCTETS chunks. No column past its end is read. A row past the batch's is read
+// as the last one, and writes nothing.
 
+#import workgroup/subgroup
 #import select/output
 
 // Inverted, the lowest place is the largest, and 0 stands for NONE.
@@ -14,9 +16,9 @@ fn first_in_quad(place: u32) -> u32 {
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    enter(invocation);
+    read_builtins(invocation);
     let index = invocation.group.y * (THREADS / 4u) + thread / 4u;
-    open_row_at(min(index, params.part_rows - 1u));
+    let row = open_row(min(index, params.part_rows - 1u));
     let member = thread % 4u;
 
     // Four loads are in flight at a time.
@@ -24,10 +26,11 @@ fn main(invocation: Invocation) {
 #unroll batch BATCHES
     var raw: array<RawOctet, 4>;
 #unroll i 4
-    raw[i] = fetch_octet(4u * (4u * batch + i) + member);
+    raw[i] = fetch_octet(row, 4u * (4u * batch + i) + member);
 #endunroll
 #unroll i 4
-    best_left[4u * batch + i] = octet_max(decode_octet(raw[i], 4u * (4u * batch + i) + member));
+    const step = 4u * batch + i;
+    best_left[step] = octet_max(decode_octet(row, raw[i], 4u * step + member));
 #endunroll
 #endunroll
 
@@ -50,7 +53,7 @@ fn main(invocation: Invocation) {
         let columns = 8u * octet + 2u * member + vec2(0u, 1u);
         var keys = vec2(KEY_PADDING);
         if (columns.x < row.length) {
-            keys = vec2(load_key(columns.x), load_key(min(columns.y, row.length - 1u)));
+            keys = vec2(load_key(row, columns.x), load_key(row, min(columns.y, row.length - 1u)));
             keys.y = select(KEY_PADDING, keys.y, columns.y < row.length);
         }
         let is_untaken = (vec2(best) != vec2(last_key)) | (columns > vec2(last_column));
@@ -65,7 +68,7 @@ fn main(invocation: Invocation) {
         best_left[i] = select(best_left[i], next, 4u * i + member == octet);
 #endunroll
         if ((member == 0u) & (index < params.part_rows)) {
-            write_entry(slot, select(last_column, NONE, best == KEY_PADDING));
+            write_entry(row, slot, select(last_column, NONE, best == KEY_PADDING));
         }
     }
 }

@@ -5,8 +5,9 @@
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
     for (var round = 0u; round < ELEMENT_BYTES; round++) {
-        atomicStore(&scratch[histogram_place(round)], 0u);
+        atomicStore(&scratch[own_bin_at(row, round)], 0u);
     }
 }

@@ -7,16 +7,17 @@
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
     start_workgroup();
-    if (invocation.group.x >= tile_count()) {
+    if (invocation.group.x >= tile_count(row)) {
         return;
     }
-    let cut = final_cut();
-    for (var tile = invocation.group.x; tile < tile_count(); tile += groups_across()) {
-        let counts = workgroup_add(pack_counts(mark_tile(tile, cut)));
+    let threshold = final_threshold(row);
+    for (var tile = invocation.group.x; tile < tile_count(row); tile += grid_stride()) {
+        let counts = workgroup_add(pack_counts(flag_tile(row, tile, threshold)));
         if (thread == 0u) {
-            store_tile_counts(tile, unpack_counts(counts));
+            store_tile_counts(row, tile, unpack_counts(counts));
         }
     }
 }

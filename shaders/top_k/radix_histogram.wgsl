@@ -1,28 +1,29 @@
 // One round of radix selection over the whole device: adds the keys of one or more tiles that are
-// still in the window to the row's histogram of their next byte.
+// still in the range to the row's histogram of their next byte.
 //
-// Padding is counted too. It ranks last, and k is clamped to the length, so it is never chosen.
+// Padding is counted too. It ranks last, and k is clamped to the length, so it is never selected.
 
 #import select/device_select
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
     start_workgroup();
-    if (invocation.group.x >= tile_count()) {
+    if (invocation.group.x >= tile_count(row)) {
         return;
     }
     atomicStore(&bins[thread], 0u);
-    let window = window_after(params.round);
+    let range = range_after(row, params.round);
     workgroupBarrier();
-    for (var tile = invocation.group.x; tile < tile_count(); tile += groups_across()) {
+    for (var tile = invocation.group.x; tile < tile_count(row); tile += grid_stride()) {
 #unroll step OCTETS
-        tally_octet(window, load_octet(tile_octet(tile, step)));
+        count_octet(range, load_octet(row, tile_octet(tile, step)));
 #endunroll
     }
     workgroupBarrier();
     let count = atomicLoad(&bins[thread]);
     if (count != 0u) {
-        atomicAdd(&scratch[histogram_place(params.round)], count);
+        atomicAdd(&scratch[own_bin_at(row, params.round)], count);
     }
 }

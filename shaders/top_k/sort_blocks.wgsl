@@ -1,24 +1,25 @@
 // Sorts each block of up to CAPACITY winners into rank order, in place. The winners are columns
 // that `top_k/radix_scatter` wrote, so they lie inside the row.
 
-#import select/device_select
 #import select/candidates
+#import select/device_select
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
     let first = invocation.group.x * CAPACITY;
-    if (first >= winner_count()) {
+    if (first >= winner_count(row)) {
         return;
     }
-    let count = min(winner_count() - first, CAPACITY);
+    let count = min(winner_count(row) - first, CAPACITY);
     for (var entry = thread; entry < count; entry += THREADS) {
-        let column = load_winner(params.list_in_scratch, first + entry);
-        list_columns[entry] = column;
-        list_keys[entry] = load_key(column);
+        let column = load_winner(row, params.winners_in_scratch, first + entry);
+        candidate_columns[entry] = column;
+        candidate_keys[entry] = load_key(row, column);
     }
-    sort_list(count);
+    sort_candidates(count);
     for (var entry = thread; entry < count; entry += THREADS) {
-        store_winner(params.list_in_scratch, first + entry, list_columns[entry]);
+        store_winner(row, params.winners_in_scratch, first + entry, candidate_columns[entry]);
     }
 }

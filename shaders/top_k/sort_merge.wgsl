@@ -5,25 +5,26 @@
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
-    let count = winner_count();
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
+    let count = winner_count(row);
     let block = CAPACITY << params.round;
     let end = min((invocation.group.x + 1u) * CAPACITY, count);
     for (var slot = invocation.group.x * CAPACITY + thread; slot < end; slot += THREADS) {
-        let column = load_winner(params.list_in_scratch, slot);
+        let column = load_winner(row, params.winners_in_scratch, slot);
         // A tie in the other block is ahead when that block is the earlier.
-        let ahead_from = load_key(column) + u32((slot & block) == 0u);
+        let ahead_from = load_key(row, column) + u32((slot & block) == 0u);
         let other = min((slot & ~(block - 1u)) ^ block, count);
         var low = other;
         var high = min(other + block, count);
         while (low < high) {
             let middle = (low + high) / 2u;
-            if (load_key(load_winner(params.list_in_scratch, middle)) >= ahead_from) {
+            if (load_key(row, load_winner(row, params.winners_in_scratch, middle)) >= ahead_from) {
                 low = middle + 1u;
             } else {
                 high = middle;
             }
         }
-        store_winner(1u - params.list_in_scratch, (slot & ~block) + low - other, column);
+        store_winner(row, 1u - params.winners_in_scratch, (slot & ~block) + low - other, column);
     }
 }

@@ -5,13 +5,14 @@
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
-    open_row(invocation);
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
     let end = min((invocation.group.x + 1u) * CAPACITY, params.k);
     for (var slot = invocation.group.x * CAPACITY + thread; slot < end; slot += THREADS) {
-        if (slot < winner_count()) {
-            write_value(slot, indices[index_place(slot)]);
+        if (slot < winner_count(row)) {
+            write_value(row, slot, indices[index_at(row, slot)]);
         } else {
-            write_entry(slot, NONE);
+            write_entry(row, slot, NONE);
         }
     }
 }

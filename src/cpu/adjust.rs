@@ -16,8 +16,8 @@ pub(super) fn adjusted<'a>(
     }
     let mut row = raw.to_vec();
     if let Some(mask) = mask {
-        for (run, word) in row.chunks_mut(32).zip(mask.iter().chain(std::iter::repeat(&0))) {
-            for (bit, logit) in run.iter_mut().enumerate() {
+        for (chunk, word) in row.chunks_mut(32).zip(mask.iter().chain(std::iter::repeat(&0))) {
+            for (bit, logit) in chunk.iter_mut().enumerate() {
                 *logit = if word >> bit & 1 == 1 { *logit } else { f32::NEG_INFINITY };
             }
         }

@@ -1,11 +1,11 @@
-//! Top-k, top-p and min-p, each of which keeps a prefix of the ranking.
+//! Top-k, top-p and min-p, each of which keeps the best tokens, down to a cutoff.
 
+use super::max_score::MaxScore;
 use super::ranking::{Entry, at_least, best_of_row};
-use super::ruler::Ruler;
 use crate::Sampling;
-use crate::exact::mass::{mass, min_p_reach, reach_of_more_than, top_p_fraction, top_p_goal};
+use crate::exact::mass::{distance_of_more_than, mass, min_p_distance, top_p_fraction, top_p_goal};
 
-/// A prefix of a row's ranking.
+/// The tokens of a row down to its cutoff.
 pub(super) struct Kept {
     /// The best token.
     pub first: u32,
@@ -41,13 +41,13 @@ pub(super) fn filter(row: &[f32], request: &Sampling) -> Option<Kept> {
         return Kept::listed(row, &listed);
     }
     let first = *listed.iter().min()?;
-    let ruler = Ruler::new(logit(&first), request.filter_temperature());
-    let floor = ruler.floor(min_p_reach(request.min_p));
+    let max_score = MaxScore::new(logit(&first), request.filter_temperature());
+    let floor = max_score.floor(min_p_distance(request.min_p));
     let (order, has_top_k) = (request.order, request.top_k > 0);
 
     if let Some(fraction) = top_p_fraction(request.top_p) {
         let lowest = if order.min_p_first && !order.top_p_of_whole_row { floor } else { f32::MIN };
-        let weigh = |logit: f32| if logit >= lowest { mass(ruler.distance(logit)) } else { 0 };
+        let weigh = |logit: f32| if logit >= lowest { mass(max_score.distance(logit)) } else { 0 };
         let total = match has_top_k && !order.top_p_of_whole_row {
             true => listed.iter().map(logit).map(weigh).sum(),
             false => row.iter().copied().map(weigh).sum(),
@@ -56,8 +56,8 @@ pub(super) fn filter(row: &[f32], request: &Sampling) -> Option<Kept> {
         if !has_top_k {
             // Even a whole row of tokens this light fits in what lies past the goal.
             let negligible = total.saturating_sub(goal) / row.len() as u64;
-            listed =
-                at_least(row, floor.max(ruler.floor(reach_of_more_than(negligible)))).collect();
+            listed = at_least(row, floor.max(max_score.floor(distance_of_more_than(negligible))))
+                .collect();
         }
         if let Some(crossing) = crossing_place(&mut listed, goal, |entry| weigh(logit(entry))) {
             listed.truncate((crossing + usize::from(!order.drop_crossing_token)).max(1));

@@ -6,7 +6,7 @@ use crate::error::{Result, reserve};
 use crate::{Element, ElementType};
 
 /// Loops test this many values at once, with no branch between them, so that they vectorise.
-pub(super) const RUN: usize = 32;
+pub(super) const CHUNK: usize = 32;
 
 /// A place in a row's ranking: a smaller entry ranks earlier.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,23 +43,25 @@ pub(super) fn try_best_of_row<T: Element>(
 }
 
 fn fill_from_row<T: Element>(mut best: Best, row: &[T], smallest: bool) -> Vec<Entry> {
-    for (first, run) in (0..).step_by(RUN).zip(row.chunks(RUN)) {
+    for (first, chunk) in (0..).step_by(CHUNK).zip(row.chunks(CHUNK)) {
         // A tie goes to the entry that was dropped, as its index is lower.
         let bar = best.first_dropped.map(|dropped| row[dropped.index as usize]);
-        if bar.is_none_or(|bar| has_better(run, bar, smallest)) {
-            (first..).zip(run).for_each(|(at, &value)| best.offer(Entry::new(value, at, smallest)));
+        if bar.is_none_or(|bar| has_better(chunk, bar, smallest)) {
+            (first..)
+                .zip(chunk)
+                .for_each(|(at, &value)| best.offer(Entry::new(value, at, smallest)));
         }
     }
     best.finish()
 }
 
-fn has_better<T: Element>(run: &[T], bar: T, smallest: bool) -> bool {
+fn has_better<T: Element>(chunk: &[T], bar: T, smallest: bool) -> bool {
     // For the sampler's rows, one comparison of floats does what several of integers would.
     if T::TYPE == ElementType::F32 && !smallest && !bar.into().is_nan() {
-        return run.iter().fold(false, |any, &value| any | (value.into() > bar.into()));
+        return chunk.iter().fold(false, |any, &value| any | (value.into() > bar.into()));
     }
     let key = |value: T| T::TYPE.key(value.to_word(), smallest);
-    run.iter().fold(false, |any, &value| any | (key(value) > key(bar)))
+    chunk.iter().fold(false, |any, &value| any | (key(value) > key(bar)))
 }
 
 /// The first `k` of some entries, in no order.

@@ -1,12 +1,12 @@
-//! The sampler: adjust the row, filter its ranking down to a prefix, and run a Gumbel-max race.
+//! The sampler: adjust the row, filter its ranking down to a cutoff, and draw by Gumbel-max.
 
 use std::borrow::Cow;
 
 use super::adjust::adjusted;
 use super::filter::filter;
-use super::race::race;
+use super::gumbel_max::gumbel_max;
+use super::log_probs::log_probs;
 use super::ranking::at_least;
-use super::report::report;
 use crate::error::reserve;
 use crate::{Draw, Element, ElementType, LogProbs, Logits, Result, Sampling, Status};
 
@@ -28,7 +28,7 @@ pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Samplin
     let Some(kept) = filter(&adjusted, request) else {
         return Draw::empty(status | Status::NOTHING_KEPT);
     };
-    let token = race(&adjusted, &kept, request);
+    let token = gumbel_max(&adjusted, &kept, request);
     let status = status
         | flag(request.is_stop_token(token), Status::STOPPED)
         | flag(request.length() + 1 == request.max_length(), Status::MAX_TOKENS);
@@ -39,11 +39,17 @@ pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Samplin
         Some((LogProbs::Final, best)) => {
             let support = at_least(&adjusted, kept.floor).filter(|&entry| kept.has(entry));
             // A greedy row's one token has all the probability at any temperature.
-            report(&mut draw, &adjusted, support, request.temperature.max(f32::from_bits(1)), best);
+            log_probs(
+                &mut draw,
+                &adjusted,
+                support,
+                request.temperature.max(f32::from_bits(1)),
+                best,
+            );
         }
         Some((kind, best)) => {
             let row = if kind == LogProbs::Raw { &raw } else { &adjusted };
-            report(&mut draw, row, at_least(row, f32::MIN), 1.0, best);
+            log_probs(&mut draw, row, at_least(row, f32::MIN), 1.0, best);
         }
     }
     draw

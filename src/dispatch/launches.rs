@@ -83,9 +83,9 @@ impl Part<'_> {
             scratch_at: self.place(Role::Scratch),
             scratch_stride: plan.scratch.words(),
             bins_offset: plan.scratch.bins_offset(),
-            list_offset: plan.scratch.list_offset(),
-            marks_offset: plan.scratch.marks_offset(),
-            patches_offset: plan.scratch.patches_offset(),
+            candidates_offset: plan.scratch.candidates_offset(),
+            adjusted_bits_offset: plan.scratch.adjusted_bits_offset(),
+            adjusted_keys_offset: plan.scratch.adjusted_keys_offset(),
             first_row: rows.start as u32,
             batch_rows: shape.rows as u32,
             part_rows: (rows.end - rows.start) as u32,
@@ -98,8 +98,8 @@ impl Part<'_> {
                 true => 0,
                 false => rows.start,
             };
-            let list_in_scratch = step.list_in_scratch.into();
-            let params = Params { round: step.round, list_in_scratch, ..shared };
+            let winners_in_scratch = step.winners_in_scratch.into();
+            let params = Params { round: step.round, winners_in_scratch, ..shared };
             launches.push((number, params, step.groups(shape, (rows.end - first_row) as u32)));
         }
         launches

@@ -3,7 +3,7 @@
 
 use std::fmt::Debug;
 
-use super::{mass, noise, score};
+use super::{gumbel, mass, score};
 use crate::ElementType;
 
 /// Each result has the size of its case.
@@ -24,7 +24,7 @@ impl<Case: bytemuck::Pod + Debug> Cases<Case> {
 
 /// A scale, a key, a distance and four words give a score, a mass, a goal, a word and its noise.
 pub(crate) fn sampling() -> Cases<[u32; 8]> {
-    let source = noise::Noise { seed: 1, stream: 0, position: 0 };
+    let source = gumbel::Noise { seed: 1, stream: 0, position: 0 };
     let (mut cases, mut expected) = (Vec::new(), Vec::new());
     for case in 0..1 << 16 {
         let word = |which: u32| source.word(16 * case + which);
@@ -37,12 +37,12 @@ pub(crate) fn sampling() -> Cases<[u32; 8]> {
         cases.push([scale.mantissa, scale.shift, key, distance, low, high, fraction, random]);
 
         let wide = |high: u32| (u64::from(high) << 32) | u64::from(low);
-        let drawn = noise::Noise { seed: wide(high), stream: fraction, position: random };
+        let drawn = gumbel::Noise { seed: wide(high), stream: fraction, position: random };
         expected.push([
             scale.score(logit) as u64 ^ (1 << 63),
             mass::mass(distance),
             mass::top_p_goal(wide(high >> 4), fraction, random % 2 == 1),
-            u64::from(drawn.word(distance)) | (u64::from(noise::gumbel(random)) << 32),
+            u64::from(drawn.word(distance)) | (u64::from(gumbel::gumbel(random)) << 32),
         ]);
     }
     Cases {
@@ -54,7 +54,7 @@ pub(crate) fn sampling() -> Cases<[u32; 8]> {
 /// A scale, a best key and a key that is no better give their distance, up to 47 units.
 #[cfg(has_wgpu)]
 pub(crate) fn near_distances() -> Cases<[u32; 4]> {
-    let source = noise::Noise { seed: 3, stream: 0, position: 0 };
+    let source = gumbel::Noise { seed: 3, stream: 0, position: 0 };
     let (mut cases, mut expected) = (Vec::new(), Vec::new());
     for case in 0..1 << 18 {
         let word = |which: u32| source.word(8 * case + which);
@@ -80,7 +80,7 @@ pub(crate) fn near_distances() -> Cases<[u32; 4]> {
 
 /// Two floats and a divisor give their sum, difference, product and quotient, saturated.
 pub(crate) fn floats() -> Cases<[u32; 4]> {
-    let source = noise::Noise { seed: 2, stream: 0, position: 0 };
+    let source = gumbel::Noise { seed: 2, stream: 0, position: 0 };
     let (mut cases, mut expected) = (Vec::new(), Vec::new());
     for case in 0..1 << 20 {
         let word = |which: u32| source.word(8 * case + which);

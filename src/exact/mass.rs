@@ -20,7 +20,7 @@ pub fn mass(distance: u32) -> u64 {
 }
 
 /// No token further down than this weighs more than `mass`.
-pub(crate) fn reach_of_more_than(mass: u64) -> u32 {
+pub(crate) fn distance_of_more_than(mass: u64) -> u32 {
     (MASS_BITS + 1).saturating_sub(u64::BITS - mass.leading_zeros()) << FRACTION_BITS
 }
 
@@ -37,13 +37,14 @@ pub(crate) fn top_p_goal(total: u64, fraction: u32, drops_crossing: bool) -> u64
 }
 
 /// The largest distance that min-p keeps. No distance is larger than the value for 0.
-pub fn min_p_reach(min_p: f32) -> u32 {
+pub fn min_p_distance(min_p: f32) -> u32 {
     if min_p == 0.0 {
         return u32::MAX;
     }
     let (mantissa, exponent) = split(min_p);
-    let reach = i64::from(negative_log2(mantissa)) + (i64::from(118 - exponent) << FRACTION_BITS);
-    reach.max(0) as u32
+    let distance =
+        i64::from(negative_log2(mantissa)) + (i64::from(118 - exponent) << FRACTION_BITS);
+    distance.max(0) as u32
 }
 
 #[cfg(test)]
@@ -62,18 +63,18 @@ mod tests {
     }
 
     #[test]
-    fn nothing_past_a_reach_weighs_more() {
+    fn nothing_past_a_distance_weighs_more() {
         for bar in (0..=41).flat_map(|bits| [(1 << bits) - 1, 1 << bits]) {
-            let past = reach_of_more_than(bar) + 1;
+            let past = distance_of_more_than(bar) + 1;
             assert!((past..past + (2 << 24)).step_by(9973).all(|far| mass(far) <= bar), "{bar}");
         }
     }
 
     #[test]
-    fn min_p_reach_follows_log2() {
-        assert_eq!(min_p_reach(1.0), 0);
+    fn min_p_distance_follows_log2() {
+        assert_eq!(min_p_distance(1.0), 0);
         for min_p in [1e-45, 1e-38, 1e-10, 0.001, 0.05, 0.5, 0.999_999_9_f32] {
-            let error = f64::from(min_p_reach(min_p)) / 2f64.powi(24) + f64::from(min_p).log2();
+            let error = f64::from(min_p_distance(min_p)) / 2f64.powi(24) + f64::from(min_p).log2();
             assert!(error.abs() < 1e-6, "{min_p}: {error}");
         }
     }

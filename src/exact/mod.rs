@@ -8,6 +8,6 @@
 #[cfg(test)]
 pub(crate) mod cases;
 pub(crate) mod fixed;
+pub(crate) mod gumbel;
 pub(crate) mod mass;
-pub(crate) mod noise;
 pub(crate) mod score;

@@ -7,7 +7,7 @@ macro_rules! constants {
     ) => {
         /// What a plan sets for each kernel. A switch is off unless it is set. A size that is not
         /// set is not declared, so WGSL that needs it does not compile.
-        #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "as kernels spell them")]
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "as in the kernels")]
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum Constant {
             $($(#[$size_doc])* $size,)*

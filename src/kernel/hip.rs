@@ -29,7 +29,8 @@ pub(super) const CONSTANTS: &[Constant] = &[
     STRIPES,
 ];
 
-/// The words that one launch of `write_words` holds, well within the 4 KiB of any kernel's arguments.
+/// The words that one launch of `write_words` holds, well within the 4 KiB of any kernel's
+/// arguments.
 pub(crate) const WORDS_AT_ONCE: usize = 509;
 
 /// What a launch needs of its kernel.

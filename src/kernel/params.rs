@@ -4,9 +4,9 @@ macro_rules! params {
     ($($(#[$doc:meta])* $field:ident)*) => {
         /// What the host decides when it binds.
         ///
-        /// A field named `_at` is `NONE` for an absent buffer. Otherwise it counts from the start of
-        /// its binding: elements for logits and values, the units that a buffer is read in for the
-        /// float kernels, and words for the rest.
+        /// A field named `_at` is `NONE` for an absent buffer. Otherwise it counts from the start
+        /// of its binding: elements for logits and values, the units that a buffer is read in for
+        /// the float kernels, and words for the rest.
         #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
         #[repr(C)]
         pub(crate) struct Params {
@@ -27,10 +27,10 @@ params! {
     scale_mantissa scale_shift
     scratch_at scratch_stride
     /// This and the next three are where the parts of a row's `Scratch` start.
-    bins_offset list_offset marks_offset patches_offset
+    bins_offset candidates_offset adjusted_bits_offset adjusted_keys_offset
     /// Which repeat of its kernel a dispatch is.
     round
-    list_in_scratch
+    winners_in_scratch
     /// Of the part, in its batch.
     first_row
     batch_rows

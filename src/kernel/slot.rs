@@ -4,10 +4,10 @@
 //! device advances only the first and the last, so new settings are one write between them.
 //! Settings hold what the host derived from them, so that no kernel has to.
 //!
-//! A word here, such as `top_k`, is `header.top_k` in WGSL and `header[SLOT_TOP_K]` in HIP. A flag is
-//! a constant in both.
+//! A word here, such as `top_k`, is `header.top_k` in WGSL and `header[SLOT_TOP_K]` in HIP. A flag
+//! is a constant in both.
 
-use crate::exact::mass::{min_p_reach, top_p_fraction};
+use crate::exact::mass::{min_p_distance, top_p_fraction};
 use crate::exact::score::Scale;
 use crate::{LogProbs, Progress, Sampling, Status};
 
@@ -69,10 +69,10 @@ words! {
     Settings(request: &Sampling, ring: usize) {
         /// The request ends at this length.
         max_length: word(request.max_length()),
-        flags: (0..).zip(FLAGS).fold(TAG, |all, (bit, flag)| all | u32::from(flag.1(request)) << bit),
+        flags: TAG | FLAGS.iter().rfold(0, |bits, flag| bits << 1 | u32::from(flag.1(request))),
         top_k: if request.top_k == 0 { u32::MAX } else { word(request.top_k) },
         top_p: top_p_fraction(request.top_p).unwrap_or(0),
-        min_p_distance: min_p_reach(request.min_p),
+        min_p_distance: min_p_distance(request.min_p),
         scale_mantissa: scale(request, request.temperature).mantissa,
         scale_shift: scale(request, request.temperature).shift,
         filter_mantissa: scale(request, request.filter_temperature()).mantissa,

@@ -39,7 +39,8 @@ pub(crate) const LARGEST_WORKGROUP_K: u32 = 4096;
 pub(crate) const LONGEST_FOR_CHUNKS: u32 = 1 << 23;
 /// The most strided maxima that a thread keeps to guess a threshold from: an octet's worth.
 pub(crate) const MOST_BUCKETS: u32 = 8;
-/// The octets of chunk maxima, and of values, that a thread has in flight in the search for a cutoff.
+/// The octets of chunk maxima, and of values, that a thread has in flight in the search for a
+/// cutoff.
 pub(crate) const CUTOFF_SPANS: [u32; 2] = [4, 2];
 /// Up to so many candidates are ranked by comparing every pair.
 pub(crate) const COUNTING_MAX: u32 = 64;

@@ -18,5 +18,5 @@ pub(crate) fn plan(largest: &AttentionShape) -> Plan {
             .with(READERS, MATVEC_THREADS / mix.tile)
             .on(mix_grid),
     ];
-    Plan { steps, scratch: Scratch { records: count, ..Scratch::default() } }
+    Plan { steps, scratch: Scratch { partials: count, ..Scratch::default() } }
 }

@@ -18,9 +18,9 @@ pub(crate) fn plan(weights: &WeightShape, most_steps: usize, device: &Capabiliti
     let score = product.kernel(MarkovScore, 1);
     let pair = [pick.on(Grid::Fixed(1)), score.on(Grid::Tiles(product.rows()))];
     let steps = (0..).flat_map(|round| pair.clone().map(|step| Step { round, ..step }));
-    let list = 4 * (weights.rows as u32).div_ceil(product.rows());
+    let candidates = 4 * (weights.rows as u32).div_ceil(product.rows());
     Plan {
         steps: steps.take(dispatches(most_steps)).collect(),
-        scratch: Scratch { records: weights.width as u32, list, ..Scratch::default() },
+        scratch: Scratch { partials: weights.width as u32, candidates, ..Scratch::default() },
     }
 }

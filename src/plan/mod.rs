@@ -70,7 +70,7 @@ impl Limits {
 
 impl Kernel {
     fn on(self, grid: Grid) -> Step {
-        Step { kernel: self, grid, round: 0, list_in_scratch: false, on_whole_batch: false }
+        Step { kernel: self, grid, round: 0, winners_in_scratch: false, on_whole_batch: false }
     }
 }
 
@@ -111,8 +111,8 @@ pub(crate) struct Step {
     pub grid: Grid,
     /// Which repeat of its kernel this is.
     pub round: u32,
-    /// Whether the general top-k's winners are in scratch, or else in the output.
-    pub list_in_scratch: bool,
+    /// Whether the device-wide top-k's winners are in scratch, or else in the output.
+    pub winners_in_scratch: bool,
     /// It runs once, after all the parts of a split batch, and reads neither logits nor scratch.
     pub on_whole_batch: bool,
 }
@@ -137,34 +137,36 @@ impl Step {
 /// A row's scratch, in words, in this order. Each part starts on 16 bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Scratch {
-    pub records: u32,
+    /// What each tile leaves for a later dispatch to merge.
+    pub partials: u32,
     pub bins: u32,
-    pub list: u32,
+    /// Chunk maxima, or winners so far.
+    pub candidates: u32,
     /// A bit for each token that bias or a penalty changes.
-    pub marks: u32,
-    /// A word for each token, written only for the marked ones.
-    pub patches: u32,
+    pub adjusted_bits: u32,
+    /// A word for each token, written only for those.
+    pub adjusted_keys: u32,
 }
 
 impl Scratch {
     pub fn bins_offset(&self) -> u32 {
-        self.records.next_multiple_of(4)
+        self.partials.next_multiple_of(4)
     }
 
-    pub fn list_offset(&self) -> u32 {
+    pub fn candidates_offset(&self) -> u32 {
         self.bins_offset() + self.bins.next_multiple_of(4)
     }
 
-    pub fn marks_offset(&self) -> u32 {
-        self.list_offset() + self.list.next_multiple_of(4)
+    pub fn adjusted_bits_offset(&self) -> u32 {
+        self.candidates_offset() + self.candidates.next_multiple_of(4)
     }
 
-    pub fn patches_offset(&self) -> u32 {
-        self.marks_offset() + self.marks.next_multiple_of(4)
+    pub fn adjusted_keys_offset(&self) -> u32 {
+        self.adjusted_bits_offset() + self.adjusted_bits.next_multiple_of(4)
     }
 
     pub fn words(&self) -> u32 {
-        self.patches_offset() + self.patches.next_multiple_of(4)
+        self.adjusted_keys_offset() + self.adjusted_keys.next_multiple_of(4)
     }
 }
 

@@ -57,7 +57,7 @@ fn draw(
         if has_cutoff {
             let find = stage(cutoff.kernel(Cutoff)).with(LONG_ROWS, false);
             plan.steps.push(find.on(Grid::Fixed(1)));
-            plan.scratch.records = 4;
+            plan.scratch.partials = 4;
         }
         let select = stage(selection.kernel(SampleSelect)).with(LONG_ROWS, false);
         let select = select.with(GUMBEL_MAX_HERE, has_gumbel_max).with(OCTETS, 1_u32);
@@ -70,17 +70,18 @@ fn draw(
     let one_workgroup = |selection: Selection, id| {
         stage(selection.kernel(id)).with(TILE_VALUES, tiling.values()).on(Grid::Fixed(1))
     };
-    plan.scratch.records = 4 * (1 + tiling.count(largest));
+    plan.scratch.partials = 4 * (1 + tiling.count(largest));
     if has_filters {
         plan.steps.push(each_tile(SampleChunkMax));
-        plan.scratch.list = tiling.count(largest) * tiling.values() / CHUNK;
+        plan.scratch.candidates = tiling.count(largest) * tiling.values() / CHUNK;
     }
     if has_cutoff {
         plan.steps.push(each_tile(MassHistogram));
         plan.steps.push(one_workgroup(cutoff, Cutoff));
         plan.scratch.bins = 3 * cutoff.threads;
         // The maxima, and the second best keys.
-        plan.scratch.list = 2 * Tiling::LARGEST.count(largest) * Tiling::LARGEST.values() / CHUNK;
+        plan.scratch.candidates =
+            2 * Tiling::LARGEST.count(largest) * Tiling::LARGEST.values() / CHUNK;
     }
     if has_gumbel_max {
         plan.steps.push(each_tile(GumbelMax));
@@ -96,8 +97,9 @@ fn log_probs(plan: &mut Plan, largest: &Shape, tiling: Tiling, most_best: u32) {
     let select = Selection::for_log_probs(largest, most_best).kernel(LogProbsSelect);
     plan.steps.push(tiling.kernel(LogProbsReduce).on(tiling.grid()));
     plan.steps.push(select.with(TILE_VALUES, tiling.values()).on(Grid::Fixed(1)));
-    plan.scratch.records = 4 * (1 + tiling.count(largest));
-    plan.scratch.list = plan.scratch.list.max(tiling.count(largest) * tiling.values() / CHUNK);
+    plan.scratch.partials = 4 * (1 + tiling.count(largest));
+    plan.scratch.candidates =
+        plan.scratch.candidates.max(tiling.count(largest) * tiling.values() / CHUNK);
 }
 
 /// Bias and penalties come first. The first pass over a long row does them itself, unless they
@@ -111,8 +113,8 @@ fn adjust(plan: &mut Plan, largest: &Shape, tiling: Tiling, options: &SamplerOpt
         plan.steps.insert(0, kernel.with(ADJUSTS_HERE, true).on(tiling.grid()));
     }
     // Reads past a row's end take its first word of bits.
-    plan.scratch.marks = (largest.columns as u32).div_ceil(CHUNK).max(1);
-    plan.scratch.patches = (largest.columns as u32).next_multiple_of(8);
+    plan.scratch.adjusted_bits = (largest.columns as u32).div_ceil(CHUNK).max(1);
+    plan.scratch.adjusted_keys = (largest.columns as u32).next_multiple_of(8);
 }
 
 pub(crate) fn promised_top_k(options: &SamplerOptions) -> u32 {

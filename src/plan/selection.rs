@@ -57,7 +57,8 @@ impl Selection {
         // Chunks save nothing once the best k of them are much of the row.
         let chunks = columns > LONGEST_DIRECT_ROW && columns / COLUMNS_PER_WINNER >= k;
         // A large batch fills the device anyway, and small workgroups spend less on barriers. In a
-        // small one, ranking is worth two threads for each winner, and no fewer than for counting all pairs.
+        // small one, ranking is worth two threads for each winner, and no fewer than for counting
+        // all pairs.
         let is_large = shape.rows >= LARGE_BATCH;
         let (octets_each, for_ranking) =
             if is_large { (MAX_OCTETS, 0) } else { (SMALL_BATCH_OCTETS, 2) };
@@ -72,7 +73,8 @@ impl Selection {
             .next_power_of_two()
             .clamp(device.smallest_workgroup(), largest_workgroup(device));
 
-        // Twice k leaves room for a guessed threshold. Chunks give more when winners crowd together.
+        // Twice k leaves room for a guessed threshold. Chunks give more when winners crowd
+        // together.
         let needed = (2 * k).min(columns).next_power_of_two().max(threads);
         let wanted = if chunks { needed.max(2 * SMALL_K) } else { needed };
         let fits = |capacity: &u32| {
@@ -121,7 +123,8 @@ impl Selection {
         let span_for = |octets: u32| octets.div_ceil(threads).next_power_of_two().min(MAX_OCTETS);
         let chunk_span = span_for(maxima_octets(columns, chunks));
         let value_span = span_for(value_octets(columns, k, chunks));
-        // Winners that share a bucket lower the guessed threshold, and each extra chunk costs 32 values.
+        // Winners that share a bucket lower the guessed threshold, and each extra chunk costs 32
+        // values.
         let (first_source, per_winner) =
             if chunks { (columns.div_ceil(CHUNK), 8) } else { (columns, 2) };
         let busy_threads = first_source.div_ceil(8).clamp(1, threads);
@@ -162,8 +165,8 @@ fn value_octets(columns: u32, k: u32, chunks: bool) -> u32 {
     (if chunks { (k + k / 4) * CHUNK } else { columns }).div_ceil(8)
 }
 
-/// Every native wave repeats the search of a histogram, so past a point more rounds are cheaper than
-/// more waves.
+/// Every native wave repeats the search of a histogram, so past a point more rounds are cheaper
+/// than more waves.
 fn native_readers(columns: u32, k: u32, chunks: bool) -> u32 {
     let values = value_octets(columns, k, chunks);
     let for_values = (values / NATIVE_VALUE_SPAN).min(STREAM_THREADS).max(values / 5);

@@ -52,7 +52,7 @@ fn reduce(plan: &mut Plan, ids: [KernelId; 2], shape: &Shape, device: &Capabilit
     plan.steps.push(each_tile.on(Grid::SharedTiles(tiling.values())));
     if !one_tile {
         plan.steps.push(tiling.finisher(ids[1], shape, device).on(Grid::Fixed(1)));
-        plan.scratch.records = plan.scratch.records.max(2 * tiling.count(shape));
+        plan.scratch.partials = plan.scratch.partials.max(2 * tiling.count(shape));
     }
 }
 
@@ -61,7 +61,7 @@ fn workgroup_select(plan: &mut Plan, selection: Selection, shape: &Shape, option
         let tiling = Tiling::spread(shape);
         let maxima = tiling.kernel(TopKChunkMax).with(DIRECT_VALUES, selection.direct_values());
         plan.steps.push(maxima.on(Grid::SharedTiles(tiling.values())));
-        plan.scratch.list = tiling.count(shape) * tiling.values() / CHUNK;
+        plan.scratch.candidates = tiling.count(shape) * tiling.values() / CHUNK;
     }
     let small = options.k.min(shape.columns) as u32 <= SMALL_K;
     let select = selection
@@ -81,8 +81,11 @@ fn device_select(plan: &mut Plan, keys: ElementType, shape: &Shape, options: &To
     let blocks = winners.div_ceil(SORT_BLOCK).max(1);
     let merges = if options.index_order { 0 } else { blocks.next_power_of_two().ilog2() };
     // Each merge moves the winners, and the last must leave them in the output.
-    let before_merge =
-        |round: u32, step: Step| Step { round, list_in_scratch: (merges - round) % 2 == 1, ..step };
+    let before_merge = |round: u32, step: Step| Step {
+        round,
+        winners_in_scratch: (merges - round) % 2 == 1,
+        ..step
+    };
 
     let steps = &mut plan.steps;
     steps.push(kernel(RadixClear).on(Grid::Fixed(1)));
@@ -97,7 +100,7 @@ fn device_select(plan: &mut Plan, keys: ElementType, shape: &Shape, options: &To
     }
     steps.push(kernel(WriteValues).on(Grid::Fixed((options.k as u32).div_ceil(SORT_BLOCK))));
 
-    plan.scratch.records = 2 * tiling.count(shape);
+    plan.scratch.partials = 2 * tiling.count(shape);
     plan.scratch.bins = rounds * STREAM_THREADS;
-    plan.scratch.list = if merges > 0 { winners } else { 0 };
+    plan.scratch.candidates = if merges > 0 { winners } else { 0 };
 }

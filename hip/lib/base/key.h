@@ -68,17 +68,17 @@ template <u32 OCTETS> struct Keys {
 };
 
 // The octets that a thread has in flight, by their places in a row.
-template <u32 OCTETS> struct Places {
+template <u32 OCTETS> struct Octets {
     u32 octet[OCTETS];
 };
 
 constexpr u32 PAST_EVERY_ROW = 0x10000000;
 // The values that one maximum stands for.
-constexpr u32 RUN = 32;
-constexpr u32 RUN_OCTETS = RUN / 8;
+constexpr u32 CHUNK = 32;
+constexpr u32 CHUNK_OCTETS = CHUNK / 8;
 
-template <u32 OCTETS> DEVICE Places<OCTETS> spaced(u32 first, u32 gap) {
-    Places<OCTETS> places;
+template <u32 OCTETS> DEVICE Octets<OCTETS> strided(u32 first, u32 gap) {
+    Octets<OCTETS> places;
     UNROLL(step, OCTETS) places.octet[step] = first + step * gap;
     return places;
 }

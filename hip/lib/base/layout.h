@@ -114,11 +114,11 @@ struct Params {
     u32 scratch_at;
     u32 scratch_stride;
     u32 bins_offset;
-    u32 list_offset;
-    u32 marks_offset;
-    u32 patches_offset;
+    u32 candidates_offset;
+    u32 adjusted_bits_offset;
+    u32 adjusted_keys_offset;
     u32 round;
-    u32 list_in_scratch;
+    u32 winners_in_scratch;
     u32 first_row;
     u32 batch_rows;
     u32 slots_at;

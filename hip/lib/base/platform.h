@@ -142,32 +142,32 @@ DEVICE u32* launch_lds() {
 
 // These change nothing, but keep AMD's compiler from knowing it. Otherwise it tests a value once
 // and holds each outcome as a lane mask for the whole kernel, which makes scalar registers spill.
-// `afresh` takes a value in a scalar register: an argument, or what `uniform` returns for a value
-// that all threads have.
+// `opaque_scalar` takes a value in a scalar register: an argument, or what `uniform` returns for a
+// value that all threads have.
 #if defined(__HIP__)
 DEVICE u32 uniform(u32 value) { return __builtin_amdgcn_readfirstlane(value); }
 
-DEVICE u32 afresh(u32 scalar) {
+DEVICE u32 opaque_scalar(u32 scalar) {
     asm volatile("" : "+s"(scalar));
     return scalar;
 }
 
-DEVICE u32 own_afresh(u32 value) {
+DEVICE u32 opaque_vector(u32 value) {
     asm volatile("" : "+v"(value));
     return value;
 }
 
 // The same for all of a kernel's arguments, which are then loaded again.
-template <class Args> DEVICE const Args& reread(const Args&) {
+template <class Args> DEVICE const Args& reload(const Args&) {
     auto* arguments = __builtin_amdgcn_kernarg_segment_ptr();
     asm volatile("" : "+s"(arguments));
     return *(const Args*)arguments;
 }
 #else
-template <class Args> DEVICE const Args& reread(const Args& args) { return args; }
+template <class Args> DEVICE const Args& reload(const Args& args) { return args; }
 DEVICE u32 uniform(u32 value) { return value; }
-DEVICE u32 afresh(u32 scalar) { return scalar; }
-DEVICE u32 own_afresh(u32 value) { return value; }
+DEVICE u32 opaque_scalar(u32 scalar) { return scalar; }
+DEVICE u32 opaque_vector(u32 value) { return value; }
 #endif
 
 template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }

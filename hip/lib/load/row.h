@@ -8,9 +8,9 @@
 
 // Octets as they are fetched. Decoding is apart, so that other work can hide the loads.
 template <u32 OCTETS> struct Fetched {
-    Places<OCTETS> places;
+    Octets<OCTETS> places;
     Keys<OCTETS> bits;
-    Changes changes[OCTETS];
+    ChunkBits chunk_bits[OCTETS];
 };
 
 struct Row {
@@ -22,9 +22,9 @@ struct Row {
     // The sign bit to rank the smallest first, and otherwise 0.
     u32 flip;
     u32* scratch;
-    Overlay overlay;
+    Adjustments adjustments;
 
-    DEVICE u32 element() const { return afresh(element_type); }
+    DEVICE u32 element() const { return opaque_scalar(element_type); }
     DEVICE const u32* words() const { return reinterpret_cast<const u32*>(values); }
     DEVICE const u16* halves() const { return reinterpret_cast<const u16*>(values); }
     DEVICE u32 octets() const { return divide_up(length, 8); }
@@ -39,10 +39,10 @@ struct Row {
     }
 
     DEVICE u32 key(u32 column) const {
-        return overlay.lay_over(key_of(float_bits(column) ^ flip), column);
+        return adjustments.apply(key_of(float_bits(column) ^ flip), column);
     }
 
-    template <u32 OCTETS> DEVICE Fetched<OCTETS> fetch(Places<OCTETS> places) const {
+    template <u32 OCTETS> DEVICE Fetched<OCTETS> fetch(Octets<OCTETS> places) const {
         Fetched<OCTETS> fetched = {places};
         // Octets below this are whole and aligned.
         u32 wide = reinterpret_cast<u64>(values) % sizeof(Quad) == 0 ? length / 8 : 0;
@@ -50,7 +50,8 @@ struct Row {
         UNROLL(step, OCTETS) {
             u32 octet = places.octet[step];
             is_ragged |= (octet >= wide) & (8 * octet < length);
-            if (8 * octet < length) fetched.changes[step] = overlay.fetch(octet / RUN_OCTETS);
+            if (8 * octet < length)
+                fetched.chunk_bits[step] = adjustments.fetch(octet / CHUNK_OCTETS);
         }
         if (is_ragged) {
             element() == ELEMENT_F32 ? fetch_singly(fetched, words())
@@ -93,7 +94,7 @@ struct Row {
         keys.change_each([&](u32 bits) { return key_of(bits ^ flip); });
         UNROLL(step, OCTETS) {
             u32 first = 8 * fetched.places.octet[step];
-            overlay.lay_over(keys.octet[step], fetched.changes[step], first / 8);
+            adjustments.apply(keys.octet[step], fetched.chunk_bits[step], first / 8);
             if (first + 8 > length) {
                 UNROLL(i, 8)
                     if (first + i >= length) keys.octet[step][i] = KEY_PADDING;
@@ -102,11 +103,11 @@ struct Row {
         return keys;
     }
 
-    template <u32 OCTETS> DEVICE Keys<OCTETS> load(Places<OCTETS> places) const {
+    template <u32 OCTETS> DEVICE Keys<OCTETS> load(Octets<OCTETS> places) const {
         return decode(fetch(places));
     }
 
-    DEVICE Keys<1> load_octet(u32 octet) const { return load(Places<1>{{octet}}); }
+    DEVICE Keys<1> load_octet(u32 octet) const { return load(Octets<1>{{octet}}); }
 };
 
 DEVICE Row open_columns(const Arguments& args, u32 index, u32 start, u32 length) {
@@ -114,11 +115,6 @@ DEVICE Row open_columns(const Arguments& args, u32 index, u32 start, u32 length)
     const u8* values = args.logits + (first << (args.constants.element == ELEMENT_F32 ? 2 : 1));
     u32* scratch = args.scratch + index * args.params.scratch_stride;
     return {index, values, args.constants.element, length, 0, scratch};
-}
-
-// The twin of `shaders/lib/direct.wgsl`. A list has room for all the runs of any other row.
-DEVICE bool needs_maxima(const Arguments& args, const Row& row, u32 k) {
-    return row.length > greater(args.constants.direct_values, RUN * k);
 }
 
 // The part of a row that top-k looks at: the twin of `src/ops/ranges.rs`.

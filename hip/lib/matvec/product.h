@@ -1,15 +1,17 @@
-// Quantised weights times TOKEN_TILE vectors. A team of lanes takes four rows, and each member the
-// same piece of all four, so one read of a vector serves four weights.
+// Quantised weights times TOKEN_TILE vectors. A logical warp takes four rows, and each
+// lane the same piece of all four, so one read of a vector serves four weights.
 //
 // No weight is dequantised: a group adds `size × Σ byte × x + offset × Σ x`. For each round of
-// pieces, the workgroup stages the vectors' columns in LDS, in the order in which members read
-// them. A spare cell after each piece holds its groups' Σ x, and keeps members in different banks.
+// pieces, the workgroup stages the vectors' columns in LDS, in the order in which lanes read
+// them. A spare cell after each piece holds its groups' Σ x, and keeps lanes in different banks.
 //
 // A row or a block past the end is read as the last one, and such a block is multiplied by zeros.
 #pragma once
 
-#include "blocks.h"
 #include "logical_warp.h"
+#include "q4_k.h"
+#include "q6_k.h"
+#include "q8_0.h"
 
 template <u32 BITS, u32 WARP_LANES, u32 TOKEN_TILE> struct Product {
     using Own = Piece<BITS>;
@@ -18,22 +20,22 @@ template <u32 BITS, u32 WARP_LANES, u32 TOKEN_TILE> struct Product {
     static constexpr u32 QUADS = GROUPS * WORDS, PIECE_CELLS = QUADS + 1;
     static constexpr u32 BLOCK_PIECES = Own::BLOCK_QUADS / QUADS, ROUND_QUADS = WARP_LANES * QUADS;
 
-    // The last member of each team gets the products of the four rows from `first_row`.
+    // The last lane of each logical warp gets the products of the four rows from `first_row`.
     // `vector(token)` gives the start of a vector of `params.width` floats.
     template <class Vector>
     static DEVICE Sums<TOKEN_TILE> run(
         const Arguments& args, u32 first_row, u32 rows, Vector vector) {
-        u32 member = thread_index() % WARP_LANES, piece = member % BLOCK_PIECES, starts[4];
+        u32 lane = thread_index() % WARP_LANES, piece = lane % BLOCK_PIECES, starts[4];
         u32 blocks = args.params.width / (4 * Own::BLOCK_QUADS);
         UNROLL(i, 4) starts[i] = lesser(first_row + i, rows - 1) * blocks;
         Sums<TOKEN_TILE> sums;
         KEEP_ROLLED
         for (u32 first = 0; first < blocks; first += WARP_LANES / BLOCK_PIECES) {
-            u32 block = lesser(first + member / BLOCK_PIECES, blocks - 1);
+            u32 block = lesser(first + lane / BLOCK_PIECES, blocks - 1);
             Own own[4];
             UNROLL(i, 4) own[i].load(args.weights + (starts[i] + block) * Own::BLOCK_BYTES, piece);
             stage(first * Own::BLOCK_QUADS, args.params.width / 4, vector);
-            UNROLL(group, GROUPS) add_group(sums, own, member, group);
+            UNROLL(group, GROUPS) add_group(sums, own, lane, group);
         }
         sums.template total<WARP_LANES>();
         return sums;
@@ -69,10 +71,9 @@ private:
         barrier();
     }
 
-    static DEVICE void add_group(
-        Sums<TOKEN_TILE>& sums, const Own (&own)[4], u32 member, u32 group) {
-        const Floats* cells = staged() + member * PIECE_CELLS;
-        u32 piece = member % BLOCK_PIECES;
+    static DEVICE void add_group(Sums<TOKEN_TILE>& sums, const Own (&own)[4], u32 lane, u32 group) {
+        const Floats* cells = staged() + lane * PIECE_CELLS;
+        u32 piece = lane % BLOCK_PIECES;
         Sums<TOKEN_TILE> dots;
         UNROLL(word, WORDS) {
             Floats values[4];
@@ -85,15 +86,15 @@ private:
                 float* dot = dots.token[token].at;
                 UNROLL(row, 4) dot[row] = add_dot(dot[row], values[row], x);
             }
-            dots.settle();
+            dots.pin();
         }
         UNROLL(row, 4) {
-            Step step = own[row].step(piece, group);
+            GroupScale scale = own[row].group_scale(piece, group);
             UNROLL(token, TOKEN_TILE) {
                 float& sum = sums.token[token].at[row];
                 float x = cells[token * WARP_LANES * PIECE_CELLS + QUADS].at[group];
-                sum = multiply_add(step.offset, x, sum);
-                sum = multiply_add(step.size, dots.token[token].at[row], sum);
+                sum = multiply_add(scale.offset, x, sum);
+                sum = multiply_add(scale.size, dots.token[token].at[row], sum);
             }
         }
     }

@@ -1,4 +1,4 @@
-// How a race's standing becomes the row's result, and in a chained step the slot's next token.
+// How the best draw becomes the row's result, and in a chained step the slot's next token.
 //
 // A slot is written only by the one row that uses it, once every launch has drawn from it.
 #pragma once
@@ -42,16 +42,15 @@ DEVICE u32 search_lists(Workgroup& group, const Request& request, u32 token) {
     return group.bitwise_or(found);
 }
 
-// Merges every thread's standing into the row's result.
-DEVICE void settle_row(Workgroup& group, const Request& request, Standing own) {
-    Standing standing = group.max(own);
-    u32 kept = standing.tally % NAN_TALLY;
-    Drawn drawn = {~standing.inverted_token};
+// Merges every thread's draw into the row's result.
+DEVICE void finalize_row(Workgroup& group, const Request& request, Draw own) {
+    Draw draw = group.max(own);
+    u32 kept = draw.count % SAW_NAN;
+    Result drawn = {~draw.inverted_token};
     bool is_last = request.history_length() + 1 == request.header[SLOT_MAX_LENGTH];
     drawn.status = search_lists(group, request, drawn.token)
         | (is_last && drawn.token != NONE ? STATUS_MAX_TOKENS : 0)
-        | (standing.tally >= NAN_TALLY ? STATUS_HAD_NAN : 0)
-        | (kept == 0 ? STATUS_NOTHING_KEPT : 0);
+        | (draw.count >= SAW_NAN ? STATUS_HAD_NAN : 0) | (kept == 0 ? STATUS_NOTHING_KEPT : 0);
     if (u32 refusal = drawn.status & (STATUS_BAD_SETTINGS | STATUS_BAD_MAP)) {
         return refuse_row(request, refusal);
     }

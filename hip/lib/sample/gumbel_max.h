@@ -1,24 +1,24 @@
-// The Gumbel-max race in one tile.
+// Gumbel-max over the kept tokens of one tile.
 //
 // An exact score is dear, so floats first bound every kept token from above, by its logit and the
-// high half of its word. A token runs only if that bound reaches a lower bound on another's score.
-// The bounds are relative to the tile's best logit, so those that matter are under 64 in size, and
-// their rounding errors are far below the margin. Floats never choose the winner.
+// high half of its word. A token contends only if that bound reaches a lower bound on another's
+// score. The bounds are relative to the tile's best logit, so those that matter are under 64 in
+// size, and their rounding errors are far below MARGIN. Floats never pick the winner.
 #pragma once
 
 #include "../load/tile.h"
 #include "best_draw.h"
 
 // Logits as floats, in a range where nothing overflows and no subnormal matters.
-struct Screen {
+struct FloatScale {
     static constexpr float MARGIN = 0x1p-8f;
-    static constexpr float OUT_OF_THE_RACE = -0x1p60f;
+    static constexpr float HOPELESS = -0x1p60f;
 
     bool is_usable = false;
     float scale = 0.0f;
     u32 magnitude_limit = 0;
 
-    DEVICE explicit Screen(const Request& request) {
+    DEVICE explicit FloatScale(const Request& request) {
         // The scale is about 2^exponent. The unsigned test admits −60 to 60.
         u32 exponent = 159 - request.scale().shift;
         if (exponent + 60 > 120 || request.is_greedy()) return;
@@ -40,41 +40,41 @@ DEVICE float noise_at_least(float high_half) {
     return rough_log2(greater(65535.0f - high_half, 1.0f)) - rough_log2(high_half + 1.0f) - 16.0f;
 }
 
-// This thread's standing in the tile.
+// This thread's draw in the tile.
 template <u32 OCTETS>
-DEVICE Standing race_tile(Workgroup& group, const Request& request, u32 tile, Prefix prefix) {
-    Places<OCTETS> places = tile_places<OCTETS>(group, tile);
+DEVICE Draw draw_from_tile(Workgroup& group, const Request& request, u32 tile, Cutoff cutoff) {
+    Octets<OCTETS> places = tile_octets<OCTETS>(group, tile);
     Keys<OCTETS> keys = request.row.load(places);
-    Standing standing = {};
+    Draw draw = {};
     UNROLL(step, OCTETS) {
         u32 worst = KEY_MAX, kept = 8;
         UNROLL(i, 8) worst = lesser(worst, keys.octet[step][i]);
-        if (worst <= prefix.key) {
+        if (worst <= cutoff.key) {
             UNROLL(i, 8) {
-                bool is_kept = prefix.holds(keys.octet[step][i], 8 * places.octet[step] + i);
-                if (keys.octet[step][i] == KEY_NAN) standing.tally |= NAN_TALLY;
+                bool is_kept = cutoff.keeps(keys.octet[step][i], 8 * places.octet[step] + i);
+                if (keys.octet[step][i] == KEY_NAN) draw.count |= SAW_NAN;
                 keys.octet[step][i] = is_kept ? keys.octet[step][i] : KEY_PADDING;
                 kept -= !is_kept;
             }
         }
-        standing.tally += kept;
+        draw.count += kept;
     }
     u32 top = group.max(keys.max());
-    if (top == KEY_PADDING) return standing;
+    if (top == KEY_PADDING) return draw;
 
-    Screen screen(request);
-    float top_logit = screen.logit(top);
+    FloatScale floats(request);
+    float top_logit = floats.logit(top);
     bool only_top = request.is_greedy() || request.scale().is_beyond_noise(key_magnitude(top));
     u32 lowest_key = only_top ? top : KEY_NAN;
     float bounds[OCTETS][8];
-    float best_bound = Screen::OUT_OF_THE_RACE, best_half = 0.0f;
+    float best_bound = FloatScale::HOPELESS, best_half = 0.0f;
     UNROLL(step, OCTETS) {
         Quad halves = request.noise().halves(places.octet[step], 0);
         UNROLL(i, 8) {
             u32 key = keys.octet[step][i];
             float high_half = Noise::half_of(halves, i);
-            float bound = (screen.logit(key) - top_logit) * screen.scale + noise_at_most(high_half);
-            bounds[step][i] = key >= lowest_key ? bound : Screen::OUT_OF_THE_RACE;
+            float bound = (floats.logit(key) - top_logit) * floats.scale + noise_at_most(high_half);
+            bounds[step][i] = key >= lowest_key ? bound : FloatScale::HOPELESS;
             best_half = bounds[step][i] > best_bound ? high_half : best_half;
             best_bound = greater(best_bound, bounds[step][i]);
         }
@@ -83,15 +83,15 @@ DEVICE Standing race_tile(Workgroup& group, const Request& request, u32 tile, Pr
     // Moved above zero, floats order as their bits do. The top token's score is above −64.
     float assured = best_bound - noise_at_most(best_half) + noise_at_least(best_half);
     float lead = float_of(group.max(bits_of(greater(assured + 128.0f, 1.0f))));
-    float bar = screen.is_usable ? lead - (128.0f + Screen::MARGIN) : -128.0f;
-    if (best_bound < bar) return standing;
-    u32 runners = 0;
+    float bar = floats.is_usable ? lead - (128.0f + FloatScale::MARGIN) : -128.0f;
+    if (best_bound < bar) return draw;
+    u32 contenders = 0;
     UNROLL(step, OCTETS)
-        UNROLL(i, 8) runners |= u32(bounds[step][i] >= bar) << (8 * step + i);
-    for (; runners != 0; runners &= runners - 1) {
-        u32 bit = lowest_bit(runners);
+        UNROLL(i, 8) contenders |= u32(bounds[step][i] >= bar) << (8 * step + i);
+    for (; contenders != 0; contenders &= contenders - 1) {
+        u32 bit = lowest_bit(contenders);
         u32 token = 8 * (places.octet[0] + bit / 8 * group.threads) + bit % 8;
-        standing.merge(run_token(request, request.row.key(token), token));
+        draw.merge(draw_token(request, request.row.key(token), token));
     }
-    return standing;
+    return draw;
 }

@@ -8,26 +8,27 @@
 
 DEVICE bool has_stop_token(const Request& request, u32 first, u32 size) {
     const u32* stops = request.slot.stop_tokens();
-    u32 count = request.header[SLOT_STOP_COUNT], entry = first_entry_from(first, stops, 1, count);
+    u32 count = request.header[SLOT_STOP_COUNT], entry = lower_bound(first, stops, 1, count);
     return entry < count && stops[entry] - first < size;
 }
 
 // A ban is the first of its token's amounts.
 DEVICE bool is_banned_by_bias(const Request& request, u32 token) {
     const Slot& slot = request.slot;
-    u32 count = request.bias_count(), entry = first_entry_from(token, slot.bias(), 2, count);
+    u32 count = request.bias_count(), entry = lower_bound(token, slot.bias(), 2, count);
     return entry < count && slot.bias_token(entry) == token && !is_finite(slot.bias_amount(entry));
 }
 
 // Sets `found`, which was cleared before a barrier. Read it after another.
 DEVICE void seek_other_token(const Request& request, u32* found) {
     Row row = request.row;
-    row.overlay.layers &= ~Overlay::ADJUSTED;
+    row.adjustments.layers &= ~Adjustments::ADJUSTED;
     KEEP_ROLLED
-    for (u32 run = thread_index(); RUN * run < row.length; run += STREAM_THREADS) {
+    for (u32 chunk = thread_index(); CHUNK * chunk < row.length; chunk += STREAM_THREADS) {
         KEEP_ROLLED
-        for (u32 allowed = row.overlay.fetch(run).allowed; allowed != 0; allowed &= allowed - 1) {
-            u32 token = RUN * run + lowest_bit(allowed);
+        for (u32 allowed = row.adjustments.fetch(chunk).allowed; allowed != 0;
+            allowed &= allowed - 1) {
+            u32 token = CHUNK * chunk + lowest_bit(allowed);
             bool is_other = token < row.length && key_of(row.float_bits(token)) > KEY_WORST_INFINITY
                 && !has_stop_token(request, token, 1) && !is_banned_by_bias(request, token);
             if (lds_or(found, u32(is_other)) != 0 || is_other) return;
@@ -35,8 +36,8 @@ DEVICE void seek_other_token(const Request& request, u32* found) {
     }
 }
 
-// Patches the stop tokens among `size` from `first`, in scratch and in the tile's `patches`.
-DEVICE void ban_stop_tokens(const Request& request, u32 first, u32 size, u32* patches) {
+// Bans the stop tokens among `size` from `first`, in scratch and in the tile's `new_keys`.
+DEVICE void ban_stop_tokens(const Request& request, u32 first, u32 size, u32* new_keys) {
     static LDS u32 has_other_token;
     if (!has_stop_token(request, first, size)) return;
     if (thread_index() == 0) has_other_token = 0;
@@ -49,7 +50,8 @@ DEVICE void ban_stop_tokens(const Request& request, u32 first, u32 size, u32* pa
         if (!has_stop_token(request, token, 1)) continue;
         // A NaN stays one, so that its row is still flagged.
         u32 key = lesser(key_of(request.row.float_bits(token)), KEY_WORST_INFINITY);
-        patches[place] = request.row.scratch[request.args.params.patches_offset + token] = key;
+        new_keys[place] = request.row.scratch[request.args.params.adjusted_keys_offset + token] =
+            key;
     }
     barrier();
 }

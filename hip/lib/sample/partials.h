@@ -1,26 +1,30 @@
-// A sampled row's scratch begins with 16-byte records: its kept prefix, then one for each tile.
+// What the sampler's launches leave for later ones. A row's scratch begins with 16 bytes for its
+// cutoff, and then 16 for each tile's partial result.
 #pragma once
 
-#include "../load/row.h"
+#include "../workgroup/reduce_scan.h"
+#include "request.h"
 
-// The end of a prefix of the ranking: every key above `key`, and `key` itself before a column.
-struct alignas(8) Prefix {
-    u32 key, end_column;
+DEVICE Cutoff& stored_cutoff(const Row& row) { return *reinterpret_cast<Cutoff*>(row.scratch); }
+DEVICE u32* tile_partial(const Row& row, u32 tile) { return row.scratch + 4 * (1 + tile); }
 
-    static DEVICE Prefix whole_row() { return {KEY_WORST_INFINITY + 1, NONE}; }
-    DEVICE bool holds(u32 other, u32 column) const { return other > key - (column < end_column); }
-
-    DEVICE Prefix within(Prefix other) const {
-        bool is_shorter = key > other.key || (key == other.key && end_column < other.end_column);
-        return {is_shorter ? key : other.key, is_shorter ? end_column : other.end_column};
+// This thread's share of the row's best key, and of whether it holds a NaN. A long row's tiles
+// have found those.
+template <bool CHUNKED> DEVICE Pair own_summary(const Workgroup& group, const Request& request) {
+    const Row& row = request.row;
+    Pair summary = {};
+    u32 part_values = CHUNKED ? request.args.constants.tile_values : 8;
+    KEEP_ROLLED
+    for (u32 part = group.thread; part * part_values < row.length; part += group.threads) {
+        Pair own;
+        if constexpr (CHUNKED) {
+            Quad partial = load_quad(tile_partial(row, part));
+            own = {partial.word[0], partial.word[1]};
+        } else {
+            Keys<1> keys = row.load_octet(part);
+            own = {keys.max(), keys.has_nan()};
+        }
+        summary = {greater(summary.first, own.first), summary.second | own.second};
     }
-};
-
-DEVICE Prefix& prefix_record(const Row& row) { return *reinterpret_cast<Prefix*>(row.scratch); }
-DEVICE u32* tile_record(const Row& row, u32 tile) { return row.scratch + 4 * (1 + tile); }
-
-// The runs' second best keys follow their maxima, at a multiple of the largest tile's runs.
-DEVICE u32* run_seconds(const Arguments& args, const Row& row) {
-    u32 runs = divide_up(row.length, LARGEST_TILE) * (LARGEST_TILE / RUN);
-    return row.scratch + args.params.list_offset + runs;
+    return summary;
 }

@@ -5,59 +5,42 @@
 #pragma once
 
 #include "../base/float.h"
-#include "../load/row.h"
-#include "../softmax/score.h"
+#include "../softmax/filters.h"
 #include "gumbel.h"
 #include "slot.h"
 
-// The routes from PREFIX on end in a race.
+// The routes from CUTOFF on end in Gumbel-max.
 enum class Route {
     // Nothing is drawn: see the request's refusal.
     REFUSED,
-    // A small top-k: one workgroup lists the candidates and draws.
-    SHORTLIST,
-    // Any other filter: find where the kept prefix ends, then race.
-    PREFIX,
-    // No filter: race the whole row.
-    RACE,
+    // A small top-k: one workgroup ranks the best and draws.
+    SMALL_K,
+    // Any other filter: find the cutoff, then Gumbel-max over what it keeps.
+    CUTOFF,
+    // No filter: Gumbel-max over the whole row.
+    UNFILTERED,
 };
 
-struct Request {
-    const Arguments& args;
+struct Request : FilteredRow {
     u32 batch_row = args.params.first_row + group_y();
     u32 mask = mask_of(args, batch_row);
     Slot slot = open_slot(args, batch_row);
-    Row row = open_columns(args, group_y(), 0, args.params.columns);
-    SlotHeader header;
 
-    DEVICE explicit Request(const Arguments& args) : args(args) {
-        row.overlay = open_overlay(args, mask, row.scratch);
+    DEVICE explicit Request(const Arguments& args)
+        : FilteredRow{args, open_columns(args, group_y(), 0, args.params.columns)} {
+        row.adjustments = open_adjustments(args, mask, row.scratch);
         UNROLL(quad, SLOT_HEADER_QUADS) header.quads[quad] = load_quad(slot.words + 4 * quad);
     }
 
     // Around a long search, opening it again is cheaper than holding it in registers.
-    DEVICE Request reopened() const { return Request(reread(args)); }
+    DEVICE Request reopened() const { return Request(reload(args)); }
 
-    DEVICE bool asks_for(u32 flags) const { return (header[SLOT_FLAGS] & flags) != 0; }
-    DEVICE bool is_greedy() const { return asks_for(FLAG_GREEDY); }
-    DEVICE bool has_min_p() const { return header[SLOT_MIN_P_DISTANCE] != 0xFFFFFFFF; }
     DEVICE Scale scale() const { return {header[SLOT_SCALE_MANTISSA], header[SLOT_SCALE_SHIFT]}; }
-    DEVICE Scale filter_scale() const {
-        return {header[SLOT_FILTER_MANTISSA], header[SLOT_FILTER_SHIFT]};
-    }
     DEVICE u32 bias_count() const { return args.constants.adjusted ? header[SLOT_BIAS_COUNT] : 0; }
 
     // With the draft's earlier tokens.
     DEVICE u32 history_length() const { return header[SLOT_LENGTH] + slot.drafted; }
     DEVICE bool is_too_short() const { return history_length() < header[SLOT_MIN_LENGTH]; }
-
-    // From 1 to the row's length, or 0 for an empty row.
-    DEVICE u32 top_k() const { return lesser(is_greedy() ? 1 : header[SLOT_TOP_K], row.length); }
-
-    // Whether top-k, top-p or min-p may drop a token.
-    DEVICE bool is_filtered() const {
-        return !is_greedy() & ((top_k() < row.length) | asks_for(FLAG_FILTERS_BY_PROBABILITY));
-    }
 
     DEVICE Noise noise() const {
         u32 position = header[SLOT_POSITION] + slot.drafted;
@@ -114,11 +97,11 @@ struct Request {
 
     DEVICE Route route() const {
         const Constants& constants = args.constants;
-        // One workgroup is slow to weigh a long row, so the survey does it.
-        bool is_surveyed =
+        // One workgroup is slow to weigh a long row, so its histogram does it.
+        bool needs_histogram =
             constants.has_cutoff & constants.long_rows & is_filtered() & asks_for(FLAG_WHOLE_ROW);
         if (refusal() != 0) return Route::REFUSED;
-        if (constants.has_filters & (top_k() <= SMALL_K) & !is_surveyed) return Route::SHORTLIST;
-        return is_filtered() ? Route::PREFIX : Route::RACE;
+        if (constants.has_filters & (top_k() <= SMALL_K) & !needs_histogram) return Route::SMALL_K;
+        return is_filtered() ? Route::CUTOFF : Route::UNFILTERED;
     }
 };

@@ -3,7 +3,7 @@
 
 #include "../base/layout.h"
 
-struct Drawn {
+struct Result {
     u32 token, status;
 
     DEVICE bool is_new() const { return token != NONE && (status & STATUS_SKIPPED) == 0; }
@@ -11,12 +11,12 @@ struct Drawn {
     DEVICE bool is_last() const { return (status & (STATUS_STOPPED | STATUS_MAX_TOKENS)) != 0; }
 };
 
-DEVICE Drawn read_draw(const Arguments& args, u32 batch_row) {
+DEVICE Result read_draw(const Arguments& args, u32 batch_row) {
     const u32* results = args.results + batch_row;
     return {results[args.params.tokens_at], results[args.params.statuses_at]};
 }
 
-DEVICE void write_draw(const Arguments& args, u32 batch_row, Drawn drawn, u32 kept) {
+DEVICE void write_draw(const Arguments& args, u32 batch_row, Result drawn, u32 kept) {
     u32* results = args.results + batch_row;
     results[args.params.tokens_at] = drawn.token;
     results[args.params.statuses_at] = drawn.status;
@@ -28,7 +28,7 @@ struct Candidate {
 };
 
 // Each thread writes one of the row's best tokens.
-DEVICE void write_report(const Arguments& args, u32 batch_row, u32 log_prob, Candidate own) {
+DEVICE void write_log_probs(const Arguments& args, u32 batch_row, u32 log_prob, Candidate own) {
     const Params& params = args.params;
     if (thread_index() == 0) args.results[params.log_probs_at + batch_row] = log_prob;
     if (thread_index() < params.most_best) {

@@ -1,4 +1,4 @@
-// The slot that a row of the batch uses: the twin of `src/kernel/slot.rs`.
+// The slot that a row of the batch uses. `src/kernel/slot.rs` has its layout.
 //
 // A row whose map entry names no slot reads the first one, and is refused before it writes.
 #pragma once
@@ -12,7 +12,7 @@ DEVICE u32 slot_of(const Arguments& args, u32 batch_row) {
 }
 
 // How many entries of a sorted list are for lower tokens. They lie `gap` words apart.
-DEVICE u32 first_entry_from(u32 token, const u32* list, u32 gap, u32 count) {
+DEVICE u32 lower_bound(u32 token, const u32* list, u32 gap, u32 count) {
     u32 entry = 0;
     KEEP_ROLLED
     for (u32 step = 1u << highest_bit(count | 1); step > 0; step /= 2) {

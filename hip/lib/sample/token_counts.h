@@ -1,48 +1,48 @@
-// Counts, in LDS, how a request's window and bias touch each token of a tile, and lists the tokens
-// that they touch. The tile has one octet a thread.
+// Counts, in LDS, how often each token of a tile is in a request's penalty window, flags those that
+// its bias names, and lists all of these. The tile has one octet a thread.
 //
 // Every tile reads the whole of both lists, and drops the ids outside it. The window is clamped to
-// the ring's capacity, and a draft to the rows of its sequence. A token is listed only by its first
-// touch, so the list is no longer than the tile.
+// the ring's capacity, and a draft to the rows of its sequence. A token is listed only the first
+// time that it is noted, so the list is no longer than the tile.
 #pragma once
 
 #include "request.h"
 
-constexpr u32 PATCH_TILE = 8 * STREAM_THREADS;
+constexpr u32 PENALTY_TILE = 8 * STREAM_THREADS;
 
-// A token's touch is these flags, and how often it came after the prompt.
+// A token's word is these flags, and how often it came after the prompt.
 constexpr u32 IN_PROMPT = 0x40000000;
 constexpr u32 HAS_BIAS = 0x80000000;
 
-struct alignas(16) Touched {
-    u32 touches[PATCH_TILE];
-    u16 places[PATCH_TILE];
+struct alignas(16) TokenCounts {
+    u32 words[PENALTY_TILE];
+    u16 places[PENALTY_TILE];
     u32 count;
 };
 
-struct Touches {
+struct TokenCounter {
     const Request& request;
-    Touched& touched;
+    TokenCounts& counts;
     // The tile's first token, and how many of its tokens the row has.
     u32 first, size;
 
     // A flag of 0 counts the token.
-    DEVICE void touch(u32 token, u32 flag) const {
+    DEVICE void note(u32 token, u32 flag) const {
         u32 place = token - first;
         if (place >= size) return;
-        u32* word = &touched.touches[place];
+        u32* word = &counts.words[place];
         if ((flag == 0 ? lds_add(word, 1u) : lds_or(word, flag)) == 0) {
-            touched.places[lds_add(&touched.count, 1u)] = u16(place);
+            counts.places[lds_add(&counts.count, 1u)] = u16(place);
         }
     }
 
     // `index` counts from the start of the whole history.
-    DEVICE void touch_by_history(u32 token, u32 index) const {
-        touch(token, index < request.header[SLOT_PROMPT_LENGTH] ? IN_PROMPT : 0);
+    DEVICE void note_history(u32 token, u32 index) const {
+        note(token, index < request.header[SLOT_PROMPT_LENGTH] ? IN_PROMPT : 0);
     }
 
     // The ring's last `count` tokens. Few are in the tile, so they are sifted sixteen at a time.
-    DEVICE void touch_by_ring(u32 count) const {
+    DEVICE void note_ring(u32 count) const {
         const u32* ring = request.slot.ring();
         u32 capacity = request.args.params.ring_capacity;
         u32 oldest = request.header[SLOT_LENGTH] - count, oldest_place = oldest % capacity;
@@ -66,7 +66,7 @@ struct Touches {
                 u32 bit = lowest_bit(inside);
                 u32 place = quad_place(own + bit / 4 * STREAM_THREADS) + bit % 4;
                 u32 age = lesser(place - oldest_place, place - oldest_place + capacity);
-                if (place < capacity && age < count) touch_by_history(ring[place], oldest + age);
+                if (place < capacity && age < count) note_history(ring[place], oldest + age);
             }
         }
     }
@@ -74,21 +74,21 @@ struct Touches {
     // The window is the end of the ring's tokens, and then the draft's earlier ones.
     DEVICE void count() const {
         u32 thread = thread_index();
-        UNROLL(half, 2) store_quad(touched.touches + 4 * (half * STREAM_THREADS + thread), {});
-        if (thread == 0) touched.count = 0;
+        UNROLL(half, 2) store_quad(counts.words + 4 * (half * STREAM_THREADS + thread), {});
+        if (thread == 0) counts.count = 0;
         barrier();
 
         u32 length = request.header[SLOT_LENGTH], drafted = request.slot.drafted;
         u32 window = lesser(request.header[SLOT_WINDOW], request.args.params.ring_capacity);
         u32 from_draft = lesser(drafted, window), from_ring = lesser(window - from_draft, length);
-        if (from_ring != 0) touch_by_ring(from_ring);
+        if (from_ring != 0) note_ring(from_ring);
         if (thread < from_draft) {
             u32 token = request.args.drafts[request.batch_row - thread - 1];
-            touch_by_history(token, length + drafted - thread - 1);
+            note_history(token, length + drafted - thread - 1);
         }
         KEEP_ROLLED
         for (u32 entry = thread; entry < request.bias_count(); entry += STREAM_THREADS) {
-            touch(request.slot.bias_token(entry), HAS_BIAS);
+            note(request.slot.bias_token(entry), HAS_BIAS);
         }
         barrier();
     }

@@ -1,13 +1,14 @@
-// Lists the keys of a source that pass a cut. Nothing is written past the list's capacity.
+// Compacts the keys of a source that pass a threshold into a list. Nothing is written past its
+// capacity.
 //
-// Order costs a scan and a barrier a round. So a list that will be ranked keeps it only under a cut
+// Order costs a scan and a barrier a round. So with `any_order` it is kept only under a threshold
 // with ties, which go to the lower columns. Otherwise each thread claims its slots as it comes.
 #pragma once
 
 #include "../workgroup/compact.h"
 #include "source.h"
 
-struct Compactor {
+struct Collector {
     // Two sources, with three attempts each.
     static constexpr u32 MOST_TURNS = 6;
 
@@ -16,8 +17,8 @@ struct Compactor {
     u32 any_order;
     u32 turn = 0;
 
-    // A barrier must come between this and the first cut with no ties.
-    DEVICE Compactor(Workgroup& group, u32 capacity, u32 any_order)
+    // A barrier must come between this and the first threshold with no ties.
+    DEVICE Collector(Workgroup& group, u32 capacity, u32 any_order)
         : group(group), capacity(capacity), any_order(any_order) {
         if (group.thread < MOST_TURNS) claimed()[group.thread] = 0;
     }
@@ -27,26 +28,30 @@ struct Compactor {
         return by_turn;
     }
 
-    DEVICE bool keeps_order(Cut cut) const { return (afresh(any_order) == 0) | (cut.ties != 0); }
+    DEVICE bool keeps_order(Threshold threshold) const {
+        return (opaque_scalar(any_order) == 0) | (threshold.ties != 0);
+    }
 
     // Returns how many passed.
-    template <class Source> DEVICE u32 compact(const Source& source, u32* listed, Cut cut) {
+    template <class Source>
+    DEVICE u32 collect(const Source& source, u32* listed, Threshold threshold) {
         constexpr u32 SPAN = Source::SPAN;
         u32* claims = claimed() + turn++;
         Counts counted = {};
         KEEP_ROLLED
         for (u32 round = 0; round < source.octets; round += SPAN * group.threads) {
             u32 wave_first = round + SPAN * WAVE * group.wave;
-            Marks marks = {};
+            Flags flags = {};
             if (wave_first < source.octets)
-                marks = mark(source.load(wave_places<SPAN>(wave_first)), cut, keeps_order(cut));
-            u32 bits = marks.above, slot = 0, first = wave_first + lane_index(), gap = WAVE;
-            if (keeps_order(cut)) {
-                Scan<u32> scan = group.scan(marks.packed_counts());
+                flags = flag_keys(
+                    source.load(wave_octets<SPAN>(wave_first)), threshold, keeps_order(threshold));
+            u32 bits = flags.above, slot = 0, first = wave_first + lane_index(), gap = WAVE;
+            if (keeps_order(threshold)) {
+                Scan<u32> scan = group.scan(flags.packed_counts());
                 Counts before = counted.plus(scan.before);
                 counted = counted.plus(scan.total);
-                bits = marks.chosen(cut, before);
-                slot = before.chosen(cut);
+                bits = flags.selected(threshold, before);
+                slot = before.selected(threshold);
                 first = round + SPAN * group.thread;
                 gap = 1;
             } else if (bits != 0) {
@@ -58,6 +63,6 @@ struct Compactor {
             }
         }
         barrier();
-        return keeps_order(cut) ? counted.chosen(cut) : *claims;
+        return keeps_order(threshold) ? counted.selected(threshold) : *claims;
     }
 };

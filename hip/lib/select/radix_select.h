@@ -1,9 +1,8 @@
-// Radix selection: a window of keys that holds the k-th best is spread over the bins, and narrowed
+// Radix selection: a range of keys that holds the k-th best is spread over the bins, and narrowed
 // to the bin that holds it. Every wave searches all the bins by itself, so a pass has one barrier.
 #pragma once
 
-#include "../base/key.h"
-#include "../workgroup/reduce_scan.h"
+#include "../workgroup/compact.h"
 
 constexpr u32 RADIX_BINS = 256;
 
@@ -12,42 +11,37 @@ DEVICE u32 bin_shift(u32 width, u32 bins) {
     return greater(32 - leading_zeros(width), highest_bit(bins)) - highest_bit(bins);
 }
 
-// Chooses every key above `key`, and the first `ties` that equal it.
-struct Cut {
-    u32 key, ties;
-};
-
-struct Window {
+struct KeyRange {
     u32 low, high;
-    // How many keys lie above the window, and how many in it.
+    // How many keys lie above the range, and how many in it.
     u32 above, inside;
 
-    DEVICE void tally(u32* bins, u32 key, u32 times = 1) const {
+    DEVICE void count(u32* bins, u32 key, u32 times = 1) const {
         if (high - key <= high - low) {
             lds_add(&bins[(high - key) >> bin_shift(high - low, RADIX_BINS)], times);
         }
     }
 
     // Masked and constant rows would queue on one bin, so eight equal keys add once.
-    template <u32 OCTETS> DEVICE void tally(u32* bins, const Keys<OCTETS>& keys) const {
+    template <u32 OCTETS> DEVICE void count(u32* bins, const Keys<OCTETS>& keys) const {
         UNROLL(step, OCTETS) {
             u32 differences = 0;
             UNROLL(i, 8) differences |= keys.octet[step][i] ^ keys.octet[step][0];
-            tally(bins, keys.octet[step][0], differences == 0 ? 8 : 1);
+            count(bins, keys.octet[step][0], differences == 0 ? 8 : 1);
             if (differences != 0)
-                UNROLL(i, 7) tally(bins, keys.octet[step][i + 1]);
+                UNROLL(i, 7) count(bins, keys.octet[step][i + 1]);
         }
     }
 
-    // If the keys run out before the k-th, the result is the worst infinity alone.
-    DEVICE Window narrowed(const u32* bins, u32 k) const {
+    // If the keys chunk out before the k-th, the result is the worst infinity alone.
+    DEVICE KeyRange narrowed(const u32* bins, u32 k) const {
         constexpr u32 QUADS = RADIX_BINS / WAVE / 4;
         u32 bin = 4 * QUADS * lane_index();
         Quad counts[QUADS];
         u32 own = 0;
         UNROLL(quad, QUADS) counts[quad] = load_quad(bins + bin + 4 * quad);
         UNROLL(i, 4 * QUADS) own += counts[i / 4].word[i % 4];
-        u32 through = above + wave_sum_through(own);
+        u32 through = above + wave_inclusive_sum(own);
         LaneMask reaching = ballot(through >= k);
         if (reaching == 0) return {KEY_WORST_INFINITY, KEY_WORST_INFINITY};
 
@@ -68,15 +62,15 @@ struct Window {
 
     DEVICE bool is_narrow(u32 enough) const { return low == high || above + inside <= enough; }
 
-    // A narrow window is taken whole if that passes from k to `enough`: then no ties are counted.
-    DEVICE Cut cut(u32 k, u32 enough) const {
+    // A narrow range is taken whole if that passes from k to `enough`: then no ties are counted.
+    DEVICE Threshold threshold(u32 k, u32 enough) const {
         u32 whole = above + inside;
-        return k <= whole && whole <= enough ? Cut{low - 1, 0} : Cut{low, k - above};
+        return k <= whole && whole <= enough ? Threshold{low - 1, 0} : Threshold{low, k - above};
     }
 };
 
 // The best and worst of some keys above a floor.
-struct Ends {
+struct MinMax {
     u32 floor;
     // The worst is inverted, so that both are maxima.
     Pair ends = {floor + 1, 0};
@@ -85,7 +79,7 @@ struct Ends {
         ends = {greater(ends.first, key), greater(ends.second, key > floor ? ~key : 0)};
     }
 
-    DEVICE Window across(Workgroup& group) const {
+    DEVICE KeyRange across(Workgroup& group) const {
         Pair all = group.max(ends);
         return {lesser(~all.second, all.first), all.first};
     }
@@ -115,18 +109,19 @@ struct Histogram {
         }
     }
 
-    // A cut that passes from k to about `enough` keys. `tally_all(window, bins)` counts a thread's
-    // keys, and each pass drops eight bits of the window.
+    // A threshold that passes from k to about `enough` keys. `count_all(range, bins)` counts a
+    // thread's keys, and each pass drops eight bits of the range.
     template <class Tally>
-    DEVICE Cut find_cut(const Workgroup& group, Window window, u32 k, u32 enough, Tally tally_all) {
+    DEVICE Threshold radix_select(
+        const Workgroup& group, KeyRange range, u32 k, u32 enough, Tally count_all) {
         do {
             u32* filled = bins();
-            tally_all(window, filled);
+            count_all(range, filled);
             next_bins();
             clear(group);
             barrier();
-            window = window.narrowed(filled, k);
-        } while (!window.is_narrow(enough));
-        return window.cut(k, enough);
+            range = range.narrowed(filled, k);
+        } while (!range.is_narrow(enough));
+        return range.threshold(k, enough);
     }
 };

@@ -3,10 +3,10 @@
 // octets lies among the maxima or in the row.
 #pragma once
 
-#include "../load/row.h"
+#include "chunk_max.h"
 
 // Maxima are written by whole tiles, so the last octet is padded.
-struct RunMaxima {
+struct ChunkMaxima {
     static constexpr u32 SPAN = 4;
     const u32* maxima;
     u32 size;
@@ -14,7 +14,7 @@ struct RunMaxima {
 
     DEVICE u32 place(u32 octet) const { return octet; }
 
-    DEVICE Keys<SPAN> load(Places<SPAN> own) const {
+    DEVICE Keys<SPAN> load(Octets<SPAN> own) const {
         Keys<SPAN> keys = {};
         UNROLL(step, SPAN) {
             if (own.octet[step] < octets) keys.load_octet(step, maxima + 8 * own.octet[step]);
@@ -30,11 +30,11 @@ template <u32 OCTETS = NATIVE_VALUE_SPAN> struct WholeRow {
     u32 octets = row.octets();
 
     DEVICE u32 place(u32 octet) const { return octet; }
-    DEVICE Keys<SPAN> load(Places<SPAN> own) const { return row.load(own); }
+    DEVICE Keys<SPAN> load(Octets<SPAN> own) const { return row.load(own); }
 };
 
-// A row of one round, which is read once, as `wave_places`, and stays in registers.
-template <u32 OCTETS> struct HeldRow {
+// A row of one round, which is read once, as `wave_octets`, and stays in registers.
+template <u32 OCTETS> struct RowInRegisters {
     static constexpr u32 SPAN = OCTETS;
     mutable Keys<SPAN> keys;
     u32 size;
@@ -42,8 +42,8 @@ template <u32 OCTETS> struct HeldRow {
 
     DEVICE u32 place(u32 octet) const { return octet; }
 
-    DEVICE const Keys<SPAN>& load(Places<SPAN>) const {
-        keys.change_each([](u32 key) { return own_afresh(key); });
+    DEVICE const Keys<SPAN>& load(Octets<SPAN>) const {
+        keys.change_each([](u32 key) { return opaque_vector(key); });
         return keys;
     }
 };
@@ -51,41 +51,41 @@ template <u32 OCTETS> struct HeldRow {
 // The most threads that can each have a part of a source.
 template <class Source> DEVICE u32 readers(const Source& source) { return source.octets; }
 
-template <u32 OCTETS> DEVICE u32 readers(const HeldRow<OCTETS>& held) {
-    return divide_up(held.octets, OCTETS);
+template <u32 OCTETS> DEVICE u32 readers(const RowInRegisters<OCTETS>& row) {
+    return divide_up(row.octets, OCTETS);
 }
 
-// The first of every `gap` runs. It serves only a guess: it has no `size`, and may give real keys
+// The first of every `gap` chunks. It serves only a guess: it has no `size`, and may give real keys
 // past its octets.
-struct SampledRuns {
+struct SampledChunks {
     static constexpr u32 SPAN = NATIVE_VALUE_SPAN;
     const Row& row;
     u32 gap;
-    u32 octets = row.length / (RUN * gap) * RUN_OCTETS;
+    u32 octets = row.length / (CHUNK * gap) * CHUNK_OCTETS;
 
     DEVICE u32 place(u32 octet) const {
-        return octet / RUN_OCTETS * RUN_OCTETS * gap + octet % RUN_OCTETS;
+        return octet / CHUNK_OCTETS * CHUNK_OCTETS * gap + octet % CHUNK_OCTETS;
     }
 
-    DEVICE Keys<SPAN> load(Places<SPAN> own) const {
+    DEVICE Keys<SPAN> load(Octets<SPAN> own) const {
         UNROLL(step, SPAN) own.octet[step] = place(own.octet[step]);
         return row.load(own);
     }
 };
 
-struct ListedRuns {
+struct ListedChunks {
     static constexpr u32 SPAN = NATIVE_VALUE_SPAN;
     const Row& row;
-    const u32* runs;
+    const u32* chunks;
     u32 octets;
     u32 size = row.length;
 
     DEVICE u32 place(u32 octet) const {
         if (octet >= octets) return PAST_EVERY_ROW;
-        return runs[octet / RUN_OCTETS] * RUN_OCTETS + octet % RUN_OCTETS;
+        return chunks[octet / CHUNK_OCTETS] * CHUNK_OCTETS + octet % CHUNK_OCTETS;
     }
 
-    DEVICE Keys<SPAN> load(Places<SPAN> own) const {
+    DEVICE Keys<SPAN> load(Octets<SPAN> own) const {
         UNROLL(step, SPAN) own.octet[step] = place(own.octet[step]);
         return row.load(own);
     }

@@ -4,7 +4,7 @@
 #include "../base/fixed.h"
 
 // No token further than this has any mass.
-constexpr u32 WEIGHED_REACH = 40 << 24;
+constexpr u32 MASSLESS_BEYOND = 40 << 24;
 
 // 2²⁴ at a whole distance, and down to half of that before the next.
 template <i32... TERMS> DEVICE u32 mass_mantissa(Polynomial<TERMS...>, u32 distance) {

@@ -23,7 +23,7 @@ struct Scale {
 };
 
 // Measures how far keys lie below the best one.
-struct Ruler {
+struct MaxScore {
     Scale scale;
     u32 top;
     u64 top_score = scale.score(top);

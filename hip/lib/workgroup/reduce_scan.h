@@ -19,8 +19,8 @@ DEVICE u64 wave_sum(u64 value) {
     return sum_by_pieces(value, [](u32 piece) { return wave_sum(piece); });
 }
 
-DEVICE u64 wave_sum_through(u64 value) {
-    return sum_by_pieces(value, [](u32 piece) { return wave_sum_through(piece); });
+DEVICE u64 wave_inclusive_sum(u64 value) {
+    return sum_by_pieces(value, [](u32 piece) { return wave_inclusive_sum(piece); });
 }
 
 // Two words that are reduced apart, behind one barrier.
@@ -71,7 +71,7 @@ struct Workgroup {
     }
 
     template <class T> DEVICE Scan<T> scan(T own) {
-        T through = wave_sum_through(own);
+        T through = wave_inclusive_sum(own);
         Scan<T> waves = scan_waves(through);
         return {waves.before + through - own, waves.total};
     }

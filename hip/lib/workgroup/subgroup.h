@@ -16,7 +16,7 @@ using LaneMask = u32;
 // Lanes reach each other cheaply within a row of this many.
 constexpr u32 LANE_ROW = 16;
 
-DEVICE u32 lane_index() { return own_afresh(thread_index()) % WAVE; }
+DEVICE u32 lane_index() { return opaque_vector(thread_index()) % WAVE; }
 
 #if defined(__CUDACC__)
 
@@ -88,7 +88,7 @@ template <u32 GAP> DEVICE u32 from_earlier_in_row(u32 value) { return permute<0x
 #endif
 
 // Joins each lane's value with those before it in its row. Joining with 0 must change nothing.
-template <class Join> DEVICE u32 through_row(u32 value, Join join) {
+template <class Join> DEVICE u32 scan_row(u32 value, Join join) {
     value = join(value, from_earlier_in_row<1>(value));
     value = join(value, from_earlier_in_row<2>(value));
     value = join(value, from_earlier_in_row<4>(value));
@@ -97,33 +97,33 @@ template <class Join> DEVICE u32 through_row(u32 value, Join join) {
 
 #if !defined(__CUDACC__)
 
-template <class Join> DEVICE u32 across_wave(u32 value, Join join) {
-    u32 through = through_row(value, join);
+template <class Join> DEVICE u32 reduce_wave(u32 value, Join join) {
+    u32 through = scan_row(value, join);
     u32 all = 0;
     UNROLL(row, WAVE / LANE_ROW) all = join(all, broadcast(through, LANE_ROW * (row + 1) - 1));
     return all;
 }
 
 DEVICE u32 wave_sum(u32 value) {
-    return across_wave(value, [](u32 a, u32 b) { return a + b; });
+    return reduce_wave(value, [](u32 a, u32 b) { return a + b; });
 }
 DEVICE u32 wave_or(u32 value) {
-    return across_wave(value, [](u32 a, u32 b) { return a | b; });
+    return reduce_wave(value, [](u32 a, u32 b) { return a | b; });
 }
 
 DEVICE u32 wave_max(u32 value) {
-    return across_wave(value, [](u32 a, u32 b) { return greater(a, b); });
+    return reduce_wave(value, [](u32 a, u32 b) { return greater(a, b); });
 }
 
 #endif
 
 // The sum of this lane's value and those before it.
-DEVICE u32 wave_sum_through(u32 value) {
-    u32 in_row = through_row(value, [](u32 a, u32 b) { return a + b; });
+DEVICE u32 wave_inclusive_sum(u32 value) {
+    u32 in_row = scan_row(value, [](u32 a, u32 b) { return a + b; });
     u32 sum = in_row, own_row = lane_index() / LANE_ROW;
     UNROLL(row, WAVE / LANE_ROW - 1) {
-        u32 whole_row = broadcast(in_row, LANE_ROW * (row + 1) - 1);
-        sum += own_row > row ? whole_row : 0;
+        u32 keep_all = broadcast(in_row, LANE_ROW * (row + 1) - 1);
+        sum += own_row > row ? keep_all : 0;
     }
     return sum;
 }

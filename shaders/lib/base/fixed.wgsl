@@ -48,3 +48,7 @@ fn negative_log2(value: u32) -> u32 {
     let gap = ~(value << zeros) >> 7u;
     return (zeros << 24u) + (u32(times_fraction(log_ratio(gap), gap)) >> 4u);
 }
+
+fn divide_up(value: u32, divisor: u32) -> u32 {
+    return (value + divisor - 1u) / divisor;
+}

@@ -63,3 +63,23 @@ fn key_sign(key: u32) -> u32 {
 fn key_float(key: u32) -> u32 {
     return key_sign(key) | key_magnitude(key);
 }
+
+// Eight keys from a multiple of eight.
+alias Octet = array<vec4<u32>, 2>;
+
+// A chunk is the 32 values that one maximum, or one word of a mask, stands for.
+const CHUNK_OCTETS = 4u;
+
+fn octet_max(keys: Octet) -> u32 {
+    let four = max(keys[0], keys[1]);
+    return max(max(four.x, four.y), max(four.z, four.w));
+}
+
+fn octet_min(keys: Octet) -> u32 {
+    let four = min(keys[0], keys[1]);
+    return min(min(four.x, four.y), min(four.z, four.w));
+}
+
+fn octet_has_nan(keys: Octet) -> bool {
+    return any((keys[0] == vec4(KEY_NAN)) | (keys[1] == vec4(KEY_NAN)));
+}

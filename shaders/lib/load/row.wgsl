@@ -1,23 +1,16 @@
-// The row that this workgroup works on, read as octets: eight keys from a multiple of eight.
+// A row of logits, read as keys.
 //
 // Every read is inside [first, first + length), which `open_row` keeps within the columns that
 // the host checked against the binding, whatever the starts and lengths hold.
 
-#import base/params
-#import workgroup/subgroup
-#import base/key
 #import load/adjusted_load
 
 const PER_WORD = 4u / ELEMENT_BYTES;
-// A run is the 32 values that one maximum stands for.
-const RUN_OCTETS = 4u;
-
-alias Octet = array<vec4<u32>, 2>;
 
 // An octet as it is fetched.
 struct RawOctet {
     words: Octet,
-    changes: Changes,
+    chunk_bits: ChunkBits,
 }
 
 struct Row {
@@ -29,16 +22,10 @@ struct Row {
     wide_octets: u32,
     // The row's first word of scratch.
     scratch: u32,
+    adjustments: Adjustments,
 }
 
-var<private> row: Row;
-
-fn open_row(invocation: Invocation) {
-    enter(invocation);
-    open_row_at(invocation.group.y);
-}
-
-fn open_row_at(index: u32) {
+fn open_row(index: u32) -> Row {
     var start = 0u;
     var length = params.columns;
 #if IS_TOP_K
@@ -57,32 +44,28 @@ fn open_row_at(index: u32) {
     let first = params.logits_at + index * params.stride + start;
     let wide_octets = select(0u, length / 8u, first % (4u * PER_WORD) == 0u);
     let scratch_at = params.scratch_at + index * params.scratch_stride;
-    row = Row(index, first, length, wide_octets, scratch_at);
-    open_overlay(batch_row(), scratch_at);
+    let adjustments = open_adjustments(params.first_row + index, scratch_at);
+    return Row(index, first, length, wide_octets, scratch_at, adjustments);
 }
 
-fn batch_row() -> u32 {
-    return params.first_row + row.index;
-}
-
-// The first word of the row's run maxima in scratch.
-fn maxima_at() -> u32 {
-    return row.scratch + params.list_offset;
-}
-
-fn load_bits(column: u32) -> u32 {
+fn load_bits(row: Row, column: u32) -> u32 {
     let element = row.first + column;
     let word = logits[element / PER_WORD];
     return select(word, (word >> (element % 2u * 16u)) & 0xFFFFu, PER_WORD == 2u);
 }
 
-fn load_key(column: u32) -> u32 {
-    return overlaid_key(keys_of(key_bits(vec4(load_bits(column)))).x, column);
+fn load_plain_key(row: Row, column: u32) -> u32 {
+    return keys_of(key_bits(vec4(load_bits(row, column)))).x;
+}
+
+fn load_key(row: Row, column: u32) -> u32 {
+    return adjust_key(row.adjustments, load_plain_key(row, column), column);
 }
 
 // Fetching is apart from decoding so that several loads can be in flight.
-fn fetch_octet(octet: u32) -> RawOctet {
-    let changes = fetch_changes(octet / RUN_OCTETS, 8u * octet < row.length);
+fn fetch_octet(row: Row, octet: u32) -> RawOctet {
+    let chunk = octet / CHUNK_OCTETS;
+    let chunk_bits = fetch_chunk_bits(row.adjustments, chunk, 8u * octet < row.length);
     var words: Octet;
     if (octet < row.wide_octets) {
         let quad = (row.first / 4u + 2u * octet) / PER_WORD;
@@ -92,14 +75,14 @@ fn fetch_octet(octet: u32) -> RawOctet {
         }
     } else if (8u * octet < row.length) {
 #unroll i 8
-        let bits = load_bits(min(8u * octet + i, row.length - 1u));
+        let bits = load_bits(row, min(8u * octet + i, row.length - 1u));
         words[i / PER_WORD / 4u][i / PER_WORD % 4u] |= bits << (i % PER_WORD * 16u);
 #endunroll
     }
-    return RawOctet(words, changes);
+    return RawOctet(words, chunk_bits);
 }
 
-fn decode_octet(raw: RawOctet, octet: u32) -> Octet {
+fn decode_octet(row: Row, raw: RawOctet, octet: u32) -> Octet {
     var bits = raw.words;
     if (PER_WORD == 2u) {
         let halves = vec4(0u, 16u, 0u, 16u);
@@ -107,7 +90,7 @@ fn decode_octet(raw: RawOctet, octet: u32) -> Octet {
         bits[1] = (raw.words[0].zzww >> halves) & vec4(0xFFFFu);
     }
     let plain = Octet(keys_of(key_bits(bits[0])), keys_of(key_bits(bits[1])));
-    var keys = overlaid_octet(plain, raw.changes, octet);
+    var keys = adjust_octet(row.adjustments, plain, raw.chunk_bits, octet);
     if (8u * octet + 8u > row.length) {
         let columns = 8u * octet + vec4(0u, 1u, 2u, 3u);
         keys[0] = select(vec4(KEY_PADDING), keys[0], columns < vec4(row.length));
@@ -116,30 +99,6 @@ fn decode_octet(raw: RawOctet, octet: u32) -> Octet {
     return keys;
 }
 
-fn load_octet(octet: u32) -> Octet {
-    return decode_octet(fetch_octet(octet), octet);
-}
-
-fn octet_max(keys: Octet) -> u32 {
-    let four = max(keys[0], keys[1]);
-    return max(max(four.x, four.y), max(four.z, four.w));
-}
-
-fn octet_min(keys: Octet) -> u32 {
-    let four = min(keys[0], keys[1]);
-    return min(min(four.x, four.y), min(four.z, four.w));
-}
-
-fn octet_has_nan(keys: Octet) -> bool {
-    return any((keys[0] == vec4(KEY_NAN)) | (keys[1] == vec4(KEY_NAN)));
-}
-
-// This thread's share of the row's best key, and of whether it holds a NaN.
-fn own_summary() -> vec2<u32> {
-    var summary = vec2(0u);
-    for (var octet = thread; 8u * octet < row.length; octet += THREADS) {
-        let keys = load_octet(octet);
-        summary = max(summary, vec2(octet_max(keys), u32(octet_has_nan(keys))));
-    }
-    return summary;
+fn load_octet(row: Row, octet: u32) -> Octet {
+    return decode_octet(row, fetch_octet(row, octet), octet);
 }

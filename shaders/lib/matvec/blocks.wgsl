@@ -3,26 +3,13 @@
 // its block's size in BLOCK_UNITS and BLOCK_QUADS, and for four rows at a time:
 //
 // - `load_piece(blocks, piece)`: the piece's bits;
-// - `values_of(packed, piece, word, group)` and `step_of(packed, piece, group)`: the weights of
+// - `values_of(packed, piece, word, group)` and `group_scale(packed, piece, group)`: the weights of
 //   four columns are `values × size + offset`.
 //
 // Converting an integer is slow on some cards. So two at a time are read as subnormal f16s, and
 // `size` makes up for their factor of 2^−24. The host refuses a driver that would flush them.
 
-#if IS_Q8_0
-#import matvec/q8_0
-#else
-#if IS_Q6_K
-#import matvec/q6_k
-#else
-#import matvec/q4_k
-#endif
-#endif
-
-const QUADS = GROUPS * WORDS;
-const BLOCK_PIECES = BLOCK_QUADS / QUADS;
-
-struct Step {
+struct GroupScale {
     size: vec4<f32>,
     offset: vec4<f32>,
 }
@@ -54,3 +41,30 @@ fn low_halves(words: vec4<u32>) -> vec4<f32> {
 #endunroll
     return values;
 }
+
+#if UNALIGNED_BLOCKS
+// Blocks of Q6_K and Q8_0 are only 2-byte aligned. Places count two bytes.
+
+// The words from `skipped` whole words after each place. It reads one word more, unless these may
+// end the buffer.
+fn load_words(at: vec4<u32>, skipped: u32, may_end: bool) -> array<vec4<u32>, WORDS> {
+    var words: array<vec4<u32>, WORDS>;
+    let first = at / 2u + skipped;
+    var low = gather(first);
+#unroll i WORDS
+    let high = gather(first + i + select(vec4(1u), at % 2u, may_end && i + 1u == WORDS));
+    words[i] = select(low, (low >> vec4(16u)) | (high << vec4(16u)), at % 2u == vec4(1u));
+    low = high;
+#endunroll
+    return words;
+}
+
+// The two bytes there, with anything above them.
+fn load_half(at: vec4<u32>, skipped: u32) -> vec4<u32> {
+    return gather(at / 2u + skipped) >> (at % 2u * 16u);
+}
+
+fn gather(at: vec4<u32>) -> vec4<u32> {
+    return vec4(weights[at.x], weights[at.y], weights[at.z], weights[at.w]);
+}
+#endif

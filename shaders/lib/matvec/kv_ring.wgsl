@@ -1,7 +1,5 @@
 // The ring of rows that attention reads.
 
-#import base/params
-
 struct Ring {
     start: u32,
     count: u32,
@@ -11,7 +9,8 @@ struct Ring {
 fn read_ring() -> Ring {
     let start = ring[params.ring_at];
     let count = ring[params.ring_at + 1u];
-    let fits = (start < params.ring_capacity) & (count <= min(params.ring_capacity, MAX_RING_COUNT));
+    let capacity = params.ring_capacity;
+    let fits = (start < capacity) & (count <= min(capacity, MAX_RING_COUNT));
     return Ring(start, select(0u, count, fits));
 }
 

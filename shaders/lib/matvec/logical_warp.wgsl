@@ -1,16 +1,15 @@
-// Float sums that the WARP_LANES threads of a team share. Each member holds four sums for each of TOKEN_TILE
-// tokens. They meet in workgroup memory, in an order that depends on WARP_LANES alone: not on the tile,
-// the team's place or the device's subgroups.
-
-#import base/params
+// Float sums that the WARP_LANES threads of a logical warp share. Each lane holds four sums for
+// each of TOKEN_TILE tokens. They meet in workgroup memory, in an order that depends on WARP_LANES
+// alone: not on the tile, the warp's place or the device's subgroups.
 
 const WARPS = THREADS / WARP_LANES;
-// One spare cell keeps neighbouring teams in different banks.
-const TEAM_CELLS = WARP_LANES / 2u + 1u;
+// One spare cell keeps neighbouring warps in different banks.
+const WARP_CELLS = WARP_LANES / 2u + 1u;
 
-// Kernels stage their inputs here until they call `team_totals`.
+// Kernels stage their inputs here until they call `warp_sums`.
 var<workgroup> staged: array<vec4<f32>, STAGED>;
-var<private> sums: array<vec4<f32>, TOKEN_TILE>;
+
+alias Sums = array<vec4<f32>, TOKEN_TILE>;
 
 // `sum + matrix × x`, in one fixed order.
 fn add_product(sum: vec4<f32>, matrix: mat4x4<f32>, x: vec4<f32>) -> vec4<f32> {
@@ -18,27 +17,27 @@ fn add_product(sum: vec4<f32>, matrix: mat4x4<f32>, x: vec4<f32>) -> vec4<f32> {
     return fma(matrix[3], x.wwww, fma(matrix[2], x.zzzz, first_two));
 }
 
-// Thread `token × WARPS + team` gets that team's totals for that token. All threads call it.
-fn team_totals(thread: u32, team: u32, member: u32) -> vec4<f32> {
-    let cell = team * TEAM_CELLS + member % (WARP_LANES / 2u);
+// Thread `token × WARPS + warp` gets that warp's totals for that token. All threads call it.
+fn warp_sums(sums: Sums, thread: u32, warp: u32, lane: u32) -> vec4<f32> {
+    let cell = warp * WARP_CELLS + lane % (WARP_LANES / 2u);
     workgroupBarrier();
-    if (member >= WARP_LANES / 2u) {
+    if (lane >= WARP_LANES / 2u) {
 #unroll token TOKEN_TILE
         // Adding a zero that it cannot see frees the compiler to keep the sums in any registers.
-        staged[token * WARPS * TEAM_CELLS + cell] = sums[token] + bitcast<f32>(params.zero);
+        staged[token * WARPS * WARP_CELLS + cell] = sums[token] + bitcast<f32>(params.zero);
 #endunroll
     }
     workgroupBarrier();
-    if (member < WARP_LANES / 2u) {
+    if (lane < WARP_LANES / 2u) {
 #unroll token TOKEN_TILE
-        staged[token * WARPS * TEAM_CELLS + cell] += sums[token];
+        staged[token * WARPS * WARP_CELLS + cell] += sums[token];
 #endunroll
     }
     workgroupBarrier();
     var totals = vec4(0.0);
     if (thread < TOKEN_TILE * WARPS) {
 #unroll i HALF_WARP
-        totals += staged[thread * TEAM_CELLS + i];
+        totals += staged[thread * WARP_CELLS + i];
 #endunroll
     }
     return totals;

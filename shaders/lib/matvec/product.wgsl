@@ -1,49 +1,69 @@
 // Quantised weights times TOKEN_TILE vectors, for the 4 × WARPS rows of a workgroup.
 //
-// A team takes four rows, and each member the same piece of all four. So every value here is a vec4
-// over rows, and one read of a vector serves four weights. No weight is dequantised: a group adds
-// `size × Σ value × x + offset × Σ x`. For each round of pieces, the workgroup stages the vectors'
-// columns in the order in which members read them, and each group's Σ x.
+// A logical warp takes four rows, and each lane the same piece of all four. So every value here is
+// a vec4 over rows, and one read of a vector serves four weights. No weight is dequantised: a group
+// adds `size × Σ value × x + offset × Σ x`. For each round of pieces, the workgroup stages the
+// vectors' columns in the order in which lanes read them, and each group's Σ x.
 //
 // A row or a block past the end is read as the last one, and such a block is multiplied by zeros.
-// The kernel supplies `vector_quad(token, quad)`, for quads below `params.width / 4`.
 
 #import matvec/logical_warp
-#import matvec/blocks
+#if IS_Q8_0
+#import matvec/q8_0
+#else
+#if IS_Q6_K
+#import matvec/q6_k
+#else
+#import matvec/q4_k
+#endif
+#endif
 
+const QUADS = GROUPS * WORDS;
+const BLOCK_PIECES = BLOCK_QUADS / QUADS;
 const ROUND_BLOCKS = WARP_LANES / BLOCK_PIECES;
 const ROUND_QUADS = WARP_LANES * QUADS;
-// An odd distance keeps members in different banks.
+// An odd distance keeps lanes in different banks.
 const PIECE_CELLS = QUADS + 1u;
 
 var<workgroup> group_sums: array<f32, GROUPS * TOKEN_TILE * WARP_LANES>;
 
-// The products as `team_totals` hands them out.
-fn product(thread: u32, first_row: u32, rows: u32) -> vec4<f32> {
-    let team = thread / WARP_LANES;
-    let member = thread % WARP_LANES;
-    let own_rows = min(first_row + 4u * team + vec4(0u, 1u, 2u, 3u), vec4(rows - 1u));
+// The head's hidden states, of which one past the batch is the last, or the draft's one embedding.
+fn vector_quad(token: u32, quad: u32) -> vec4<f32> {
+#if IS_HEAD
+    let row = min(token, params.columns - 1u);
+    return hidden[params.vectors_at + row * (params.width / 4u) + quad];
+#else
+    return bitcast<vec4<f32>>(scratch[params.scratch_at / 4u + quad]);
+#endif
+}
+
+// The products as `warp_sums` hands them out.
+fn product(thread: u32, first_token: u32, first_row: u32, rows: u32) -> vec4<f32> {
+    let warp = thread / WARP_LANES;
+    let lane = thread % WARP_LANES;
+    let own_rows = min(first_row + 4u * warp + vec4(0u, 1u, 2u, 3u), vec4(rows - 1u));
     let starts = params.weights_at + own_rows * params.row_units;
     let last_block = params.width / (4u * BLOCK_QUADS) - 1u;
-    let own_block = member / BLOCK_PIECES;
-    let piece = member % BLOCK_PIECES;
+    let own_block = lane / BLOCK_PIECES;
+    let piece = lane % BLOCK_PIECES;
     // A round's loads end the round before it, or the compiler would move them past the barriers.
     var packed = load_piece(starts + min(own_block, last_block) * BLOCK_UNITS, piece);
+    var sums = Sums();
     var first = 0u;
     loop {
-        stage_vectors(thread, first);
-        add_piece(packed, piece, member);
+        stage_vectors(thread, first_token, first);
+        add_piece(&sums, packed, piece, lane);
         first += ROUND_BLOCKS;
         if (first > last_block) {
             break;
         }
         packed = load_piece(starts + min(first + own_block, last_block) * BLOCK_UNITS, piece);
     }
-    return team_totals(thread, team, member);
+    return warp_sums(sums, thread, warp, lane);
 }
 
 // A thread takes the same quad of each token that it fetches. ROUND_QUADS divides THREADS.
-fn stage_vectors(thread: u32, first_block: u32) {
+fn stage_vectors(thread: u32, first_token: u32, first_block: u32) {
     const TOKENS_A_TURN = THREADS / ROUND_QUADS;
     let own_token = select(thread / ROUND_QUADS, 0u, TOKENS_A_TURN == 1u);
     let own_quad = thread % ROUND_QUADS;
@@ -51,7 +71,8 @@ fn stage_vectors(thread: u32, first_block: u32) {
     var fetched = array<vec4<f32>, FETCHES>();
     if (4u * quad < params.width) {
 #unroll turn FETCHES
-        fetched[turn] = vector_quad(min(turn * TOKENS_A_TURN + own_token, TOKEN_TILE - 1u), quad);
+        let token = min(turn * TOKENS_A_TURN + own_token, TOKEN_TILE - 1u);
+        fetched[turn] = vector_quad(first_token + token, quad);
 #endunroll
     }
     workgroupBarrier();
@@ -67,7 +88,8 @@ fn stage_vectors(thread: u32, first_block: u32) {
 #unroll turn SUM_TURNS
     let place = turn * THREADS + thread;
     if (place < GROUPS * TOKEN_TILE * WARP_LANES) {
-        let first = place % (TOKEN_TILE * WARP_LANES) * PIECE_CELLS + place / (TOKEN_TILE * WARP_LANES) * WORDS;
+        const PIECES = TOKEN_TILE * WARP_LANES;
+        let first = place % PIECES * PIECE_CELLS + place / PIECES * WORDS;
         var sum = vec4(0.0);
 #unroll word WORDS
         sum += staged[first + word];
@@ -78,32 +100,34 @@ fn stage_vectors(thread: u32, first_block: u32) {
     workgroupBarrier();
 }
 
-fn add_piece(packed: Packed, piece: u32, member: u32) {
+fn add_piece(sums: ptr<function, Sums>, packed: Packed, piece: u32, lane: u32) {
 #if LOOPS_OVER_GROUPS
-    var step = step_of(packed, piece, 0u);
-    let last_step = step_of(packed, piece, 1u);
+    var scale = group_scale(packed, piece, 0u);
+    let last_scale = group_scale(packed, piece, 1u);
     for (var group = 0u; group < GROUPS + params.zero; group++) {
-        add_group(packed, piece, member, group, step);
-        step = last_step;
+        add_group(sums, packed, piece, lane, group, scale);
+        scale = last_scale;
     }
 #else
 #unroll group GROUPS
-    add_group(packed, piece, member, group, step_of(packed, piece, group));
+    add_group(sums, packed, piece, lane, group, group_scale(packed, piece, group));
 #endunroll
 #endif
 }
 
-fn add_group(packed: Packed, piece: u32, member: u32, group: u32, step: Step) {
-    var dots = array<vec4<f32>, TOKEN_TILE>();
+fn add_group(
+    sums: ptr<function, Sums>, packed: Packed, piece: u32, lane: u32, group: u32, scale: GroupScale,
+) {
+    var dots = Sums();
 #unroll word WORDS
     let values = values_of(packed, piece, word, group);
 #unroll token TOKEN_TILE
-    let x = staged[(token * WARP_LANES + member) * PIECE_CELLS + group * WORDS + word];
+    let x = staged[(token * WARP_LANES + lane) * PIECE_CELLS + group * WORDS + word];
     dots[token] = add_product(dots[token], values, x);
 #endunroll
 #endunroll
 #unroll token TOKEN_TILE
-    let x = group_sums[(group * TOKEN_TILE + token) * WARP_LANES + member];
-    sums[token] = fma(step.size, dots[token], fma(step.offset, vec4(x), sums[token]));
+    let x = group_sums[(group * TOKEN_TILE + token) * WARP_LANES + lane];
+    (*sums)[token] = fma(scale.size, dots[token], fma(scale.offset, vec4(x), (*sums)[token]));
 #endunroll
 }

@@ -1,5 +1,7 @@
 // Q4_K, and Q5_K. Places count 16 bytes. A block is a header of scales and minima,
-// for Q5_K 32 bytes of fifth bits, and four runs of 32 bytes whose nibbles hold two groups each.
+// for Q5_K 32 bytes of fifth bits, and four slices of 32 bytes whose nibbles hold two groups each.
+
+#import matvec/blocks
 
 const GROUP_GAP = 8u;
 const NIBBLES_AT = select(1u, 3u, BITS == 5u);
@@ -14,11 +16,11 @@ struct Packed {
 #endif
 }
 
-fn run_of(piece: u32) -> u32 {
+fn slice_of(piece: u32) -> u32 {
     return piece * WORDS / 8u;
 }
 
-fn load_words(at: vec4<u32>) -> array<vec4<u32>, WORDS> {
+fn load_aligned(at: vec4<u32>) -> array<vec4<u32>, WORDS> {
     var words: array<vec4<u32>, WORDS>;
 #unroll row 4
 #unroll q WORD_QUADS
@@ -40,39 +42,40 @@ fn load_piece(blocks: vec4<u32>, piece: u32) -> Packed {
     packed.header[i][row] = header[i];
 #endunroll
 #endunroll
-    packed.nibbles = load_words(blocks + NIBBLES_AT + first);
+    packed.nibbles = load_aligned(blocks + NIBBLES_AT + first);
 #if IS_Q5_K
-    packed.fifth_bits = load_words(blocks + 1u + first % 2u);
+    packed.fifth_bits = load_aligned(blocks + 1u + first % 2u);
 #endif
     return packed;
 }
 
-// The run's two scales and then its two minima, in the low six bits of a byte each. An early run
-// has them in words 1 and 2. A late one has four bits in word 3, and two atop the early runs'.
-fn scales_and_minima(header: array<vec4<u32>, 4>, run: u32) -> vec4<u32> {
-    let shift = vec4(16u * (run % 2u));
+// The slice's two scales and then its two minima, in the low six bits of a byte each. An early
+// slice has them in words 1 and 2. A late one has four bits in word 3, and two atop the early
+// slices'.
+fn scales_and_minima(header: array<vec4<u32>, 4>, slice: u32) -> vec4<u32> {
+    let shift = vec4(16u * (slice % 2u));
     let early = ((header[1] >> shift) & vec4(0xFFFFu)) | ((header[2] >> shift) << vec4(16u));
     let nibbles = (header[3] >> shift) & vec4(0xFFFFu);
     let late = nibbles | ((nibbles >> vec4(4u)) << vec4(16u));
-    return join_nibbles(select(early, late, run >= 2u), early >> vec4(run / 2u * 2u));
+    return join_nibbles(select(early, late, slice >= 2u), early >> vec4(slice / 2u * 2u));
 }
 
-fn step_of(packed: Packed, piece: u32, group: u32) -> Step {
-    let both = scales_and_minima(packed.header, run_of(piece)) >> vec4(8u * group);
+fn group_scale(packed: Packed, piece: u32, group: u32) -> GroupScale {
+    let both = scales_and_minima(packed.header, slice_of(piece)) >> vec4(8u * group);
     // Q4_K's high nibbles stay where they are, 16 times too large.
     let to_size = select(0x1p48f, 0x1p44f, group == 1u && BITS == 4u);
-    var step: Step;
+    var scale: GroupScale;
 #unroll row 4
     let pair = unpack2x16float(packed.header[0][row]) * unpack2x16float(both[row] & 0x3F003Fu);
-    step.size[row] = pair.x * to_size;
-    step.offset[row] = pair.y * -0x1p24f;
+    scale.size[row] = pair.x * to_size;
+    scale.offset[row] = pair.y * -0x1p24f;
 #endunroll
-    return step;
+    return scale;
 }
 
 fn values_of(packed: Packed, piece: u32, word: u32, group: u32) -> mat4x4<f32> {
 #if IS_Q5_K
-    let high = (packed.fifth_bits[word] >> vec4(2u * run_of(piece))) << vec4(4u - group);
+    let high = (packed.fifth_bits[word] >> vec4(2u * slice_of(piece))) << vec4(4u - group);
     return byte_values(join_nibbles(packed.nibbles[word] >> vec4(4u * group), high), 0x1Fu);
 #else
     return byte_values(packed.nibbles[word], 0xFu << (4u * group));

@@ -2,7 +2,7 @@
 // weights, and an f16 unit for the scales. Each half of those arrays serves half of the block, in
 // which a byte's two nibbles lie 64 columns apart.
 
-#import matvec/halves
+#import matvec/blocks
 
 const GROUP_GAP = 16u;
 const BLOCK_UNITS = 105u;
@@ -28,10 +28,10 @@ fn load_piece(blocks: vec4<u32>, piece: u32) -> Packed {
     );
 }
 
-fn step_of(packed: Packed, piece: u32, group: u32) -> Step {
+fn group_scale(packed: Packed, piece: u32, group: u32) -> GroupScale {
     let scale = bitcast<vec4<i32>>(select(packed.scales[0], packed.scales[1], group == 1u));
     let size = low_halves(packed.unit) * vec4<f32>(scale >> vec4(24u));
-    return Step(size * 0x1p24f, size * -32.0);
+    return GroupScale(size * 0x1p24f, size * -32.0);
 }
 
 fn values_of(packed: Packed, piece: u32, word: u32, group: u32) -> mat4x4<f32> {

@@ -1,6 +1,6 @@
 // Q8_0. A block is an f16 scale and 32 signed bytes.
 
-#import matvec/halves
+#import matvec/blocks
 
 const GROUP_GAP = 8u;
 const BLOCK_UNITS = 17u;
@@ -15,9 +15,9 @@ fn load_piece(blocks: vec4<u32>, piece: u32) -> Packed {
     return Packed(load_half(blocks, 0u), load_words(blocks + 1u, piece * WORDS, true));
 }
 
-fn step_of(packed: Packed, piece: u32, group: u32) -> Step {
+fn group_scale(packed: Packed, piece: u32, group: u32) -> GroupScale {
     let size = low_halves(packed.scale);
-    return Step(size * 0x1p24f, size * -128.0);
+    return GroupScale(size * 0x1p24f, size * -128.0);
 }
 
 // Flipping the sign bit adds 128.

@@ -1,4 +1,4 @@
-// Gumbel noise from Threefry-4x32 with 13 rounds: the twin of `src/exact/noise.rs`.
+// Gumbel noise from Threefry-4x32 with 13 rounds: the twin of `src/exact/gumbel.rs`.
 
 #import base/fixed
 

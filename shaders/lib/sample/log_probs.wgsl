@@ -1,35 +1,37 @@
 // The distribution that a row's log-probabilities come from, once its token is drawn.
 
-#import sample/request
-#import sample/partials
-#import sample/results
 #import softmax/log_sum_exp
+#import sample/partials
+#import sample/request
+#import sample/results
 
-struct Report {
+struct Distribution {
     is_wanted: bool,
+    row: Row,
     token: u32,
     scale: Scale,
     temperature: u32,
-    prefix: Prefix,
+    cutoff: Cutoff,
 }
 
 // It goes by the row's result, as a chained step may have stopped the slot since it drew.
-fn open_report() -> Report {
-    open_request();
-    let token = results[params.tokens_at + batch_row()];
-    let status = results[params.statuses_at + batch_row()];
-    let is_wanted = is_new_token(token, status) && asks_for(FLAG_LOG_PROBS);
+fn open_distribution(request: Request) -> Distribution {
+    let header = request.slot.header;
+    let token = results[params.tokens_at + request.batch_row];
+    let status = results[params.statuses_at + request.batch_row];
+    let is_wanted = is_new_token(token, status) && has_flag(header, FLAG_LOG_PROBS);
+    var row = request.row;
+    row.adjustments.are_on = !has_flag(header, FLAG_LOG_PROBS_RAW);
     let unit = Scale(UNIT_SCALE_MANTISSA, UNIT_SCALE_SHIFT);
-    var report = Report(is_wanted, token, unit, FLOAT_ONE, WHOLE_ROW);
-    overlay.is_on = !asks_for(FLAG_LOG_PROBS_RAW);
-    if (is_wanted && asks_for(FLAG_LOG_PROBS_FINAL)) {
-        report.scale = request.scale;
-        report.temperature = own_slot.header.temperature;
+    var own = Distribution(is_wanted, row, token, unit, FLOAT_ONE, KEEP_ALL);
+    if (is_wanted && has_flag(header, FLAG_LOG_PROBS_FINAL)) {
+        own.scale = request.scale;
+        own.temperature = header.temperature;
         if (request.greedy) {
-            report.prefix = Prefix(load_key(token), token + 1u);
-        } else if (request.filtered) {
-            report.prefix = load_prefix();
+            own.cutoff = Cutoff(load_key(row, token), token + 1u);
+        } else if (request.filters.are_on) {
+            own.cutoff = load_cutoff(row);
         }
     }
-    return report;
+    return own;
 }

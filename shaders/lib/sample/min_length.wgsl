@@ -3,35 +3,38 @@
 //
 // It reads only the row's own columns, and a search stays inside its list, sorted or not.
 
-#import sample/request
+#import base/float
+#import workgroup/subgroup
+#import load/row
+#import sample/slot
 
 var<workgroup> has_other_token: atomic<u32>;
 
-fn has_stop_token(first: u32, size: u32) -> bool {
-    let entry = first_entry_from(first, 0u, 1u, request.stop_count);
-    return entry < request.stop_count && stop_token(entry) - first < size;
+fn has_stop_token(slot: Slot, first: u32, size: u32) -> bool {
+    let entry = lower_bound(slot, first, 0u, 1u, slot.header.stop_count);
+    return entry < slot.header.stop_count && stop_token(slot, entry) - first < size;
 }
 
 // A ban is the first of its token's amounts.
-fn is_banned_by_bias(token: u32) -> bool {
-    let entry = first_entry_from(token, params.stop_capacity, 2u, request.bias_count);
-    return entry < request.bias_count && bias_token(entry) == token
-        && !is_finite(bias_amount(entry));
+fn is_banned_by_bias(slot: Slot, token: u32) -> bool {
+    let entry = lower_bound(slot, token, params.stop_capacity, 2u, bias_count(slot));
+    return entry < bias_count(slot) && bias_token(slot, entry) == token
+        && !is_finite(bias_amount(slot, entry));
 }
 
 // Sets `has_other_token`, which was cleared before a barrier. Read it after another.
-fn seek_other_token() {
-    for (var run = thread; 32u * run < row.length; run += THREADS) {
-        var allowed = allowed_bits(fetch_changes(run, true));
+fn seek_other_token(row: Row, slot: Slot) {
+    for (var chunk = thread; 32u * chunk < row.length; chunk += THREADS) {
+        var allowed = allowed_bits(fetch_chunk_bits(row.adjustments, chunk, true));
         for (; allowed != 0u; allowed &= allowed - 1u) {
             if (atomicLoad(&has_other_token) != 0u) {
                 return;
             }
-            let token = 32u * run + firstTrailingBit(allowed);
+            let token = 32u * chunk + firstTrailingBit(allowed);
             if (token < row.length
-                && keys_of(key_bits(vec4(load_bits(token)))).x > KEY_WORST_INFINITY
-                && !has_stop_token(token, 1u)
-                && !is_banned_by_bias(token)) {
+                && load_plain_key(row, token) > KEY_WORST_INFINITY
+                && !has_stop_token(slot, token, 1u)
+                && !is_banned_by_bias(slot, token)) {
                 atomicStore(&has_other_token, 1u);
                 return;
             }

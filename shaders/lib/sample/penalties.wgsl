@@ -1,41 +1,38 @@
-// One workgroup applies bias, penalties and the minimum to a tile, of one octet a thread.
+// One workgroup applies bias, penalties and the minimum length to a tile, of one octet a thread.
 //
-// The tokens that they touch are dealt out evenly, since real histories crowd into low ids. Each
-// gets a mark and its adjusted key, in scratch, which has room for every column. No other token is
-// written. The bounds on what is read are those of `token_counts.wgsl`.
+// The tokens that they name are dealt out evenly, since real histories crowd into low ids. Each
+// gets a bit and its adjusted key, in scratch, which has room for every column. No other token is
+// written. The bounds on what is read are those of `sample/token_counts`.
 
 #import sample/token_counts
 #import workgroup/reduce_scan
-#import base/scratch
 
-const TILE_RUNS = THREADS / RUN_OCTETS;
+var<workgroup> chunk_bits: array<u32, TILE_CHUNKS>;
+// How many bits the earlier chunks have set.
+var<workgroup> chunk_ranks: array<u32, TILE_CHUNKS>;
 
-var<workgroup> run_marks: array<u32, TILE_RUNS>;
-// How many marks the earlier runs have.
-var<workgroup> run_ranks: array<u32, TILE_RUNS>;
-
-// The place in the tile of the mark that has `rank` marks before it.
-fn marked_place(rank: u32) -> u32 {
-    var run = 0u;
-    for (var step = TILE_RUNS / 2u; step > 0u; step /= 2u) {
-        run += select(0u, step, run_ranks[run + step] <= rank);
+// The place in the tile of the set bit that has `rank` before it.
+fn place_of_rank(rank: u32) -> u32 {
+    var chunk = 0u;
+    for (var step = TILE_CHUNKS / 2u; step > 0u; step /= 2u) {
+        chunk += select(0u, step, chunk_ranks[chunk + step] <= rank);
     }
-    let marks = run_marks[run];
-    let wanted = rank - run_ranks[run];
+    let bits = chunk_bits[chunk];
+    let wanted = rank - chunk_ranks[chunk];
     var bit = 0u;
 #unroll i 5
     const step = 16u >> i;
-    bit += select(0u, step, countOneBits(marks << (32u - bit - step)) <= wanted);
+    bit += select(0u, step, countOneBits(bits << (32u - bit - step)) <= wanted);
 #endunroll
-    return 32u * run + bit;
+    return 32u * chunk + bit;
 }
 
 // The bias is sorted by token, with one token's amounts in list order.
-fn biased(logit: u32, token: u32) -> u32 {
-    var entry = first_entry_from(token, params.stop_capacity, 2u, request.bias_count);
+fn biased(slot: Slot, logit: u32, token: u32) -> u32 {
+    var entry = lower_bound(slot, token, params.stop_capacity, 2u, bias_count(slot));
     var sum = logit;
-    for (; entry < request.bias_count && bias_token(entry) == token; entry++) {
-        let amount = bias_amount(entry);
+    for (; entry < bias_count(slot) && bias_token(slot, entry) == token; entry++) {
+        let amount = bias_amount(slot, entry);
         if (!is_finite(amount)) {
             return FLOAT_SIGN | FLOAT_INFINITY;
         }
@@ -44,74 +41,74 @@ fn biased(logit: u32, token: u32) -> u32 {
     return sum;
 }
 
-fn penalised(logit: u32, count: u32) -> u32 {
-    let repetition = own_slot.header.repetition;
-    let divided = float_divide(logit, repetition);
-    let repeated = select(float_multiply(logit, repetition), divided, logit < FLOAT_SIGN);
-    let for_frequency = float_multiply(own_slot.header.frequency, bitcast<u32>(f32(count)));
-    let amount = float_add(for_frequency, own_slot.header.presence);
+fn penalised(header: SlotHeader, logit: u32, count: u32) -> u32 {
+    let divided = float_divide(logit, header.repetition);
+    let repeated = select(float_multiply(logit, header.repetition), divided, logit < FLOAT_SIGN);
+    let for_frequency = float_multiply(header.frequency, bitcast<u32>(f32(count)));
+    let amount = float_add(for_frequency, header.presence);
     return select(repeated, float_subtract(repeated, amount), count != 0u);
 }
 
-// The token's touch gives way to its key.
-fn patch_token(place: u32) {
-    let token = tile_first + place;
-    var logit = key_bits(vec4(load_bits(token))).x;
-    let touched = atomicLoad(&touches[place]);
+// The token's count gives way to its key.
+fn adjust_token(row: Row, slot: Slot, tile: Tokens, place: u32) {
+    let token = tile.first + place;
+    var logit = key_bits(vec4(load_bits(row, token))).x;
+    let noted = atomicLoad(&token_counts[place]);
     // A NaN stays one under a ban, so that its row is still flagged.
     let is_number = (logit & ~FLOAT_SIGN) <= FLOAT_INFINITY;
-    if (touched >= HAS_BIAS && is_number) {
-        logit = biased(logit, token);
+    if (noted >= HAS_BIAS && is_number) {
+        logit = biased(slot, logit, token);
     }
-    let is_banned = ((touched & STOPS_TOO_SOON) != 0u) & (atomicLoad(&has_other_token) != 0u);
+    let is_banned = ((noted & STOPS_TOO_SOON) != 0u) & (atomicLoad(&has_other_token) != 0u);
     logit = select(logit, FLOAT_SIGN | FLOAT_INFINITY, is_banned & is_number);
-    if (touched % STOPS_TOO_SOON != 0u && is_finite(logit)) {
-        logit = penalised(logit, touched % IN_PROMPT);
+    if (noted % STOPS_TOO_SOON != 0u && is_finite(logit)) {
+        logit = penalised(slot.header, logit, noted % IN_PROMPT);
     }
     let key = keys_of(vec4(logit)).x;
-    scratch[patch_place(token)] = key;
-    atomicStore(&touches[place], key);
+    scratch[adjusted_key_at(row.adjustments, token)] = key;
+    atomicStore(&token_counts[place], key);
 }
 
-// For a tile that starts inside the row. Returns the marks of this thread's octet.
-fn patch_tile(tile: u32) -> u32 {
-    tile_first = tile * TILE;
-    tile_size = min(row.length - tile_first, TILE);
-    var own_marks = 0u;
-    var marks = 0u;
-    if ((request.refusal == 0u) & asks_for(FLAG_ADJUSTS)) {
-        count_touches();
+// For a tile that starts inside the row. Returns the bits of this thread's octet.
+fn adjust_tile(request: Request, tile: u32) -> u32 {
+    let row = request.row;
+    let tokens = Tokens(tile * TILE, min(row.length - tile * TILE, TILE));
+    var own_bits = 0u;
+    var bits = 0u;
+    if ((request.early_refusal == 0u) & has_flag(request.slot.header, FLAG_ADJUSTS)) {
+        count_tokens(request, tokens);
 #unroll i 8
-        own_marks |= min(atomicLoad(&touches[8u * thread + i]), 1u) << i;
+        own_bits |= min(atomicLoad(&token_counts[8u * thread + i]), 1u) << i;
 #endunroll
-        marks = quad_add(own_marks << (thread % RUN_OCTETS * 8u));
-        let ranks = workgroup_scan(countOneBits(own_marks));
-        if (thread % RUN_OCTETS == 0u) {
-            run_marks[thread / RUN_OCTETS] = marks;
-            run_ranks[thread / RUN_OCTETS] = ranks.before;
+        bits = quad_add(own_bits << (thread % CHUNK_OCTETS * 8u));
+        let ranks = workgroup_scan(countOneBits(own_bits));
+        if (thread % CHUNK_OCTETS == 0u) {
+            chunk_bits[thread / CHUNK_OCTETS] = bits;
+            chunk_ranks[thread / CHUNK_OCTETS] = ranks.before;
         }
         workgroupBarrier();
         for (var rank = thread; rank < ranks.total; rank += THREADS) {
-            patch_token(marked_place(rank));
+            adjust_token(row, request.slot, tokens, place_of_rank(rank));
         }
     }
-    if (thread % RUN_OCTETS == 0u && 8u * thread < tile_size) {
-        scratch[row.scratch + params.marks_offset + tile * TILE_RUNS + thread / RUN_OCTETS] = marks;
+    if (thread % CHUNK_OCTETS == 0u && 8u * thread < tokens.size) {
+        let first = row.scratch + params.adjusted_bits_offset + tile * TILE_CHUNKS;
+        scratch[first + thread / CHUNK_OCTETS] = bits;
     }
-    return own_marks;
+    return own_bits;
 }
 
-// Reads a tile and patches it, for a kernel that needs its keys at once.
-fn load_and_patch_tile(tile: u32) -> TileKeys {
+// Reads a tile and adjusts it, for a kernel that needs its keys at once.
+fn load_and_adjust_tile(request: Request, tile: u32) -> TileKeys {
     let octet = tile_octet(tile, 0u);
-    let raw = fetch_octet(octet);
-    let marks = patch_tile(tile) & (allowed_bits(raw.changes) >> (8u * octet % 32u));
-    var keys = decode_octet(raw, octet);
+    let raw = fetch_octet(request.row, octet);
+    let bits = adjust_tile(request, tile) & (allowed_bits(raw.chunk_bits) >> (8u * octet % 32u));
+    var keys = decode_octet(request.row, raw, octet);
     workgroupBarrier();
-    if (marks != 0u) {
+    if (bits != 0u) {
 #unroll i 8
-        let patched = atomicLoad(&touches[8u * thread + i]);
-        keys[i / 4u][i % 4u] = select(keys[i / 4u][i % 4u], patched, (marks & (1u << i)) != 0u);
+        let adjusted = atomicLoad(&token_counts[8u * thread + i]);
+        keys[i / 4u][i % 4u] = select(keys[i / 4u][i % 4u], adjusted, (bits & (1u << i)) != 0u);
 #endunroll
     }
     return TileKeys(keys);

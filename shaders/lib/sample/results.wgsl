@@ -1,6 +1,5 @@
 // The sampler's result buffer, which has room in each array for every row of the batch.
 
-#import base/params
 #import workgroup/subgroup
 
 fn write_draw(batch_row: u32, token: u32, status: u32, kept: u32) {
@@ -17,7 +16,7 @@ fn is_new_token(token: u32, status: u32) -> bool {
 }
 
 // Each thread writes one of the row's best tokens, as (token, logit, log-probability).
-fn write_report(batch_row: u32, log_prob: u32, own_best: vec3<u32>) {
+fn write_log_probs(batch_row: u32, log_prob: u32, own_best: vec3<u32>) {
     if (thread == 0u) {
         results[params.log_probs_at + batch_row] = log_prob;
     }

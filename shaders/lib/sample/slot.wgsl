@@ -1,10 +1,8 @@
-// The slot that a row of the batch uses: the twin of `src/kernel/slot.rs`.
+// The slot that a row of the batch uses. `src/kernel/slot.rs` has its layout.
 //
 // A row whose map entry names no slot reads the first one, and is refused before it writes.
 
-#import base/params
-
-struct OwnSlot {
+struct Slot {
     // The row's entry in the map.
     index: u32,
     first_quad: u32,
@@ -12,8 +10,6 @@ struct OwnSlot {
     // In verification, how many rows of its sequence come before this one, up to one too many.
     drafted: u32,
 }
-
-var<private> own_slot: OwnSlot;
 
 fn has_slot_map() -> bool {
     return MAPPED == 1u && params.slot_map_at != NONE;
@@ -38,52 +34,75 @@ fn slot_of(batch_row: u32) -> u32 {
     return slot_map[params.slot_map_at + batch_row];
 }
 
-fn open_slot(batch_row: u32) {
+fn open_slot(batch_row: u32) -> Slot {
     let index = slot_of(batch_row);
     let first_word = select(index, 0u, names_no_slot(index)) * params.slot_words;
-    own_slot.index = index;
-    own_slot.first_quad = (params.slots_at + first_word) / 4u;
-    own_slot.header = load_slot_header(own_slot.first_quad);
+    let first_quad = (params.slots_at + first_word) / 4u;
+    let header = load_slot_header(first_quad);
+    var drafted = 0u;
     if (verifies() && !is_padding(index)) {
         let most = min(batch_row, MAX_DRAFT + 1u);
-        while (own_slot.drafted < most && slot_of(batch_row - own_slot.drafted - 1u) == index) {
-            own_slot.drafted++;
+        while (drafted < most && slot_of(batch_row - drafted - 1u) == index) {
+            drafted++;
         }
     }
+    return Slot(index, first_quad, header, drafted);
 }
 
 // With the draft's earlier tokens.
-fn history_length() -> u32 {
-    return own_slot.header.length + own_slot.drafted;
+fn history_length(slot: Slot) -> u32 {
+    return slot.header.length + slot.drafted;
 }
 
-fn listed_word(word: u32) -> u32 {
-    return slots[own_slot.first_quad + SLOT_HEADER_QUADS + word / 4u][word % 4u];
+fn listed_word(slot: Slot, word: u32) -> u32 {
+    return slots[slot.first_quad + SLOT_HEADER_QUADS + word / 4u][word % 4u];
 }
 
 // How many entries of a sorted list are for lower tokens. They lie `gap` words apart from `start`.
-fn first_entry_from(token: u32, start: u32, gap: u32, count: u32) -> u32 {
+fn lower_bound(slot: Slot, token: u32, start: u32, gap: u32, count: u32) -> u32 {
     var entry = 0u;
     for (var step = 1u << firstLeadingBit(count | 1u); step > 0u; step /= 2u) {
-        if (entry + step <= count && listed_word(start + gap * (entry + step - 1u)) < token) {
+        if (entry + step <= count && listed_word(slot, start + gap * (entry + step - 1u)) < token) {
             entry += step;
         }
     }
     return entry;
 }
 
-fn stop_token(entry: u32) -> u32 {
-    return listed_word(entry);
+fn stop_token(slot: Slot, entry: u32) -> u32 {
+    return listed_word(slot, entry);
 }
 
-fn bias_token(entry: u32) -> u32 {
-    return listed_word(params.stop_capacity + 2u * entry);
+fn bias_count(slot: Slot) -> u32 {
+    return ADJUSTED * slot.header.bias_count;
 }
 
-fn bias_amount(entry: u32) -> u32 {
-    return listed_word(params.stop_capacity + 2u * entry + 1u);
+fn bias_token(slot: Slot, entry: u32) -> u32 {
+    return listed_word(slot, params.stop_capacity + 2u * entry);
 }
 
-fn first_ring_quad() -> u32 {
-    return own_slot.first_quad + params.ring_offset / 4u;
+fn bias_amount(slot: Slot, entry: u32) -> u32 {
+    return listed_word(slot, params.stop_capacity + 2u * entry + 1u);
+}
+
+fn first_ring_quad(slot: Slot) -> u32 {
+    return slot.first_quad + params.ring_offset / 4u;
+}
+
+// One thread does this, after a barrier by which the others have used all that they read of the
+// slot. The ring is indexed modulo its capacity, so any length stays inside it.
+fn append_token(slot: Slot, token: u32, stops: bool) -> SlotHeader {
+    // A length that reaches this goes back by one lap, so that it never wraps.
+    const LONGEST = 0xF0000000u;
+    var header = slot.header;
+    if (params.ring_capacity != 0u) {
+        let place = header.length % params.ring_capacity;
+        slots[first_ring_quad(slot) + place / 4u][place % 4u] = token;
+    }
+    let lap = select(0u, max(params.ring_capacity, 1u), header.length >= LONGEST);
+    header.length = header.length + 1u - lap;
+    header.position += 1u;
+    header.stopped = select(0u, token + 1u, stops);
+    store_slot_counters(slot.first_quad, header);
+    return header;
 }

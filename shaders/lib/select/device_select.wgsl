@@ -1,66 +1,66 @@
-// What the dispatches of the general top-k share. For each row, scratch holds two counts a tile,
-// a histogram for each byte of the key, and a list of up to min(k, length) columns.
+// What the dispatches of the device-wide top-k share. For each row, scratch holds two counts a
+// tile, a histogram for each byte of the key, and up to min(k, length) winners' columns.
 
 #import load/tile
-#import workgroup/compact
 #import select/output
+#import select/radix_select
 
-fn winner_count() -> u32 {
+fn winner_count(row: Row) -> u32 {
     return min(params.k, row.length);
 }
 
-fn histogram_place(round: u32) -> u32 {
+fn own_bin_at(row: Row, round: u32) -> u32 {
     return row.scratch + params.bins_offset + round * BINS + thread;
 }
 
 // The keys that agree with the k-th best in the bytes that have been counted.
-fn window_after(rounds: u32) -> Window {
-    var window = window_of(0u, KEY_MAX, 0u, 0u);
+fn range_after(row: Row, rounds: u32) -> KeyRange {
+    var range = key_range(0u, KEY_MAX, 0u, 0u);
     for (var round = 0u; round < rounds; round++) {
-        window = narrow(window, atomicLoad(&scratch[histogram_place(round)]), winner_count());
+        range = narrow(range, atomicLoad(&scratch[own_bin_at(row, round)]), winner_count(row));
     }
-    return window;
+    return range;
 }
 
-fn final_cut() -> Cut {
-    return cut_of(window_after(ELEMENT_BYTES), winner_count(), 0u);
+fn final_threshold(row: Row) -> Threshold {
+    return threshold_of(range_after(row, ELEMENT_BYTES), winner_count(row), 0u);
 }
 
-// Threads take consecutive octets here, since marks must be in column order.
-fn first_marked_octet(tile: u32) -> u32 {
+// Blocked: a thread takes consecutive octets, since flags must be in column order.
+fn first_flagged_octet(tile: u32) -> u32 {
     return (tile * THREADS + thread) * OCTETS;
 }
 
-fn mark_tile(tile: u32, cut: Cut) -> Marks {
-    var marks = Marks(0u);
+fn flag_tile(row: Row, tile: u32, threshold: Threshold) -> Flags {
+    var flags = Flags(0u);
 #unroll step OCTETS
-    marks |= mark_octet(load_octet(first_marked_octet(tile) + step), cut, 8u * step);
+    flags |= flag_octet(load_octet(row, first_flagged_octet(tile) + step), threshold, 8u * step);
 #endunroll
-    return marks;
+    return flags;
 }
 
-fn load_tile_counts(tile: u32) -> vec2<u32> {
+fn load_tile_counts(row: Row, tile: u32) -> vec2<u32> {
     let at = row.scratch + 2u * tile;
     return vec2(atomicLoad(&scratch[at]), atomicLoad(&scratch[at + 1u]));
 }
 
-fn store_tile_counts(tile: u32, counts: vec2<u32>) {
+fn store_tile_counts(row: Row, tile: u32, counts: vec2<u32>) {
     atomicStore(&scratch[row.scratch + 2u * tile], counts.x);
     atomicStore(&scratch[row.scratch + 2u * tile + 1u], counts.y);
 }
 
 // Merges move the winners between scratch and the output, and the last ends in the output.
-fn load_winner(in_scratch: u32, slot: u32) -> u32 {
+fn load_winner(row: Row, in_scratch: u32, slot: u32) -> u32 {
     if (in_scratch == 1u) {
-        return atomicLoad(&scratch[row.scratch + params.list_offset + slot]);
+        return atomicLoad(&scratch[row.scratch + params.candidates_offset + slot]);
     }
-    return indices[index_place(slot)];
+    return indices[index_at(row, slot)];
 }
 
-fn store_winner(in_scratch: u32, slot: u32, column: u32) {
+fn store_winner(row: Row, in_scratch: u32, slot: u32, column: u32) {
     if (in_scratch == 1u) {
-        atomicStore(&scratch[row.scratch + params.list_offset + slot], column);
+        atomicStore(&scratch[row.scratch + params.candidates_offset + slot], column);
     } else {
-        indices[index_place(slot)] = column;
+        indices[index_at(row, slot)] = column;
     }
 }

@@ -2,13 +2,17 @@
 
 #import load/row
 
-fn write_value(slot: u32, column: u32) {
+fn index_at(row: Row, slot: u32) -> u32 {
+    return params.indices_at + row.index * params.k + slot;
+}
+
+fn write_value(row: Row, slot: u32, column: u32) {
     if (params.values_at == NONE) {
         return;
     }
     var bits = INFINITY_BITS | (SIGN_BIT ^ FLIP);
     if (column != NONE) {
-        bits = load_bits(column);
+        bits = load_bits(row, column);
     }
     let element = params.values_at + row.index * params.k + slot;
     if (PER_WORD == 1u) {
@@ -21,11 +25,7 @@ fn write_value(slot: u32, column: u32) {
     }
 }
 
-fn index_place(slot: u32) -> u32 {
-    return params.indices_at + row.index * params.k + slot;
-}
-
-fn write_entry(slot: u32, column: u32) {
-    indices[index_place(slot)] = column;
-    write_value(slot, column);
+fn write_entry(row: Row, slot: u32, column: u32) {
+    indices[index_at(row, slot)] = column;
+    write_value(row, slot, column);
 }

@@ -1,45 +1,71 @@
-// Ranks the best k of a shortlist, and calls `keep_ranked(rank, key, column)` for each. A rank is
-// the number of entries that are ahead, so each is given once, whatever the list's order.
+// One workgroup ranks a row's best k, for k from 1 to the row's length and at most SMALL_K. A rank
+// is the number of candidates that are ahead, so each is given once, whatever their order.
+//
+// Top-k's ranks go straight to its output. The sampler's go to `by_rank`, where each can have a
+// thread, as SMALL_K is at most THREADS.
 
-#import select/entries
+#import select/workgroup_select
 
-const ANY_ORDER = true;
+#if IS_TOP_K
+#import select/output
 
-// Before the list is made. Counting reads a little past its end.
-fn pad_list() {
+fn store_rank(row: Row, rank: u32, key: u32, column: u32) {
+    write_entry(row, rank, column);
+}
+#else
+struct Ranked {
+    key: u32,
+    column: u32,
+}
+
+var<workgroup> by_rank: array<Ranked, SMALL_K>;
+
+fn store_rank(row: Row, rank: u32, key: u32, column: u32) {
+    by_rank[rank] = Ranked(key, column);
+}
+#endif
+
+// Counting reads a little past the last candidate.
+fn start_ranking() {
+    atomicStore(&bins[thread], 0u);
 #unroll i ITEMS_PER_THREAD
-    list_columns[i * THREADS + thread] = NONE;
+    candidate_columns[i * THREADS + thread] = NONE;
 #endunroll
 }
 
-fn rank_list(count: u32, k: u32) {
-    let own = load_entries(thread, THREADS, count);
+// After `start_ranking`.
+fn rank_best(input: Input, k: u32) {
+    let count = find_candidates(input, k, true);
+    let own = load_own_candidates(input.row, thread, THREADS, count);
     if (count <= COUNTING_MAX) {
         share_keys(own);
-        rank_among_all(count, k);
+        rank_among_all(input.row, count, k);
     } else {
-        rank_within_bins(own, count, k);
+        rank_within_bins(input.row, own, count, k);
     }
+#if !IS_TOP_K
+    workgroupBarrier();
+#endif
 }
 
-fn share_keys(own: Entries) {
+fn share_keys(own: OwnCandidates) {
 #unroll i ITEMS_PER_THREAD
-    list_keys[i * THREADS + thread] = own.keys[i];
+    candidate_keys[i * THREADS + thread] = own.keys[i];
 #endunroll
     workgroupBarrier();
 }
 
 fn is_ahead(entry: u32, key: u32, column: u32) -> bool {
-    let other = list_keys[entry];
-    return (other > key) | ((other == key) & (list_columns[entry] < column));
+    let other = candidate_keys[entry];
+    return (other > key) | ((other == key) & (candidate_columns[entry] < column));
 }
 
 // Four threads count what is ahead of an entry.
-fn rank_among_all(count: u32, k: u32) {
+fn rank_among_all(row: Row, count: u32, k: u32) {
     for (var first = 0u; first < count; first += THREADS / 4u) {
         let entry = min(first + thread / 4u, count - 1u);
-        let key = list_keys[entry];
-        let column = list_columns[entry];
+        let key = candidate_keys[entry];
+        let column = candidate_columns[entry];
         var ahead = 0u;
         if (first + thread / 4u < count) {
             for (var four = thread % 4u * 4u; four < count; four += 16u) {
@@ -50,26 +76,26 @@ fn rank_among_all(count: u32, k: u32) {
         }
         let rank = quad_add(ahead);
         if ((first + thread / 4u < count) & (rank < k) & (thread % 4u == 0u)) {
-            keep_ranked(rank, key, column);
+            store_rank(row, rank, key, column);
         }
     }
 }
 
-fn bins_by_key(own: Entries) -> Held {
-    let window = held_window(own.keys, ITEMS_PER_THREAD, KEY_PADDING);
-    var own_bins = Held();
+fn bins_by_key(own: OwnCandidates) -> Items {
+    let range = range_of_items(own.keys, ITEMS_PER_THREAD, KEY_PADDING);
+    var own_bins = Items();
 #unroll i ITEMS_PER_THREAD
-    own_bins[i] = (window.high - own.keys[i]) >> window.shift;
+    own_bins[i] = (range.high - own.keys[i]) >> range.shift;
 #endunroll
     return own_bins;
 }
 
-// An entry's bin is the number of splitters that are ahead of it: entries at even steps through
-// the list. Those divide ties too, whatever the keys' range.
-fn bins_by_splitters(own: Entries, count: u32) -> Held {
+// An entry's bin is the number of splitters that are ahead of it: candidates at even steps
+// through the list. Those divide ties too, whatever the keys' range.
+fn bins_by_splitters(own: OwnCandidates, count: u32) -> Items {
     const_assert SPLITTERS < BINS;
     share_keys(own);
-    var own_bins = Held();
+    var own_bins = Items();
     if (thread < count) {
         for (var splitter = 1u; splitter <= SPLITTERS; splitter++) {
             let entry = splitter * count / (SPLITTERS + 1u);
@@ -83,9 +109,9 @@ fn bins_by_splitters(own: Entries, count: u32) -> Held {
 
 // A counting sort by bin leaves an entry only its own bin's few to compare with. Where ties or an
 // outlier crowd the winners into one bin, it starts again with splitters.
-fn rank_within_bins(own: Entries, count: u32, k: u32) {
+fn rank_within_bins(row: Row, own: OwnCandidates, count: u32, k: u32) {
     var own_bins = bins_by_key(own);
-    var arrivals = Held();
+    var arrivals = Items();
     var crowd = CROWDED_BIN;
     loop {
 #unroll i ITEMS_PER_THREAD
@@ -105,13 +131,13 @@ fn rank_within_bins(own: Entries, count: u32, k: u32) {
         crowd = CAPACITY;
     }
 
-    var starts_and_sizes = Held();
+    var starts_and_sizes = Items();
 #unroll i ITEMS_PER_THREAD
     if (own.keys[i] != KEY_PADDING) {
         starts_and_sizes[i] = atomicLoad(&bins[own_bins[i]]);
         let place = (starts_and_sizes[i] & 0xFFFFu) + arrivals[i];
-        list_keys[place] = own.keys[i];
-        list_columns[place] = own.columns[i];
+        candidate_keys[place] = own.keys[i];
+        candidate_columns[place] = own.columns[i];
     }
 #endunroll
     workgroupBarrier();
@@ -123,7 +149,7 @@ fn rank_within_bins(own: Entries, count: u32, k: u32) {
             rank += u32(is_ahead(other, own.keys[i], own.columns[i]));
         }
         if (rank < k) {
-            keep_ranked(rank, own.keys[i], own.columns[i]);
+            store_rank(row, rank, own.keys[i], own.columns[i]);
         }
     }
 #endunroll

@@ -1,34 +1,43 @@
-// One workgroup finds a short list that holds a row's best k. It is in column order, unless what
-// reads it declares ANY_ORDER.
+// One workgroup finds a few candidates among which are a row's best k.
 //
-// The best k values lie in the best k runs, with equal maxima going to the lower run. So the runs
-// are listed first, then the values in them, both in the same way: compact what passes a cut, and
-// count it. A cut that passes too few or more than CAPACITY is replaced, at last by an exact one.
-// Nothing is written past CAPACITY, which is at least 2k or the row's length.
+// The best chunks are collected first, then the values in them, both in the same way: compact what
+// passes a threshold, and count it. A threshold that passes too few or more than CAPACITY is
+// replaced, at last by an exact one. Nothing is written past CAPACITY, which is at least 2k or the
+// row's length.
 
+// Workgroup memory is laid out in this order, in which RADV can join the candidates' loads.
+#import select/source
+#import select/radix_select
 #import select/collect
-#import select/direct
-#import select/held
 
-// Where a cut comes from.
+// Where a threshold comes from.
 const ATTEMPT_GIVEN = 0u;
 const ATTEMPT_SAMPLED = 1u;
 const ATTEMPT_GUESSED = 2u;
 const ATTEMPT_EXACT = 3u;
-// The exact cut of the values, once it has chosen their runs too.
+// The exact threshold of the values, once it has selected their chunks too.
 const ATTEMPT_PROVEN = 4u;
 
-// No key is above this.
-var<private> top_key: u32;
+struct Guess {
+    threshold: Threshold,
+    // No key that it read is above this.
+    top: u32,
+}
 
-fn maxima_by_octets(source: Source) -> Held {
-    var held = Held();
+// A thread's candidates, in registers. Past their count they are padding.
+struct OwnCandidates {
+    keys: Items,
+    columns: Items,
+}
+
+fn maxima_by_octets(input: Input, source: Source) -> Items {
+    var maxima = Items();
     var first = 0u;
     loop {
-        let keys = round_of(source, first);
+        let keys = round_of(input, source, first);
 #unroll step SPAN
 #unroll i 8
-        held[i % BUCKETS] = max(held[i % BUCKETS], keys[step][i / 4u][i % 4u]);
+        maxima[i % BUCKETS] = max(maxima[i % BUCKETS], keys[step][i / 4u][i % 4u]);
 #endunroll
 #endunroll
         continuing {
@@ -36,104 +45,103 @@ fn maxima_by_octets(source: Source) -> Held {
             break if !has_round(source, first);
         }
     }
-    return held;
+    return maxima;
 }
 
 // A row far shorter than the plan's has too few octets to give enough threads a maximum.
-fn maxima_by_keys(source: Source) -> Held {
-    var held = Held();
+fn maxima_by_keys(row: Row, source: Source) -> Items {
+    var maxima = Items();
     for (var first = 0u; first < 8u * source.octets; first += BUCKETS * THREADS) {
 #unroll i BUCKETS
-        held[i] = max(held[i], load_source_key(source, first + i * THREADS + thread));
+        maxima[i] = max(maxima[i], load_source_key(row, source, first + i * THREADS + thread));
 #endunroll
     }
-    return held;
+    return maxima;
 }
 
 // Each thread keeps BUCKETS strided maxima, and the k-th best of all those is a little below the
 // k-th best key. Strides keep winners apart when they crowd together, as they do at low token ids.
 // A sample is asked for its share of k and three standard deviations or more.
-fn guess_cut(whole: Source, k: u32, samples: bool) -> Cut {
+fn guess_threshold(input: Input, whole: Source, k: u32, samples: bool) -> Guess {
     var source = whole;
     var wanted = k;
     if (samples) {
-        source = sample_source();
+        source = sample_source(input.row);
         wanted = (k + k / 4u) / sample_gap() + 8u;
     }
-    var held = Held();
+    var maxima = Items();
     if (IS_TOP_K == 1u && BUCKETS < 8u && source.octets * BUCKETS < 2u * wanted) {
-        held = maxima_by_keys(source);
+        maxima = maxima_by_keys(input.row, source);
     } else {
-        held = maxima_by_octets(source);
+        maxima = maxima_by_octets(input, source);
     }
-    let window = held_window(held, BUCKETS, KEY_WORST_INFINITY);
-    top_key = window.high;
-    let cut = cut_held(window, held, BUCKETS, wanted, wanted + wanted / 8u + 8u);
-    return Cut(cut.key, select(cut.ties, k, samples & (cut.ties != 0u)));
+    let range = range_of_items(maxima, BUCKETS, KEY_WORST_INFINITY);
+    let found = radix_select(range, maxima, BUCKETS, wanted, wanted + wanted / 8u + 8u);
+    let ties = select(found.ties, k, samples & (found.ties != 0u));
+    return Guess(Threshold(found.key, ties), range.high);
 }
 
-// Replaces a cut that passed `count` keys. Its ties were at most k, so if too many passed, more
+// Replaces a guess that passed `count` keys. Its ties were at most k, so if too many passed, more
 // than k lie above it, and radix selection finds the k-th. Too few leave only NaNs to choose from.
-fn exact_cut(source: Source, k: u32, failed: Cut, count: u32) -> Cut {
+fn exact_threshold(row: Row, source: Source, k: u32, failed: Guess, count: u32) -> Threshold {
     if (count < k) {
-        return Cut(KEY_NAN, k);
+        return Threshold(KEY_NAN, k);
     }
-    var window = window_of(failed.key + 1u, top_key, 0u, 0u);
+    var range = key_range(failed.threshold.key + 1u, failed.top, 0u, 0u);
     loop {
         for (var octet = thread; octet < source.octets; octet += THREADS) {
-            tally_octet(window, load_source_octet(source, octet));
+            count_octet(range, load_source_octet(row, source, octet));
         }
-        window = narrow_by_bins(window, k);
+        range = narrow_by_bins(range, k);
         continuing {
-            break if is_narrow(window, longest_list(source, k));
+            break if is_narrow(range, most_candidates(source, k));
         }
     }
-    return cut_of(window, k, longest_list(source, k));
+    return threshold_of(range, k, most_candidates(source, k));
 }
 
-// Each spare run costs 32 values.
-fn longest_list(source: Source, k: u32) -> u32 {
+// Each spare chunk costs 32 values.
+fn most_candidates(source: Source, k: u32) -> u32 {
     return select(CAPACITY, min(CAPACITY, 2u * k + 32u), reads_maxima(source));
 }
 
-// Fills `list_columns`, and returns its length. k is from 1 to the row's length. The bins must
-// have been cleared.
-fn shortlist(k: u32) -> u32 {
-    var source = row_source();
-#if ONE_ROUND
-    only_round = load_round(source, 0u);
-#endif
-    if (CHUNKED == 1u && needs_maxima(k)) {
-        source = maxima_source();
+// Fills `candidate_columns`, in order unless `any_order`, and returns how many. k is from 1 to the
+// row's length. The bins must have been cleared.
+fn find_candidates(input: Input, k: u32, any_order: bool) -> u32 {
+    let row = input.row;
+    var source = row_source(row);
+    if (CHUNKED == 1u && needs_maxima(row, k)) {
+        source = maxima_source(row);
     }
-    let needs_no_cut = row.length <= min(max(k + k / 8u, COUNTING_MAX), CAPACITY);
-    var attempt = select(ATTEMPT_GUESSED, ATTEMPT_GIVEN, needs_no_cut);
+    let takes_all = row.length <= min(max(k + k / 8u, COUNTING_MAX), CAPACITY);
+    var attempt = select(ATTEMPT_GUESSED, ATTEMPT_GIVEN, takes_all);
     if (SAMPLES == 1u && row.length >= SHORTEST_SAMPLED_ROW) {
         attempt = ATTEMPT_SAMPLED;
     }
-    var cut = Cut(KEY_NAN, k);
+    var guess = Guess(Threshold(KEY_NAN, k), 0u);
     var count = 0u;
     // One loop serves both sources, which halves the code that a driver has to compile.
     loop {
         let samples = SAMPLES == 1u && attempt == ATTEMPT_SAMPLED;
         if (samples || attempt == ATTEMPT_GUESSED) {
-            cut = guess_cut(source, k, samples);
+            guess = guess_threshold(input, source, k, samples);
         } else if (attempt == ATTEMPT_EXACT) {
-            cut = exact_cut(source, k, cut, count);
-            // Ties need their runs in order. The first runs that tie hold the first ties.
-            if (ANY_ORDER && CHUNKED == 1u && source.kind == SOURCE_LISTED && cut.ties != 0u) {
-                source = maxima_source();
+            guess.threshold = exact_threshold(row, source, k, guess, count);
+            // Ties need their chunks in order. The first chunks that tie hold the first ties.
+            let may_be_unordered = any_order & (CHUNKED == 1u);
+            if (may_be_unordered && source.kind == SOURCE_LISTED && guess.threshold.ties != 0u) {
+                source = maxima_source(row);
                 attempt = ATTEMPT_PROVEN;
             }
         }
-        let most = select(longest_list(source, k), NONE, attempt >= ATTEMPT_EXACT);
-        count = compact(source, cut, most);
+        let most = select(most_candidates(source, k), NONE, attempt >= ATTEMPT_EXACT);
+        count = collect(input, source, guess.threshold, most, any_order);
         let fits = attempt >= ATTEMPT_EXACT || (k <= count && count <= most);
         if (fits && !reads_maxima(source)) {
             break;
         }
         if (fits) {
-            // At least k values reach the cut that k maxima reach.
+            // At least k values reach the threshold that k maxima reach.
             source = listed_source(min(count, CAPACITY));
             attempt = select(ATTEMPT_GIVEN, ATTEMPT_PROVEN, attempt == ATTEMPT_PROVEN);
         } else {
@@ -141,4 +149,14 @@ fn shortlist(k: u32) -> u32 {
         }
     }
     return min(count, CAPACITY);
+}
+
+// There is at least one. No load is under a branch, where it would wait for the one before.
+fn load_own_candidates(row: Row, first: u32, gap: u32, count: u32) -> OwnCandidates {
+    var own = OwnCandidates();
+#unroll i ITEMS_PER_THREAD
+    own.columns[i] = candidate_columns[min(first + i * gap, count - 1u)];
+    own.keys[i] = select(KEY_PADDING, load_key(row, own.columns[i]), first + i * gap < count);
+#endunroll
+    return own;
 }

@@ -1,19 +1,18 @@
-// One workgroup finds where the kept prefix of a row's ranking ends, for any filter.
+// One workgroup finds a row's cutoff, for any filter.
 //
-// Top-k and top-p are both radix selection, towards a count or a mass. The survey gives the bin of
-// distances where the goal is reached. Distinct logits can share a distance, so that bin becomes a
-// range of keys, which passes over the row narrow: by key, and within one key by column. A pass
-// drops at least eight bits, so seven reach a single token.
+// Top-k and top-p are both radix selection, towards a count or a mass. The row's histogram gives
+// the bin of distances where the goal is reached. Distinct logits can share a distance, so that bin
+// becomes an interval of keys, which passes over the row narrow: by key, and within one key by
+// column. A pass drops at least eight bits, so seven reach a single token.
 
 #import softmax/cutoff_refine
-#import workgroup/reduce_scan
 
 const MAX_PASSES = 7u;
 
 struct BinScan {
-    before: Weight,
-    own: Weight,
-    total: Weight,
+    before: Totals,
+    own: Totals,
+    total: Totals,
 }
 
 struct Goal {
@@ -24,36 +23,36 @@ struct Goal {
 // The bin in which a goal is reached.
 struct Reached {
     bin: u32,
-    before: Weight,
-    inside: Weight,
+    before: Totals,
+    inside: Totals,
 }
 
 var<workgroup> reached: Reached;
 
-fn add_weights(a: Weight, b: Weight) -> Weight {
-    return Weight(a.count + b.count, wide_add(a.mass, b.mass));
+fn add_totals(a: Totals, b: Totals) -> Totals {
+    return Totals(a.count + b.count, wide_add(a.mass, b.mass));
 }
 
-fn scan_bins(own: Weight) -> BinScan {
+fn scan_bins(own: Totals) -> BinScan {
     let pieces = mass_pieces(own.mass);
     let counts = workgroup_scan(own.count);
     let low = workgroup_scan(pieces.x);
     let middle = workgroup_scan(pieces.y);
     let high = workgroup_scan(pieces.z);
-    let before = Weight(counts.before, join_pieces(vec3(low.before, middle.before, high.before)));
-    let total = Weight(counts.total, join_pieces(vec3(low.total, middle.total, high.total)));
+    let before = Totals(counts.before, join_pieces(vec3(low.before, middle.before, high.before)));
+    let total = Totals(counts.total, join_pieces(vec3(low.total, middle.total, high.total)));
     return BinScan(before, own, total);
 }
 
-fn falls_short(weight: Weight, goal: Goal) -> bool {
-    return wide_less(select(Wide(weight.count, 0u), weight.mass, goal.by_mass), goal.amount);
+fn falls_short(totals: Totals, goal: Goal) -> bool {
+    return wide_less(select(Wide(totals.count, 0u), totals.mass, goal.by_mass), goal.amount);
 }
 
 // `earlier` falls short of the goal and the bins reach it, so exactly one thread answers.
-fn find_reached(scan: BinScan, earlier: Weight, goal: Goal) -> Reached {
-    let before = add_weights(earlier, scan.before);
+fn find_reached(scan: BinScan, earlier: Totals, goal: Goal) -> Reached {
+    let before = add_totals(earlier, scan.before);
     workgroupBarrier();
-    if (falls_short(before, goal) && !falls_short(add_weights(before, scan.own), goal)) {
+    if (falls_short(before, goal) && !falls_short(add_totals(before, scan.own), goal)) {
         reached = Reached(thread, before, scan.own);
     }
     workgroupBarrier();
@@ -61,17 +60,17 @@ fn find_reached(scan: BinScan, earlier: Weight, goal: Goal) -> Reached {
 }
 
 // The lowest finite keys within two distances of the top. Each thread probes one key a round.
-fn lowest_keys_within(top: u32, limits: vec2<u32>) -> vec2<u32> {
-    let top_score = score_of(request.filter_scale, top);
+fn lowest_keys_within(filters: Filters, top: u32, limits: vec2<u32>) -> vec2<u32> {
+    let top_score = score_of(filters.scale, top);
     var within = vec2(top);
-    for (var doubt = top - WHOLE_ROW.key; doubt > 0u; doubt /= THREADS) {
+    for (var doubt = top - KEEP_ALL.key; doubt > 0u; doubt /= THREADS) {
         let step = doubt / THREADS + 1u;
         let probes = within - thread * step;
         let distances = vec2(
-            distance_below(top_score, score_of(request.filter_scale, probes.x)),
-            distance_below(top_score, score_of(request.filter_scale, probes.y)),
+            filter_distance(filters, top_score, probes.x),
+            filter_distance(filters, top_score, probes.y),
         );
-        let finite = vec2(thread * step) <= within - WHOLE_ROW.key;
+        let finite = vec2(thread * step) <= within - KEEP_ALL.key;
         let passed = vec2<u32>(finite & (distances <= limits));
         let counts = workgroup_add(passed.x | (passed.y << 16u));
         within -= (vec2(counts & 0xFFFFu, counts >> 16u) - 1u) * step;
@@ -79,91 +78,83 @@ fn lowest_keys_within(top: u32, limits: vec2<u32>) -> vec2<u32> {
     return within;
 }
 
-fn stretch_of_bin(top: u32, bin: u32) -> Stretch {
-    let nearer = (bin << SURVEY_SHIFT) - 1u;
-    let furthest = select(((bin + 1u) << SURVEY_SHIFT) - 1u, 0xFFFFFFFFu, bin == BINS - 1u);
-    let edges = lowest_keys_within(top, vec2(furthest, nearer));
-    return Stretch(edges.x, select(edges.y - 1u, top, bin == 0u), 0u, row.length - 1u);
+fn interval_of_bin(row: Row, filters: Filters, top: u32, bin: u32) -> Interval {
+    let nearer = (bin << DISTANCE_SHIFT) - 1u;
+    let furthest = select(((bin + 1u) << DISTANCE_SHIFT) - 1u, 0xFFFFFFFFu, bin == BINS - 1u);
+    let edges = lowest_keys_within(filters, top, vec2(furthest, nearer));
+    return Interval(edges.x, select(edges.y - 1u, top, bin == 0u), 0u, row.length - 1u);
 }
 
-// The survey of the row, as this thread's bin.
-fn own_survey_bin(top: u32) -> Weight {
+// This thread's bin of the row's histogram.
+fn own_histogram_bin(row: Row, filters: Filters, top: u32) -> Totals {
 #if CHUNKED
     var words: vec3<u32>;
 #unroll part 3
-    words[part] = scratch[survey_word(part, thread) / 4u][thread % 4u];
+    words[part] = scratch[histogram_at(row, part, thread) / 4u][thread % 4u];
 #endunroll
-    let own = Weight(words.x, join_pieces(vec3(words.yz, 0u)));
+    let own = Totals(words.x, join_pieces(vec3(words.yz, 0u)));
 #else
-    let ruler = open_ruler(request.filter_scale, top);
+    let best = max_score(filters.scale, top);
     for (var octet = thread; 8u * octet < row.length; octet += THREADS) {
-        survey_octet(load_octet(octet), ruler);
+        bin_octet(row, filters, best, load_octet(row, octet));
     }
     let own = take_own_bin();
 #endif
-    return Weight(own.count, survey_mass(thread, own.mass));
+    return Totals(own.count, unpack_bin_mass(thread, own.mass));
 }
 
-fn shorter_prefix(a: Prefix, b: Prefix) -> Prefix {
-    if (a.key > b.key || (a.key == b.key && a.end_column < b.end_column)) {
-        return a;
-    }
-    return b;
-}
-
-// What top-k and then top-p keep.
-fn surveyed_prefix(top: u32) -> Prefix {
-    let top_score = score_of(request.filter_scale, top);
-    let survey = scan_bins(own_survey_bin(top));
-    var prefix = WHOLE_ROW;
-    var total = survey.total.mass;
-    let first_filter = u32(request.top_k >= survey.total.count);
-    for (var which = first_filter; which <= u32(asks_for(FLAG_TOP_P)); which++) {
+fn top_k_top_p_cutoff(row: Row, filters: Filters, top: u32) -> Cutoff {
+    let top_score = score_of(filters.scale, top);
+    let histogram = scan_bins(own_histogram_bin(row, filters, top));
+    var cutoff = KEEP_ALL;
+    var total = histogram.total.mass;
+    let first_filter = u32(filters.top_k >= histogram.total.count);
+    for (var which = first_filter; which <= u32(has_flag(filters.header, FLAG_TOP_P)); which++) {
         let by_mass = which == 1u;
-        let drops = by_mass && asks_for(FLAG_DROPS_CROSSING);
-        let mass_goal = top_p_goal(total, request.top_p, drops);
-        let amount = select(Wide(request.top_k, 0u), mass_goal, by_mass);
+        let drops = by_mass && has_flag(filters.header, FLAG_DROPS_CROSSING);
+        let mass_goal = top_p_goal(total, filters.header.top_p, drops);
+        let amount = select(Wide(filters.top_k, 0u), mass_goal, by_mass);
         let goal = Goal(by_mass, amount);
-        var found = find_reached(survey, Weight(), goal);
-        var stretch = stretch_of_bin(top, found.bin);
+        var found = find_reached(histogram, Totals(), goal);
+        var interval = interval_of_bin(row, filters, top, found.bin);
         var listed = NONE;
         for (var passes = 0u; passes < MAX_PASSES; passes++) {
             let through = found.before.count + found.inside.count;
             if (select(through == amount.x, found.inside.count == 1u, by_mass)) {
                 break;
             }
-            weigh_stretch(stretch, top_score, listed);
+            bin_interval(Pass(row, filters, top_score, interval), listed);
             let scan = scan_bins(take_own_bin());
             listed = select(scan.total.count, listed, listed <= CAPACITY);
             found = find_reached(scan, found.before, goal);
-            stretch = part_of(stretch, found.bin);
+            interval = part_of(interval, found.bin);
         }
-        var cut = Prefix(stretch.low, stretch.last + 1u);
+        var own = Cutoff(interval.low, interval.last + 1u);
         if (drops && any(found.before.mass != Wide(0u))) {
-            cut = Prefix(stretch.high, stretch.first);
+            own = Cutoff(interval.high, interval.first);
         }
-        prefix = shorter_prefix(prefix, cut);
-        if (!asks_for(FLAG_WHOLE_ROW)) {
+        cutoff = stricter_cutoff(cutoff, own);
+        if (!has_flag(filters.header, FLAG_WHOLE_ROW)) {
             total = wide_add(found.before.mass, found.inside.mass);
         }
     }
-    return prefix;
+    return cutoff;
 }
 
 // `own_top` is the best key that this thread has seen of the row.
-fn find_prefix(own_top: u32) -> Prefix {
+fn find_cutoff(row: Row, filters: Filters, own_top: u32) -> Cutoff {
     clear_own_bin();
     let top = workgroup_max(own_top);
-    var prefix = WHOLE_ROW;
+    var cutoff = KEEP_ALL;
     if (top <= KEY_WORST_INFINITY) {
-        return prefix;
+        return cutoff;
     }
-    if (needs_survey()) {
-        prefix = surveyed_prefix(top);
+    if (needs_histogram(row, filters)) {
+        cutoff = top_k_top_p_cutoff(row, filters, top);
     }
-    if (has_min_p()) {
-        let lowest = lowest_keys_within(top, vec2(request.min_p_reach)).x;
-        prefix = shorter_prefix(prefix, Prefix(lowest, NONE));
+    if (kept_distance(filters) != NONE) {
+        let lowest = lowest_keys_within(filters, top, vec2(kept_distance(filters))).x;
+        cutoff = stricter_cutoff(cutoff, Cutoff(lowest, NONE));
     }
-    return prefix;
+    return cutoff;
 }

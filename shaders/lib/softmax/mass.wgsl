@@ -3,7 +3,7 @@
 #import base/fixed
 
 // No token further than this has any mass.
-const WEIGHED_REACH = 40u << 24u;
+const MASSLESS_BEYOND = 40u << 24u;
 
 // 2²⁴ at a whole distance, and down to half of that before the next.
 fn mass_mantissa(distance: u32) -> u32 {

@@ -1,16 +1,14 @@
 // Counts and masses of tokens, binned in workgroup memory. Sums are integers, so their order
 // does not matter, and a row's total is at most 2⁶⁰.
 
-#import sample/route
-#import sample/partials
-#import softmax/mass
-#import softmax/ruler
-#import select/bins
+#import load/row
+#import select/radix_select
+#import softmax/filters
 
-// The survey's bins divide the first 32 units of distance. The last takes all that is further.
-const SURVEY_SHIFT = 29u - firstTrailingBit(BINS);
+// A row's histogram divides the first 32 units of distance. Its last bin takes all that is further.
+const DISTANCE_SHIFT = 29u - firstTrailingBit(BINS);
 
-struct Weight {
+struct Totals {
     count: u32,
     mass: Wide,
 }
@@ -26,9 +24,9 @@ fn add_mass_to_bin(bin: u32, mass: Wide) {
     }
 }
 
-fn read_bin(bin: u32) -> Weight {
+fn read_bin(bin: u32) -> Totals {
     let mass = Wide(atomicLoad(&bin_mass_low[bin]), atomicLoad(&bin_mass_high[bin]));
-    return Weight(atomicLoad(&bins[bin]), mass);
+    return Totals(atomicLoad(&bins[bin]), mass);
 }
 
 fn clear_bin(bin: u32) {
@@ -37,24 +35,19 @@ fn clear_bin(bin: u32) {
     atomicStore(&bin_mass_high[bin], 0u);
 }
 
-// Where min-p comes first, what it drops weighs nothing.
-fn weighed_reach() -> u32 {
-    return min(WEIGHED_REACH, select(NONE, request.min_p_reach, asks_for(FLAG_MIN_P_FIRST)));
-}
-
-// The masses in a near bin all end in the same zeros, which `survey_mass` puts back. So a token
+// The masses in a near bin all end in the same zeros, which `unpack_bin_mass` puts back. So a token
 // adds one word. Only top-k needs the counts.
-fn survey_octet(keys: Octet, ruler: Ruler) {
+fn bin_octet(row: Row, filters: Filters, best: MaxScore, keys: Octet) {
     var own_bins: array<u32, 8>;
 #unroll i 8
-    let distance = near_distance(ruler, keys[i / 4u][i % 4u]);
-    own_bins[i] = min(distance >> SURVEY_SHIFT, BINS - 1u);
-    if (distance <= weighed_reach()) {
+    let distance = near_distance(best, keys[i / 4u][i % 4u]);
+    own_bins[i] = min(distance >> DISTANCE_SHIFT, BINS - 1u);
+    if (distance <= weighed_distance(filters)) {
         let mass = mass_mantissa(distance) >> (max(distance >> 24u, 16u) - 16u);
         add_mass_to_bin(own_bins[i], Wide(mass, 0u));
     }
 #endunroll
-    if (request.top_k < row.length) {
+    if (filters.top_k < row.length) {
 #unroll i 8
         if (keys[i / 4u][i % 4u] > KEY_WORST_INFINITY) {
             atomicAdd(&bins[own_bins[i]], 1u);
@@ -63,17 +56,17 @@ fn survey_octet(keys: Octet, ruler: Ruler) {
     }
 }
 
-fn survey_mass(bin: u32, sum: Wide) -> Wide {
+fn unpack_bin_mass(bin: u32, sum: Wide) -> Wide {
     let widened = Wide(sum.x << 16u, (sum.y << 16u) | (sum.x >> 16u));
-    return wide_shift_right(widened, min(bin >> (24u - SURVEY_SHIFT), 16u));
+    return wide_shift_right(widened, min(bin >> (24u - DISTANCE_SHIFT), 16u));
 }
 
-// Whether the row's filters need a survey. Min-p needs only the best logit.
-fn needs_survey() -> bool {
-    return route == ROUTE_PREFIX && (asks_for(FLAG_TOP_P) || request.top_k < row.length);
+// A limit on the distance needs only the best logit.
+fn needs_histogram(row: Row, filters: Filters) -> bool {
+    return has_flag(filters.header, FLAG_TOP_P) || filters.top_k < row.length;
 }
 
-// A long row's survey lies in scratch, as BINS counts, then two pieces of each sum of mass.
-fn survey_word(part: u32, bin: u32) -> u32 {
+// A long row's histogram lies in scratch, as BINS counts, then two pieces of each sum of mass.
+fn histogram_at(row: Row, part: u32, bin: u32) -> u32 {
     return row.scratch + params.bins_offset + part * BINS + bin;
 }

@@ -1,8 +1,8 @@
 // A logit over the temperature: the twin of `src/exact/score.rs`. Scores here have 2⁶³ added, so
 // that they compare as unsigned.
 
+#import base/float
 #import base/key
-#import base/fixed
 
 struct Scale {
     mantissa: u32,
@@ -38,4 +38,43 @@ fn score_of(scale: Scale, key: u32) -> Wide {
 fn distance_below(top: Wide, score: Wide) -> u32 {
     let gap = wide_subtract(top, score);
     return select(0xFFFFFFFFu, gap.x, gap.y == 0u);
+}
+
+// Gives distances below the best logit from the low words of scores alone, for weighing a whole
+// row. They are exact up to 48 units, which is past all mass. A further one is sure to be over 47.
+struct MaxScore {
+    scale: Scale,
+    low_word: u32,
+    // The signed magnitude from which the low words are under 256 units apart.
+    lowest: i32,
+}
+
+fn signed_magnitude(key: u32) -> i32 {
+    if (KEY_BYTES == 4u) {
+        return bitcast<i32>(key - SIGN_BIT);
+    }
+    return bitcast<i32>(select(key_magnitude(key), 0u - key_magnitude(key), key < SIGN_BIT));
+}
+
+fn low_score(scale: Scale, key: u32) -> u32 {
+    let size = scaled_magnitude(scale, key_magnitude(key)).x;
+    return size * bitcast<u32>((signed_magnitude(key) >> 31u) | 1);
+}
+
+// For a best key above −inf. The logits' gap here is 48 to 96 units. Rounding at most doubles it,
+// and skips no float within it.
+fn max_score(scale: Scale, top: u32) -> MaxScore {
+    let exponent = i32(scale.shift) - 27;
+    let subnormal = 0xC00000u >> u32(clamp(1 - exponent, 0, 31));
+    let gap = select((u32(exponent) << 23u) | 0x400000u, subnormal, exponent < 1);
+    var lowest = float_subtract(key_float(top), gap);
+    lowest = select(lowest, FLOAT_SIGN | (FLOAT_INFINITY - 1u), exponent > 254);
+    lowest = select(lowest, key_float(top), is_beyond_noise(scale, key_magnitude(top)));
+    let size = i32(lowest & ~FLOAT_SIGN);
+    return MaxScore(scale, low_score(scale, top), select(size, -size, lowest >= FLOAT_SIGN));
+}
+
+fn near_distance(best: MaxScore, key: u32) -> u32 {
+    let is_near = signed_magnitude(key) >= best.lowest;
+    return select(0xFFFFFFFFu, best.low_word - low_score(best.scale, key), is_near);
 }

@@ -10,6 +10,7 @@
 const SET_CELLS = max(THREADS / max(EMULATED_LANES, 4u), 2u);
 
 var<workgroup> cells: array<atomic<u32>, 3u * SET_CELLS>;
+// The set in use. It is the state of `cells`, so no caller sees it.
 var<private> cell_set: u32;
 
 fn start_workgroup() {

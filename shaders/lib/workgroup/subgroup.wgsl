@@ -3,12 +3,7 @@
 // `thread` numbers invocations subgroup by subgroup, since Vulkan promises no relation between
 // lanes and `local_invocation_index`. A quad is four threads from a multiple of four.
 
-#if EMULATED_LANES
-#import workgroup/subgroup_emulated
-#else
-#import workgroup/subgroup_native
-#endif
-
+// The builtins, which `read_builtins` sets.
 var<private> thread: u32;
 var<private> lane: u32;
 var<private> lanes: u32;
@@ -20,3 +15,104 @@ struct Scan {
     before: u32,
     total: u32,
 }
+
+#if EMULATED_LANES
+// Subgroup operations in workgroup memory, on subgroups of EMULATED_LANES lanes.
+
+struct Invocation {
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(local_invocation_index) local: u32,
+}
+
+var<workgroup> lane_values: array<u32, THREADS>;
+var<workgroup> quad_sums: array<u32, THREADS / 4u>;
+
+// Numbers the threads backwards, so that a kernel that leans on the local index fails.
+fn read_builtins(invocation: Invocation) {
+    thread = THREADS - 1u - invocation.local;
+    lanes = EMULATED_LANES;
+    subgroups = THREADS / EMULATED_LANES;
+    lane = thread % EMULATED_LANES;
+    subgroup = thread / EMULATED_LANES;
+}
+
+// The values of this thread's quad. It also leaves every quad's sum in `quad_sums`. Each array is
+// rewritten only after the barrier that follows its readers.
+fn share_in_quads(value: u32) -> vec4<u32> {
+    lane_values[thread] = value;
+    workgroupBarrier();
+    let first = thread & ~3u;
+    var quad: vec4<u32>;
+#unroll i 4
+    quad[i] = lane_values[first + i];
+#endunroll
+    if (thread == first) {
+        quad_sums[thread / 4u] = dot(quad, vec4(1u));
+    }
+    workgroupBarrier();
+    return quad;
+}
+
+fn subgroup_scan(value: u32) -> Scan {
+    let earlier_in_quad = vec4<u32>(vec4(0u, 1u, 2u, 3u) < vec4(thread % 4u));
+    var scan = Scan(dot(share_in_quads(value), earlier_in_quad), 0u);
+    for (var quad = 0u; quad < EMULATED_LANES / 4u; quad++) {
+        let sum = quad_sums[subgroup * (EMULATED_LANES / 4u) + quad];
+        scan.before += select(0u, sum, quad < lane / 4u);
+        scan.total += sum;
+    }
+    return scan;
+}
+
+fn quad_max(value: u32) -> u32 {
+    let quad = share_in_quads(value);
+    return max(max(quad.x, quad.y), max(quad.z, quad.w));
+}
+
+fn quad_add(value: u32) -> u32 {
+    return dot(share_in_quads(value), vec4(1u));
+}
+#else
+// Subgroup operations on the device's own subgroups, of 4 to 128 lanes.
+//
+// They are shuffles alone. NVIDIA's driver 580 can miscompile `subgroupAdd` in a loop, by guarding
+// the reduction with the wrong predicate, and its `subgroupInclusiveAdd` is twice as slow as this.
+
+struct Invocation {
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(subgroup_id) subgroup: u32,
+    @builtin(num_subgroups) subgroups: u32,
+    @builtin(subgroup_invocation_id) lane: u32,
+}
+
+// THREADS is a power of two no smaller than a subgroup. The width comes from the count, as
+// `subgroup_size` may be larger than the lanes that a pipeline runs with.
+fn read_builtins(invocation: Invocation) {
+    subgroups = invocation.subgroups;
+    subgroup = invocation.subgroup;
+    lanes = THREADS >> firstTrailingBit(subgroups);
+    lane = invocation.lane;
+    thread = subgroup * lanes + lane;
+}
+
+fn subgroup_scan(value: u32) -> Scan {
+    var through = value;
+#unroll step MOST_LANE_BITS
+    const gap = 1u << step;
+    if (gap < lanes) {
+        through += select(0u, subgroupShuffleUp(through, gap), lane >= gap);
+    }
+#endunroll
+    return Scan(through - value, subgroupShuffle(through, lanes - 1u));
+}
+
+fn quad_max(value: u32) -> u32 {
+    let pair = max(value, subgroupShuffleXor(value, 1u));
+    return max(pair, subgroupShuffleXor(pair, 2u));
+}
+
+fn quad_add(value: u32) -> u32 {
+    let pair = value + subgroupShuffleXor(value, 1u);
+    return pair + subgroupShuffleXor(pair, 2u);
+}
+#endif

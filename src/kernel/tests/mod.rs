@@ -1,6 +1,7 @@
 //! Checks on the kernels' source that need no plan and no device.
 
 mod hip_layout;
+mod layers;
 mod names;
 
 use std::path::Path;

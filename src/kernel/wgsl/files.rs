@@ -10,15 +10,15 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files! {
-    "lib/base" [fixed float key params scratch]
-    "lib/workgroup" [compact reduce_scan subgroup subgroup_emulated subgroup_native]
+    "lib/base" [fixed float key scratch]
+    "lib/workgroup" [compact reduce_scan subgroup]
     "lib/load" [adjusted_load row tile]
-    "lib/select" [bins candidates chunk_max collect device_select direct entries held output
-        radix_select rank ranked source trim workgroup_select]
-    "lib/softmax" [cutoff cutoff_refine log_sum log_sum_exp mass mass_histogram ruler score]
-    "lib/sample" [best_draw chain finalize gumbel gumbel_max log_probs min_length partials penalties
-        request results route slot small_k token_counts]
-    "lib/matvec" [blocks halves kv_ring logical_warp product q4_k q6_k q8_0]
+    "lib/select" [candidates chunk_max collect device_select output radix_select rank source
+        workgroup_select]
+    "lib/softmax" [cutoff cutoff_refine filters log_sum_exp mass mass_histogram score]
+    "lib/sample" [best_draw finalize gumbel gumbel_max log_probs min_length partials penalties
+        request results slot small_k token_counts]
+    "lib/matvec" [blocks kv_ring logical_warp product q4_k q6_k q8_0]
     "top_k" [argmax_finish argmax_reduce chunk_max log_sum_exp_finish log_sum_exp_reduce quad
         radix_clear radix_count radix_histogram radix_scan radix_scatter select sort_blocks
         sort_merge write_values]

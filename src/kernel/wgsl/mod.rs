@@ -69,6 +69,8 @@ pub(super) fn constants(
         ("EMULATED_LANES", if dialect.is_emulated { dialect.max_lanes } else { 0 }),
         ("MOST_LANE_BITS", dialect.max_lanes.next_power_of_two().ilog2()),
         ("IS_TOP_K", (family == Family::TopK).into()),
+        ("IS_HEAD", (family == Family::Head).into()),
+        ("UNALIGNED_BLOCKS", has_unaligned_blocks(kernel).into()),
         ("READS_DRAFTS", id.reads_drafts().into()),
         ("SCRATCH_QUADS", (id.scratch() == View::Quads).into()),
         ("SCRATCH_ATOMICS", (id.scratch() == View::Atomics).into()),
@@ -82,6 +84,10 @@ pub(super) fn constants(
     always.map(|(name, value)| (name, Some(value))).chain(planned).collect()
 }
 
+fn has_unaligned_blocks(kernel: &Kernel) -> bool {
+    kernel.has(Constant::IS_Q6_K) || kernel.has(Constant::IS_Q8_0)
+}
+
 fn struct_of_words<'a>(name: &str, fields: impl Iterator<Item = &'a str>) -> String {
     let fields: String = fields.map(|field| format!("{field}: u32, ")).collect();
     format!("struct {name} {{ {fields}}}\n")
@@ -91,14 +97,13 @@ fn struct_of_words<'a>(name: &str, fields: impl Iterator<Item = &'a str>) -> Str
 fn bindings(kernel: &Kernel, dialect: Dialect) -> String {
     // A kernel that reads drafts still imports code that names the binding which they replace.
     let drafts = kernel.bindings().filter(|binding| binding.role == Role::Drafts);
-    let has_unaligned_blocks = kernel.has(Constant::IS_Q6_K) || kernel.has(Constant::IS_Q8_0);
     let mut wgsl = format!("@group(0) @binding({PARAMS_BINDING}) var<uniform> params: Params;\n");
     for Binding { number, role, view, .. } in Binding::all(kernel.id.family(), false).chain(drafts)
     {
         let (name, view) = match role {
             Role::Logits if view == View::Quads => ("logit_quads", view),
             Role::Scratch => (role.name(), kernel.id.scratch()),
-            Role::Weights if has_unaligned_blocks => (role.name(), View::Words),
+            Role::Weights if has_unaligned_blocks(kernel) => (role.name(), View::Words),
             _ => (role.name(), view),
         };
         let element = match view {

@@ -84,9 +84,9 @@ fn selection_plans(device: &Capabilities) -> Vec<(Shape, usize, Plan)> {
             let any = SamplerOptions::new();
             let promises = [any.clone().promise_top_k(256), any.clone().promise_no_filters(), any];
             let staged = |options: &SamplerOptions| {
-                let patched = options.clone().bias_and_penalties(true);
-                let all = patched.clone().masks(true).log_probs(20).verify(true);
-                [options.clone(), options.clone().log_probs(0), patched, all]
+                let adjusted = options.clone().bias_and_penalties(true);
+                let all = adjusted.clone().masks(true).log_probs(20).verify(true);
+                [options.clone(), options.clone().log_probs(0), adjusted, all]
             };
             for options in promises.iter().filter(|_| shape.columns <= 1 << 20).flat_map(staged) {
                 plans.push((shape, 0, sample::plan(&shape, &options, device)));
@@ -97,13 +97,13 @@ fn selection_plans(device: &Capabilities) -> Vec<(Shape, usize, Plan)> {
 }
 
 #[test]
-fn scratch_is_at_most_a_byte_a_value_beyond_patches_and_what_grows_with_k() {
+fn scratch_is_at_most_a_byte_a_value_beyond_adjusted_keys_and_what_grows_with_k() {
     for (shape, k, plan) in all_devices().flat_map(|device| selection_plans(&device)) {
         let grows_with_k = if k > 512 { 12 * k } else { 0 };
-        let patches = if plan.scratch.patches > 0 { 4 * shape.columns } else { 0 };
-        let reports = plan.steps.iter().any(|step| step.kernel.has(LOG_PROBS));
-        let for_short_rows = if reports || patches > 0 { 336 } else { 0 };
-        let bytes = 4 * plan.scratch.words() as usize - patches;
+        let adjusted_keys = if plan.scratch.adjusted_keys > 0 { 4 * shape.columns } else { 0 };
+        let log_probs = plan.steps.iter().any(|step| step.kernel.has(LOG_PROBS));
+        let for_short_rows = if log_probs || adjusted_keys > 0 { 336 } else { 0 };
+        let bytes = 4 * plan.scratch.words() as usize - adjusted_keys;
         let most = shape.columns + grows_with_k + for_short_rows;
         assert!(bytes <= most, "{shape:?}, k = {k}: {bytes} bytes a row");
     }
@@ -114,7 +114,7 @@ fn an_optional_stage_takes_no_scratch_from_the_draw() {
     for (device, columns) in all_devices().zip([300, 20_000, 60_000, 151_936, 1 << 20]) {
         let parts = |options: &SamplerOptions| {
             let scratch = sample::plan(&Shape::new(1, columns), options, &device).scratch;
-            [scratch.records, scratch.bins, scratch.list]
+            [scratch.partials, scratch.bins, scratch.candidates]
         };
         let plain = SamplerOptions::new();
         let staged = parts(&plain.clone().log_probs(5).bias_and_penalties(true).verify(true));

@@ -37,20 +37,20 @@ fn scores_masses_and_noise_have_the_bits_of_the_reference() {
     assert_computes(SAMPLING, cases::sampling());
 }
 
-const RULER: &str = "
-#import softmax/ruler
+const DISTANCES: &str = "
+#import softmax/score
 @group(0) @binding(0) var<storage, read_write> cases: array<vec4<u32>>;
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let given = cases[id.x];
-    let ruler = open_ruler(Scale(given.x, given.y), given.z);
-    cases[id.x] = vec4(min(near_distance(ruler, given.w), 47u << 24u));
+    let best = max_score(Scale(given.x, given.y), given.z);
+    cases[id.x] = vec4(min(near_distance(best, given.w), 47u << 24u));
 }";
 
 #[test]
 fn low_words_give_the_distances_that_have_mass_at_any_scale() {
-    assert_computes(RULER, cases::near_distances());
+    assert_computes(DISTANCES, cases::near_distances());
 }
 
 const FLOATS: &str = "

@@ -141,7 +141,7 @@ fn the_library_has_every_bit() {
         }
         assert_eq!(exact::mass(bits), mass(bits.into()), "{bits}");
         let min_p = f32::from_bits(rng.u32(1..=1_f32.to_bits()));
-        assert_eq!(u64::from(exact::min_p_reach(min_p)), min_p_distance(min_p), "{min_p}");
+        assert_eq!(u64::from(exact::min_p_distance(min_p)), min_p_distance(min_p), "{min_p}");
         let temperature = f32::from_bits(rng.u32(1..=f32::MAX.to_bits()));
         let size = f32::from_bits(rng.u32(..=f32::MAX.to_bits()));
         for logit in [size, -size, 0.0, f32::INFINITY] {

@@ -6,7 +6,7 @@ use super::top_k::log_sum_exp;
 use crate::{Candidate, Draw};
 
 /// Fills in a draw from the softmax of `support`, which holds its token, at a temperature.
-pub(super) fn report(
+pub(super) fn log_probs(
     draw: &mut Draw,
     row: &[f32],
     support: impl Iterator<Item = Entry> + Clone,

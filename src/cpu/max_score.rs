@@ -4,13 +4,13 @@ use crate::exact::score::{Scale, distance};
 
 /// Measures logits against the best one, at a temperature.
 #[derive(Clone, Copy)]
-pub(super) struct Ruler {
+pub(super) struct MaxScore {
     scale: Scale,
     best: f32,
     top: i64,
 }
 
-impl Ruler {
+impl MaxScore {
     /// `best` is above −inf, and the temperature above 0.
     pub fn new(best: f32, temperature: f32) -> Self {
         let scale = Scale::new(temperature);
@@ -21,15 +21,15 @@ impl Ruler {
         distance(self.top, self.scale.score(logit))
     }
 
-    /// The lowest logit above −inf whose distance is at most `reach`. A loop can then compare
+    /// The lowest logit above −inf whose distance is at most `limit`. A loop can then compare
     /// floats, and need not score them.
-    pub fn floor(&self, reach: u32) -> f32 {
+    pub fn floor(&self, limit: u32) -> f32 {
         let float = |place: i32| f32::from_bits(place.unsigned_abs()).copysign(place as f32);
         let place = |logit: f32| logit.abs().to_bits() as i32 * logit.signum() as i32;
         let (mut too_low, mut within) = (place(f32::NEG_INFINITY), place(self.best));
         while too_low + 1 < within {
             let middle = too_low.midpoint(within);
-            let is_within = self.distance(float(middle)) <= reach;
+            let is_within = self.distance(float(middle)) <= limit;
             *(if is_within { &mut within } else { &mut too_low }) = middle;
         }
         float(within)
@@ -41,14 +41,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_floor_is_the_last_logit_within_reach() {
+    fn the_floor_is_the_last_logit_within_the_limit() {
         for best in [f32::MIN, -3.0, -0.0, 0.0, 1e-45, 2.5, 1e30, f32::MAX, f32::INFINITY] {
             for temperature in [1e-45, 0.7, f32::MAX] {
-                let ruler = Ruler::new(best, temperature);
-                for reach in [0, 1, 5 << 24, u32::MAX - 1, u32::MAX] {
-                    let floor = ruler.floor(reach);
-                    assert!((f32::MIN..=best).contains(&floor) && ruler.distance(floor) <= reach);
-                    assert!(floor == f32::MIN || ruler.distance(floor.next_down()) > reach);
+                let max_score = MaxScore::new(best, temperature);
+                for limit in [0, 1, 5 << 24, u32::MAX - 1, u32::MAX] {
+                    let floor = max_score.floor(limit);
+                    assert!(
+                        (f32::MIN..=best).contains(&floor) && max_score.distance(floor) <= limit
+                    );
+                    assert!(floor == f32::MIN || max_score.distance(floor.next_down()) > limit);
                 }
             }
         }
