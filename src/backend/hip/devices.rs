@@ -47,7 +47,7 @@ impl Card {
         })
     }
 
-    /// The wave size that the kernels are compiled for: `hip/lib/wave.h` has the same rule.
+    /// The wave size that the kernels are compiled for: `subgroup.h` has the same rule.
     pub fn lanes(&self) -> u32 {
         if self.target.starts_with("gfx9") { 64 } else { 32 }
     }

@@ -7,8 +7,8 @@
 
 namespace kernels {
 #include "../../../hip/lib/base/float.h"
-#include "../../../hip/lib/softmax/mass.h"
 #include "../../../hip/lib/sample/gumbel.h"
+#include "../../../hip/lib/softmax/mass.h"
 #include "../../../hip/lib/softmax/score.h"
 
 void sampling() {

@@ -105,7 +105,7 @@ fn filters(tier: Tier, rng: &mut Rng, sink: Sink) {
     }
 }
 
-/// Logits and temperatures of every size, around where the race stops trusting floats.
+/// Logits and temperatures of every size, around where Gumbel-max stops trusting floats.
 fn scales(tier: Tier, rng: &mut Rng, sink: Sink) {
     let temperatures =
         [1e-45, 1e-38, 1e-19, 2e-18, 1e-9, 1e-4, 1.0, 1e6, 1e18, 3e18, 1e30, f32::MAX];
@@ -179,7 +179,7 @@ fn far_tiles(rng: &mut Rng, sink: Sink) {
     }
 }
 
-/// A tile keeps about as many tokens as the race can list, and there are draws for each to win.
+/// A tile keeps about as many tokens as Gumbel-max can list, and there are draws for each to win.
 fn full_lists(sink: Sink) {
     for kept in around([STREAM_THREADS as usize]) {
         let row: Vec<_> = (0..300).map(|token| if token < kept { 0.0 } else { -9.0 }).collect();

@@ -118,7 +118,7 @@ fn tied_runs(rng: &mut Rng, sink: Sink) {
     }
 }
 
-/// Lengths on both sides of each place where a row may start to need its run maxima.
+/// Lengths on both sides of each place where a row may start to need its chunk maxima.
 fn direct_rows(rng: &mut Rng, sink: Sink) {
     for k in [50, 300] {
         let edges = around((10..=15).map(|power| 1 << power).chain([CHUNK as usize * k]));
