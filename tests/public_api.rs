@@ -39,6 +39,6 @@ fn the_listing_is_current() {
         std::fs::write(path, &found).unwrap();
     } else {
         assert!(gone.is_empty(), "these are gone, and need a step in CHANGELOG.md: {gone:#?}");
-        assert!(new.is_empty(), "`scripts/public-api --write` adds these: {new:#?}");
+        assert!(new.is_empty(), "scripts/regenerate adds these: {new:#?}");
     }
 }

@@ -149,6 +149,8 @@ fn bad_settings_are_named() {
         #[cfg(not(feature = "hip"))]
         ("argmax --backend hip", "hip backend is not available"),
         ("argmax --device abacus", "abacus matches none"),
+        ("check --backend cpu --profile graph", "--profile names none"),
+        ("check markov --backend cpu --share 999/999", "--share leaves no case"),
         ("bench sorting", "no workload starts with sorting"),
         ("bench --suite cliffs topk", "they go from random/columns=256/rows=1/k=1 to"),
         ("bench --suite vllm-decode --backend cpu", "--suite vllm-decode needs a GPU"),
@@ -188,6 +190,9 @@ fn check_and_bench_print_a_line_for_each_result() {
         );
     }
     assert_eq!(lines("check markov --backend cpu", None), checked[3..4]);
+    let share = |own| lines(&format!("check markov --backend cpu --jobs 1 --share {own}/3"), None);
+    let shares = [1, 2, 3].map(|own| share(own)[0]["passed"].as_u64().unwrap());
+    assert_eq!(checked[3]["passed"], shares.iter().sum::<u64>());
     for backend in ["cpu", "wgpu"] {
         let timed = lines(&format!("bench topk-codebook sample-code --backend {backend}"), None);
         assert!(

@@ -87,7 +87,7 @@ fn limits_are_checked_first_a_file_is_held_once_and_results_are_not_held() {
         ("W argmax \"$F\"", 1, (1 << 28) + 1, "columns is 268435457, past the limit"),
         ("W topk -k 1 --lengths 1 \"$F\"", 100, 1 << 20, "one entry for each row"),
         ("W argmax \"$F\"", 100, 1 << 20, "out of memory"),
-        ("W topk -k 10000000 \"$F\"", 1, 10_000_000, "out of memory"),
+        ("W topk -k 15000000 \"$F\"", 1, 15_000_000, "out of memory"),
         ("W sample --dtype f32 /dev/zero", 1, 1, "past the limit of 1048576"),
     ] {
         assert_fails(in_200_mb(script, &zeros(rows, columns)).output().unwrap(), &[cause]);

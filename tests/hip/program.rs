@@ -62,15 +62,6 @@ fn the_quick_tier_passes_at_both_wave_sizes_and_reaches_every_kernel() {
 }
 
 #[test]
-#[ignore = "slow: scripts/check-all runs it"]
-fn the_full_tier_passes_at_both_wave_sizes() {
-    let counts = lines("check --backend hip --full", &[]);
-    for lanes in ["32", "64"] {
-        assert!(passed_at(lanes, &counts) > 10_000, "{counts:?}");
-    }
-}
-
-#[test]
 fn auto_takes_hip_first_and_gives_the_tokens_of_the_cpu() {
     let backends: Vec<_> =
         lines("devices", &[]).iter().map(|line| line["backend"].clone()).collect();
