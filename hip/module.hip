@@ -1,4 +1,4 @@
-// Generated from the Rust side by `WAVEPICK_REWRITE=1 cargo test --lib generated`.
+// Generated from the Rust side by scripts/regenerate.
 // Every kernel, in each variant that a plan can ask for.
 
 #include "top_k/argmax_reduce.hip"

@@ -35,7 +35,7 @@ fn the_listing_is_current() {
         one.lines().filter(|line| !other.lines().any(|own| own == *line)).map(Into::into).collect()
     };
     let (gone, new) = (only_in(&listed, &found), only_in(&found, &listed));
-    if std::env::var_os("WAVEPICK_REWRITE_API").is_some() {
+    if std::env::var_os("WAVEPICK_REWRITE").is_some() {
         std::fs::write(path, &found).unwrap();
     } else {
         assert!(gone.is_empty(), "these are gone, and need a step in CHANGELOG.md: {gone:#?}");

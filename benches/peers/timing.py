@@ -1,4 +1,4 @@
-"""Times calls as src/workloads/timer.rs does: in graphs, back to back, between events."""
+"""Times calls as src/bin/wavepick/workloads/timer.rs does: in graphs, back to back, between events."""
 
 import itertools
 import statistics

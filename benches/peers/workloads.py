@@ -1,4 +1,4 @@
-"""The workloads of src/workloads/selection.rs that a peer can do."""
+"""The workloads of src/bin/wavepick/workloads/selection.rs that a peer can do."""
 
 from dataclasses import dataclass
 

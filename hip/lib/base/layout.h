@@ -1,4 +1,4 @@
-// Generated from the Rust side by `WAVEPICK_REWRITE=1 cargo test --lib generated`.
+// Generated from the Rust side by scripts/regenerate.
 // `src/kernel/` says what these mean. Each pointer is to its first row, or null.
 #pragma once
 

@@ -32,7 +32,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// Holds a generated file to its text, or renews it.
 pub(crate) fn assert_generated(path: &str, text: &str) {
-    let renew = "`WAVEPICK_REWRITE=1 cargo test --lib generated`";
+    let renew = "scripts/regenerate";
     let text = format!("// Generated from the Rust side by {renew}.\n{text}");
     let path = Path::new(ROOT).join(path);
     if std::env::var_os("WAVEPICK_REWRITE").is_some() {
