@@ -6,6 +6,7 @@ pub(crate) mod head;
 pub(crate) mod markov;
 mod on_gpu;
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use pollster::block_on;
@@ -28,6 +29,14 @@ pub struct Picker {
     /// `None` on the CPU.
     gpu: Option<Arc<dyn OnGpu>>,
 }
+
+// A trait object hides these. A panic leaves nothing half changed, as each call has its own buffers.
+impl UnwindSafe for Picker {}
+impl RefUnwindSafe for Picker {}
+impl UnwindSafe for head::Head {}
+impl RefUnwindSafe for head::Head {}
+impl UnwindSafe for markov::Markov {}
+impl RefUnwindSafe for markov::Markov {}
 
 impl Picker {
     /// Opens the first of [`devices`] that will open: the best GPU, or else the CPU.
