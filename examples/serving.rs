@@ -14,11 +14,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
     let (device, queue) = pollster::block_on(adapter.request_device(&device_descriptor(&adapter)))?;
     let context = Context::new(&device, &queue)?;
-    let upload = |words: &[u32]| -> wavepick::Result<_> {
-        let buffer = context.create_buffer(size_of_val(words) as u64)?;
-        queue.write_buffer(&buffer, 0, bytemuck::cast_slice(words));
-        Ok(buffer)
-    };
 
     let shape = Shape::new(ROWS, VOCABULARY);
     let options = SamplerOptions::new().slot_map(true).masks(true).log_probs(2);
@@ -26,9 +21,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let slots = context.create_slots(8, SlotCapacity::new().history(64))?;
     // A stand-in for a model, which likes low tokens, and a grammar that allows only odd ones.
     let row = (0..VOCABULARY).map(|token| (-0.2 * token as f32).to_bits());
-    let logits = upload(&row.cycle().take(ROWS * VOCABULARY).collect::<Vec<_>>())?;
-    let masks = upload(&[0xAAAA_AAAA; VOCABULARY / 32])?;
-    let (slot_map, mask_map) = (upload(&[NONE; ROWS])?, upload(&[NONE; ROWS])?);
+    let logits = context.upload(&row.cycle().take(ROWS * VOCABULARY).collect::<Vec<_>>())?;
+    let masks = context.upload(&[0xAAAA_AAAA_u32; VOCABULARY / 32])?;
+    let (slot_map, mask_map) = (context.upload(&[NONE; ROWS])?, context.upload(&[NONE; ROWS])?);
     let scratch = context.create_buffer(sampler.scratch_bytes())?;
     let results = context.create_buffer(sampler.result_bytes())?;
     let bound = sampler.bind(

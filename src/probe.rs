@@ -8,7 +8,7 @@ use crate::kernel::slot::Header;
 use crate::kernel::tuning;
 pub use crate::ops::sampling::{MAX_BEST, MAX_BIAS, MAX_HISTORY};
 pub use crate::ops::verify::MAX_DRAFT;
-use crate::{Result, Sampling, SlotCapacity};
+use crate::{Candidate, Draw, Result, Sampling, SlotCapacity, Status};
 
 #[cfg(feature = "hip")]
 pub mod hip {
@@ -39,6 +39,15 @@ sizes!(u32: CHUNK COLUMNS_PER_WINNER COUNTING_MAX LARGEST_WORKGROUP_K LEAST_SAMP
 sizes!(usize: LONGEST_QUAD_ROW QUAD_K QUAD_ROWS_PER_WINNER);
 
 pub const SLOT_HEADER_WORDS: usize = Header::WORDS;
+
+// The oracle's answers are of these types, which other crates cannot build.
+pub fn blank_draw(status: Status) -> Draw {
+    Draw::empty(status)
+}
+
+pub fn candidate(token: u32, logit: f32, log_prob: f32) -> Candidate {
+    Candidate { token, logit, log_prob }
+}
 
 /// One of the constants that kernels read a slot by.
 pub fn slot_constant(name: &str) -> u32 {

@@ -17,9 +17,13 @@ fn no_floor_uses_one_above_it() {
         for file in files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(floor)) {
             let text = fs::read_to_string(&file).unwrap();
             let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
-            for path in code.filter_map(|line| Some(line.split_once("crate::")?.1)) {
+            for after in code.collect::<String>().split("crate::").skip(1) {
+                let path = after.split([';', '(']).next().unwrap();
                 let mut names = path.split(|letter: char| !letter.is_alphanumeric());
-                assert!(!names.any(|name| FLOORS[level + 1..].contains(&name)), "{file:?}: {path}");
+                let is_above = |name| {
+                    FLOORS[level + 1..].contains(&name) || (name == "Picker" && *floor != "picker")
+                };
+                assert!(!names.any(is_above), "{file:?}: {path}");
             }
         }
     }

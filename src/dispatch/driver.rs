@@ -12,7 +12,8 @@ use crate::{ElementType, Result};
 /// A GPU backend: `wgpu31::Wgpu`, `wgpu30::Wgpu` or `hip::Hip`.
 ///
 /// `G::Buffer`, `G::Slice` and `G::Bound` are its buffer, a range of one, and its bound operation.
-/// `G::slice(&buffer, bytes)` makes a range.
+/// `G::slice(&buffer, bytes)` makes a range, as the buffer's own `slice` does: past its end, wgpu
+/// panics and HIP stops at the end.
 pub trait Gpu: Driver {}
 
 impl<D: Driver> Gpu for D {}

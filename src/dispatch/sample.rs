@@ -65,7 +65,7 @@ impl<Slice> SamplerBuffers<Slice> {
         Self { scratch: Some(scratch), ..self }
     }
 
-    /// A `u32` a row: the slot that it uses, or [`NONE`](crate::NONE) for a row of padding. It
+    /// A `u32` a row: the slot that it uses, or [`NONE`] for a row of padding. It
     /// needs [`SamplerOptions::slot_map`] or [`SamplerOptions::verify`].
     #[must_use]
     pub fn slot_map(self, slot_map: Slice) -> Self {
@@ -80,7 +80,7 @@ impl<Slice> SamplerBuffers<Slice> {
         self
     }
 
-    /// A `u32` a row: which of the masks it uses, or [`NONE`](crate::NONE).
+    /// A `u32` a row: which of the masks it uses, or [`NONE`].
     #[must_use]
     pub fn mask_map(mut self, map: Slice) -> Self {
         self.masks.map = Some(map);

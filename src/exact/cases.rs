@@ -59,7 +59,7 @@ pub(crate) fn near_distances() -> Cases<[u32; 4]> {
     for case in 0..1 << 18 {
         let word = |which: u32| source.word(8 * case + which);
         let temperature = f32::from_bits(1 + word(0) % 0x7F7F_FFFF);
-        // Logits from far under a unit to far beyond noise, with gaps around the ruler's reach.
+        // Logits from far under a unit to far beyond noise, with gaps around the last that has mass.
         let sign = if word(1) % 2 == 0 { 1.0 } else { -1.0 };
         let size = f64::from(temperature) * (f64::from(word(2)) / 2f64.powi(26) - 24.0).exp2();
         let top = ((sign * size) as f32).max(f32::MIN);

@@ -3,7 +3,7 @@
 use crate::Status;
 
 /// What the sampler gave for one row.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Draw {
     /// The token, or `None` with a status that says why.
@@ -46,7 +46,7 @@ pub enum LogProbs {
 }
 
 /// One of a row's likeliest tokens.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Candidate {
     /// Its id.

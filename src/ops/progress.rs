@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::{Draw, NONE, Sampling, Status};
 
 /// How far a request has come. [`Sampling::resume`] goes on from it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
     /// The position of its next token.

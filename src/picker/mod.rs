@@ -39,7 +39,7 @@ impl UnwindSafe for markov::Markov {}
 impl RefUnwindSafe for markov::Markov {}
 
 impl Picker {
-    /// Opens the first of [`devices`] that will open: the best GPU, or else the CPU.
+    /// Opens the first of [`devices`](crate::devices) that will open: the best GPU, or else the CPU.
     /// [`device`](Self::device) says which.
     pub fn auto() -> Self {
         devices().iter().find_map(|device| Self::on(device).ok()).unwrap_or_else(Self::cpu)
@@ -61,7 +61,7 @@ impl Picker {
         best.or_else(|error| own.find_map(|device| Self::on(&device).ok()).ok_or(error))
     }
 
-    /// Opens one of [`devices`].
+    /// Opens one of [`devices`](crate::devices).
     pub fn on(device: &DeviceInfo) -> Result<Self> {
         Ok(Self { device: device.clone(), gpu: devices::open(device)? })
     }

@@ -11,7 +11,7 @@ pub(crate) fn plan(largest: &AttentionShape) -> Plan {
     let (score, mix) = (LogicalWarps::FOR_SCORES, LogicalWarps::FOR_MIXING);
     let stripes = count.div_ceil(score.values()).min(MOST_STRIPES);
     let score_grid = Grid::Stripes { stripes, rows: score.tile };
-    let mix_grid = Grid::Patches { columns: mix.values(), rows: mix.tile };
+    let mix_grid = Grid::Blocks { columns: mix.values(), rows: mix.tile };
     let steps = vec![
         score.kernel(AttentionScore, 0).with(STRIPES, stripes).on(score_grid),
         mix.kernel(AttentionMix, MATVEC_THREADS)

@@ -17,6 +17,6 @@ pub(crate) fn tiles(format: BlockFormat, most_tokens: usize, device: &Capabiliti
 
 pub(crate) fn plan(format: BlockFormat, tile: u32, device: &Capabilities) -> Plan {
     let product = Product::for_head(format, device);
-    let grid = Grid::Patches { columns: tile, rows: product.rows() };
+    let grid = Grid::Blocks { columns: tile, rows: product.rows() };
     Plan { steps: vec![product.kernel(HeadMatvec, tile).on(grid)], ..Plan::default() }
 }

@@ -83,7 +83,7 @@ pub(crate) enum Grid {
     SharedTiles(u32),
     Fixed(u32),
     /// One for each so many columns of so many rows.
-    Patches {
+    Blocks {
         columns: u32,
         rows: u32,
     },
@@ -99,7 +99,7 @@ impl Grid {
     pub fn rows_each(self) -> u32 {
         match self {
             Self::Tiles(_) | Self::SharedTiles(_) | Self::Fixed(_) => 1,
-            Self::Patches { rows, .. } | Self::Stripes { rows, .. } => rows,
+            Self::Blocks { rows, .. } | Self::Stripes { rows, .. } => rows,
         }
     }
 }
@@ -121,7 +121,7 @@ impl Step {
     /// The grid for some of a shape's rows.
     pub fn groups(&self, shape: &Shape, rows: u32) -> [u32; 2] {
         let across = match self.grid {
-            Grid::Tiles(columns) | Grid::Patches { columns, .. } => {
+            Grid::Tiles(columns) | Grid::Blocks { columns, .. } => {
                 (shape.columns as u32).div_ceil(columns).max(1)
             }
             Grid::SharedTiles(columns) => (shape.columns as u32)

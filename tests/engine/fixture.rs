@@ -44,9 +44,7 @@ impl Engine {
     }
 
     pub fn upload<T: bytemuck::Pod>(&self, values: &[T]) -> Buffer {
-        let buffer = self.buffer(size_of_val(values) as u64);
-        self.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(values));
-        buffer
+        self.context.upload(values).unwrap()
     }
 
     /// Records all of the work into one pass of one submit.

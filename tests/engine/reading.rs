@@ -1,4 +1,4 @@
-//! Reading a mappable buffer in place, and reading from a device that is gone.
+//! Writing, reading a mappable buffer in place, and reading from a device that is gone.
 
 use std::task::{Context, Waker};
 
@@ -69,4 +69,16 @@ fn a_destroyed_device_is_named_as_lost() {
     assert_refused(context.create_buffer(4), lost);
     assert_refused(context.prepare_argmax(ElementType::F32, Shape::new(1, 4)), lost);
     assert_refused(gpu::Context::new(&engine.device, &engine.queue), lost);
+}
+
+#[test]
+fn a_write_lands_in_its_range_or_names_what_is_wrong() {
+    let (context, buffer) = (&ENGINE.context, ENGINE.upload(&[1_u32, 2, 3]));
+    context.write(buffer.slice(4..), &[7_u32]).unwrap();
+    assert_refused(context.write(buffer.slice(8..), &[0_u32; 2]), "range holds 4 bytes, but 8");
+    assert_refused(context.write(buffer.slice(..), &[0_u16; 3]), "range is bytes 0 to 6");
+    assert_refused(context.write(buffer.slice(2..), &[0_u32]), "range is bytes 2 to 6");
+    let unwritable = ENGINE.raw_buffer(4, BufferUsages::STORAGE);
+    assert_refused(context.write(unwritable.slice(..), &[0_u32]), "range is in a buffer with");
+    assert_eq!(ENGINE.words(&buffer), [1, 7, 3]);
 }

@@ -33,10 +33,8 @@ impl Context {
         Ok(Self { driver: Hip { device, stream, module, memory_bytes, _own_stream: None }, limits })
     }
 
-    /// Opens one of [`devices`](crate::devices), with a stream of its own. It is public for
-    /// [`crate::probe`].
-    #[doc(hidden)]
-    pub fn open(info: &DeviceInfo) -> Result<Self> {
+    /// With a stream of its own, which nothing locks. So no two threads may use one buffer on it.
+    pub(crate) fn open(info: &DeviceInfo) -> Result<Self> {
         Self::new(info.place, Stream::DEFAULT)?.with_own_stream()
     }
 

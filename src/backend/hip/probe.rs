@@ -7,10 +7,23 @@ use super::api::on_device;
 use super::ffi::{CAPTURE_MODE_THREAD_LOCAL, Handle};
 use super::memory::pointer;
 use super::{Bound, BufferSlice, Context, Hip};
-use crate::Result;
+use crate::{DeviceInfo, Result};
 
-/// The same card, on a new stream.
-pub fn with_own_stream(context: &Context) -> Result<Context> {
+/// A card, with a stream of its own.
+///
+/// # Safety
+///
+/// No two threads enqueue work on one buffer at once.
+pub unsafe fn open(device: &DeviceInfo) -> Result<Context> {
+    Context::open(device)
+}
+
+/// The same card, on another new stream.
+///
+/// # Safety
+///
+/// As for [`open`].
+pub unsafe fn with_own_stream(context: &Context) -> Result<Context> {
     context.clone().with_own_stream()
 }
 
@@ -113,8 +126,9 @@ pub fn time_each(context: &Context, graphs: &[&Graph]) -> Result<Vec<Duration>> 
 pub fn copy(context: &Context, from: BufferSlice<'_>, to: BufferSlice<'_>) -> Result<()> {
     let (Hip { device, stream, .. }, bytes) =
         (&context.driver, from.size().min(to.size()) as usize);
+    [from, to].iter().try_for_each(|range| range.region().buffer.check_reach(*device, "range"))?;
     let [from, to] = [from, to].map(|range| pointer(range.region().address));
     // SAFETY: Both ranges hold the bytes until the wait ends.
     let copy = || unsafe { hip!(hipMemcpyDtoDAsync(to, from, bytes, stream.raw())) };
-    stream.finish(*device, copy)
+    stream.finish(*device, || stream.in_one_piece(copy))
 }

@@ -40,9 +40,7 @@ pub(crate) fn devices() -> impl Iterator<Item = DeviceInfo> {
 }
 
 impl Context {
-    /// Opens one of [`devices`](crate::devices). It is public for [`crate::probe`].
-    #[doc(hidden)]
-    pub fn open(
+    pub(crate) fn open(
         info: &DeviceInfo,
         describe: impl FnOnce(&wgpu::Adapter) -> wgpu::DeviceDescriptor<'static>,
         options: &ContextOptions,

@@ -71,6 +71,7 @@ impl Driver for Wgpu {
     }
 
     fn write(&self, to: wgpu::BufferSlice<'_>, bytes: &[u8]) -> Result<()> {
+        super::memory::check_write(to, bytes.len() as u64)?;
         guard_allocation(&self.device, "an upload", bytes.len() as u64, || {
             self.queue.write_buffer(to.buffer(), to.offset(), bytes)
         })

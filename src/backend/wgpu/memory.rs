@@ -48,3 +48,16 @@ pub(super) fn check(uses: &[Use<'_, wgpu::Buffer>], pooled: bool) -> Result<()> 
     }
     Ok(())
 }
+
+pub(super) fn check_write(range: wgpu::BufferSlice<'_>, bytes: u64) -> Result<()> {
+    let (start, usage) = (range.offset(), range.buffer().usage());
+    if !(start | bytes).is_multiple_of(4) {
+        let value = format!("bytes {start} to {}", start + bytes);
+        return Err(Error::invalid("range", value, "whole words of its buffer"));
+    }
+    if !usage.contains(Usages::COPY_DST) {
+        let value = format!("in a buffer with {usage:?}");
+        return Err(Error::invalid("range", value, "in a buffer with COPY_DST usage"));
+    }
+    Ok(())
+}

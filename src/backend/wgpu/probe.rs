@@ -2,7 +2,7 @@
 
 use super::context::ContextOptions;
 use super::{Context, wgpu};
-use crate::Result;
+use crate::{DeviceInfo, Result};
 
 #[doc(hidden)]
 impl ContextOptions {
@@ -19,6 +19,15 @@ impl ContextOptions {
 
 #[doc(hidden)]
 impl Context {
+    /// Opens one of [`devices`](crate::devices).
+    pub fn open_as(
+        device: &DeviceInfo,
+        describe: impl FnOnce(&wgpu::Adapter) -> wgpu::DeviceDescriptor<'static>,
+        options: &ContextOptions,
+    ) -> Result<Self> {
+        Self::open(device, describe, options)
+    }
+
     pub fn device_and_queue(&self) -> (&wgpu::Device, &wgpu::Queue) {
         (&self.driver.device, &self.driver.queue)
     }

@@ -50,10 +50,3 @@ impl Answer {
         self.error.as_ref().is_some_and(|error| error.to_string().starts_with(&start))
     }
 }
-
-/// A draw with no token.
-pub(super) fn blank(status: Status) -> Draw {
-    let mut draw = Draw::default();
-    (draw.status, draw.kept) = (status, Some(0));
-    draw
-}

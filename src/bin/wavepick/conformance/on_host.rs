@@ -1,8 +1,9 @@
 //! Runs a case on the CPU, doing a chained sampler's part between the calls.
 
+use wavepick::probe::blank_draw;
 use wavepick::{Element, Logits, NONE, Picker, Result, Status};
 
-use super::answer::{Answer, blank};
+use super::answer::Answer;
 use super::case::{Case, Operation};
 use super::floats::{MarkovInputs, Quantised};
 use super::matrix::{rows_of, words};
@@ -75,7 +76,7 @@ fn play<T: Element>(picker: &Picker, values: &[T], case: &Case, script: &Script)
             }
             answer.draws.extend(draws);
         }
-        answer.draws.resize(rows.end, blank(Status::SKIPPED));
+        answer.draws.resize(rows.end, blank_draw(Status::SKIPPED));
     }
     answer.progress = script.progress(|slot| requests[slot].progress());
     Ok(answer)

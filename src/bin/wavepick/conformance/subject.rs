@@ -78,7 +78,7 @@ macro_rules! on_wgpu {
             Profile::Emulated128 => options.emulated_lanes(128).long_bindings(),
             _ => options,
         };
-        let context = Context::open($device, describe, &options)?;
+        let context = Context::open_as($device, describe, &options)?;
         let is_pooled = profile == Profile::Checked;
         Box::new(move |case, repeats| {
             Run { context: context.clone(), submitter: directly, is_pooled, case, repeats }.answer()
@@ -89,7 +89,7 @@ macro_rules! on_wgpu {
 #[cfg(feature = "hip")]
 fn on_hip(device: &DeviceInfo, in_graph: bool) -> Result<Runner> {
     use wavepick::hip::{Bound, Context};
-    use wavepick::probe::hip::{Graph, with_own_stream};
+    use wavepick::probe::hip::{Graph, open, with_own_stream};
 
     use super::on_gpu::Submit;
 
@@ -97,10 +97,12 @@ fn on_hip(device: &DeviceInfo, in_graph: bool) -> Result<Runner> {
         let graph = Graph::capture(context, work.iter())?;
         Ok(Box::new(move || graph.launch()))
     }
-    let shared = Context::open(device)?;
+    // SAFETY: No work goes on this stream.
+    let shared = unsafe { open(device) }?;
     Ok(Box::new(move |case, repeats| {
         // Cases run side by side, and a stream that one captures must be its own.
-        let context = with_own_stream(&shared)?;
+        // SAFETY: One thread runs the case.
+        let context = unsafe { with_own_stream(&shared) }?;
         let submitter = if in_graph { replayed } else { directly };
         Run { context, submitter, is_pooled: in_graph, case, repeats }.answer()
     }))

@@ -66,7 +66,8 @@ impl Bench {
         let gpu: Option<Box<dyn OnDevice>> = match device.backend {
             Backend::Wgpu => Some(Box::new(on_wgpu::open(device)?)),
             #[cfg(feature = "hip")]
-            Backend::Hip => Some(Box::new(wavepick::hip::Context::open(device)?)),
+            // SAFETY: A bench stays on one thread.
+            Backend::Hip => Some(Box::new(unsafe { wavepick::probe::hip::open(device) }?)),
             _ => None,
         };
         let is_software = device.kind == DeviceKind::Software;

@@ -5,7 +5,7 @@ use wavepick::probe::MAX_BEST;
 use super::*;
 
 /// Wide enough that a row without a small top-k takes the sampler's other routes.
-const PAST_SHORTLIST: usize = 300;
+const PAST_SMALL_K: usize = 300;
 
 /// Takes a way to make a case, and makes it for each path.
 pub(super) type EveryPath<'a> = &'a mut dyn FnMut(&dyn Fn() -> Case);
@@ -37,14 +37,14 @@ pub(super) fn share_stages(options: &mut SamplerOptions) {
 
 fn widened(matrix: &Matrix) -> Matrix {
     let Shape { rows, columns, .. } = matrix.shape;
-    if columns >= PAST_SHORTLIST {
+    if columns >= PAST_SMALL_K {
         return matrix.clone();
     }
-    let mut words = vec![worst_bits(matrix.element, false); rows * PAST_SHORTLIST];
-    for (row, room) in words.chunks_mut(PAST_SHORTLIST).enumerate() {
+    let mut words = vec![worst_bits(matrix.element, false); rows * PAST_SMALL_K];
+    for (row, room) in words.chunks_mut(PAST_SMALL_K).enumerate() {
         room[..columns].copy_from_slice(matrix.row_words(row));
     }
-    Matrix { element: matrix.element, words, shape: Shape::new(rows, PAST_SHORTLIST) }
+    Matrix { element: matrix.element, words, shape: Shape::new(rows, PAST_SMALL_K) }
 }
 
 pub(super) fn at(temperature: f32) -> Sampling {

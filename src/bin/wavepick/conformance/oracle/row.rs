@@ -1,21 +1,21 @@
 //! One row's draw. Adjustments are done in f64 and rounded, which gives the same f32.
 
+use wavepick::probe::blank_draw;
 use wavepick::{Candidate, Draw, LogProbs, Order, Status};
 
 use super::arithmetic::{gumbel, mass, min_p_distance, scores, word};
 use super::ranking;
-use crate::conformance::answer::blank;
 use crate::conformance::settings::Sampling;
 
 pub fn draw(raw: &[f32], mask: Option<&[u32]>, request: &Sampling) -> Draw {
-    let mut draw = blank(Status::OK);
+    let mut draw = blank_draw(Status::OK);
     if raw.iter().any(|value| value.is_nan()) {
         draw.status = Status::HAD_NAN;
     }
     let values = adjusted(raw, mask, request);
     let all = eligible(&values);
     if all.is_empty() {
-        return blank(draw.status | Status::NOTHING_KEPT);
+        return blank_draw(draw.status | Status::NOTHING_KEPT);
     }
     let greedy = request.temperature == 0.0;
     let temperature = if greedy { 1.0 } else { request.temperature };
@@ -157,10 +157,7 @@ fn softmax(values: &[f32], ranked: &[u32], temperature: f32) -> Vec<Candidate> {
     let candidate = |&token: &u32| {
         let exact = lag(token) - log_sum;
         let log_prob = if exact.is_finite() { rounded(exact) } else { exact } as f32;
-        let mut candidate = Candidate::default();
-        (candidate.token, candidate.logit) = (token, values[token as usize]);
-        candidate.log_prob = log_prob;
-        candidate
+        wavepick::probe::candidate(token, values[token as usize], log_prob)
     };
     ranked.iter().map(candidate).collect()
 }

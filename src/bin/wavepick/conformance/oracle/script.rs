@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use wavepick::probe::blank_draw;
 use wavepick::{Draw, NONE, Progress, Status};
 
 use super::{row, row_values};
-use crate::conformance::answer::{Answer, blank};
+use crate::conformance::answer::Answer;
 use crate::conformance::case::Case;
 use crate::conformance::script::Script;
 use crate::conformance::settings::{Promise, SamplerOptions, Sampling};
@@ -23,9 +24,9 @@ pub(super) fn play(case: &Case, script: &Script) -> Answer {
             let draws = match requests.get_mut(*slot as usize) {
                 _ if *slot == NONE => Vec::new(),
                 _ if shared || rows.len() > MAX_DRAFT + 1 => {
-                    vec![blank(Status::BAD_MAP); rows.len()]
+                    vec![blank_draw(Status::BAD_MAP); rows.len()]
                 }
-                None => vec![blank(Status::BAD_MAP)],
+                None => vec![blank_draw(Status::BAD_MAP)],
                 Some(request) => sequence(case, script, rows, *slot as usize, request),
             };
             if script.options.verify && *slot != NONE {
@@ -33,7 +34,7 @@ pub(super) fn play(case: &Case, script: &Script) -> Answer {
                 answer.accepted.push(accepted);
             }
             answer.draws.extend(draws);
-            answer.draws.resize(rows.end, blank(Status::SKIPPED));
+            answer.draws.resize(rows.end, blank_draw(Status::SKIPPED));
         }
     }
     answer.progress = script.progress(|slot| progress(&requests[slot]));
@@ -53,21 +54,21 @@ fn sequence(
         let mask_count = script.masks.as_ref().map_or(0, |(_, shape)| shape.rows);
         let mask = script.mask_map.as_ref().map_or(NONE, |map| map[row]);
         let draw = if mask != NONE && mask as usize >= mask_count {
-            blank(Status::BAD_MAP)
+            blank_draw(Status::BAD_MAP)
         } else if script.is_spoiled(slot)
             || stop_token(&ahead) >= Some(case.matrix.shape.columns as u32)
         {
-            blank(Status::BAD_SETTINGS)
+            blank_draw(Status::BAD_SETTINGS)
         } else if let Some(stop) = stop_token(&ahead) {
-            let mut repeat = blank(Status::STOPPED | Status::SKIPPED);
+            let mut repeat = blank_draw(Status::STOPPED | Status::SKIPPED);
             repeat.token = Some(stop);
             repeat
         } else if row::generated(&ahead) >= ahead.max_tokens as i128 {
-            blank(Status::MAX_TOKENS | Status::SKIPPED)
+            blank_draw(Status::MAX_TOKENS | Status::SKIPPED)
         } else if breaks(&script.options, &ahead, case.matrix.shape.columns) {
-            blank(Status::BROKEN_PROMISE)
+            blank_draw(Status::BROKEN_PROMISE)
         } else if has_outgrown_ring(&ahead, ahead.history.len(), script.capacity.history) {
-            blank(Status::HISTORY_FULL)
+            blank_draw(Status::HISTORY_FULL)
         } else {
             row::draw(&row_values(case, row), mask_words(script, row), &ahead)
         };
@@ -108,7 +109,7 @@ fn stop_token(request: &Sampling) -> Option<u32> {
 }
 
 fn progress(request: &Sampling) -> Progress {
-    let (mut progress, generated) = (Progress::default(), row::generated(request));
+    let (mut progress, generated) = (wavepick::Sampling::new().progress(), row::generated(request));
     progress.position = request.position.unwrap_or(request.history.len() as u32);
     (progress.history, progress.seed) = (request.history.to_vec(), request.seed);
     (progress.generated, progress.stopped_at) = (generated.max(0) as usize, stop_token(request));
