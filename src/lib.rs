@@ -23,6 +23,9 @@
 //! on its own stream. Each module has a cargo feature of its name, and gives the types of `dispatch`
 //! its own buffers.
 
+#[macro_use]
+mod setters;
+
 mod backend;
 mod cpu;
 mod device;

@@ -21,25 +21,16 @@ impl SlotCapacity {
         Self::default()
     }
 
-    /// Room for the last `tokens` of history, at 4 bytes each, up to 2²².
-    ///
-    /// Give it the penalty window, or else the longest text. A request whose penalties need more is
-    /// refused when it is written, or ends with [`Status::HISTORY_FULL`](crate::Status::HISTORY_FULL).
-    #[must_use]
-    pub fn history(self, tokens: usize) -> Self {
-        Self { history: tokens, ..self }
-    }
-
-    /// Room for `entries` of bias, at 8 bytes each.
-    #[must_use]
-    pub fn bias(self, entries: usize) -> Self {
-        Self { bias: entries, ..self }
-    }
-
-    /// Room for `tokens` stop tokens, at 4 bytes each.
-    #[must_use]
-    pub fn stop_tokens(self, tokens: usize) -> Self {
-        Self { stop_tokens: tokens, ..self }
+    setters! {
+        /// Room for the last `tokens` of history, at 4 bytes each, up to 2²².
+        ///
+        /// Give it the penalty window, or else the longest text. A request whose penalties need more is
+        /// refused when it is written, or ends with [`Status::HISTORY_FULL`](crate::Status::HISTORY_FULL).
+        pub fn history(tokens: usize);
+        /// Room for `entries` of bias, at 8 bytes each.
+        pub fn bias(entries: usize);
+        /// Room for `tokens` stop tokens, at 4 bytes each.
+        pub fn stop_tokens(tokens: usize);
     }
 
     /// The least in which these requests draw as on the CPU, for `steps` more tokens each.

@@ -6,7 +6,7 @@ use super::Gpu;
 use crate::Result;
 use crate::error::holds;
 use crate::plan::Limits;
-use crate::wait::Wait;
+use crate::wait::block_on;
 
 /// Prepares operations on a device, and caches their kernels. It is cheap to clone, and threads may
 /// share it.
@@ -48,26 +48,21 @@ impl<G: Gpu> Context<G> {
     /// place, which is fastest, and nothing else may use it meanwhile. Any other needs `COPY_SRC`
     /// usage, and costs a submit.
     pub fn read<T: Pod>(&self, range: G::Slice<'_>) -> Result<Vec<T>> {
-        pollster::block_on(self.fetch(range, Wait::Blocking))
+        block_on(self.read_async(range))
     }
 
     /// [`read`](Self::read), without blocking the thread.
     pub async fn read_async<T: Pod>(&self, range: G::Slice<'_>) -> Result<Vec<T>> {
-        self.fetch(range, Wait::Yielding).await
-    }
-
-    pub(crate) async fn fetch<T: Pod>(&self, range: G::Slice<'_>, wait: Wait) -> Result<Vec<T>> {
         let count = (G::locate(range).size as usize).checked_div(size_of::<T>());
-        self.fetch_first(range, count.unwrap_or(0), wait).await
+        self.read_first(range, count.unwrap_or(0)).await
     }
 
     /// The range holds at least `count` values.
-    pub(super) async fn fetch_first<T: Pod>(
+    pub(super) async fn read_first<T: Pod>(
         &self,
         range: G::Slice<'_>,
         count: usize,
-        wait: Wait,
     ) -> Result<Vec<T>> {
-        if count == 0 { Ok(Vec::new()) } else { self.driver.read(range, count, wait).await }
+        if count == 0 { Ok(Vec::new()) } else { self.driver.read(range, count).await }
     }
 }

@@ -6,7 +6,6 @@ use std::ops::{Range, RangeBounds};
 use bytemuck::Pod;
 
 use crate::kernel::{Kernel, Params, Role};
-use crate::wait::Wait;
 use crate::{ElementType, Result};
 
 /// A GPU backend: `wgpu31::Wgpu`, `wgpu30::Wgpu` or `hip::Hip`.
@@ -45,7 +44,6 @@ pub trait Driver: Clone + Debug + Send + Sync + 'static {
         &self,
         from: Self::Slice<'_>,
         count: usize,
-        wait: Wait,
     ) -> impl Future<Output = Result<Vec<T>>> + Send;
 
     fn compile(&self, kernels: &[&Kernel], element: ElementType) -> Result<Vec<Self::Pipeline>>;

@@ -4,7 +4,7 @@
 use std::fmt::Display;
 
 use super::{Context, Gpu, host};
-use crate::wait::Wait::Blocking;
+use crate::wait::block_on;
 use crate::{Backend, Error, Logits, Result, Sampling, Shape, TopK, cpu};
 
 /// Long enough for several workgroups, and odd, so that the later rows are not aligned.
@@ -33,8 +33,8 @@ impl<G: Gpu> Context<G> {
         let logits = Logits::new(&values, Shape::new(requests.len(), COLUMNS));
 
         let options = TopK::new(50);
-        let ranked = pollster::block_on(host::top_k(self, &logits.raw(), &options, Blocking))?;
-        let draws = pollster::block_on(host::sample(self, &logits.raw(), &requests, Blocking))?;
+        let ranked = block_on(host::top_k(self, &logits.raw(), &options))?;
+        let draws = block_on(host::sample(self, &logits.raw(), &requests))?;
         Ok(ranked.indices == cpu::top_k(&logits, &options)?.indices
             && draws == cpu::sample(&logits, &requests)?)
     }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result, at_most, holds};
 use crate::kernel::{Params, Role};
 use crate::ops::{masks::Masks, sample::validate_shape};
 use crate::plan;
-use crate::wait::Wait;
+use crate::wait::block_on;
 use crate::{Draw, ElementType, NONE, SamplerOptions, Shape, SlotCapacity, Verified};
 
 /// Each row looks through the whole map for another that shares its slot, and verification has a
@@ -58,18 +58,16 @@ impl<Slice> SamplerBuffers<Slice> {
         }
     }
 
-    /// Working memory of [`PreparedSampler::scratch_bytes`], from a multiple of 16 bytes.
-    /// What it holds does not matter.
-    #[must_use]
-    pub fn scratch(self, scratch: Slice) -> Self {
-        Self { scratch: Some(scratch), ..self }
-    }
-
-    /// A `u32` a row: the slot that it uses, or [`NONE`] for a row of padding. It
-    /// needs [`SamplerOptions::slot_map`] or [`SamplerOptions::verify`].
-    #[must_use]
-    pub fn slot_map(self, slot_map: Slice) -> Self {
-        Self { slot_map: Some(slot_map), ..self }
+    setters! {
+        /// Working memory of [`PreparedSampler::scratch_bytes`], from a multiple of 16 bytes.
+        /// What it holds does not matter.
+        pub fn scratch(scratch: Slice);
+        /// A `u32` a row: the slot that it uses, or [`NONE`] for a row of padding. It
+        /// needs [`SamplerOptions::slot_map`] or [`SamplerOptions::verify`].
+        pub fn slot_map(slot_map: Slice);
+        /// For [`SamplerOptions::verify`], a `u32` a row: the draft token that its draw must match.
+        /// The entry of a sequence's last row is ignored, and that of the batch's may be left out.
+        pub fn drafts(drafts: Slice);
     }
 
     /// Grammar masks, as for [`Logits::masks`](crate::Logits::masks). They need
@@ -85,13 +83,6 @@ impl<Slice> SamplerBuffers<Slice> {
     pub fn mask_map(mut self, map: Slice) -> Self {
         self.masks.map = Some(map);
         self
-    }
-
-    /// For [`SamplerOptions::verify`], a `u32` a row: the draft token that its draw must match.
-    /// The entry of a sequence's last row is ignored, and that of the batch's may be left out.
-    #[must_use]
-    pub fn drafts(self, drafts: Slice) -> Self {
-        Self { drafts: Some(drafts), ..self }
     }
 }
 
@@ -204,18 +195,19 @@ impl<G: Gpu> PreparedSampler<G> {
     /// Waits for submitted work, and reads back the results of the first `rows` rows, which are
     /// at most those that were bound.
     pub fn read_draws(&self, results: G::Slice<'_>, rows: usize) -> Result<Vec<Draw>> {
-        pollster::block_on(self.fetch_draws(results, rows, Wait::Blocking))
+        block_on(self.read_draws_async(results, rows))
     }
 
     /// [`read_draws`](Self::read_draws), without blocking the thread.
     pub async fn read_draws_async(&self, results: G::Slice<'_>, rows: usize) -> Result<Vec<Draw>> {
-        self.fetch_draws(results, rows, Wait::Yielding).await
+        let words = self.read_words(results, rows).await?;
+        Ok((0..rows).map(|row| self.layout.draw(&words, row)).collect())
     }
 
     /// Waits for submitted work, and reads back the sequences in the first `rows` rows, in order
     /// and without the padding.
     pub fn read_verified(&self, results: G::Slice<'_>, rows: usize) -> Result<Vec<Verified>> {
-        pollster::block_on(self.fetch_verified(results, rows, Wait::Blocking))
+        block_on(self.read_verified_async(results, rows))
     }
 
     /// [`read_verified`](Self::read_verified), without blocking the thread.
@@ -224,37 +216,13 @@ impl<G: Gpu> PreparedSampler<G> {
         results: G::Slice<'_>,
         rows: usize,
     ) -> Result<Vec<Verified>> {
-        self.fetch_verified(results, rows, Wait::Yielding).await
-    }
-
-    pub(super) async fn fetch_draws(
-        &self,
-        results: G::Slice<'_>,
-        rows: usize,
-        wait: Wait,
-    ) -> Result<Vec<Draw>> {
-        let words = self.fetch_words(results, rows, wait).await?;
-        Ok((0..rows).map(|row| self.layout.draw(&words, row)).collect())
-    }
-
-    pub(super) async fn fetch_verified(
-        &self,
-        results: G::Slice<'_>,
-        rows: usize,
-        wait: Wait,
-    ) -> Result<Vec<Verified>> {
-        let verified = self.layout.verified(&self.fetch_words(results, rows, wait).await?, rows);
+        let verified = self.layout.verified(&self.read_words(results, rows).await?, rows);
         verified.ok_or_else(|| Error::invalid("verify", "off", "on, to read verified sequences"))
     }
 
-    async fn fetch_words(
-        &self,
-        results: G::Slice<'_>,
-        rows: usize,
-        wait: Wait,
-    ) -> Result<Vec<u32>> {
+    async fn read_words(&self, results: G::Slice<'_>, rows: usize) -> Result<Vec<u32>> {
         self.program.check_shape(&Shape::new(rows, 0))?;
         holds("results", G::locate(results).size, self.result_bytes(), "bytes")?;
-        self.program.context.fetch_first(results, self.layout.words() as usize, wait).await
+        self.program.context.read_first(results, self.layout.words() as usize).await
     }
 }

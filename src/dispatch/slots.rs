@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::{Context, Gpu, capacity::SlotCapacity, tenant::Tenant};
 use crate::error::at_most;
 use crate::kernel::slot::Header;
-use crate::wait::Wait;
+use crate::wait::block_on;
 use crate::{Error, Progress, Result, Sampling};
 
 /// A slot of device memory for each request: its settings, position and history.
@@ -96,18 +96,14 @@ impl<G: Gpu> Slots<G> {
 
     /// Waits for submitted work, and reads back how far a slot's request has come.
     pub fn read(&self, slot: usize) -> Result<Progress> {
-        pollster::block_on(self.fetch(slot, Wait::Blocking))
+        block_on(self.read_async(slot))
     }
 
     /// [`read`](Self::read), without blocking the thread.
     pub async fn read_async(&self, slot: usize) -> Result<Progress> {
-        self.fetch(slot, Wait::Yielding).await
-    }
-
-    async fn fetch(&self, slot: usize, wait: Wait) -> Result<Progress> {
         let start = self.first_byte(slot)?;
         let range = G::slice(&self.buffer, start..start + 4 * self.capacity.words() as u64);
-        let progress = self.capacity.progress(&self.context.fetch(range, wait).await?);
+        let progress = self.capacity.progress(&self.context.read_async(range).await?);
         if progress.stopped_at.is_some() {
             self.tenants().entry(slot).or_default().stopped = Some(progress.clone());
         }

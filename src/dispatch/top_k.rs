@@ -29,23 +29,14 @@ impl<Slice> TopKBuffers<Slice> {
         Self { logits, shape, ranges, indices, values: None, log_sum_exp: None, scratch: None }
     }
 
-    /// Working memory of [`PreparedTopK::scratch_bytes`], from a multiple of 16 bytes.
-    /// What it holds does not matter.
-    #[must_use]
-    pub fn scratch(self, scratch: Slice) -> Self {
-        Self { scratch: Some(scratch), ..self }
-    }
-
-    /// Room for `rows × k` values in the logits' type, for [`TopK::values`].
-    #[must_use]
-    pub fn values(self, values: Slice) -> Self {
-        Self { values: Some(values), ..self }
-    }
-
-    /// Room for a [`LogSumExp`](crate::LogSumExp) a row, for [`TopK::log_sum_exp`].
-    #[must_use]
-    pub fn log_sum_exp(self, log_sum_exp: Slice) -> Self {
-        Self { log_sum_exp: Some(log_sum_exp), ..self }
+    setters! {
+        /// Working memory of [`PreparedTopK::scratch_bytes`], from a multiple of 16 bytes.
+        /// What it holds does not matter.
+        pub fn scratch(scratch: Slice);
+        /// Room for `rows × k` values in the logits' type, for [`TopK::values`].
+        pub fn values(values: Slice);
+        /// Room for a [`LogSumExp`](crate::LogSumExp) a row, for [`TopK::log_sum_exp`].
+        pub fn log_sum_exp(log_sum_exp: Slice);
     }
 
     /// An `i32` a row, as for [`Logits::starts`](crate::Logits::starts).

@@ -45,28 +45,15 @@ impl Order {
         ("fish", Self::FISH),
     ];
 
-    /// The filters see probabilities at temperature 1, and only the draw sees the temperature.
-    #[must_use]
-    pub const fn temperature_last(self, temperature_last: bool) -> Self {
-        Self { temperature_last, ..self }
-    }
-
-    /// Top-p measures against what both min-p and top-k kept, instead of top-k alone.
-    #[must_use]
-    pub const fn min_p_first(self, min_p_first: bool) -> Self {
-        Self { min_p_first, ..self }
-    }
-
-    /// Top-p measures against the whole row, whatever the other filters kept.
-    #[must_use]
-    pub const fn top_p_of_whole_row(self, top_p_of_whole_row: bool) -> Self {
-        Self { top_p_of_whole_row, ..self }
-    }
-
-    /// Top-p drops the token that takes the running sum past p, unless it is the best token.
-    #[must_use]
-    pub const fn drop_crossing_token(self, drop_crossing_token: bool) -> Self {
-        Self { drop_crossing_token, ..self }
+    setters! {
+        /// The filters see probabilities at temperature 1, and only the draw sees the temperature.
+        pub const fn temperature_last(temperature_last: bool);
+        /// Top-p measures against what both min-p and top-k kept, instead of top-k alone.
+        pub const fn min_p_first(min_p_first: bool);
+        /// Top-p measures against the whole row, whatever the other filters kept.
+        pub const fn top_p_of_whole_row(top_p_of_whole_row: bool);
+        /// Top-p drops the token that takes the running sum past p, unless it is the best token.
+        pub const fn drop_crossing_token(drop_crossing_token: bool);
     }
 }
 

@@ -70,48 +70,23 @@ impl SamplerOptions {
         Self { promise: Promise::NoFilters, ..self }
     }
 
-    /// Lets a binding have a map from rows to slots.
-    #[must_use]
-    pub fn slot_map(self, slot_map: bool) -> Self {
-        Self { slot_map, ..self }
-    }
-
-    /// Lets a binding have grammar masks.
-    #[must_use]
-    pub fn masks(self, masks: bool) -> Self {
-        Self { masks, ..self }
-    }
-
-    /// Lets requests have bias, penalties and `min_tokens`, for 33 more bits of scratch a token.
-    #[must_use]
-    pub fn bias_and_penalties(self, bias_and_penalties: bool) -> Self {
-        Self { bias_and_penalties, ..self }
-    }
-
-    /// Lets requests ask for log-probabilities, with up to `most_best` best tokens, from 0 to 256.
-    #[must_use]
-    pub fn log_probs(self, most_best: usize) -> Self {
-        Self { log_probs: Some(most_best), ..self }
-    }
-
-    /// Also writes how many tokens each row kept.
-    #[must_use]
-    pub fn count_kept(self, count_kept: bool) -> Self {
-        Self { count_kept, ..self }
-    }
-
-    /// On by default: each step appends its tokens to their slots' histories and advances their
-    /// positions. Turn it off if the host counts the steps, and writes the slots before each.
-    #[must_use]
-    pub fn chain(self, chain: bool) -> Self {
-        Self { chain, ..self }
-    }
-
-    /// Verifies drafts: consecutive rows that use one slot are a sequence, with a row for each of
-    /// its draft tokens and one more. Every binding then has a slot map and drafts.
-    #[must_use]
-    pub fn verify(self, verify: bool) -> Self {
-        Self { verify, ..self }
+    setters! {
+        /// Lets a binding have a map from rows to slots.
+        pub fn slot_map(slot_map: bool);
+        /// Lets a binding have grammar masks.
+        pub fn masks(masks: bool);
+        /// Lets requests have bias, penalties and `min_tokens`, for 33 more bits of scratch a token.
+        pub fn bias_and_penalties(bias_and_penalties: bool);
+        /// Lets requests ask for log-probabilities, with up to `most_best` best tokens, from 0 to 256.
+        pub fn log_probs(most_best: usize);
+        /// Also writes how many tokens each row kept.
+        pub fn count_kept(count_kept: bool);
+        /// On by default: each step appends its tokens to their slots' histories and advances their
+        /// positions. Turn it off if the host counts the steps, and writes the slots before each.
+        pub fn chain(chain: bool);
+        /// Verifies drafts: consecutive rows that use one slot are a sequence, with a row for each of
+        /// its draft tokens and one more. Every binding then has a slot map and drafts.
+        pub fn verify(verify: bool);
     }
 
     #[cfg(has_gpu)]

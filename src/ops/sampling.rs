@@ -113,34 +113,42 @@ impl Sampling {
         }
     }
 
-    /// Finite and not negative. 0 is greedy.
-    #[must_use]
-    pub fn temperature(self, temperature: f32) -> Self {
-        Self { temperature, ..self }
-    }
-
-    /// Keeps exactly the best `top_k` tokens, even through a tie. 0 is off.
-    #[must_use]
-    pub fn top_k(self, top_k: usize) -> Self {
-        Self { top_k, ..self }
-    }
-
-    /// Keeps the fewest best tokens that hold this share of the probability. 1 is off.
-    #[must_use]
-    pub fn top_p(self, top_p: f32) -> Self {
-        Self { top_p, ..self }
-    }
-
-    /// Keeps tokens at least `min_p` times as probable as the best. 0 is off.
-    #[must_use]
-    pub fn min_p(self, min_p: f32) -> Self {
-        Self { min_p, ..self }
-    }
-
-    /// How the filters and the temperature combine.
-    #[must_use]
-    pub fn order(self, order: Order) -> Self {
-        Self { order, ..self }
+    setters! {
+        /// Finite and not negative. 0 is greedy.
+        pub fn temperature(temperature: f32);
+        /// Keeps exactly the best `top_k` tokens, even through a tie. 0 is off.
+        pub fn top_k(top_k: usize);
+        /// Keeps the fewest best tokens that hold this share of the probability. 1 is off.
+        pub fn top_p(top_p: f32);
+        /// Keeps tokens at least `min_p` times as probable as the best. 0 is off.
+        pub fn min_p(min_p: f32);
+        /// How the filters and the temperature combine.
+        pub fn order(order: Order);
+        /// Separates draws that share a seed and a position, such as several choices or codebooks.
+        pub fn stream(stream: u32);
+        /// The step counter, which wraps at 2³². By default it is the history's length. With a seed, one
+        /// position always has the same noise, so set it if the history is not the whole text.
+        pub fn position(position: u32);
+        /// Divides the logit of each token in the window if it is positive, and otherwise multiplies
+        /// it. Finite and above 0; 1 is off.
+        pub fn repetition_penalty(repetition_penalty: f32);
+        /// Subtracted for each time that a token is in the window and after the prompt.
+        pub fn frequency_penalty(frequency_penalty: f32);
+        /// Subtracted once from each token that is in the window and after the prompt.
+        pub fn presence_penalty(presence_penalty: f32);
+        /// How many of the history's last tokens the penalties see. The default is all; 0 is off.
+        pub fn penalty_window(penalty_window: usize);
+        /// How many of the history's first tokens are the prompt. The frequency and presence penalties
+        /// see only what follows it, and `min_tokens` and `max_tokens` count from its end.
+        ///
+        /// Without it, the penalties see all, and the counts start after the history that was given.
+        pub fn prompt_length(prompt_length: usize);
+        /// Bans the stop tokens until so many tokens follow the [prompt](Self::prompt_length), except in
+        /// a row where nothing else is left.
+        pub fn min_tokens(min_tokens: usize);
+        /// Ends the request once so many tokens follow the [prompt](Self::prompt_length). The last has
+        /// [`Status::MAX_TOKENS`](crate::Status::MAX_TOKENS), and later draws have no token.
+        pub fn max_tokens(max_tokens: usize);
     }
 
     /// The seed. With the stream and the position, it decides every token's noise.
@@ -153,19 +161,6 @@ impl Sampling {
         Self { seed: Seed::Given(seed), ..self }
     }
 
-    /// Separates draws that share a seed and a position, such as several choices or codebooks.
-    #[must_use]
-    pub fn stream(self, stream: u32) -> Self {
-        Self { stream, ..self }
-    }
-
-    /// The step counter, which wraps at 2³². By default it is the history's length. With a seed, one
-    /// position always has the same noise, so set it if the history is not the whole text.
-    #[must_use]
-    pub fn position(self, position: u32) -> Self {
-        Self { position: Some(position), ..self }
-    }
-
     /// (token, amount) pairs, added to the logits in list order. An amount of −inf bans its token.
     /// There can be 32,768.
     #[must_use]
@@ -173,40 +168,6 @@ impl Sampling {
         let mut bias = bias.to_vec();
         bias.sort_by_key(|&(token, amount)| (token, amount != f32::NEG_INFINITY));
         Self { bias: bias.into(), ..self }
-    }
-
-    /// Divides the logit of each token in the window if it is positive, and otherwise multiplies
-    /// it. Finite and above 0; 1 is off.
-    #[must_use]
-    pub fn repetition_penalty(self, repetition_penalty: f32) -> Self {
-        Self { repetition_penalty, ..self }
-    }
-
-    /// Subtracted for each time that a token is in the window and after the prompt.
-    #[must_use]
-    pub fn frequency_penalty(self, frequency_penalty: f32) -> Self {
-        Self { frequency_penalty, ..self }
-    }
-
-    /// Subtracted once from each token that is in the window and after the prompt.
-    #[must_use]
-    pub fn presence_penalty(self, presence_penalty: f32) -> Self {
-        Self { presence_penalty, ..self }
-    }
-
-    /// How many of the history's last tokens the penalties see. The default is all; 0 is off.
-    #[must_use]
-    pub fn penalty_window(self, penalty_window: usize) -> Self {
-        Self { penalty_window, ..self }
-    }
-
-    /// How many of the history's first tokens are the prompt. The frequency and presence penalties
-    /// see only what follows it, and `min_tokens` and `max_tokens` count from its end.
-    ///
-    /// Without it, the penalties see all, and the counts start after the history that was given.
-    #[must_use]
-    pub fn prompt_length(self, prompt_length: usize) -> Self {
-        Self { prompt_length: Some(prompt_length), ..self }
     }
 
     /// The tokens so far, oldest first, up to 2²².
@@ -227,20 +188,6 @@ impl Sampling {
         let mut stop_tokens = stop_tokens.to_vec();
         stop_tokens.sort_unstable();
         Self { stop_tokens: stop_tokens.into(), ..self }
-    }
-
-    /// Bans the stop tokens until so many tokens follow the [prompt](Self::prompt_length), except in
-    /// a row where nothing else is left.
-    #[must_use]
-    pub fn min_tokens(self, min_tokens: usize) -> Self {
-        Self { min_tokens, ..self }
-    }
-
-    /// Ends the request once so many tokens follow the [prompt](Self::prompt_length). The last has
-    /// [`Status::MAX_TOKENS`](crate::Status::MAX_TOKENS), and later draws have no token.
-    #[must_use]
-    pub fn max_tokens(self, max_tokens: usize) -> Self {
-        Self { max_tokens, ..self }
     }
 
     /// Also returns the drawn token's log-probability, and the `best` likeliest tokens with

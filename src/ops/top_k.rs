@@ -33,22 +33,13 @@ impl TopK {
         Self { k, smallest: false, index_order: false, values: false, log_sum_exp: None }
     }
 
-    /// Ranks the smallest value first.
-    #[must_use]
-    pub const fn smallest(self, smallest: bool) -> Self {
-        Self { smallest, ..self }
-    }
-
-    /// Returns the entries by ascending index instead of by rank, which saves a sort.
-    #[must_use]
-    pub const fn index_order(self, index_order: bool) -> Self {
-        Self { index_order, ..self }
-    }
-
-    /// Also returns each entry's value, bit for bit.
-    #[must_use]
-    pub const fn values(self, values: bool) -> Self {
-        Self { values, ..self }
+    setters! {
+        /// Ranks the smallest value first.
+        pub const fn smallest(smallest: bool);
+        /// Returns the entries by ascending index instead of by rank, which saves a sort.
+        pub const fn index_order(index_order: bool);
+        /// Also returns each entry's value, bit for bit.
+        pub const fn values(values: bool);
     }
 
     /// Also returns each row's [`LogSumExp`] at this temperature, which is finite and above 0.

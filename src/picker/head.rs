@@ -2,12 +2,10 @@
 
 use std::fmt;
 
-use pollster::block_on;
-
 use super::on_gpu::HeadOnGpu;
 use crate::error::copy;
 use crate::ops::head::count_tokens;
-use crate::wait::Wait;
+use crate::wait::block_on;
 use crate::{Picker, Result, WeightShape, cpu};
 
 /// An output head with its weights, from [`Picker::load_head`]. Threads may share it.
@@ -49,19 +47,15 @@ impl Picker {
 impl Head {
     /// A row of logits for each of the up to 32 hidden states that `hidden` holds.
     pub fn logits(&self, hidden: &[f32]) -> Result<Vec<f32>> {
-        block_on(self.run(hidden, Wait::Blocking))
+        block_on(self.logits_async(hidden))
     }
 
     /// [`logits`](Self::logits), without blocking while a GPU works. The CPU works when polled.
     pub async fn logits_async(&self, hidden: &[f32]) -> Result<Vec<f32>> {
-        self.run(hidden, Wait::Yielding).await
-    }
-
-    async fn run(&self, hidden: &[f32], wait: Wait) -> Result<Vec<f32>> {
         count_tokens(&self.shape, hidden)?;
         match &self.weights {
             Weights::Cpu(weights) => cpu::head(&self.shape, weights, hidden),
-            Weights::Gpu(head) => head.logits(hidden, wait).await,
+            Weights::Gpu(head) => head.logits(hidden).await,
         }
     }
 }

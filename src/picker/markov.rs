@@ -2,13 +2,11 @@
 
 use std::fmt;
 
-use pollster::block_on;
-
 use super::checks::{refuse_masks, refuse_ranges};
 use super::on_gpu::MarkovOnGpu;
 use crate::error::copy;
 use crate::ops::markov::{validate_first_token, validate_logits, validate_weights};
-use crate::wait::Wait;
+use crate::wait::block_on;
 use crate::{Element, Logits, Picker, Result, WeightShape, cpu};
 
 /// A Markov draft with its two matrices, from [`Picker::load_markov`]. Threads may share it.
@@ -63,7 +61,7 @@ impl Markov {
         logits: impl Into<Logits<'a, T>>,
         first_token: u32,
     ) -> Result<Vec<u32>> {
-        block_on(self.run(logits.into(), first_token, Wait::Blocking))
+        block_on(self.draft_async(logits, first_token))
     }
 
     /// [`draft`](Self::draft), without blocking while a GPU works. The CPU works when polled.
@@ -72,15 +70,7 @@ impl Markov {
         logits: impl Into<Logits<'a, T>>,
         first_token: u32,
     ) -> Result<Vec<u32>> {
-        self.run(logits.into(), first_token, Wait::Yielding).await
-    }
-
-    async fn run<T: Element>(
-        &self,
-        logits: Logits<'_, T>,
-        first_token: u32,
-        wait: Wait,
-    ) -> Result<Vec<u32>> {
+        let logits = logits.into();
         validate_logits(&self.shape, &logits.shape)?;
         validate_first_token(&self.shape, first_token)?;
         refuse_masks(&logits)?;
@@ -88,7 +78,7 @@ impl Markov {
         logits.validate()?;
         match &self.matrices {
             Matrices::Cpu([w1, w2]) => cpu::markov(&self.shape, w1, w2, &logits, first_token),
-            Matrices::Gpu(markov) => markov.draft(&logits.raw(), first_token, wait).await,
+            Matrices::Gpu(markov) => markov.draft(&logits.raw(), first_token).await,
         }
     }
 }

@@ -9,13 +9,11 @@ mod on_gpu;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
-use pollster::block_on;
-
 use self::checks::{check_for_sampling, check_for_top_k, check_requests, seeded};
 use self::devices::{devices, unavailable};
 use self::on_gpu::OnGpu;
 use crate::ops::{top_k::unless_none, verify::validate_drafts};
-use crate::wait::Wait::{self, Blocking, Yielding};
+use crate::wait::block_on;
 use crate::{AttentionInputs, Verified, cpu};
 use crate::{Backend, DeviceInfo, Draw, Element, Logits, Ranked, Result, Sampling, TopK};
 
@@ -85,7 +83,7 @@ impl Picker {
         logits: impl Into<Logits<'a, T>>,
         options: &TopK,
     ) -> Result<Ranked<T>> {
-        block_on(self.run_top_k(logits.into(), options, Blocking))
+        block_on(self.top_k_async(logits, options))
     }
 
     /// The index of each row's largest value, or `None` for an empty row.
@@ -99,7 +97,7 @@ impl Picker {
         &self,
         logits: impl Into<Logits<'a, T>>,
     ) -> Result<Vec<Option<u32>>> {
-        self.top_k(logits, &TopK::new(1)).map(only_indices)
+        block_on(self.argmax_async(logits))
     }
 
     /// A step of decoding: draws a token from each row, and [advances](Sampling::advance) its
@@ -121,8 +119,7 @@ impl Picker {
         logits: impl Into<Logits<'a, T>>,
         requests: &mut (impl AsMut<[Sampling]> + ?Sized),
     ) -> Result<Vec<Draw>> {
-        let requests = requests.as_mut();
-        self.sample(logits, requests).inspect(|draws| advance(requests, draws))
+        block_on(self.step_async(logits, requests))
     }
 
     /// Draws as [`step`](Self::step) does, and leaves the requests where they are. So one that has a
@@ -141,7 +138,7 @@ impl Picker {
         logits: impl Into<Logits<'a, T>>,
         requests: &(impl AsRef<[Sampling]> + ?Sized),
     ) -> Result<Vec<Draw>> {
-        block_on(self.run_sample(logits.into(), requests.as_ref(), Blocking))
+        block_on(self.sample_async(logits, requests))
     }
 
     /// Verifies a draft for each request, and gives the tokens that plain decoding would.
@@ -166,7 +163,7 @@ impl Picker {
         requests: &(impl AsRef<[Sampling]> + ?Sized),
         drafts: &[&[u32]],
     ) -> Result<Vec<Verified>> {
-        block_on(self.run_verify(logits.into(), requests.as_ref(), drafts, Blocking))
+        block_on(self.verify_async(logits, requests, drafts))
     }
 
     /// Non-causal attention of each query to the rows of a ring. The output has the queries' shape.
@@ -183,12 +180,14 @@ impl Picker {
     /// # Ok::<(), wavepick::Error>(())
     /// ```
     pub fn attention(&self, inputs: &AttentionInputs<'_>) -> Result<Vec<f32>> {
-        block_on(self.run_attention(inputs, Blocking))
+        block_on(self.attention_async(inputs))
     }
 
     /// [`attention`](Self::attention), without blocking while a GPU works. The CPU works when polled.
     pub async fn attention_async(&self, inputs: &AttentionInputs<'_>) -> Result<Vec<f32>> {
-        self.run_attention(inputs, Yielding).await
+        inputs.validate()?;
+        let Some(gpu) = &self.gpu else { return cpu::attention(inputs) };
+        gpu.attention(inputs).await
     }
 
     /// [`top_k`](Self::top_k), without blocking while a GPU works. The CPU works when polled.
@@ -197,7 +196,10 @@ impl Picker {
         logits: impl Into<Logits<'a, T>>,
         options: &TopK,
     ) -> Result<Ranked<T>> {
-        self.run_top_k(logits.into(), options, Yielding).await
+        let logits = logits.into();
+        check_for_top_k(&logits, options)?;
+        let Some(gpu) = &self.gpu else { return cpu::top_k(&logits, options) };
+        gpu.top_k(&logits.raw(), options).await?.with_values(&logits, options)
     }
 
     /// [`argmax`](Self::argmax), without blocking while a GPU works. The CPU works when polled.
@@ -205,7 +207,8 @@ impl Picker {
         &self,
         logits: impl Into<Logits<'a, T>>,
     ) -> Result<Vec<Option<u32>>> {
-        self.top_k_async(logits, &TopK::new(1)).await.map(only_indices)
+        let best = self.top_k_async(logits, &TopK::new(1)).await?;
+        Ok(best.indices.into_iter().map(unless_none).collect())
     }
 
     /// [`step`](Self::step), without blocking while a GPU works. The CPU works when polled.
@@ -215,7 +218,9 @@ impl Picker {
         requests: &mut (impl AsMut<[Sampling]> + ?Sized),
     ) -> Result<Vec<Draw>> {
         let requests = requests.as_mut();
-        self.sample_async(logits, requests).await.inspect(|draws| advance(requests, draws))
+        let draws = self.sample_async(logits, requests).await?;
+        requests.iter_mut().zip(&draws).for_each(|(request, draw)| request.advance(draw));
+        Ok(draws)
     }
 
     /// [`sample`](Self::sample), without blocking while a GPU works. The CPU works when polled.
@@ -224,7 +229,11 @@ impl Picker {
         logits: impl Into<Logits<'a, T>>,
         requests: &(impl AsRef<[Sampling]> + ?Sized),
     ) -> Result<Vec<Draw>> {
-        self.run_sample(logits.into(), requests.as_ref(), Yielding).await
+        let (logits, requests) = (logits.into(), requests.as_ref());
+        check_for_sampling(&logits, requests)?;
+        let requests = &seeded(requests)?;
+        let Some(gpu) = &self.gpu else { return cpu::sample(&logits, requests) };
+        gpu.sample(&logits.raw(), requests).await
     }
 
     /// [`verify`](Self::verify), without blocking while a GPU works. The CPU works when polled.
@@ -234,60 +243,11 @@ impl Picker {
         requests: &(impl AsRef<[Sampling]> + ?Sized),
         drafts: &[&[u32]],
     ) -> Result<Vec<Verified>> {
-        self.run_verify(logits.into(), requests.as_ref(), drafts, Yielding).await
-    }
-}
-
-/// Each operation once, for both ways to wait.
-impl Picker {
-    async fn run_top_k<T: Element>(
-        &self,
-        logits: Logits<'_, T>,
-        options: &TopK,
-        wait: Wait,
-    ) -> Result<Ranked<T>> {
-        check_for_top_k(&logits, options)?;
-        let Some(gpu) = &self.gpu else { return cpu::top_k(&logits, options) };
-        gpu.top_k(&logits.raw(), options, wait).await?.with_values(&logits, options)
-    }
-
-    async fn run_sample<T: Element>(
-        &self,
-        logits: Logits<'_, T>,
-        requests: &[Sampling],
-        wait: Wait,
-    ) -> Result<Vec<Draw>> {
-        check_for_sampling(&logits, requests)?;
-        let requests = &seeded(requests)?;
-        let Some(gpu) = &self.gpu else { return cpu::sample(&logits, requests) };
-        gpu.sample(&logits.raw(), requests, wait).await
-    }
-
-    async fn run_verify<T: Element>(
-        &self,
-        logits: Logits<'_, T>,
-        requests: &[Sampling],
-        drafts: &[&[u32]],
-        wait: Wait,
-    ) -> Result<Vec<Verified>> {
+        let (logits, requests) = (logits.into(), requests.as_ref());
         check_requests(&logits, requests)?;
         validate_drafts(logits.shape.rows, requests, drafts)?;
         let requests = &seeded(requests)?;
         let Some(gpu) = &self.gpu else { return Ok(cpu::verify(&logits, requests, drafts)) };
-        gpu.verify(&logits.raw(), requests, drafts, wait).await
+        gpu.verify(&logits.raw(), requests, drafts).await
     }
-
-    async fn run_attention(&self, inputs: &AttentionInputs<'_>, wait: Wait) -> Result<Vec<f32>> {
-        inputs.validate()?;
-        let Some(gpu) = &self.gpu else { return cpu::attention(inputs) };
-        gpu.attention(inputs, wait).await
-    }
-}
-
-fn advance(requests: &mut [Sampling], draws: &[Draw]) {
-    requests.iter_mut().zip(draws).for_each(|(request, draw)| request.advance(draw));
-}
-
-fn only_indices<T>(ranked: Ranked<T>) -> Vec<Option<u32>> {
-    ranked.indices.into_iter().map(unless_none).collect()
 }

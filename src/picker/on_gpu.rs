@@ -4,7 +4,6 @@ use std::fmt::Debug;
 use std::pin::Pin;
 
 use crate::logits::RawLogits;
-use crate::wait::Wait;
 use crate::{AttentionInputs, Draw, Ranked, Result, Sampling, TopK, Verified, WeightShape};
 
 type Task<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
@@ -12,26 +11,25 @@ type Task<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 /// Every input has been validated.
 pub(super) trait OnGpu: Debug + Send + Sync {
     /// With no values.
-    fn top_k<'a>(&'a self, _: &'a RawLogits, _: &'a TopK, _: Wait) -> Task<'a, Ranked<f32>>;
-    fn sample<'a>(&'a self, _: &'a RawLogits, _: &'a [Sampling], _: Wait) -> Task<'a, Vec<Draw>>;
+    fn top_k<'a>(&'a self, _: &'a RawLogits, _: &'a TopK) -> Task<'a, Ranked<f32>>;
+    fn sample<'a>(&'a self, _: &'a RawLogits, _: &'a [Sampling]) -> Task<'a, Vec<Draw>>;
     fn verify<'a>(
         &'a self,
         _: &'a RawLogits,
         _: &'a [Sampling],
         drafts: &'a [&[u32]],
-        _: Wait,
     ) -> Task<'a, Vec<Verified>>;
-    fn attention<'a>(&'a self, _: &'a AttentionInputs, _: Wait) -> Task<'a, Vec<f32>>;
+    fn attention<'a>(&'a self, _: &'a AttentionInputs) -> Task<'a, Vec<f32>>;
     fn load_head(&self, _: WeightShape, weights: &[u8]) -> Result<Box<dyn HeadOnGpu>>;
     fn load_markov(&self, _: WeightShape, w1: &[u8], w2: &[u8]) -> Result<Box<dyn MarkovOnGpu>>;
 }
 
 pub(super) trait HeadOnGpu: Send + Sync {
-    fn logits<'a>(&'a self, hidden: &'a [f32], _: Wait) -> Task<'a, Vec<f32>>;
+    fn logits<'a>(&'a self, hidden: &'a [f32]) -> Task<'a, Vec<f32>>;
 }
 
 pub(super) trait MarkovOnGpu: Send + Sync {
-    fn draft<'a>(&'a self, _: &'a RawLogits, first_token: u32, _: Wait) -> Task<'a, Vec<u32>>;
+    fn draft<'a>(&'a self, _: &'a RawLogits, first_token: u32) -> Task<'a, Vec<u32>>;
 }
 
 #[cfg(has_gpu)]
@@ -41,22 +39,16 @@ mod for_every_backend {
     use crate::dispatch::{Context, Gpu};
 
     impl<G: Gpu> OnGpu for Context<G> {
-        fn top_k<'a>(
-            &'a self,
-            rows: &'a RawLogits,
-            k: &'a TopK,
-            wait: Wait,
-        ) -> Task<'a, Ranked<f32>> {
-            Box::pin(host::top_k(self, rows, k, wait))
+        fn top_k<'a>(&'a self, rows: &'a RawLogits, k: &'a TopK) -> Task<'a, Ranked<f32>> {
+            Box::pin(host::top_k(self, rows, k))
         }
 
         fn sample<'a>(
             &'a self,
             rows: &'a RawLogits,
             requests: &'a [Sampling],
-            wait: Wait,
         ) -> Task<'a, Vec<Draw>> {
-            Box::pin(host::sample(self, rows, requests, wait))
+            Box::pin(host::sample(self, rows, requests))
         }
 
         fn verify<'a>(
@@ -64,13 +56,12 @@ mod for_every_backend {
             rows: &'a RawLogits,
             requests: &'a [Sampling],
             drafts: &'a [&[u32]],
-            wait: Wait,
         ) -> Task<'a, Vec<Verified>> {
-            Box::pin(host::verify(self, rows, requests, drafts, wait))
+            Box::pin(host::verify(self, rows, requests, drafts))
         }
 
-        fn attention<'a>(&'a self, inputs: &'a AttentionInputs, wait: Wait) -> Task<'a, Vec<f32>> {
-            Box::pin(host::attention(self, inputs, wait))
+        fn attention<'a>(&'a self, inputs: &'a AttentionInputs) -> Task<'a, Vec<f32>> {
+            Box::pin(host::attention(self, inputs))
         }
 
         fn load_head(&self, shape: WeightShape, weights: &[u8]) -> Result<Box<dyn HeadOnGpu>> {
@@ -88,14 +79,14 @@ mod for_every_backend {
     }
 
     impl<G: Gpu> HeadOnGpu for LoadedHead<G> {
-        fn logits<'a>(&'a self, hidden: &'a [f32], wait: Wait) -> Task<'a, Vec<f32>> {
-            Box::pin(self.logits(hidden, wait))
+        fn logits<'a>(&'a self, hidden: &'a [f32]) -> Task<'a, Vec<f32>> {
+            Box::pin(self.logits(hidden))
         }
     }
 
     impl<G: Gpu> MarkovOnGpu for LoadedMarkov<G> {
-        fn draft<'a>(&'a self, rows: &'a RawLogits, first: u32, wait: Wait) -> Task<'a, Vec<u32>> {
-            Box::pin(self.draft(rows, first, wait))
+        fn draft<'a>(&'a self, rows: &'a RawLogits, first: u32) -> Task<'a, Vec<u32>> {
+            Box::pin(self.draft(rows, first))
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::dispatch::driver::{Driver, Pass, Region, Use};
 use crate::error::{at_most, reserve, zeros};
 use crate::kernel::hip::{Variant, WORDS_AT_ONCE, words_to_write};
 use crate::kernel::{Kernel, tuning::STREAM_THREADS};
-use crate::wait::Wait;
+use crate::wait::wait_for;
 use crate::{ElementType, Result};
 
 /// A longer write would take too many launches, so it is a copy, which waits for the stream.
@@ -95,12 +95,7 @@ impl Driver for Hip {
         on_device(self.device, || stream.in_one_piece(|| chunks.try_for_each(launch)))
     }
 
-    async fn read<T: bytemuck::Pod>(
-        &self,
-        range: Self::Slice<'_>,
-        count: usize,
-        wait: Wait,
-    ) -> Result<Vec<T>> {
+    async fn read<T: bytemuck::Pod>(&self, range: Self::Slice<'_>, count: usize) -> Result<Vec<T>> {
         let Region { buffer, address: from, .. } = range.region();
         buffer.check_reach(self.device, "range")?;
         let mut bytes = zeros::<u8>("the read-back", count * size_of::<T>())?;
@@ -115,7 +110,7 @@ impl Driver for Hip {
             drop((driver, buffer));
             Ok(bytes)
         };
-        let bytes = wait.for_work(copy).await?;
+        let bytes = wait_for(copy).await?;
         let mut values = reserve("the read-back", count)?;
         values.extend(bytes.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned::<T>));
         Ok(values)

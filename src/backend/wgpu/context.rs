@@ -52,20 +52,15 @@ impl ContextOptions {
         Self::default()
     }
 
-    /// Lets inputs share a buffer with outputs or scratch, in ranges that do not overlap.
-    ///
-    /// wgpu cannot bind one buffer both read-only and writable, so inputs are then declared
-    /// writable. They are still never written.
-    #[must_use]
-    pub fn pooled(self, pooled: bool) -> Self {
-        Self { pooled, ..self }
-    }
-
-    /// Keeps wgpu's bounds checks, loop bounds and zeroing of workgroup memory, which are slower.
-    /// The kernels stay in bounds without them.
-    #[must_use]
-    pub fn runtime_checks(self, runtime_checks: bool) -> Self {
-        Self { runtime_checks, ..self }
+    setters! {
+        /// Lets inputs share a buffer with outputs or scratch, in ranges that do not overlap.
+        ///
+        /// wgpu cannot bind one buffer both read-only and writable, so inputs are then declared
+        /// writable. They are still never written.
+        pub fn pooled(pooled: bool);
+        /// Keeps wgpu's bounds checks, loop bounds and zeroing of workgroup memory, which are slower.
+        /// The kernels stay in bounds without them.
+        pub fn runtime_checks(runtime_checks: bool);
     }
 }
 

@@ -11,7 +11,6 @@ use super::wgpu;
 use crate::dispatch::driver::{Driver, Pass, Region, Use};
 use crate::kernel::{Kernel, wgsl::Dialect};
 use crate::plan::Limits;
-use crate::wait::Wait;
 use crate::{ElementType, Result};
 
 /// This backend, as a [`Gpu`](crate::dispatch::Gpu).
@@ -77,13 +76,8 @@ impl Driver for Wgpu {
         })
     }
 
-    async fn read<T: bytemuck::Pod>(
-        &self,
-        from: Self::Slice<'_>,
-        count: usize,
-        wait: Wait,
-    ) -> Result<Vec<T>> {
-        self.read_back(from, count, wait).await
+    async fn read<T: bytemuck::Pod>(&self, from: Self::Slice<'_>, count: usize) -> Result<Vec<T>> {
+        self.read_back(from, count).await
     }
 
     fn compile(&self, kernels: &[&Kernel], element: ElementType) -> Result<Vec<Pipeline>> {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::errors::{check_not_lost, guard};
 use super::{Wgpu, poll, wgpu};
 use crate::error::zeros;
-use crate::wait::Wait;
+use crate::wait::{may_block, wait_for};
 use crate::{Error, Result};
 
 /// A sleeping thread wakes later than most calls end, so a wait first polls for this long.
@@ -31,7 +31,6 @@ impl Wgpu {
         &self,
         range: wgpu::BufferSlice<'_>,
         count: usize,
-        wait: Wait,
     ) -> Result<Vec<T>> {
         let (source, offset) = (range.buffer(), range.offset());
         let bytes = ((count * size_of::<T>()) as u64).next_multiple_of(4);
@@ -47,9 +46,9 @@ impl Wgpu {
         let window = start - skipped..start + bytes;
         // Only this wait can be cancelled. A cancelled mapping would let its submit end a later one
         // too early.
-        if let Wait::Yielding = wait {
+        if !may_block().await {
             let device = self.device.clone();
-            wait.for_work(move || poll(&device, true)).await?;
+            wait_for(move || poll(&device, true)).await?;
         }
         let mapping = self.map(buffer, window.clone());
         let mapping = mapping.or_else(|error| check_not_lost(&self.device).and(Err(error)))?;

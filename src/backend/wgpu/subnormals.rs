@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use super::errors::guard;
 use super::{Wgpu, wgpu};
 use crate::dispatch::driver::Driver;
-use crate::wait::Wait;
+use crate::wait::block_on;
 use crate::{Backend, Error, Result};
 
 const UNPACK: &str = "
@@ -85,6 +85,6 @@ impl Wgpu {
             pass.set_bind_group(0, &bind_group, &[]);
             pass.dispatch_workgroups(groups, 1, 1);
         })?;
-        pollster::block_on(self.read(words.slice(..), count, Wait::Blocking))
+        block_on(self.read(words.slice(..), count))
     }
 }

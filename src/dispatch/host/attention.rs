@@ -3,13 +3,11 @@
 use super::batches;
 use crate::dispatch::{AttentionBuffers, Context, Gpu};
 use crate::error::reserve;
-use crate::wait::Wait;
 use crate::{AttentionInputs, AttentionShape, ElementType, Result, Shape};
 
 pub(crate) async fn attention<G: Gpu>(
     context: &Context<G>,
     inputs: &AttentionInputs<'_>,
-    wait: Wait,
 ) -> Result<Vec<f32>> {
     let AttentionShape { tokens, heads, width, .. } = inputs.shape;
     let mut mixed = reserve("the output", tokens * heads * width)?;
@@ -35,7 +33,7 @@ pub(crate) async fn attention<G: Gpu>(
         let shape = shape_for(tokens.len());
         let buffers = AttentionBuffers { shape, queries, kv, sinks, ring, output, status, scratch };
         context.run(&[prepared.bind(&buffers)?])?;
-        mixed.append(&mut context.fetch(output, wait).await?);
+        mixed.append(&mut context.read_async(output).await?);
     }
     Ok(mixed)
 }

@@ -2,7 +2,6 @@
 
 use crate::dispatch::{Context, Gpu, HeadBuffers};
 use crate::error::reserve;
-use crate::wait::Wait;
 use crate::{Result, Shape, WeightShape};
 
 pub(crate) struct LoadedHead<G: Gpu> {
@@ -21,7 +20,7 @@ impl<G: Gpu> LoadedHead<G> {
         Ok(Self { context: context.clone(), shape, weights: weights.collect::<Result<_>>()? })
     }
 
-    pub async fn logits(&self, hidden: &[f32], wait: Wait) -> Result<Vec<f32>> {
+    pub async fn logits(&self, hidden: &[f32]) -> Result<Vec<f32>> {
         let Self { context, shape, weights } = self;
         let mut logits = reserve("the logits", hidden.len() / shape.width * shape.rows)?;
         let tokens_at_once = (context.limits.binding_bytes as usize / (4 * shape.rows)).max(1);
@@ -34,7 +33,7 @@ impl<G: Gpu> LoadedHead<G> {
             let buffers =
                 HeadBuffers::new(weights, G::slice(&hidden, ..), G::slice(&output, ..), tokens);
             context.run(&[prepared.bind(&buffers)?])?;
-            logits.append(&mut context.fetch(G::slice(&output, ..), wait).await?);
+            logits.append(&mut context.read_async(G::slice(&output, ..)).await?);
         }
         Ok(logits)
     }

@@ -4,7 +4,6 @@ use super::{batches, upload_rows};
 use crate::dispatch::{Context, Gpu, MarkovBuffers};
 use crate::error::at_most;
 use crate::logits::RawLogits;
-use crate::wait::Wait;
 use crate::{Result, WeightShape};
 
 pub(crate) struct LoadedMarkov<G: Gpu> {
@@ -27,12 +26,7 @@ impl<G: Gpu> LoadedMarkov<G> {
         Ok(Self { context: context.clone(), shape, embeddings, weights })
     }
 
-    pub async fn draft(
-        &self,
-        logits: &RawLogits<'_>,
-        first_token: u32,
-        wait: Wait,
-    ) -> Result<Vec<u32>> {
+    pub async fn draft(&self, logits: &RawLogits<'_>, first_token: u32) -> Result<Vec<u32>> {
         let Self { context, shape, embeddings, weights } = self;
         let (largest, batches) = batches(logits.element, &logits.shape, 4);
         let prepared = context.prepare_markov(logits.element, *shape, largest.rows)?;
@@ -57,7 +51,7 @@ impl<G: Gpu> LoadedMarkov<G> {
                 scratch,
             };
             context.run(&[prepared.bind(&buffers)?])?;
-            draft.append(&mut context.fetch(tokens, wait).await?);
+            draft.append(&mut context.read_async(tokens).await?);
         }
         Ok(draft)
     }

@@ -7,14 +7,12 @@ use crate::dispatch::{Context, Gpu, PreparedSampler, SamplerBuffers};
 use crate::dispatch::{capacity::SlotCapacity, results::ResultLayout, sample::MAX_STATEFUL_ROWS};
 use crate::error::reserve;
 use crate::logits::RawLogits;
-use crate::wait::Wait;
 use crate::{Draw, NONE, Result, SamplerOptions, Sampling, Shape, Verified};
 
 pub(crate) async fn sample<G: Gpu>(
     context: &Context<G>,
     logits: &RawLogits<'_>,
     requests: &[Sampling],
-    wait: Wait,
 ) -> Result<Vec<Draw>> {
     let mut draws = reserve("draws", requests.len())?;
     let job = Job::new(logits, requests, None);
@@ -22,7 +20,7 @@ pub(crate) async fn sample<G: Gpu>(
     let sampler = context.prepare_sampler(logits.element, largest, &job.options)?;
     for rows in batches {
         let results = job.submit(context, &sampler, &rows, &rows)?;
-        draws.append(&mut sampler.fetch_draws(G::slice(&results, ..), rows.len(), wait).await?);
+        draws.append(&mut sampler.read_draws_async(G::slice(&results, ..), rows.len()).await?);
     }
     Ok(draws)
 }
@@ -32,7 +30,6 @@ pub(crate) async fn verify<G: Gpu>(
     logits: &RawLogits<'_>,
     requests: &[Sampling],
     drafts: &[&[u32]],
-    wait: Wait,
 ) -> Result<Vec<Verified>> {
     let mut verified = reserve("sequences", requests.len())?;
     let job = Job::new(logits, requests, Some(drafts));
@@ -53,7 +50,7 @@ pub(crate) async fn verify<G: Gpu>(
         }
         let results = job.submit(context, &sampler, &sequences, &rows)?;
         verified
-            .append(&mut sampler.fetch_verified(G::slice(&results, ..), rows.len(), wait).await?);
+            .append(&mut sampler.read_verified_async(G::slice(&results, ..), rows.len()).await?);
     }
     Ok(verified)
 }

@@ -3,7 +3,6 @@
 use super::{batches, upload_rows};
 use crate::dispatch::{Context, Gpu, TopKBuffers};
 use crate::logits::RawLogits;
-use crate::wait::Wait;
 use crate::{Ranked, Result, TopK};
 
 /// The indices, and any log-sum-exps. The host has the values already.
@@ -11,7 +10,6 @@ pub(crate) async fn top_k<G: Gpu>(
     context: &Context<G>,
     logits: &RawLogits<'_>,
     options: &TopK,
-    wait: Wait,
 ) -> Result<Ranked<f32>> {
     let options = &options.clone().values(false);
     let mut ranked = Ranked::with_room(logits.shape.rows, options)?;
@@ -37,8 +35,8 @@ pub(crate) async fn top_k<G: Gpu>(
             buffers = buffers.log_sum_exp(sums);
         }
         context.run(&[prepared.bind(&buffers)?])?;
-        ranked.indices.append(&mut context.fetch(indices, wait).await?);
-        ranked.log_sum_exp.append(&mut context.fetch(sums, wait).await?);
+        ranked.indices.append(&mut context.read_async(indices).await?);
+        ranked.log_sum_exp.append(&mut context.read_async(sums).await?);
     }
     Ok(ranked)
 }
