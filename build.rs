@@ -39,8 +39,8 @@ fn setting(name: &str) -> Option<String> {
 
 fn build() -> Result<(), String> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?);
-    // Compiling takes minutes, and a lint loads no kernel.
-    if cfg!(clippy) {
+    // Compiling takes minutes, and neither a lint nor the docs load a kernel.
+    if cfg!(clippy) || setting("DOCS_RS").is_some() {
         return write_list(&out, "", Path::new(""));
     }
     let asked = setting("WAVEPICK_HIP_TARGETS");

@@ -28,13 +28,22 @@ fn kernels(target: &str) -> Vec<BTreeMap<String, String>> {
 
 #[test]
 fn no_kernel_spills_or_uses_scratch_memory_or_too_much_lds() {
+    assert_lean(&["gfx1100", "gfx942"]);
+}
+
+#[test]
+fn with_every_target_no_kernel_spills() {
+    assert_lean(&["gfx1151", "gfx1201", "gfx950"]);
+    assert_lean(&["gfx10-3-generic", "gfx11-generic", "gfx12-generic"]);
+}
+
+fn assert_lean(targets: &[&str]) {
     let source = include_str!("../../hip/module.hip");
     let entries = source
         .lines()
         .filter(|line| line.starts_with("KERNEL(") || line.starts_with("ENTRY("))
         .count();
-    let generic = ["gfx10-3-generic", "gfx11-generic", "gfx12-generic"];
-    for target in ["gfx1100", "gfx1151", "gfx1201", "gfx942", "gfx950"].into_iter().chain(generic) {
+    for target in targets {
         let kernels = kernels(target);
         assert_eq!(kernels.len(), entries, "{target}");
         for kernel in kernels {

@@ -94,7 +94,7 @@ fn rocms_own_runtime_without_a_card_is_a_clear_error() {
 }
 
 #[test]
-fn every_rdna_card_and_both_cdna_targets_get_a_code_object() {
+fn with_every_target_each_rdna_and_cdna_card_gets_a_code_object() {
     let expected = lines("topk -k 3 --backend cpu", &[]);
     let cards = "gfx1030 gfx1036 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201 gfx950:sramecc+:xnack-";
     for card in cards.split(' ') {
@@ -103,7 +103,7 @@ fn every_rdna_card_and_both_cdna_targets_get_a_code_object() {
 }
 
 #[test]
-fn a_card_without_kernels_is_named_with_how_to_add_it_to_the_others() {
+fn with_every_target_a_card_without_kernels_is_told_how_to_add_its_own() {
     let card = [("WAVEPICK_TEST_CARDS", "gfx90a:xnack-")];
     let advice = ["build again with WAVEPICK_HIP_TARGETS=gfx10-3-generic,", ",gfx950,gfx90a\n"];
     for command in ["argmax", "check", "bench"] {
