@@ -1,9 +1,13 @@
 //! Mask, bias, the minimum length and penalties. Each step is one f32 operation that saturates.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
+use multiversion::multiversion;
+
+use super::ranking::CHUNK;
+use super::row::filled;
 use crate::Sampling;
+use crate::ops::history::Counts;
 
 pub(super) fn adjusted<'a>(
     raw: &'a [f32],
@@ -11,16 +15,13 @@ pub(super) fn adjusted<'a>(
     request: &Sampling,
 ) -> Cow<'a, [f32]> {
     let is_too_short = request.length() < request.min_length();
-    if mask.is_none() && request.bias.is_empty() && request.window().is_empty() && !is_too_short {
+    let counts = request.counts();
+    if mask.is_none() && request.bias.is_empty() && counts.is_none() && !is_too_short {
         return raw.into();
     }
     let mut row = raw.to_vec();
     if let Some(mask) = mask {
-        for (chunk, word) in row.chunks_mut(32).zip(mask.iter().chain(std::iter::repeat(&0))) {
-            for (bit, logit) in chunk.iter_mut().enumerate() {
-                *logit = if word >> bit & 1 == 1 { *logit } else { f32::NEG_INFINITY };
-            }
-        }
+        apply_mask(&mut row, mask);
     }
     for &(token, amount) in request.bias.iter() {
         match row.get_mut(token as usize) {
@@ -35,34 +36,51 @@ pub(super) fn adjusted<'a>(
             row[token as usize] = f32::NEG_INFINITY;
         }
     }
-    for (token, count) in counts_after_the_prompt(request) {
-        if let Some(logit) = row.get_mut(token as usize).filter(|logit| logit.is_finite()) {
-            *logit = penalised(*logit, count, request);
-        }
+    if let Some(counts) = counts {
+        penalise(&mut row, &counts, request);
     }
     row.into()
 }
 
-/// Has every token of the window, with 0 for one that is only in the prompt.
-fn counts_after_the_prompt(request: &Sampling) -> HashMap<u32, u32> {
-    let (window, prompt_length) = (request.window(), request.prompt_length.unwrap_or(0));
-    let mut counts = HashMap::new();
-    for (place, &token) in (request.length() - window.len()..request.length()).zip(window) {
-        *counts.entry(token).or_default() += u32::from(place >= prompt_length);
+/// Through a copy, as a choice that is stored in place becomes a masked store, which is slow.
+#[inline(always)]
+fn change_chunk(from: &mut [f32], change: impl Fn(usize, f32) -> f32) {
+    let mut chunk = filled(from);
+    for (lane, logit) in chunk.iter_mut().enumerate() {
+        *logit = change(lane, *logit);
     }
-    counts
+    match from.first_chunk_mut() {
+        Some(whole) => *whole = chunk,
+        None => from.copy_from_slice(&chunk[..from.len()]),
+    }
 }
 
-fn penalised(logit: f32, count: u32, request: &Sampling) -> f32 {
-    let repetition = request.repetition_penalty;
-    let logit = saturated(if logit > 0.0 { logit / repetition } else { logit * repetition });
-    if count == 0 {
-        return logit;
+#[multiversion(targets("x86_64+avx2"))]
+fn apply_mask(row: &mut [f32], mask: &[u32]) {
+    for (chunk, word) in row.chunks_mut(CHUNK).zip(mask.iter().chain(std::iter::repeat(&0))) {
+        change_chunk(
+            chunk,
+            |bit, logit| if word >> bit & 1 == 1 { logit } else { f32::NEG_INFINITY },
+        );
     }
-    let for_frequency = saturated(request.frequency_penalty * count as f32);
-    saturated(logit - saturated(for_frequency + request.presence_penalty))
 }
 
+#[multiversion(targets("x86_64+avx2"))]
+fn penalise(row: &mut [f32], counts: &Counts, request: &Sampling) {
+    let Sampling { repetition_penalty, frequency_penalty, presence_penalty, .. } = *request;
+    for (&first, counts) in &counts.chunks {
+        change_chunk(row.get_mut(first as usize..).unwrap_or_default(), |lane, logit| {
+            let (divided, multiplied) = (logit / repetition_penalty, logit * repetition_penalty);
+            let (repeated, count) =
+                (saturated(if logit > 0.0 { divided } else { multiplied }), counts[lane]);
+            let amount = saturated(saturated(frequency_penalty * count as f32) + presence_penalty);
+            let penalised = if count > 0 { saturated(repeated - amount) } else { repeated };
+            if (count != 0) & logit.is_finite() { penalised } else { logit }
+        });
+    }
+}
+
+#[inline]
 pub(super) fn saturated(value: f32) -> f32 {
     value.clamp(f32::MIN, f32::MAX)
 }

@@ -21,6 +21,12 @@ impl MaxScore {
         distance(self.top, self.scale.score(logit))
     }
 
+    /// The same for a logit whose distance is under 256 units, from the scores' low words alone.
+    #[inline(always)]
+    pub fn near_distance(&self, logit: f32) -> u32 {
+        (self.top as u32).wrapping_sub(self.scale.score(logit) as u32)
+    }
+
     /// The lowest logit above −inf whose distance is at most `limit`. A loop can then compare
     /// floats, and need not score them.
     pub fn floor(&self, limit: u32) -> f32 {

@@ -2,6 +2,7 @@
 
 mod adjust;
 mod attention;
+mod cores;
 mod dequantise;
 mod filter;
 mod gumbel_max;
@@ -10,8 +11,10 @@ mod log_probs;
 mod markov;
 mod max_score;
 mod ranking;
+mod row;
 mod sample;
 mod top_k;
+mod top_p;
 mod verify;
 
 pub(crate) use attention::attention;

@@ -16,8 +16,14 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    #[inline]
     pub fn new<T: Element>(value: T, index: u32, smallest: bool) -> Self {
         Self { key: Reverse(T::TYPE.key(value.to_word(), smallest)), index }
+    }
+
+    /// The place just after this one.
+    pub fn next(self) -> Self {
+        Self { index: self.index + 1, ..self }
     }
 }
 
@@ -72,18 +78,18 @@ pub(super) fn best(entries: impl Iterator<Item = Entry>, k: usize) -> Vec<Entry>
 }
 
 /// Selection in linear time, with memory for 2k entries.
-struct Best {
+pub(super) struct Best {
     k: usize,
     held: Vec<Entry>,
-    first_dropped: Option<Entry>,
+    pub first_dropped: Option<Entry>,
 }
 
 impl Best {
-    fn new(k: usize) -> Self {
+    pub fn new(k: usize) -> Self {
         Self { k, held: Vec::new(), first_dropped: None }
     }
 
-    fn offer(&mut self, entry: Entry) {
+    pub fn offer(&mut self, entry: Entry) {
         if self.first_dropped.is_none_or(|dropped| entry < dropped) {
             self.held.push(entry);
             if self.held.len() > self.k.saturating_mul(2) {
@@ -99,7 +105,7 @@ impl Best {
         }
     }
 
-    fn finish(mut self) -> Vec<Entry> {
+    pub fn finish(mut self) -> Vec<Entry> {
         self.shrink();
         self.held
     }

@@ -2,17 +2,25 @@
 
 use std::borrow::Cow;
 
+use half::{f16, slice::HalfFloatSliceExt};
+
 use super::adjust::adjusted;
+use super::cores::fill_each;
 use super::filter::filter;
 use super::gumbel_max::gumbel_max;
 use super::log_probs::log_probs;
 use super::ranking::at_least;
+use super::row::{Row, has_nan};
 use crate::error::reserve;
 use crate::{Draw, Element, ElementType, LogProbs, Logits, Result, Sampling, Status};
 
 pub(crate) fn sample<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> Result<Vec<Draw>> {
     let mut draws = reserve("draws", requests.len())?;
-    draws.extend(requests.iter().enumerate().map(|(row, request)| draw(logits, row, request)));
+    draws.resize(requests.len(), Draw::empty(Status::OK));
+    fill_each(&mut draws, 1, logits.shape.columns, |row, own| {
+        own[0] = draw(logits, row, &requests[row]);
+        Ok(())
+    })?;
     Ok(draws)
 }
 
@@ -22,13 +30,14 @@ pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Samplin
     }
     let raw = as_f32(logits.row(row));
     let flag = |is_set, status| if is_set { status } else { Status::OK };
-    let status = flag(raw.iter().fold(false, |any, logit| any | logit.is_nan()), Status::HAD_NAN);
+    let status = flag(has_nan(&raw), Status::HAD_NAN);
     let adjusted = adjusted(&raw, logits.masks.of_row(row), request);
+    let row = Row::new(&adjusted);
 
-    let Some(kept) = filter(&adjusted, request) else {
+    let Some(kept) = filter(&row, request) else {
         return Draw::empty(status | Status::NOTHING_KEPT);
     };
-    let token = gumbel_max(&adjusted, &kept, request);
+    let token = gumbel_max(&row, &kept, request);
     let status = status
         | flag(request.is_stop_token(token), Status::STOPPED)
         | flag(request.length() + 1 == request.max_length(), Status::MAX_TOKENS);
@@ -58,6 +67,7 @@ pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Samplin
 fn as_f32<T: Element>(row: &[T]) -> Cow<'_, [f32]> {
     match T::TYPE {
         ElementType::F32 => bytemuck::cast_slice(row).into(),
+        ElementType::F16 => bytemuck::cast_slice::<_, f16>(row).to_f32_vec().into(),
         _ => row.iter().map(|&logit| logit.into()).collect(),
     }
 }

@@ -1,23 +1,29 @@
 //! Top-k and log-sum-exp.
 
+use super::cores::fill_each;
 use super::ranking::try_best_of_row;
-use crate::{Element, LogSumExp, Logits, NONE, Ranked, Result, TopK};
+use crate::{Element, LogSumExp, Logits, NONE, Ranked, Result, Shape, TopK};
 
 pub(crate) fn top_k<T: Element>(logits: &Logits<T>, options: &TopK) -> Result<Ranked<T>> {
-    let mut ranked = Ranked::<T>::with_room(logits.shape.rows, options)?;
-    for row in (0..logits.shape.rows).map(|row| logits.row(row)) {
-        let mut winners = try_best_of_row(row, options.k, options.smallest)?;
+    let Shape { rows, columns, .. } = logits.shape;
+    let mut ranked = Ranked::<T>::with_room(rows, options)?;
+    ranked.indices.resize(rows * options.k, NONE);
+    fill_each(&mut ranked.indices, options.k, columns, |row, indices| {
+        let mut winners = try_best_of_row(logits.row(row), options.k, options.smallest)?;
         if options.index_order {
             winners.sort_unstable_by_key(|entry| entry.index);
         } else {
             winners.sort_unstable();
         }
-        let end = ranked.indices.len() + options.k;
-        ranked.indices.extend(winners.iter().map(|entry| entry.index));
-        ranked.indices.resize(end, NONE);
-        if let Some(temperature) = options.log_sum_exp {
-            ranked.log_sum_exp.push(log_sum_exp(row.iter().map(|&x| x.into()), temperature));
-        }
+        indices.iter_mut().zip(winners).for_each(|(index, entry)| *index = entry.index);
+        Ok(())
+    })?;
+    if let Some(temperature) = options.log_sum_exp {
+        ranked.log_sum_exp.resize(rows, bytemuck::Zeroable::zeroed());
+        fill_each(&mut ranked.log_sum_exp, 1, columns, |row, own| {
+            own[0] = log_sum_exp(logits.row(row).iter().map(|&x| x.into()), temperature);
+            Ok(())
+        })?;
     }
     ranked.with_values(logits, options)
 }

@@ -22,7 +22,8 @@ impl Tenant {
     /// which this slot was seen to stop.
     pub fn replace(earlier: Option<&Self>, request: &Sampling) -> (Sampling, Self) {
         let is_written_back = |stopped: &&Progress| {
-            (stopped.position, &stopped.history) == (request.next_position(), &request.history)
+            (stopped.position, &stopped.history[..])
+                == (request.next_position(), &request.history[..])
                 && stopped.stopped_at.is_some_and(|token| request.is_stop_token(token))
                 && request.prompt_length != Some(request.length())
         };

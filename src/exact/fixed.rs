@@ -27,6 +27,7 @@ pub(crate) fn negative_log2(value: u32) -> u32 {
 }
 
 /// A float's magnitude as `mantissa × 2^(exponent − 150)`.
+#[inline]
 pub(crate) fn split(value: f32) -> (u32, i32) {
     let magnitude = value.to_bits() & 0x7FFF_FFFF;
     let exponent = (magnitude >> 23).max(1);

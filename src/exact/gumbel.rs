@@ -8,26 +8,33 @@ use super::fixed::{FRACTION_BITS, LOG_RATIO, negative_log2, polynomial, times_fr
 const ROTATIONS: [(u32, u32); 8] =
     [(10, 26), (11, 21), (13, 27), (23, 5), (6, 20), (17, 11), (25, 10), (18, 20)];
 
-#[inline]
+#[inline(always)]
 fn threefry(key: [u32; 4], counter: [u32; 4]) -> [u32; 4] {
-    let parity = key.iter().fold(0x1BD1_1BDA, |parity, word| parity ^ word);
-    let schedule = [key[0], key[1], key[2], key[3], parity];
+    let schedule =
+        [key[0], key[1], key[2], key[3], 0x1BD1_1BDA ^ key[0] ^ key[1] ^ key[2] ^ key[3]];
     let mut x = counter;
-    for round in 0..13 {
-        if round % 4 == 0 {
-            for (lane, word) in x.iter_mut().enumerate() {
-                *word = word.wrapping_add(schedule[(round / 4 + lane) % 5]);
-            }
-            x[3] = x[3].wrapping_add(round as u32 / 4);
-        }
-        let (first, second) = ROTATIONS[round % 8];
-        let (a, b) = if round % 2 == 0 { (1, 3) } else { (3, 1) };
-        x[0] = x[0].wrapping_add(x[a]);
-        x[a] = x[a].rotate_left(first) ^ x[0];
-        x[2] = x[2].wrapping_add(x[b]);
-        x[b] = x[b].rotate_left(second) ^ x[2];
+    // Written out, as a loop of calls vectorises only if it has no loop inside.
+    macro_rules! rounds {
+        ($($round:literal)*) => { $(mix(&mut x, &schedule, $round);)* };
     }
+    rounds!(0 1 2 3 4 5 6 7 8 9 10 11 12);
     x
+}
+
+#[inline(always)]
+fn mix(x: &mut [u32; 4], schedule: &[u32; 5], round: usize) {
+    if round.is_multiple_of(4) {
+        for lane in 0..4 {
+            x[lane] = x[lane].wrapping_add(schedule[(round / 4 + lane) % 5]);
+        }
+        x[3] = x[3].wrapping_add(round as u32 / 4);
+    }
+    let (first, second) = ROTATIONS[round % 8];
+    let (a, b) = if round.is_multiple_of(2) { (1, 3) } else { (3, 1) };
+    x[0] = x[0].wrapping_add(x[a]);
+    x[a] = x[a].rotate_left(first) ^ x[0];
+    x[2] = x[2].wrapping_add(x[b]);
+    x[b] = x[b].rotate_left(second) ^ x[2];
 }
 
 /// The random words of one draw.
@@ -42,9 +49,15 @@ impl Noise {
     /// For the eight tokens from `8 × octet`, the high halves of their words with 0, or the low.
     #[inline]
     pub fn halves(&self, octet: u32, which: u32) -> [u16; 8] {
-        let key = [self.seed as u32, (self.seed >> 32) as u32, self.stream, 0];
-        let words = threefry(key, [octet, self.position, 0, which]);
+        let words = self.pairs(octet, which);
         std::array::from_fn(|place| (words[place / 2] >> (place % 2 * 16)) as u16)
+    }
+
+    /// The same, two to a word.
+    #[inline(always)]
+    pub fn pairs(&self, octet: u32, which: u32) -> [u32; 4] {
+        let key = [self.seed as u32, (self.seed >> 32) as u32, self.stream, 0];
+        threefry(key, [octet, self.position, 0, which])
     }
 
     pub fn word(&self, token: u32) -> u32 {

@@ -10,18 +10,24 @@ pub(crate) const MASS_BITS: u32 = 40;
 pub(crate) const EXP2: [i32; 4] = [244, 2163, 12331, 50632];
 
 /// 2^(40 − distance), rounded down. Products are kept to 32 bits for speed: top-p weighs every token.
+#[inline]
 pub fn mass(distance: u32) -> u64 {
+    scaled_mass(mass_mantissa(distance), distance)
+}
+
+/// The part of a mass that takes only 32-bit arithmetic.
+#[inline]
+pub(crate) fn mass_mantissa(distance: u32) -> u32 {
     let fraction = distance & 0xFF_FFFF;
     let short = fraction >> 7;
     let arch = (short * (short ^ 0x1_FFFF) + 0xFFFF) >> 16;
     let depth = EXP2.iter().fold(0, |sum, &term| term as u32 - ((sum * short) >> 17));
-    let mantissa = (1 << FRACTION_BITS) - (fraction >> 1) - ((arch * depth) >> 12);
-    (u64::from(mantissa) << (MASS_BITS - FRACTION_BITS)) >> (distance >> FRACTION_BITS).min(63)
+    (1 << FRACTION_BITS) - (fraction >> 1) - ((arch * depth) >> 12)
 }
 
-/// No token further down than this weighs more than `mass`.
-pub(crate) fn distance_of_more_than(mass: u64) -> u32 {
-    (MASS_BITS + 1).saturating_sub(u64::BITS - mass.leading_zeros()) << FRACTION_BITS
+#[inline]
+pub(crate) fn scaled_mass(mantissa: u32, distance: u32) -> u64 {
+    (u64::from(mantissa) << (MASS_BITS - FRACTION_BITS)) >> (distance >> FRACTION_BITS).min(63)
 }
 
 /// Top-p as a 32-bit fraction, or `None` when it is off.
@@ -54,19 +60,12 @@ mod tests {
     #[test]
     fn mass_follows_exp2() {
         assert_eq!(mass(0), 1 << 40);
+        assert!((41 << 24..=u32::MAX).step_by(9973).all(|far| mass(far) == 0));
         assert_eq!(mass(u32::MAX), 0);
         for distance in (0..42 << 24).step_by(1009) {
             let exact = (40.0 - f64::from(distance) / 2f64.powi(24)).exp2();
             assert!((mass(distance) as f64 - exact).abs() <= 1.0 + exact * 2.5e-6, "{distance}");
             assert!(mass(distance) <= 1 << 40);
-        }
-    }
-
-    #[test]
-    fn nothing_past_a_distance_weighs_more() {
-        for bar in (0..=41).flat_map(|bits| [(1 << bits) - 1, 1 << bits]) {
-            let past = distance_of_more_than(bar) + 1;
-            assert!((past..past + (2 << 24)).step_by(9973).all(|far| mass(far) <= bar), "{bar}");
         }
     }
 

@@ -25,6 +25,7 @@ impl Scale {
     ///
     /// From about 2³² on, the logit's own bits are the high word: neighbouring floats are then
     /// further apart than noise or min-p can reach, so only their order matters.
+    #[inline]
     pub fn score(self, logit: f32) -> i64 {
         let (mantissa, exponent) = split(logit);
         let shift = self.shift as i32 - exponent;

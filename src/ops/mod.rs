@@ -3,6 +3,7 @@
 pub(crate) mod attention;
 pub(crate) mod draw;
 pub(crate) mod head;
+pub(crate) mod history;
 pub(crate) mod markov;
 pub(crate) mod masks;
 pub(crate) mod order;

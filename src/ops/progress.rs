@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::history::History;
 use crate::{Draw, NONE, Sampling, Status};
 
 /// How far a request has come. [`Sampling::resume`] goes on from it.
@@ -69,7 +70,7 @@ impl Sampling {
         let length = progress.dropped.saturating_add(progress.history.len());
         Self {
             position: Some(progress.position).filter(|&position| position != length as u32),
-            history: Arc::new(progress.history.clone()),
+            history: History::new(&progress.history),
             dropped: progress.dropped,
             given_length: length.saturating_sub(progress.generated),
             stopped_at: progress.stopped_at,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::history::{Counts, History};
 use super::seed::Seed;
 use crate::error::{Error, Result, at_most};
 use crate::{LogProbs, Order};
@@ -57,7 +58,7 @@ pub struct Sampling {
     pub(crate) max_tokens: usize,
     pub(crate) log_probs: Option<(LogProbs, usize)>,
     pub(crate) position: Option<u32>,
-    pub(crate) history: Arc<Vec<u32>>,
+    pub(crate) history: Arc<History>,
     /// How many tokens came before `history`, in a request that resumes a slot's.
     pub(crate) dropped: usize,
     /// The length of the history before it was advanced.
@@ -177,7 +178,7 @@ impl Sampling {
     /// a [`Progress`](crate::Progress), use [`resume`](Self::resume).
     #[must_use]
     pub fn history(self, history: &[u32]) -> Self {
-        let (given_length, history) = (history.len(), Arc::new(history.to_vec()));
+        let (given_length, history) = (history.len(), History::new(history));
         Self { history, given_length, dropped: 0, stopped_at: None, ..self }
     }
 
@@ -259,9 +260,11 @@ impl Sampling {
         at_most("history", seen, left, reason)
     }
 
-    /// The end of a valid request's history that the penalties see.
-    pub(crate) fn window(&self) -> &[u32] {
-        &self.history[self.history.len() - self.penalised_of(self.length())..]
+    /// What the penalties of a valid request see, if anything.
+    pub(crate) fn counts(&self) -> Option<Arc<Counts>> {
+        let prompt = self.prompt_length.unwrap_or(0).saturating_sub(self.dropped);
+        let window = self.penalised_of(self.length());
+        (window > 0).then(|| self.history.counts(window, prompt))
     }
 
     pub(crate) fn filter_temperature(&self) -> f32 {

@@ -43,7 +43,7 @@ impl Picker {
         devices().iter().find_map(|device| Self::on(device).ok()).unwrap_or_else(Self::cpu)
     }
 
-    /// The CPU reference.
+    /// The CPU reference. It shares a batch of millions of logits among the cores.
     pub fn cpu() -> Self {
         Self { device: DeviceInfo::cpu(), gpu: None }
     }
@@ -247,7 +247,7 @@ impl Picker {
         check_requests(&logits, requests)?;
         validate_drafts(logits.shape.rows, requests, drafts)?;
         let requests = &seeded(requests)?;
-        let Some(gpu) = &self.gpu else { return Ok(cpu::verify(&logits, requests, drafts)) };
+        let Some(gpu) = &self.gpu else { return cpu::verify(&logits, requests, drafts) };
         gpu.verify(&logits.raw(), requests, drafts).await
     }
 }
