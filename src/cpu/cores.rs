@@ -1,6 +1,6 @@
 //! Sharing a batch's rows among the cores.
 //!
-//! The threads last for one call. A pool would not survive a fork, which Python's engines rely on.
+//! The threads last for one call. Python's engines fork, and a pool would not survive that.
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread;

@@ -54,9 +54,10 @@ impl<'a> Row<'a> {
         let mut best = Best::new(k);
         for chunk in self.chunks_reaching(floor) {
             // A tie goes to the entry that was dropped, as its index is lower.
-            let bar = best.first_dropped.map_or(floor.next_down(), |dropped| self.logit(dropped));
-            if self.maxima[chunk as usize] > bar {
-                self.passing(chunk, |logit| logit > bar).for_each(|entry| best.offer(entry));
+            let dropped = best.first_dropped.map(|dropped| self.logit(dropped));
+            let may_enter = |logit: f32| dropped.map_or(logit >= floor, |bar| logit > bar);
+            if may_enter(self.maxima[chunk as usize]) {
+                self.passing(chunk, may_enter).for_each(|entry| best.offer(entry));
             }
         }
         best.finish()

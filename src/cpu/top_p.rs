@@ -54,8 +54,8 @@ impl TopP<'_> {
     pub fn in_row(&self) -> Option<Crossing> {
         let (mut bins, heavy) = ([0; BINS], self.max_score.floor(HEAVY));
         weigh_chunks(self, &mut bins, heavy, f32::NAN);
-        // The goal grows by less than the total does. A light token that ranked before the crossing
-        // would make this more than the crossing token's mass, and so more than the excess.
+        // The goal grows by no more than the total does. A light token that ranked before the
+        // crossing would make this more than the crossing token's mass, and so than the excess.
         let most_left = CHUNK as u64 * light_maxima_bound(self, heavy);
         self.in_bins(&bins).filter(|crossing| crossing.excess >= most_left).or_else(|| {
             weigh_chunks(self, &mut bins, f32::MIN, heavy);

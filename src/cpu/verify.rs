@@ -13,7 +13,8 @@ pub(crate) fn verify<T: Element>(
         drafts.iter().scan(0, |row, draft| Some(std::mem::replace(row, *row + draft.len() + 1)));
     let first_rows: Vec<_> = first_rows.collect();
     let mut verified = vec![Verified { accepted: 0, draws: Vec::new() }; requests.len()];
-    fill_each(&mut verified, 1, logits.shape.columns, |sequence, own| {
+    let rows_each = logits.shape.rows / requests.len().max(1);
+    fill_each(&mut verified, 1, rows_each * logits.shape.columns, |sequence, own| {
         let (mut request, first_row) = (requests[sequence].clone(), first_rows[sequence]);
         let mut draws = vec![draw(logits, first_row, &request)];
         for &token in drafts[sequence] {

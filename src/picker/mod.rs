@@ -43,7 +43,8 @@ impl Picker {
         devices().iter().find_map(|device| Self::on(device).ok()).unwrap_or_else(Self::cpu)
     }
 
-    /// The CPU reference. It shares a batch of millions of logits among the cores.
+    /// The CPU reference. Top-k, sampling and verification share the rows of a large batch among
+    /// the cores.
     pub fn cpu() -> Self {
         Self { device: DeviceInfo::cpu(), gpu: None }
     }

@@ -113,6 +113,10 @@ fn with_every_target_a_card_without_kernels_is_told_how_to_add_its_own() {
 
     let old = [("WAVEPICK_TEST_CARDS", "gfx1102"), ("WAVEPICK_TEST_VERSION", "60342134")];
     assert_says(run("argmax --backend hip", &old), 1, &[",gfx1102, or use ROCm 6.4 or later"]);
+}
+
+#[test]
+fn a_card_that_is_too_old_is_sent_to_vulkan() {
     let older = [("WAVEPICK_TEST_CARDS", "gfx803")];
     assert_says(run("argmax --backend hip", &older), 1, &["too old for HIP", "through Vulkan"]);
 }
