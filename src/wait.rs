@@ -3,9 +3,11 @@
 //! Each operation is written once, as a future. A driver's own ways to wait all block a thread, so
 //! under [`block_on`] the caller's thread waits, and under any other executor a new one does.
 
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::LazyLock;
 use std::task::{Context, Poll, Waker};
+
+pub(crate) type Task<'a, T> = Pin<Box<dyn Future<Output = crate::Result<T>> + Send + 'a>>;
 
 /// It is known by its address.
 static BLOCKING: LazyLock<Waker> = LazyLock::new(|| Waker::noop().clone());

@@ -63,6 +63,6 @@ impl<G: Gpu> Context<G> {
         range: G::Slice<'_>,
         count: usize,
     ) -> Result<Vec<T>> {
-        if count == 0 { Ok(Vec::new()) } else { self.driver.read(range, count).await }
+        if count == 0 { Ok(Vec::new()) } else { self.driver.read(G::locate(range), count).await }
     }
 }

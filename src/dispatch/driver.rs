@@ -6,6 +6,7 @@ use std::ops::{Range, RangeBounds};
 use bytemuck::Pod;
 
 use crate::kernel::{Kernel, Params, Role};
+use crate::wait::Task;
 use crate::{ElementType, Result};
 
 /// A GPU backend: `wgpu31::Wgpu`, `wgpu30::Wgpu` or `hip::Hip`.
@@ -39,12 +40,10 @@ pub trait Driver: Clone + Debug + Send + Sync + 'static {
     fn upload(&self, bytes: &[u8]) -> Result<Self::Buffer>;
     /// The range holds the bytes. They land before any later work.
     fn write(&self, to: Self::Slice<'_>, bytes: &[u8]) -> Result<()>;
-    /// So many values, which the range holds, and at least one.
-    fn read<T: Pod>(
-        &self,
-        from: Self::Slice<'_>,
-        count: usize,
-    ) -> impl Future<Output = Result<Vec<T>>> + Send;
+    /// So many values, which the range holds, and at least one. It is boxed, as Rust 1.88 cannot
+    /// prove that an `impl Future` of this trait is `Send`.
+    fn read<'a, T: Pod>(&'a self, from: Region<'a, Self::Buffer>, count: usize)
+    -> Task<'a, Vec<T>>;
 
     fn compile(&self, kernels: &[&Kernel], element: ElementType) -> Result<Vec<Self::Pipeline>>;
     fn bind(&self, passes: &[Pass<'_, Self>]) -> Result<Self::Bound>;

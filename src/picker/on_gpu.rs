@@ -1,12 +1,10 @@
 //! The operations on host memory, whichever GPU backend runs them.
 
 use std::fmt::Debug;
-use std::pin::Pin;
 
 use crate::logits::RawLogits;
+use crate::wait::Task;
 use crate::{AttentionInputs, Draw, Ranked, Result, Sampling, TopK, Verified, WeightShape};
-
-type Task<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 
 /// Every input has been validated.
 pub(super) trait OnGpu: Debug + Send + Sync {

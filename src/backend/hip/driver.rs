@@ -3,6 +3,8 @@
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
+use bytemuck::Pod;
+
 use super::api::on_device;
 use super::memory::pointer;
 use super::module::{Module, Pipeline};
@@ -12,7 +14,7 @@ use crate::dispatch::driver::{Driver, Pass, Region, Use};
 use crate::error::{at_most, reserve, zeros};
 use crate::kernel::hip::{Variant, WORDS_AT_ONCE, words_to_write};
 use crate::kernel::{Kernel, tuning::STREAM_THREADS};
-use crate::wait::wait_for;
+use crate::wait::{Task, wait_for};
 use crate::{ElementType, Result};
 
 /// A longer write would take too many launches, so it is a copy, which waits for the stream.
@@ -95,8 +97,27 @@ impl Driver for Hip {
         on_device(self.device, || stream.in_one_piece(|| chunks.try_for_each(launch)))
     }
 
-    async fn read<T: bytemuck::Pod>(&self, range: Self::Slice<'_>, count: usize) -> Result<Vec<T>> {
-        let Region { buffer, address: from, .. } = range.region();
+    fn read<'a, T: Pod>(&'a self, range: Region<'a, Buffer>, count: usize) -> Task<'a, Vec<T>> {
+        Box::pin(self.read_back(range, count))
+    }
+
+    /// The kernels were compiled with the crate.
+    fn compile(&self, kernels: &[&Kernel], element: ElementType) -> Result<Vec<Pipeline>> {
+        kernels.iter().map(|kernel| self.module.pipeline(Variant::new(kernel, element))).collect()
+    }
+
+    fn bind(&self, passes: &[Pass<'_, Self>]) -> Result<Bound> {
+        Ok(Bound::new(self.device, passes))
+    }
+
+    fn run(&self, work: &[Bound]) -> Result<()> {
+        work.iter().try_for_each(|bound| bound.record(self.stream))
+    }
+}
+
+impl Hip {
+    async fn read_back<T: Pod>(&self, range: Region<'_, Buffer>, count: usize) -> Result<Vec<T>> {
+        let Region { buffer, address: from, .. } = range;
         buffer.check_reach(self.device, "range")?;
         let mut bytes = zeros::<u8>("the read-back", count * size_of::<T>())?;
         // The waiter owns all that the copy touches, as this future may be dropped before it ends.
@@ -116,21 +137,6 @@ impl Driver for Hip {
         Ok(values)
     }
 
-    /// The kernels were compiled with the crate.
-    fn compile(&self, kernels: &[&Kernel], element: ElementType) -> Result<Vec<Pipeline>> {
-        kernels.iter().map(|kernel| self.module.pipeline(Variant::new(kernel, element))).collect()
-    }
-
-    fn bind(&self, passes: &[Pass<'_, Self>]) -> Result<Bound> {
-        Ok(Bound::new(self.device, passes))
-    }
-
-    fn run(&self, work: &[Bound]) -> Result<()> {
-        work.iter().try_for_each(|bound| bound.record(self.stream))
-    }
-}
-
-impl Hip {
     fn allocate(&self, bytes: u64) -> Result<Buffer> {
         at_most("buffer size", bytes, self.memory_bytes, "the device's memory")?;
         on_device(self.device, || self.stream.refuse_capture())?;

@@ -3,6 +3,8 @@
 use std::ops::RangeBounds;
 use std::sync::{Arc, OnceLock};
 
+use bytemuck::Pod;
+
 use super::bound::Bound;
 use super::errors::{guard, guard_allocation};
 use super::pipelines::{Pipeline, Pipelines};
@@ -11,6 +13,7 @@ use super::wgpu;
 use crate::dispatch::driver::{Driver, Pass, Region, Use};
 use crate::kernel::{Kernel, wgsl::Dialect};
 use crate::plan::Limits;
+use crate::wait::Task;
 use crate::{ElementType, Result};
 
 /// This backend, as a [`Gpu`](crate::dispatch::Gpu).
@@ -76,8 +79,12 @@ impl Driver for Wgpu {
         })
     }
 
-    async fn read<T: bytemuck::Pod>(&self, from: Self::Slice<'_>, count: usize) -> Result<Vec<T>> {
-        self.read_back(from, count).await
+    fn read<'a, T: Pod>(
+        &'a self,
+        from: Region<'a, Self::Buffer>,
+        count: usize,
+    ) -> Task<'a, Vec<T>> {
+        Box::pin(self.read_back(from, count))
     }
 
     fn compile(&self, kernels: &[&Kernel], element: ElementType) -> Result<Vec<Pipeline>> {

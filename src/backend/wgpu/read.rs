@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::errors::{check_not_lost, guard};
 use super::{Wgpu, poll, wgpu};
+use crate::dispatch::driver::Region;
 use crate::error::zeros;
 use crate::wait::{may_block, wait_for};
 use crate::{Error, Result};
@@ -29,13 +30,13 @@ impl Drop for Mapping<'_> {
 impl Wgpu {
     pub(super) async fn read_back<T: bytemuck::Pod>(
         &self,
-        range: wgpu::BufferSlice<'_>,
+        range: Region<'_, wgpu::Buffer>,
         count: usize,
     ) -> Result<Vec<T>> {
-        let (source, offset) = (range.buffer(), range.offset());
+        let Region { buffer: source, address: offset, size } = range;
         let bytes = ((count * size_of::<T>()) as u64).next_multiple_of(4);
         if !offset.is_multiple_of(4) || offset + bytes > source.size() {
-            let value = format!("bytes {offset} to {}", offset + range.size());
+            let value = format!("bytes {offset} to {}", offset + size);
             return Err(Error::invalid("range", value, "whole words of its buffer"));
         }
         let (buffer, start) = match source.usage().contains(wgpu::BufferUsages::MAP_READ) {

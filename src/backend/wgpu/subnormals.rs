@@ -85,6 +85,6 @@ impl Wgpu {
             pass.set_bind_group(0, &bind_group, &[]);
             pass.dispatch_workgroups(groups, 1, 1);
         })?;
-        block_on(self.read(words.slice(..), count))
+        block_on(self.read(Self::locate(words.slice(..)), count))
     }
 }
