@@ -30,6 +30,6 @@ fn the_quick_tier_of_the_other_operations_passes() {
 
 /// Compiling for the rest takes lavapipe minutes, so scripts/check-all runs those.
 #[test]
-fn the_quick_tier_passes_at_64_emulated_lanes_in_one_case_in_41() {
-    assert!(passed("--profile emulated-64 --share 1/41") > 40);
+fn the_quick_tier_passes_at_64_emulated_lanes_in_every_thirteenth_case() {
+    assert!(passed("--profile emulated-64 --share 1/13") > 100);
 }
