@@ -5,6 +5,7 @@ pub(crate) mod devices;
 pub(crate) mod head;
 pub(crate) mod markov;
 mod on_gpu;
+mod router;
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
@@ -12,12 +13,14 @@ use std::sync::Arc;
 use self::checks::{check_for_sampling, check_for_top_k, check_requests, seeded};
 use self::devices::{devices, unavailable};
 use self::on_gpu::OnGpu;
+use self::router::{Kind, Router};
+use crate::logits::RawLogits;
 use crate::ops::{top_k::unless_none, verify::validate_drafts};
-use crate::wait::block_on;
+use crate::wait::{Task, block_on};
 use crate::{AttentionInputs, Verified, cpu};
 use crate::{Backend, DeviceInfo, Draw, Element, Logits, Ranked, Result, Sampling, TopK};
 
-/// Runs the operations on logits in host memory, on one device. Threads may share it.
+/// Runs the operations on logits in host memory. Threads may share it.
 ///
 /// On a GPU each call copies its logits there, which takes longer than the operation. An engine
 /// whose logits are already on the device uses the `wgpu31`, `wgpu30` or `hip` module instead.
@@ -26,6 +29,8 @@ pub struct Picker {
     device: DeviceInfo,
     /// `None` on the CPU.
     gpu: Option<Arc<dyn OnGpu>>,
+    /// Only where it is free to use the CPU too.
+    router: Option<Arc<Router>>,
 }
 
 // A trait object hides these. A panic leaves nothing half changed, as each call has its own buffers.
@@ -39,14 +44,19 @@ impl RefUnwindSafe for markov::Markov {}
 impl Picker {
     /// Opens the first of [`devices`](crate::devices) that will open: the best GPU, or else the CPU.
     /// [`device`](Self::device) says which.
+    ///
+    /// Top-k, sampling and verification pick the same tokens anywhere, so each call runs where it is
+    /// faster. That is the CPU, until the times of calls like it show that the GPU would repay its
+    /// copy and its compile. [`open`](Self::open) and [`on`](Self::on) use their device alone.
     pub fn auto() -> Self {
-        devices().iter().find_map(|device| Self::on(device).ok()).unwrap_or_else(Self::cpu)
+        let opened = devices().iter().find_map(|device| Self::on(device).ok());
+        Self { router: Some(Arc::default()), ..opened.unwrap_or_else(Self::cpu) }
     }
 
     /// The CPU reference. Top-k, sampling and verification share the rows of a large batch among
     /// the cores.
     pub fn cpu() -> Self {
-        Self { device: DeviceInfo::cpu(), gpu: None }
+        Self { device: DeviceInfo::cpu(), gpu: None, router: None }
     }
 
     /// Opens a backend's best device that will open, which may be a software driver. It never takes
@@ -62,10 +72,10 @@ impl Picker {
 
     /// Opens one of [`devices`](crate::devices).
     pub fn on(device: &DeviceInfo) -> Result<Self> {
-        Ok(Self { device: device.clone(), gpu: devices::open(device)? })
+        Ok(Self { device: device.clone(), gpu: devices::open(device)?, router: None })
     }
 
-    /// The device that it runs on.
+    /// The device that it opened.
     pub fn device(&self) -> &DeviceInfo {
         &self.device
     }
@@ -199,8 +209,12 @@ impl Picker {
     ) -> Result<Ranked<T>> {
         let logits = logits.into();
         check_for_top_k(&logits, options)?;
-        let Some(gpu) = &self.gpu else { return cpu::top_k(&logits, options) };
-        gpu.top_k(&logits.raw(), options).await?.with_values(&logits, options)
+        let (logits, raw) = (&logits, &logits.raw());
+        let on_cpu = || cpu::top_k(logits, options);
+        self.route(Kind::top_k(options), raw, on_cpu, |gpu| {
+            Box::pin(async { gpu.top_k(raw, options).await?.with_values(logits, options) })
+        })
+        .await
     }
 
     /// [`argmax`](Self::argmax), without blocking while a GPU works. The CPU works when polled.
@@ -232,9 +246,9 @@ impl Picker {
     ) -> Result<Vec<Draw>> {
         let (logits, requests) = (logits.into(), requests.as_ref());
         check_for_sampling(&logits, requests)?;
-        let requests = &seeded(requests)?;
-        let Some(gpu) = &self.gpu else { return cpu::sample(&logits, requests) };
-        gpu.sample(&logits.raw(), requests).await
+        let (requests, raw) = (&seeded(requests)?, &logits.raw());
+        let (kind, on_cpu) = (Kind::sample(requests, false), || cpu::sample(&logits, requests));
+        self.route(kind, raw, on_cpu, |gpu| gpu.sample(raw, requests)).await
     }
 
     /// [`verify`](Self::verify), without blocking while a GPU works. The CPU works when polled.
@@ -247,8 +261,23 @@ impl Picker {
         let (logits, requests) = (logits.into(), requests.as_ref());
         check_requests(&logits, requests)?;
         validate_drafts(logits.shape.rows, requests, drafts)?;
-        let requests = &seeded(requests)?;
-        let Some(gpu) = &self.gpu else { return cpu::verify(&logits, requests, drafts) };
-        gpu.verify(&logits.raw(), requests, drafts).await
+        let (requests, raw) = (&seeded(requests)?, &logits.raw());
+        let (kind, on_cpu) =
+            (Kind::sample(requests, true), || cpu::verify(&logits, requests, drafts));
+        self.route(kind, raw, on_cpu, |gpu| gpu.verify(raw, requests, drafts)).await
+    }
+
+    async fn route<'a, T>(
+        &'a self,
+        kind: Kind,
+        logits: &RawLogits<'_>,
+        on_cpu: impl FnOnce() -> Result<T>,
+        on_gpu: impl FnOnce(&'a dyn OnGpu) -> Task<'a, T>,
+    ) -> Result<T> {
+        let Some(gpu) = self.gpu.as_deref() else { return on_cpu() };
+        let Some(router) = &self.router else { return on_gpu(gpu).await };
+        let RawLogits { element, shape, .. } = logits;
+        let bytes = shape.rows.saturating_mul(shape.columns).saturating_mul(element.bytes());
+        router.run(kind, bytes, on_cpu, || on_gpu(gpu)).await
     }
 }
