@@ -8,6 +8,7 @@
 #include "top_k/quad.hip"
 #include "top_k/wave.hip"
 #include "top_k/chunk_max.hip"
+#include "top_k/nominate.hip"
 #include "top_k/select.hip"
 #include "top_k/radix_clear.hip"
 #include "top_k/radix_histogram.hip"
@@ -18,14 +19,9 @@
 #include "top_k/sort_merge.hip"
 #include "top_k/write_values.hip"
 #include "sample/penalties.hip"
-#include "sample/chunk_max.hip"
+#include "sample/survey.hip"
 #include "sample/mass_histogram.hip"
-#include "sample/cutoff.hip"
-#include "sample/gumbel_max.hip"
-#include "sample/select.hip"
-#include "sample/finalize.hip"
-#include "sample/log_probs_reduce.hip"
-#include "sample/log_probs_select.hip"
+#include "sample/draw.hip"
 #include "sample/verify.hip"
 #include "head/matvec.hip"
 #include "draft/markov_pick.hip"
@@ -54,6 +50,7 @@ KERNEL(wavepick_top_k_wave_4, 256, top_k_wave<4>)
 KERNEL(wavepick_top_k_chunk_max_1, 256, top_k_chunk_max<1>)
 KERNEL(wavepick_top_k_chunk_max_2, 256, top_k_chunk_max<2>)
 KERNEL(wavepick_top_k_chunk_max_4, 256, top_k_chunk_max<4>)
+KERNEL(wavepick_top_k_nominate, 256, top_k_nominate)
 KERNEL(wavepick_top_k_select_0, 1024, top_k_select<0>)
 KERNEL(wavepick_top_k_select_0_4_0, 1024, top_k_select<0, 4, 0>)
 KERNEL(wavepick_top_k_select_0_4_1, 1024, top_k_select<0, 4, 1>)
@@ -67,27 +64,13 @@ KERNEL(wavepick_top_k_sort_blocks, 256, top_k_sort_blocks)
 KERNEL(wavepick_top_k_sort_merge, 256, top_k_sort_merge)
 KERNEL(wavepick_top_k_write_values, 256, top_k_write_values)
 KERNEL(wavepick_sample_penalties, 256, sample_penalties)
-KERNEL(wavepick_sample_chunk_max_1_0_0, 256, sample_chunk_max<1, 0, 0>)
-KERNEL(wavepick_sample_chunk_max_1_0_1, 256, sample_chunk_max<1, 0, 1>)
-KERNEL(wavepick_sample_chunk_max_1_1_0, 256, sample_chunk_max<1, 1, 0>)
-KERNEL(wavepick_sample_chunk_max_1_1_1, 256, sample_chunk_max<1, 1, 1>)
-KERNEL(wavepick_sample_chunk_max_2_0_0, 256, sample_chunk_max<2, 0, 0>)
-KERNEL(wavepick_sample_chunk_max_2_0_1, 256, sample_chunk_max<2, 0, 1>)
-KERNEL(wavepick_sample_chunk_max_4_0_0, 256, sample_chunk_max<4, 0, 0>)
-KERNEL(wavepick_sample_chunk_max_4_0_1, 256, sample_chunk_max<4, 0, 1>)
+KERNEL(wavepick_sample_survey_1_0, 256, sample_survey<1, 0>)
+KERNEL(wavepick_sample_survey_1_1, 256, sample_survey<1, 1>)
+KERNEL(wavepick_sample_survey_2_0, 256, sample_survey<2, 0>)
+KERNEL(wavepick_sample_survey_4_0, 256, sample_survey<4, 0>)
 KERNEL(wavepick_sample_mass_histogram, 256, sample_mass_histogram)
-KERNEL(wavepick_sample_cutoff_0, 256, sample_cutoff<0>)
-KERNEL(wavepick_sample_cutoff_1, 256, sample_cutoff<1>)
-KERNEL(wavepick_sample_gumbel_max_1, 256, sample_gumbel_max<1>)
-KERNEL(wavepick_sample_gumbel_max_2, 256, sample_gumbel_max<2>)
-KERNEL(wavepick_sample_gumbel_max_4, 256, sample_gumbel_max<4>)
-KERNEL(wavepick_sample_select_0, 256, sample_select<0>)
-KERNEL(wavepick_sample_select_1, 256, sample_select<1>)
-KERNEL(wavepick_sample_finalize, 256, sample_finalize)
-KERNEL(wavepick_sample_log_probs_reduce_1, 256, sample_log_probs_reduce<1>)
-KERNEL(wavepick_sample_log_probs_reduce_2, 256, sample_log_probs_reduce<2>)
-KERNEL(wavepick_sample_log_probs_reduce_4, 256, sample_log_probs_reduce<4>)
-KERNEL(wavepick_sample_log_probs_select, 256, sample_log_probs_select)
+KERNEL(wavepick_sample_draw_0, 256, sample_draw<0>)
+KERNEL(wavepick_sample_draw_1, 256, sample_draw<1>)
 KERNEL(wavepick_sample_verify, 256, sample_verify)
 KERNEL(wavepick_head_matvec_4_8_1, 128, head_matvec<4, 8, 1>)
 KERNEL(wavepick_head_matvec_4_8_2, 128, head_matvec<4, 8, 2>)

@@ -14,7 +14,7 @@ template <u32 OCTETS> DEVICE void top_k_log_sum_exp_reduce(const Arguments& args
     for (u32 tile = group_x(); tile == 0 || is_in_row<OCTETS>(group, tile, row);
         tile += grid_stride(args)) {
         Keys<OCTETS> keys = row.load(tile_octets<OCTETS>(group, tile));
-        ExpSum total = tile_exp_sum(group, asked_scale(args), keys, [](u32, u32) { return true; });
+        ExpSum total = tile_exp_sum(group, asked_scale(args), keys);
         if (group.thread == 0 && args.constants.one_tile) {
             write_log_sum_exp(args, row, total);
         } else if (group.thread == 0) {

@@ -2,6 +2,7 @@
 //
 // They never grow past their capacity: see `select/workgroup_select`.
 
+#include "../lib/select/nominees.h"
 #include "../lib/select/output.h"
 #include "../lib/select/rank.h"
 
@@ -16,11 +17,16 @@ DEVICE void top_k_select(const Arguments& args) {
     }
     if (k == 0) return;
 
-    WorkgroupSelect select = {args, group, row, k, args.constants.rank_by_counting};
+    WorkgroupSelect select = {args, group, row, k, args.constants.any_order};
     const Candidates& list = select.list;
     auto write = [&](u32 entry, u32 slot) { write_entry(args, row, slot, list.columns[entry]); };
     MinMax ends = {KEY_PADDING};
-    u32 count = select.fill<CHUNKED, true, SPAN, ONE_ROUND>(ends);
+    u32 count = 0;
+    if (CHUNKED && args.constants.nominees != 0) {
+        if (Nominees nominees = {args, row}; nominees.are_listed())
+            count = nominees.collect(group, list, ends);
+    }
+    if (count == 0) count = select.fill<CHUNKED, SPAN, ONE_ROUND>(ends);
     if (args.constants.rank_by_counting) return rank_candidates(select, count, ends, write);
     if (count > k) select.trim(ends.across(group), count);
     barrier();

@@ -1,10 +1,11 @@
-// Adds a tile's tokens to the row's histogram: counts and masses by distance below the best logit.
-// Bins are clamped to BINS, which is THREADS, and `sample/chunk_max` has cleared them.
+// Where every row needs its exact cutoff, a tile's tokens are added to the row's histogram here, as
+// one workgroup is slow to weigh a long row: counts and masses by distance below the best logit.
+//
+// Bins are clamped to BINS, which is THREADS, and `sample/survey` has cleared them.
 
 #import load/tile
 #import softmax/mass_histogram
 #import sample/partials
-#import sample/request
 
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
@@ -12,14 +13,14 @@ fn main(invocation: Invocation) {
     let row = open_row(invocation.group.y);
     start_workgroup();
     let request = open_request(row);
-    if (!(route_of(request) == ROUTE_CUTOFF && needs_histogram(row, request.filters))) {
+    if (!((refusal_of(request) == 0u) & may_search(request))) {
         return;
     }
     let tile = invocation.group.x;
     var raw = fetch_octet(row, tile_octet(tile, 0u));
     var top = KEY_PADDING;
     for (var other = thread; other < tile_count(row); other += THREADS) {
-        top = max(top, scratch_word(4u * partial_at(row, other)));
+        top = max(top, scratch_word(summary_at(row, other)));
     }
     clear_bin(thread);
     top = workgroup_max(top);
@@ -32,7 +33,9 @@ fn main(invocation: Invocation) {
         if (step + 1u < OCTETS) {
             raw = fetch_octet(row, tile_octet(tile, step + 1u));
         }
-        bin_octet(row, request.filters, best, keys);
+#unroll i 8
+        bin_key(row, request.filters, best, keys[i / 4u][i % 4u]);
+#endunroll
     }
     workgroupBarrier();
 

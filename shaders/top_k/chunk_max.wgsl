@@ -13,6 +13,9 @@ fn main(invocation: Invocation) {
         return;
     }
     for (var tile = invocation.group.x; tile < tile_count(row); tile += grid_stride()) {
-        write_chunk_maxima(row, tile, load_tile(row, tile));
+        let keys = load_tile(row, tile);
+#unroll step OCTETS
+        write_chunk_maximum(row, tile_octet(tile, step), keys[step]);
+#endunroll
     }
 }

@@ -9,13 +9,56 @@
 #else
 #import select/workgroup_select
 
-// Keeps exactly the best k, in column order, once all have been read.
-fn trim_candidates(row: Row, count: u32, k: u32) {
-    let own = load_own_candidates(row, thread * ITEMS_PER_THREAD, 1u, count);
+#if NOMINEES
+#import select/nominees
+#endif
+
+// This thread's candidates, and how many there are in all.
+fn own_candidates(row: Row, k: u32, count: ptr<function, u32>) -> OwnCandidates {
+#if NOMINEES
+    if (has_nominees(row)) {
+        *count = collect_nominees(row);
+    }
+    if (*count != 0u) {
+        var own = OwnCandidates();
+#unroll i ITEMS_PER_THREAD
+        let entry = i * THREADS + thread;
+        own.keys[i] = select(KEY_PADDING, candidate_keys[entry], entry < *count);
+        own.columns[i] = candidate_columns[entry];
+#endunroll
+        return own;
+    }
+#endif
+    *count = find_candidates(open_input(row), k, ANY_ORDER == 1u);
+    return load_own_candidates(row, thread * ITEMS_PER_THREAD, 1u, *count);
+}
+
+// Out of column order, the ties that lose are found by selecting among their columns.
+fn drop_later_ties(row: Row, own: OwnCandidates, threshold: Threshold) -> Items {
+    var inverted = Items();
+#unroll i ITEMS_PER_THREAD
+    inverted[i] = select(0u, ~own.columns[i], own.keys[i] == threshold.key);
+#endunroll
+    let columns = key_range(0u - row.length, NONE, 0u, 0u);
+    let last = radix_select(columns, inverted, ITEMS_PER_THREAD, threshold.ties, threshold.ties).key;
+    var keys = own.keys;
+#unroll i ITEMS_PER_THREAD
+    keys[i] = select(keys[i], KEY_PADDING, inverted[i] - 1u < last);
+#endunroll
+    return keys;
+}
+
+// Keeps exactly the best k, in the candidates' order, once all have been read.
+fn trim_candidates(row: Row, k: u32) {
+    var count = 0u;
+    var own = own_candidates(row, k, &count);
     var threshold = Threshold(KEY_PADDING, 0u);
     if (count > k) {
         let range = range_of_items(own.keys, ITEMS_PER_THREAD, KEY_PADDING);
         threshold = radix_select(range, own.keys, ITEMS_PER_THREAD, k, k);
+    }
+    if ((ANY_ORDER == 1u) & (threshold.ties != 0u)) {
+        own.keys = drop_later_ties(row, own, threshold);
     }
     var flags = Flags(0u);
 #unroll i ITEMS_PER_THREAD
@@ -54,7 +97,7 @@ fn main(invocation: Invocation) {
     rank_best(open_input(row), k);
 #else
     atomicStore(&bins[thread], 0u);
-    trim_candidates(row, find_candidates(open_input(row), k, false), k);
+    trim_candidates(row, k);
 #endif
 #if RANK_BY_SORTING
     sort_candidates(k);

@@ -12,7 +12,7 @@ pub(crate) fn top_k<T: Element>(logits: &Logits<T>, options: &TopK) -> Result<Ra
         let mut winners = try_best_of_row(logits.row(row), options.k, options.smallest)?;
         if options.index_order {
             winners.sort_unstable_by_key(|entry| entry.index);
-        } else {
+        } else if options.is_ranked() {
             winners.sort_unstable();
         }
         indices.iter_mut().zip(winners).for_each(|(index, entry)| *index = entry.index);

@@ -48,6 +48,12 @@ constants! {
         DIRECT_VALUES,
         /// The strided maxima that a thread keeps to guess a threshold from.
         BUCKETS,
+        /// The most nominees of a row, if its tiles list any.
+        NOMINEES,
+        /// The quads of each kind of the chunks' records that a thread has in flight.
+        RECORD_SPAN,
+        /// The most chunks that the sampler lists. A short row has no more.
+        LISTED_CHUNKS,
         /// The threads of a logical warp, which share four sums.
         WARP_LANES,
         /// Half of those.
@@ -84,18 +90,20 @@ constants! {
         CHUNKED,
         /// A threshold may be guessed from a sample of the row.
         SAMPLES,
-        /// Top-k's winners are ranked by counting those ahead.
+        /// Top-k's candidates need not be in column order.
+        ANY_ORDER,
+        /// Its winners are ranked by counting those ahead.
         RANK_BY_COUNTING,
-        /// Or by a bitonic sort. With neither they stay in column order.
+        /// Or by a bitonic sort. With neither they stay in the candidates' order.
         RANK_BY_SORTING,
         /// No promise rules out the sampler's filters.
         HAS_FILTERS,
-        /// Nor a filter that keeps over `SMALL_K` tokens, and so needs a search for its cutoff.
-        HAS_CUTOFF,
-        /// The sampler spreads a row over tiles.
+        /// The sampler's survey is a dispatch of its own, which spreads a row over tiles.
         LONG_ROWS,
-        /// `sample/select` runs Gumbel-max over a short row itself.
-        GUMBEL_MAX_HERE,
+        /// Every row's kept tokens are counted, so it needs its exact cutoff.
+        COUNTS_KEPT,
+        /// `sample/mass_histogram` has weighed the rows for that.
+        HAS_HISTOGRAM,
         /// This kernel applies bias and penalties, so it cannot find them in scratch.
         ADJUSTS_HERE,
         /// Rows may reach their slots through a map.
@@ -121,8 +129,8 @@ pub(super) fn shared() -> Vec<(String, u32)> {
     use crate::ops::{attention::MAX_RING_COUNT, verify::MAX_DRAFT};
     use crate::{NONE, Status};
 
-    let sizes = named![NONE COUNTING_MAX CROWDED_BIN SPLITTERS SMALL_K SAMPLED_WINNERS
-        SHORTEST_SAMPLED_ROW LARGEST_TILE MOST_STREAM_GROUPS MAX_DRAFT MAX_RING_COUNT];
+    let sizes = named![NONE COUNTING_MAX CROWDED_BIN SPLITTERS SMALL_K LISTED_TOKENS
+        SPARE_NOMINEES SAMPLED_WINNERS SHORTEST_SAMPLED_ROW MOST_STREAM_GROUPS MAX_DRAFT MAX_RING_COUNT];
     let statuses = Status::NAMES
         .map(|(status, name)| (format!("STATUS_{}", name.to_uppercase()), status.bits()));
     sizes.into_iter().chain(statuses).chain(super::slot::constants()).collect()

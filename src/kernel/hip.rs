@@ -19,11 +19,13 @@ pub(super) const CONSTANTS: &[Constant] = &[
     SAMPLES,
     ONE_TILE,
     SMALLEST,
+    NOMINEES,
+    ANY_ORDER,
     RANK_BY_COUNTING,
     RANK_BY_SORTING,
     HAS_FILTERS,
-    HAS_CUTOFF,
-    LONG_ROWS,
+    COUNTS_KEPT,
+    HAS_HISTOGRAM,
     ADJUSTED,
     LOG_PROBS,
     STRIPES,
@@ -47,9 +49,7 @@ impl Variant {
     pub fn new(kernel: &Kernel, element: ElementType) -> Self {
         let suffix: String = template_arguments(kernel).map(|value| format!("_{value}")).collect();
         let lds_bytes = match kernel.id {
-            LogProbsSelect | Cutoff | SampleSelect | TopKSelect | SortBlocks => {
-                8 * kernel.value(CAPACITY)
-            }
+            TopKSelect | SortBlocks => 8 * kernel.value(CAPACITY),
             HeadMatvec | MarkovScore => 16 * kernel.value(STAGED),
             _ => 0,
         };

@@ -21,7 +21,7 @@ pub(crate) const LARGER_TILES_FROM: [u64; 2] = [1 << 20, 1 << 22];
 pub(crate) const LARGE_BATCH: usize = 512;
 /// In a smaller batch, a thread that selects reads about so many octets.
 pub(crate) const SMALL_BATCH_OCTETS: u32 = 3;
-/// A reduction takes a row up to this long as one tile.
+/// A reduction or the sampler takes a row up to this long in one workgroup.
 pub(crate) const SHORT_ROW: u32 = LARGEST_TILE;
 /// One workgroup selects from a row up to this long without chunk maxima.
 pub(crate) const LONGEST_DIRECT_ROW: u32 = 2 * SHORT_ROW;
@@ -33,15 +33,20 @@ pub(crate) const SHORTEST_SAMPLED_ROW: u32 = 2 * LONGEST_DIRECT_ROW;
 pub(crate) const SAMPLED_WINNERS: u32 = 128;
 /// Below this k, that would be over a quarter of the row.
 pub(crate) const LEAST_SAMPLED_K: u32 = 4 * SAMPLED_WINNERS;
+/// Up to so many values in a batch and this k, tiles nominate winners. In a larger batch, that would
+/// slow a pass that is bound by memory.
+pub(crate) const MOST_VALUES_TO_NOMINATE: u64 = 1 << 23;
+pub(crate) const LARGEST_NOMINATED_K: u32 = 1024;
+/// A tile has room for twice its share of the winners, and at least so many more.
+pub(crate) const SPARE_NOMINEES: u32 = 24;
+/// The largest workgroup that selects among nominees, which are too few to keep more threads busy.
+pub(crate) const MOST_NOMINEE_THREADS: u32 = 512;
 /// No device's workgroup memory holds the candidates for a larger k.
 pub(crate) const LARGEST_WORKGROUP_K: u32 = 4096;
 /// Past this, one workgroup is too slow even for a row's maxima.
 pub(crate) const LONGEST_FOR_CHUNKS: u32 = 1 << 23;
 /// The most strided maxima that a thread keeps to guess a threshold from: an octet's worth.
 pub(crate) const MOST_BUCKETS: u32 = 8;
-/// The octets of chunk maxima, and of values, that a thread has in flight in the search for a
-/// cutoff.
-pub(crate) const CUTOFF_SPANS: [u32; 2] = [4, 2];
 /// Up to so many candidates are ranked by comparing every pair.
 pub(crate) const COUNTING_MAX: u32 = 64;
 /// More are ranked within bins of keys, unless one holds more than this.
@@ -56,6 +61,14 @@ pub(crate) const SORT_BLOCK: u32 = 1024;
 pub(crate) const MOST_TOP_K_THREADS: u32 = 1024;
 /// The sampler's workgroups have a thread for each kept token, and for each bin of mass.
 pub(crate) const SAMPLER_THREADS: u32 = SMALL_K;
+/// The most tokens that the sampler lists, to rank them or to bin them again.
+pub(crate) const LISTED_TOKENS: u32 = SMALL_K + SMALL_K / 2;
+/// The most chunks that it lists, and the most in 16 KiB of workgroup memory. Past that it reads the
+/// whole row.
+pub(crate) const MOST_LISTED_CHUNKS: u32 = 3072;
+pub(crate) const FEWEST_LISTED_CHUNKS: u32 = 1024;
+/// The quads of records that a thread has in flight: a row of 163,840 takes one round.
+pub(crate) const RECORD_QUADS: u32 = 5;
 
 /// Up to this length and this k, four threads can hold a tournament in a row.
 pub(crate) const LONGEST_QUAD_ROW: usize = 512;
@@ -63,10 +76,6 @@ pub(crate) const QUAD_K: usize = 16;
 /// Its k rounds wait on each other, so it pays only with so many rows for each, and for two
 /// at least.
 pub(crate) const QUAD_ROWS_PER_WINNER: usize = 768;
-
-/// On RDNA, the most octets that a thread reads in each of several rounds, under a mask or
-/// penalties. With more, RADV spills scalar registers.
-pub(crate) const ADJUSTED_VALUE_SPAN: u32 = 2;
 
 /// Up to this k, one native wave selects from a row that fits its registers.
 pub(crate) const WAVE_K: u32 = 64;

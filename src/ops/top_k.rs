@@ -23,6 +23,7 @@ pub struct TopK {
     pub(crate) k: usize,
     pub(crate) smallest: bool,
     pub(crate) index_order: bool,
+    pub(crate) any_order: bool,
     pub(crate) values: bool,
     pub(crate) log_sum_exp: Option<f32>,
 }
@@ -30,7 +31,14 @@ pub struct TopK {
 impl TopK {
     /// Asks for `k` entries a row, up to 2²⁵. A shorter row is filled up with [`NONE`].
     pub const fn new(k: usize) -> Self {
-        Self { k, smallest: false, index_order: false, values: false, log_sum_exp: None }
+        Self {
+            k,
+            smallest: false,
+            index_order: false,
+            any_order: false,
+            values: false,
+            log_sum_exp: None,
+        }
     }
 
     setters! {
@@ -38,6 +46,9 @@ impl TopK {
         pub const fn smallest(smallest: bool);
         /// Returns the entries by ascending index instead of by rank, which saves a sort.
         pub const fn index_order(index_order: bool);
+        /// Returns the same entries in whatever order is fastest, which may differ from call to call.
+        /// Spare slots still come last. It gives way to [`index_order`](Self::index_order).
+        pub const fn any_order(any_order: bool);
         /// Also returns each entry's value, bit for bit.
         pub const fn values(values: bool);
     }
@@ -46,6 +57,11 @@ impl TopK {
     #[must_use]
     pub const fn log_sum_exp(self, temperature: f32) -> Self {
         Self { log_sum_exp: Some(temperature), ..self }
+    }
+
+    /// Whether the entries must come best first.
+    pub(crate) fn is_ranked(&self) -> bool {
+        !self.index_order && !self.any_order
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

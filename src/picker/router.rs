@@ -28,7 +28,7 @@ pub(super) enum Kind {
 
 impl Kind {
     pub fn top_k(options: &TopK) -> Self {
-        let (is_ranked, sums) = (!options.index_order, options.log_sum_exp.is_some());
+        let (is_ranked, sums) = (options.is_ranked(), options.log_sum_exp.is_some());
         Self::TopK { k_bits: options.k.checked_ilog2(), is_ranked, sums }
     }
 

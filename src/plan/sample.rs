@@ -1,8 +1,10 @@
 //! The sampler's stages: those that the options ask for, less those that a promise rules out.
 
-use super::selection::Selection;
 use super::tiling::Tiling;
-use super::tuning::{CHUNK, SMALL_K};
+use super::tuning::{
+    CHUNK, FEWEST_LISTED_CHUNKS, LONGEST_DIRECT_ROW, MOST_LISTED_CHUNKS, RECORD_QUADS,
+    SAMPLER_THREADS, SHORT_ROW, SMALL_K,
+};
 use super::{Capabilities, Grid, Plan, Step};
 use crate::kernel::{Constant::*, Kernel, KernelId::*};
 use crate::ops::sample::Promise;
@@ -12,9 +14,14 @@ use crate::{SamplerOptions, Sampling, Shape};
 pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilities) -> Plan {
     let mut plan = Plan::default();
     let tiling = Tiling::for_sampler(largest, options.bias_and_penalties);
-    draw(&mut plan, largest, tiling, options, device);
-    if let Some(most_best) = options.log_probs {
-        log_probs(&mut plan, largest, tiling, most_best as u32);
+    if largest.columns as u32 > SHORT_ROW {
+        survey_and_draw(&mut plan, largest, tiling, options, device);
+    } else {
+        plan.steps.push(draw(1, SHORT_ROW / CHUNK));
+    }
+    for step in &mut plan.steps {
+        step.kernel.set(HAS_FILTERS, options.promise != Promise::NoFilters);
+        step.kernel.set(COUNTS_KEPT, options.count_kept);
     }
     if options.bias_and_penalties {
         adjust(&mut plan, largest, tiling, options);
@@ -35,78 +42,45 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
     plan
 }
 
-fn draw(
+fn draw(record_span: u32, listed_chunks: u32) -> Step {
+    let kernel = Kernel::new(Draw, SAMPLER_THREADS).with(RECORD_SPAN, record_span);
+    kernel.with(LISTED_CHUNKS, listed_chunks).on(Grid::Fixed(1))
+}
+
+fn survey_and_draw(
     plan: &mut Plan,
     largest: &Shape,
     tiling: Tiling,
     options: &SamplerOptions,
     device: &Capabilities,
 ) {
-    let most_kept = largest.columns.min(promised_top_k(options) as usize) as u32;
     let has_filters = options.promise != Promise::NoFilters;
-    let has_cutoff = has_filters && most_kept > SMALL_K;
-    let has_gumbel_max = has_cutoff || !has_filters;
-    let stage = |kernel: Kernel| kernel.with(HAS_FILTERS, has_filters).with(HAS_CUTOFF, has_cutoff);
-
-    let mut selection = Selection::for_sampler(largest, most_kept);
-    if options.masks || options.bias_and_penalties {
-        selection = selection.adjusted(device);
+    let searches = options.count_kept && has_filters && promised_top_k(options) > SMALL_K;
+    let has_histogram = searches && largest.columns as u32 > LONGEST_DIRECT_ROW;
+    let has_room = device.workgroup_bytes >= 32 << 10;
+    plan.steps.push(tiling.kernel(Survey).on(tiling.grid()));
+    if has_histogram {
+        plan.steps.push(tiling.kernel(MassHistogram).on(tiling.grid()));
+        plan.scratch.bins = 3 * SAMPLER_THREADS;
     }
-    let cutoff = Selection::for_cutoff(largest);
-    if !selection.chunks {
-        if has_cutoff {
-            let find = stage(cutoff.kernel(Cutoff)).with(LONG_ROWS, false);
-            plan.steps.push(find.on(Grid::Fixed(1)));
-            plan.scratch.partials = 4;
-        }
-        let select = stage(selection.kernel(SampleSelect)).with(LONG_ROWS, false);
-        let select = select.with(GUMBEL_MAX_HERE, has_gumbel_max).with(OCTETS, 1_u32);
-        plan.steps.push(select.on(Grid::Fixed(1)));
-        return;
+    plan.steps
+        .push(draw(RECORD_QUADS, if has_room { MOST_LISTED_CHUNKS } else { FEWEST_LISTED_CHUNKS }));
+    for Step { kernel, .. } in &mut plan.steps {
+        kernel.set(LONG_ROWS, true);
+        kernel.set(TILE_VALUES, tiling.values());
+        kernel.set(HAS_HISTOGRAM, has_histogram);
     }
-
-    let stage = |kernel: Kernel| stage(kernel).with(LONG_ROWS, true);
-    let each_tile = |id| stage(tiling.kernel(id)).on(tiling.grid());
-    let one_workgroup = |selection: Selection, id| {
-        stage(selection.kernel(id)).with(TILE_VALUES, tiling.values()).on(Grid::Fixed(1))
-    };
-    plan.scratch.partials = 4 * (1 + tiling.count(largest));
-    if has_filters {
-        plan.steps.push(each_tile(SampleChunkMax));
-        plan.scratch.candidates = tiling.count(largest) * tiling.values() / CHUNK;
-    }
-    if has_cutoff {
-        plan.steps.push(each_tile(MassHistogram));
-        plan.steps.push(one_workgroup(cutoff, Cutoff));
-        plan.scratch.bins = 3 * cutoff.threads;
-        // The maxima, and the second best keys.
-        plan.scratch.candidates =
-            2 * Tiling::LARGEST.count(largest) * Tiling::LARGEST.values() / CHUNK;
-    }
-    if has_gumbel_max {
-        plan.steps.push(each_tile(GumbelMax));
-    }
-    plan.steps.push(match has_filters {
-        true => one_workgroup(selection, SampleSelect),
-        false => stage(tiling.finisher(Finalize, largest, device)).on(Grid::Fixed(1)),
-    });
+    // Maxima, bounds and masses, and for log-probabilities the raw maxima.
+    let records = 3 + u32::from(options.log_probs.is_some());
+    plan.scratch.partials = 8 * tiling.count(largest);
+    plan.scratch.candidates = records * tiling.count(largest) * tiling.values() / CHUNK;
 }
 
-/// Log-probabilities read the row again, after the draw.
-fn log_probs(plan: &mut Plan, largest: &Shape, tiling: Tiling, most_best: u32) {
-    let select = Selection::for_log_probs(largest, most_best).kernel(LogProbsSelect);
-    plan.steps.push(tiling.kernel(LogProbsReduce).on(tiling.grid()));
-    plan.steps.push(select.with(TILE_VALUES, tiling.values()).on(Grid::Fixed(1)));
-    plan.scratch.partials = 4 * (1 + tiling.count(largest));
-    plan.scratch.candidates =
-        plan.scratch.candidates.max(tiling.count(largest) * tiling.values() / CHUNK);
-}
-
-/// Bias and penalties come first. The first pass over a long row does them itself, unless they
-/// need the drafts, for which it has no binding to spare.
+/// Bias and penalties come first. A long row's survey does them itself, unless they need the drafts,
+/// for which it has no binding to spare.
 fn adjust(plan: &mut Plan, largest: &Shape, tiling: Tiling, options: &SamplerOptions) {
     let first = &mut plan.steps[0];
-    if first.kernel.id == SampleChunkMax && !options.verify {
+    if first.kernel.id == Survey && !options.verify {
         first.kernel.set(ADJUSTS_HERE, true);
     } else {
         let kernel = tiling.kernel(Penalties);

@@ -2,11 +2,11 @@
 
 use super::Capabilities;
 use super::tuning::{
-    ADJUSTED_VALUE_SPAN, CHUNK, COLUMNS_PER_WINNER, COUNTING_MAX, CUTOFF_SPANS, LARGE_BATCH,
-    LARGEST_WORKGROUP_K, LEAST_SAMPLED_K, LONGEST_DIRECT_ROW, LONGEST_FOR_CHUNKS, LONGEST_QUAD_ROW,
-    MAX_OCTETS, MOST_BUCKETS, MOST_NATIVE_CANDIDATES, MOST_TOP_K_THREADS, NATIVE_VALUE_SPAN,
-    QUAD_K, QUAD_ROWS_PER_WINNER, SAMPLER_THREADS, SHORTEST_SAMPLED_ROW, SMALL_BATCH_OCTETS,
-    SMALL_K, STREAM_THREADS, WAVE_K,
+    CHUNK, COLUMNS_PER_WINNER, COUNTING_MAX, LARGE_BATCH, LARGEST_NOMINATED_K, LARGEST_WORKGROUP_K,
+    LEAST_SAMPLED_K, LONGEST_DIRECT_ROW, LONGEST_FOR_CHUNKS, LONGEST_QUAD_ROW, MAX_OCTETS,
+    MOST_BUCKETS, MOST_NATIVE_CANDIDATES, MOST_NOMINEE_THREADS, MOST_TOP_K_THREADS,
+    MOST_VALUES_TO_NOMINATE, NATIVE_VALUE_SPAN, QUAD_K, QUAD_ROWS_PER_WINNER, SHORTEST_SAMPLED_ROW,
+    SMALL_BATCH_OCTETS, SMALL_K, STREAM_THREADS, WAVE_K,
 };
 use crate::kernel::{Constant::*, Kernel, KernelId};
 use crate::{Shape, TopK};
@@ -45,12 +45,14 @@ pub(crate) struct Selection {
     pub chunks: bool,
     /// Whether it may guess from a sample of the row.
     samples: bool,
+    /// The most that its row's tiles may nominate for it, or 0.
+    pub nominees: u32,
 }
 
 impl Selection {
     /// For top-k, or `None` when k or the row is too large for one workgroup.
-    pub fn for_top_k(shape: &Shape, k: u32, device: &Capabilities) -> Option<Self> {
-        let columns = shape.columns as u32;
+    pub fn for_top_k(shape: &Shape, options: &TopK, device: &Capabilities) -> Option<Self> {
+        let (columns, k) = (shape.columns as u32, options.k as u32);
         if columns > LONGEST_FOR_CHUNKS || k > LARGEST_WORKGROUP_K {
             return None;
         }
@@ -72,6 +74,11 @@ impl Selection {
             .max(for_ranking * winners.clamp(COUNTING_MAX, SMALL_K))
             .next_power_of_two()
             .clamp(device.smallest_workgroup(), largest_workgroup(device));
+        let nominates = chunks
+            && !options.index_order
+            && (SMALL_K + 1..=LARGEST_NOMINATED_K).contains(&k)
+            && shape.rows as u64 * u64::from(columns) <= MOST_VALUES_TO_NOMINATE;
+        let threads = if nominates { threads.min(MOST_NOMINEE_THREADS) } else { threads };
 
         // Twice k leaves room for a guessed threshold. Chunks give more when winners crowd
         // together.
@@ -85,38 +92,8 @@ impl Selection {
             true => wanted.min(MOST_NATIVE_CANDIDATES),
             false => [wanted, needed].into_iter().find(fits)?,
         };
-        Some(Self::new(threads, capacity, columns, k, chunks))
-    }
-
-    /// For the sampler's draw, whose rows keep at most `most_kept` tokens.
-    pub fn for_sampler(shape: &Shape, most_kept: u32) -> Self {
-        let chunks = shape.columns as u32 > LONGEST_DIRECT_ROW;
-        let selection = Self::in_sampler(shape, most_kept.min(SMALL_K), chunks);
-        // With no promise, a k that needs a longer span is rare, and its code is slow to compile.
-        let value_span = if chunks && most_kept > SMALL_K { 1 } else { selection.value_span };
-        Self { value_span, ..selection }
-    }
-
-    /// The same, for logits that have a mask, bias or penalties.
-    pub fn adjusted(self, device: &Capabilities) -> Self {
-        let most = if device.is_rdna && !self.one_round { ADJUSTED_VALUE_SPAN } else { MAX_OCTETS };
-        Self { value_span: self.value_span.min(most), ..self }
-    }
-
-    /// For finding a row's cutoff.
-    pub fn for_cutoff(shape: &Shape) -> Self {
-        let selection = Self::for_sampler(shape, 1);
-        let [chunk_span, value_span] = CUTOFF_SPANS;
-        Self { chunk_span, value_span, one_round: false, buckets: 1, ..selection }
-    }
-
-    /// For the best tokens that come with log-probabilities. Their sum's pass writes chunk maxima.
-    pub fn for_log_probs(shape: &Shape, most_best: u32) -> Self {
-        Self::in_sampler(shape, most_best.max(1), true)
-    }
-
-    fn in_sampler(shape: &Shape, k: u32, chunks: bool) -> Self {
-        Self::new(SAMPLER_THREADS, 2 * SAMPLER_THREADS, shape.columns as u32, k, chunks)
+        let nominees = if nominates { 8 * threads } else { 0 };
+        Some(Self { nominees, ..Self::new(threads, capacity, columns, k, chunks) })
     }
 
     fn new(threads: u32, capacity: u32, columns: u32, k: u32, chunks: bool) -> Self {
@@ -133,7 +110,17 @@ impl Selection {
         let buckets = if samples { MOST_BUCKETS } else { (per_winner * k).div_ceil(busy_threads) };
         let buckets = buckets.next_power_of_two().min(MOST_BUCKETS);
         let one_round = !chunks && columns <= (8 * value_span * threads).min(LONGEST_DIRECT_ROW);
-        Self { threads, capacity, chunk_span, value_span, one_round, buckets, chunks, samples }
+        Self {
+            threads,
+            capacity,
+            chunk_span,
+            value_span,
+            one_round,
+            buckets,
+            chunks,
+            samples,
+            nominees: 0,
+        }
     }
 
     /// A row up to this long needs no chunk maxima.

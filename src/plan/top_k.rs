@@ -2,7 +2,7 @@
 
 use super::selection::{Selection, octets_in_quad, octets_in_wave};
 use super::tiling::Tiling;
-use super::tuning::{CHUNK, MAX_OCTETS, SMALL_K, SORT_BLOCK, STREAM_THREADS};
+use super::tuning::{CHUNK, MAX_OCTETS, SMALL_K, SORT_BLOCK, SPARE_NOMINEES, STREAM_THREADS};
 use super::{Capabilities, Grid, Plan, Step};
 use crate::kernel::{Constant::*, Kernel, KernelId, KernelId::*};
 use crate::{ElementType, Shape, TopK};
@@ -24,10 +24,10 @@ pub(crate) fn plan(
     } else if k > 1 {
         if let Some(octets) = octets_in_wave(largest, k, device) {
             let kernel = Kernel::new(TopKWave, STREAM_THREADS).with(OCTETS, octets);
-            let kernel = kernel.with(RANK_BY_COUNTING, !options.index_order);
+            let kernel = kernel.with(RANK_BY_COUNTING, options.is_ranked());
             let grid = Grid::Stripes { stripes: 1, rows: STREAM_THREADS / device.max_lanes };
             plan.steps.push(kernel.on(grid));
-        } else if let Some(selection) = Selection::for_top_k(largest, k, device) {
+        } else if let Some(selection) = Selection::for_top_k(largest, options, device) {
             workgroup_select(&mut plan, selection, largest, options);
         } else {
             // Native kernels make every key from an f32.
@@ -57,17 +57,32 @@ fn reduce(plan: &mut Plan, ids: [KernelId; 2], shape: &Shape, device: &Capabilit
 }
 
 fn workgroup_select(plan: &mut Plan, selection: Selection, shape: &Shape, options: &TopK) {
+    let mut select = selection.kernel(TopKSelect);
     if selection.chunks {
-        let tiling = Tiling::spread(shape);
-        let maxima = tiling.kernel(TopKChunkMax).with(DIRECT_VALUES, selection.direct_values());
+        let (id, tiling) = match selection.nominees {
+            0 => (TopKChunkMax, Tiling::spread(shape)),
+            _ => (TopKNominate, Tiling::LARGEST),
+        };
+        let mut maxima = tiling.kernel(id).with(DIRECT_VALUES, selection.direct_values());
+        let tiles = tiling.count(shape);
+        plan.scratch.candidates = tiles * tiling.values() / CHUNK;
+        if selection.nominees > 0 {
+            for kernel in [&mut maxima, &mut select] {
+                kernel.set(NOMINEES, selection.nominees);
+                kernel.set(TILE_VALUES, tiling.values());
+            }
+            // A tile's share and its room are both rounded up, however short the row.
+            let most = 2 * (2 * (options.k as u32 + tiles) + SPARE_NOMINEES * tiles);
+            (plan.scratch.partials, plan.scratch.bins) = (tiles, 2 * most.min(selection.nominees));
+        }
         plan.steps.push(maxima.on(Grid::SharedTiles(tiling.values())));
-        plan.scratch.candidates = tiling.count(shape) * tiling.values() / CHUNK;
     }
+    // Counting is quicker than trimming to exactly k, so it serves any order too.
     let small = options.k.min(shape.columns) as u32 <= SMALL_K;
-    let select = selection
-        .kernel(TopKSelect)
+    let select = select
+        .with(ANY_ORDER, !options.index_order)
         .with(RANK_BY_COUNTING, !options.index_order && small)
-        .with(RANK_BY_SORTING, !options.index_order && !small);
+        .with(RANK_BY_SORTING, options.is_ranked() && !small);
     plan.steps.push(select.on(Grid::Fixed(1)));
 }
 
@@ -79,7 +94,7 @@ fn device_select(plan: &mut Plan, keys: ElementType, shape: &Shape, options: &To
     let rounds = keys.bytes() as u32;
     let winners = options.k.min(shape.columns) as u32;
     let blocks = winners.div_ceil(SORT_BLOCK).max(1);
-    let merges = if options.index_order { 0 } else { blocks.next_power_of_two().ilog2() };
+    let merges = if options.is_ranked() { blocks.next_power_of_two().ilog2() } else { 0 };
     // Each merge moves the winners, and the last must leave them in the output.
     let before_merge = |round: u32, step: Step| Step {
         round,
@@ -93,7 +108,7 @@ fn device_select(plan: &mut Plan, keys: ElementType, shape: &Shape, options: &To
     steps.push(kernel(RadixCount).on(tiles));
     steps.push(kernel(RadixScan).on(Grid::Fixed(1)));
     steps.push(before_merge(0, kernel(RadixScatter).on(tiles)));
-    if !options.index_order {
+    if options.is_ranked() {
         steps.push(before_merge(0, kernel(SortBlocks).on(Grid::Fixed(blocks))));
         let merge = kernel(SortMerge).on(Grid::Fixed(blocks));
         steps.extend((0..merges).map(|round| before_merge(round, merge.clone())));

@@ -28,6 +28,7 @@ fn fuzz(case: impl Fn(&mut Pool) -> bool) {
 
 fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool, by_index: bool) {
     let options = TopK::new(k).values(has_extras).smallest(has_extras).index_order(by_index);
+    let options = options.any_order(has_extras && k > 256);
     let options = if has_extras { options.log_sum_exp(0.5) } else { options };
     let top_k = RIG.context.prepare_top_k(element, largest, &options).unwrap();
     fuzz(|pool| {
@@ -80,6 +81,11 @@ fn top_k_of_many_short_rows() {
 #[test]
 fn top_k_of_long_rows() {
     fuzz_top_k(ElementType::F32, Shape::new(3, 20_000), 50, false, false);
+}
+
+#[test]
+fn top_k_of_nominees_in_any_order() {
+    fuzz_top_k(ElementType::F16, Shape::new(2, 30_000), 300, true, false);
 }
 
 #[test]

@@ -47,6 +47,16 @@ template <u32 OCTETS> struct Keys {
             UNROLL(i, 8) octet[step][i] = change(octet[step][i]);
     }
 
+    // Of the first octet. Indexing would move the keys out of their registers.
+    DEVICE u32 at(u32 place) const {
+        u32 key = octet[0][0];
+        UNROLL(i, 7) {
+            u32 other = opaque_vector(octet[0][i + 1]);
+            key = place == i + 1 ? other : key;
+        }
+        return key;
+    }
+
     DEVICE u32 max_of(u32 step) const {
         u32 top = KEY_PADDING;
         UNROLL(i, 8) top = greater(top, octet[step][i]);

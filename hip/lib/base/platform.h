@@ -63,8 +63,18 @@ DEVICE u32 leading_zeros(u32 word) { return __clz(word); }
 DEVICE u32 lowest_bit(u32 nonzero) { return __ffs(nonzero) - 1; }
 DEVICE u32 bits_of(float value) { return __float_as_uint(value); }
 DEVICE float float_of(u32 bits) { return __uint_as_float(bits); }
-DEVICE float rough_exp2(float value) { return exp2f(value); }
-DEVICE float rough_log2(float value) { return __log2f(value); }
+DEVICE float float_max(float a, float b) { return fmaxf(a, b); }
+
+// As on AMD, these two spend nothing on subnormals.
+DEVICE float rough_exp2(float value) {
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+}
+
+DEVICE float rough_log2(float value) {
+    asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+}
 
 DEVICE u32 widen_f16(u32 bits) {
     float wide;
@@ -118,6 +128,7 @@ DEVICE u32 leading_zeros(u32 word) { return word == 0 ? 32 : __builtin_clz(word)
 DEVICE u32 lowest_bit(u32 nonzero) { return __builtin_ctz(nonzero); }
 DEVICE u32 bits_of(float value) { return __builtin_bit_cast(u32, value); }
 DEVICE float float_of(u32 bits) { return __builtin_bit_cast(float, bits); }
+DEVICE float float_max(float a, float b) { return __builtin_fmaxf(a, b); }
 // These two are good to about one unit in the last place, for normal floats.
 DEVICE float rough_exp2(float value) { return __builtin_amdgcn_exp2f(value); }
 DEVICE float rough_log2(float value) { return __builtin_amdgcn_logf(value); }
@@ -152,7 +163,7 @@ DEVICE u32 opaque_scalar(u32 scalar) {
     return scalar;
 }
 
-DEVICE u32 opaque_vector(u32 value) {
+template <class Word> DEVICE Word opaque_vector(Word value) {
     asm volatile("" : "+v"(value));
     return value;
 }
@@ -167,7 +178,7 @@ template <class Args> DEVICE const Args& reload(const Args&) {
 template <class Args> DEVICE const Args& reload(const Args& args) { return args; }
 DEVICE u32 uniform(u32 value) { return value; }
 DEVICE u32 opaque_scalar(u32 scalar) { return scalar; }
-DEVICE u32 opaque_vector(u32 value) { return value; }
+template <class Word> DEVICE Word opaque_vector(Word value) { return value; }
 #endif
 
 template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }

@@ -1,15 +1,11 @@
-// How the best draw becomes the row's result, and in a chained step the slot's next token.
+// How a token becomes the row's result, and in a chained step the slot's next token.
 //
 // A slot is written only by the one row that uses it, once every launch has drawn from it.
 #pragma once
 
-#include "best_draw.h"
+#include "../workgroup/reduce_scan.h"
+#include "request.h"
 #include "results.h"
-
-DEVICE void refuse_row(const Request& request, u32 status) {
-    u32 token = status & STATUS_STOPPED ? request.header[SLOT_STOPPED] - 1 : NONE;
-    if (thread_index() == 0) write_draw(request.args, request.batch_row, {token, status}, 0);
-}
 
 // Verification appends a whole sequence at once, in a later launch.
 DEVICE bool chains_here(const Arguments& args) { return args.params.chains && !verifies(args); }
@@ -42,21 +38,24 @@ DEVICE u32 search_lists(Workgroup& group, const Request& request, u32 token) {
     return group.bitwise_or(found);
 }
 
-// Merges every thread's draw into the row's result.
-DEVICE void finalize_row(Workgroup& group, const Request& request, Draw own) {
-    Draw draw = group.max(own);
-    u32 kept = draw.count % SAW_NAN;
-    Result drawn = {~draw.inverted_token};
-    bool is_last = request.history_length() + 1 == request.header[SLOT_MAX_LENGTH];
-    drawn.status = search_lists(group, request, drawn.token)
-        | (is_last && drawn.token != NONE ? STATUS_MAX_TOKENS : 0)
-        | (draw.count >= SAW_NAN ? STATUS_HAD_NAN : 0) | (kept == 0 ? STATUS_NOTHING_KEPT : 0);
-    if (u32 refusal = drawn.status & (STATUS_BAD_SETTINGS | STATUS_BAD_MAP)) {
-        return refuse_row(request, refusal);
+// Writes the row's result, and returns whether that is a new token. It is NONE for a refused row.
+DEVICE bool finalize_row(
+    Workgroup& group, const Request& request, u32 refusal, u32 token, u32 kept, bool saw_nan) {
+    Result drawn = {token};
+    if (refusal == 0) {
+        bool is_last = request.history_length() + 1 == request.header[SLOT_MAX_LENGTH];
+        drawn.status = search_lists(group, request, token) | (saw_nan ? STATUS_HAD_NAN : 0)
+            | (token == NONE  ? STATUS_NOTHING_KEPT
+                    : is_last ? STATUS_MAX_TOKENS
+                              : 0);
+        refusal = drawn.status & (STATUS_BAD_SETTINGS | STATUS_BAD_MAP);
     }
-    if (group.thread != 0) return;
-    write_draw(
-        request.args, request.batch_row, drawn, request.is_greedy() ? lesser(kept, 1u) : kept);
-    if (chains_here(request.args) && drawn.is_new())
-        request.slot.append(drawn.token, drawn.stops());
+    // A slot that has stopped gives the token that it stopped at.
+    if (refusal != 0)
+        drawn = {refusal & STATUS_STOPPED ? request.header[SLOT_STOPPED] - 1 : NONE, refusal};
+    if (group.thread == 0) {
+        write_draw(request.args, request.batch_row, drawn, refusal == 0 ? kept : 0);
+        if (chains_here(request.args) && drawn.is_new()) request.slot.append(token, drawn.stops());
+    }
+    return drawn.is_new();
 }

@@ -1,97 +1,75 @@
-// Gumbel-max over the kept tokens of one tile.
+// One workgroup runs Gumbel-max over the tokens that a cutoff keeps.
 //
-// An exact score is dear, so floats first bound every kept token from above, by its logit and the
-// high half of its word. A token contends only if that bound reaches a lower bound on another's
-// score. The bounds are relative to the tile's best logit, so those that matter are under 64 in
-// size, and their rounding errors are far below MARGIN. Floats never pick the winner.
+// An exact score is dear, so only the tokens whose level may reach a bar get one, and only the
+// chunks whose records allow that are read. A winner that reaches the bar beats all the rest.
+// Otherwise the bar goes down, at last to nothing. The bounds are those of `select/chunk_list`.
 #pragma once
 
-#include "../load/tile.h"
+#include "../select/chunk_list.h"
+#include "../softmax/float_scale.h"
 #include "best_draw.h"
+#include "noise_bounds.h"
 
-// Logits as floats, in a range where nothing overflows and no subnormal matters.
-struct FloatScale {
-    static constexpr float MARGIN = 0x1p-8f;
-    static constexpr float HOPELESS = -0x1p60f;
+// The first bar lies this far below the best rough level, and a later one that far below the last.
+// Each unit halves the chance of another round, and doubles the tokens to score.
+constexpr float FIRST_LEEWAY = 2.0f, LATER_LEEWAY = 4.0f;
+// A bar starts under 18 above the best score, whose own level is at most 6 below it.
+constexpr u32 MOST_BARS = 8;
 
-    bool is_usable = false;
-    float scale = 0.0f;
-    u32 magnitude_limit = 0;
-
-    DEVICE explicit FloatScale(const Request& request) {
-        // The scale is about 2^exponent. The unsigned test admits −60 to 60.
-        u32 exponent = 159 - request.scale().shift;
-        if (exponent + 60 > 120 || request.is_greedy()) return;
-        is_usable = true;
-        scale = float_of((127 + exponent) << 23 | (request.scale().mantissa >> 8 & 0x7FFFFF));
-        // A logit past the limit is beyond noise: it leads alone, or is hopeless.
-        magnitude_limit = (127 + 40 - exponent) << 23;
-    }
-
-    DEVICE float logit(u32 key) const {
-        return float_of(key_sign(key) | lesser(key_magnitude(key), magnitude_limit));
-    }
+struct Race {
+    u32 token;
+    // A little under the winner's.
+    float level;
 };
 
-// Noise is a constant minus log2(−ln(1 − u)), and u ≤ −ln(1 − u) ≤ u / (1 − u).
-DEVICE float noise_at_most(float high_half) { return -rough_log2(high_half + 0x1p-17f); }
-
-DEVICE float noise_at_least(float high_half) {
-    return rough_log2(greater(65535.0f - high_half, 1.0f)) - rough_log2(high_half + 1.0f) - 16.0f;
+// This thread's best draw.
+template <class Surveyed>
+DEVICE Draw draw_contenders(
+    const Surveyed& surveyed, const Request& request, u32 top, Cutoff cutoff, float bar) {
+    surveyed.records.for_rounds([&](u32 first) {
+        auto bounds = surveyed.records.load_round(BOUNDS, first);
+        auto maxima = surveyed.records.load_round(MAXIMA, first);
+        surveyed.list(first, surveyed.flag_records([&](u32 record) {
+            return (bounds[record] >= ordered_bits(bar)) & (maxima[record] >= cutoff.key);
+        }));
+    });
+    Draw best = 0;
+    surveyed.for_octets(surveyed.group.finish_claims(), [&](u32 octet, const Keys<1>& keys) {
+        Quad high = request.noise().halves(octet, 0), low = request.noise().halves(octet, 1);
+        u32 bits = 0;
+        UNROLL(i, 8) {
+            u32 half = Noise::half_of(high, 7 - i);
+            float level = rough_level(
+                float_scale(request.scale()), clamped_logit(keys.octet[0][7 - i]), half);
+            bits = opaque_vector(2 * bits + (level + level_doubt(half == 0) >= bar));
+        }
+        KEEP_ROLLED
+        for (bits &= cutoff.kept_bits(keys, octet); bits != 0; bits &= bits - 1) {
+            u32 bit = lowest_bit(bits),
+                word = Noise::half_of(high, bit) << 16 | Noise::half_of(low, bit);
+            best = greater(
+                best, draw_token({request.scale(), top}, keys.at(bit), 8 * octet + bit, word));
+        }
+    });
+    return best;
 }
 
-// This thread's draw in the tile.
-template <u32 OCTETS>
-DEVICE Draw draw_from_tile(Workgroup& group, const Request& request, u32 tile, Cutoff cutoff) {
-    Octets<OCTETS> places = tile_octets<OCTETS>(group, tile);
-    Keys<OCTETS> keys = request.row.load(places);
-    Draw draw = {};
-    UNROLL(step, OCTETS) {
-        u32 worst = KEY_MAX, kept = 8;
-        UNROLL(i, 8) worst = lesser(worst, keys.octet[step][i]);
-        if (worst <= cutoff.key) {
-            UNROLL(i, 8) {
-                bool is_kept = cutoff.keeps(keys.octet[step][i], 8 * places.octet[step] + i);
-                if (keys.octet[step][i] == KEY_NAN) draw.count |= SAW_NAN;
-                keys.octet[step][i] = is_kept ? keys.octet[step][i] : KEY_PADDING;
-                kept -= !is_kept;
-            }
-        }
-        draw.count += kept;
+// `first_bar` affects only the time. The cutoff keeps the best token.
+template <class Surveyed>
+DEVICE Race race(
+    const Surveyed& surveyed, const Request& request, u32 top, Cutoff cutoff, float first_bar) {
+    constexpr float NO_BAR = -0x1p126f;
+    if (request.scale().is_beyond_noise(key_magnitude(top))) cutoff = cutoff.within({top, NONE});
+    float top_score = clamped_logit(top) * float_scale(request.scale());
+    // Levels that matter are within 64 of that, and the margin is far above their rounding errors.
+    float margin = 0x1p-8f + float_max(top_score, -top_score) * 0x1p-19f;
+    float bar = floats_serve(request.scale(), top) ? first_bar - 2.0f * margin : NO_BAR;
+    KEEP_ROLLED
+    for (u32 bars = 1;; bars++) {
+        Draw best = surveyed.group.max(draw_contenders(surveyed, request, top, cutoff, bar));
+        float lead = float(greater(u32(best >> 32), OUT_OF_REACH) - OUT_OF_REACH) * 0x1p-24f;
+        float level = top_score + (lead - LEVEL_OFFSET - margin);
+        if (uniform(bar <= level)) return {~u32(best), level};
+        bar = bars >= MOST_BARS ? NO_BAR : float_max(level, bar - (LATER_LEEWAY + margin));
     }
-    u32 top = group.max(keys.max());
-    if (top == KEY_PADDING) return draw;
-
-    FloatScale floats(request);
-    float top_logit = floats.logit(top);
-    bool only_top = request.is_greedy() || request.scale().is_beyond_noise(key_magnitude(top));
-    u32 lowest_key = only_top ? top : KEY_NAN;
-    float bounds[OCTETS][8];
-    float best_bound = FloatScale::HOPELESS, best_half = 0.0f;
-    UNROLL(step, OCTETS) {
-        Quad halves = request.noise().halves(places.octet[step], 0);
-        UNROLL(i, 8) {
-            u32 key = keys.octet[step][i];
-            float high_half = Noise::half_of(halves, i);
-            float bound = (floats.logit(key) - top_logit) * floats.scale + noise_at_most(high_half);
-            bounds[step][i] = key >= lowest_key ? bound : FloatScale::HOPELESS;
-            best_half = bounds[step][i] > best_bound ? high_half : best_half;
-            best_bound = greater(best_bound, bounds[step][i]);
-        }
-    }
-
-    // Moved above zero, floats order as their bits do. The top token's score is above −64.
-    float assured = best_bound - noise_at_most(best_half) + noise_at_least(best_half);
-    float lead = float_of(group.max(bits_of(greater(assured + 128.0f, 1.0f))));
-    float bar = floats.is_usable ? lead - (128.0f + FloatScale::MARGIN) : -128.0f;
-    if (best_bound < bar) return draw;
-    u32 contenders = 0;
-    UNROLL(step, OCTETS)
-        UNROLL(i, 8) contenders |= u32(bounds[step][i] >= bar) << (8 * step + i);
-    for (; contenders != 0; contenders &= contenders - 1) {
-        u32 bit = lowest_bit(contenders);
-        u32 token = 8 * (places.octet[0] + bit / 8 * group.threads) + bit % 8;
-        draw.merge(draw_token(request, request.row.key(token), token));
-    }
-    return draw;
 }

@@ -1,30 +1,26 @@
-// What the sampler's launches leave for later ones. A row's scratch begins with 16 bytes for its
-// cutoff, and then 16 for each tile's partial result.
+// What each tile of a long row leaves at the start of its scratch: a quad with its `Summary`, and
+// one with its sum of exponentials.
 #pragma once
 
-#include "../workgroup/reduce_scan.h"
-#include "request.h"
+#include "survey.h"
 
-DEVICE Cutoff& stored_cutoff(const Row& row) { return *reinterpret_cast<Cutoff*>(row.scratch); }
-DEVICE u32* tile_partial(const Row& row, u32 tile) { return row.scratch + 4 * (1 + tile); }
+constexpr u32 PARTIAL_WORDS = 8;
 
-// This thread's share of the row's best key, and of whether it holds a NaN. A long row's tiles
-// have found those.
-template <bool CHUNKED> DEVICE Pair own_summary(const Workgroup& group, const Request& request) {
-    const Row& row = request.row;
-    Pair summary = {};
-    u32 part_values = CHUNKED ? request.args.constants.tile_values : 8;
+DEVICE Summary& tile_summary(const Row& row, u32 tile) {
+    return *reinterpret_cast<Summary*>(row.scratch + PARTIAL_WORDS * tile);
+}
+
+DEVICE u32* tile_exp_sum_words(const Row& row, u32 tile) {
+    return row.scratch + PARTIAL_WORDS * tile + 4;
+}
+
+// This thread's share, of the tiles of the row's length.
+DEVICE Summary own_tile_summaries(const Arguments& args, const Row& row) {
+    Summary own = {};
     KEEP_ROLLED
-    for (u32 part = group.thread; part * part_values < row.length; part += group.threads) {
-        Pair own;
-        if constexpr (CHUNKED) {
-            Quad partial = load_quad(tile_partial(row, part));
-            own = {partial.word[0], partial.word[1]};
-        } else {
-            Keys<1> keys = row.load_octet(part);
-            own = {keys.max(), keys.has_nan()};
-        }
-        summary = {greater(summary.first, own.first), summary.second | own.second};
+    for (u32 tile = thread_index(); tile * args.constants.tile_values < row.length;
+        tile += SAMPLER_THREADS) {
+        own.merge(tile_summary(row, tile));
     }
-    return summary;
+    return own;
 }

@@ -9,18 +9,6 @@
 #include "gumbel.h"
 #include "slot.h"
 
-// The routes from CUTOFF on end in Gumbel-max.
-enum class Route {
-    // Nothing is drawn: see the request's refusal.
-    REFUSED,
-    // A small top-k: one workgroup ranks the best and draws.
-    SMALL_K,
-    // Any other filter: find the cutoff, then Gumbel-max over what it keeps.
-    CUTOFF,
-    // No filter: Gumbel-max over the whole row.
-    UNFILTERED,
-};
-
 struct Request : FilteredRow {
     u32 batch_row = args.params.first_row + group_y();
     u32 mask = mask_of(args, batch_row);
@@ -95,13 +83,27 @@ struct Request : FilteredRow {
         return !args.constants.has_filters && is_filtered() ? STATUS_BROKEN_PROMISE : 0;
     }
 
-    DEVICE Route route() const {
-        const Constants& constants = args.constants;
-        // One workgroup is slow to weigh a long row, so its histogram does it.
-        bool needs_histogram =
-            constants.has_cutoff & constants.long_rows & is_filtered() & asks_for(FLAG_WHOLE_ROW);
-        if (refusal() != 0) return Route::REFUSED;
-        if (constants.has_filters & (top_k() <= SMALL_K) & !needs_histogram) return Route::SMALL_K;
-        return is_filtered() ? Route::CUTOFF : Route::UNFILTERED;
+    // One workgroup ranks the tokens of such a top-k, and draws from them.
+    DEVICE bool has_small_k() const { return args.constants.has_filters & (top_k() <= SMALL_K); }
+    DEVICE bool has_large_k() const { return (top_k() > SMALL_K) & (top_k() < row.length); }
+
+    DEVICE bool may_race() const {
+        return !is_greedy() & (!has_small_k() | asks_for(FLAG_WHOLE_ROW));
+    }
+
+    // Whether top-p or a large top-k may need a search for its cutoff.
+    DEVICE bool may_search() const { return may_race() & (asks_for(FLAG_TOP_P) | has_large_k()); }
+
+    // Whether it has a top-p that is measured against all of the row.
+    DEVICE bool weighs_whole_row() const {
+        bool follows_min_p = asks_for(FLAG_MIN_P_FIRST) & (kept_distance() != NONE);
+        bool comes_first = (top_k() == row.length) & !follows_min_p;
+        return asks_for(FLAG_TOP_P) & (asks_for(FLAG_WHOLE_ROW) | comes_first);
+    }
+
+    // Whether a test of the winner may stand in for top-p's cutoff, which nothing else needs.
+    DEVICE bool may_test_top_p() const {
+        bool needs_cutoff = args.constants.counts_kept | asks_for(FLAG_LOG_PROBS_FINAL);
+        return weighs_whole_row() & !needs_cutoff;
     }
 };

@@ -38,8 +38,8 @@ struct Slot {
     DEVICE u32 bias_amount(u32 entry) const { return bias()[2 * entry + 1]; }
     DEVICE u32* ring() const { return words + params.ring_offset; }
 
-    // One thread does this, after a barrier by which the others have read all that they need of the
-    // slot. The ring is indexed modulo its capacity, so any length stays inside it.
+    // One thread does this, after a barrier by which the others have used all that they need of the
+    // slot's counters. The ring is indexed modulo its capacity, so any length stays inside it.
     DEVICE void append(u32 token, bool stops) const {
         // A length that reaches this goes back by one lap, so that it never wraps.
         constexpr u32 LONGEST = 0xF0000000;

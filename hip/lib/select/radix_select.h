@@ -33,7 +33,7 @@ struct KeyRange {
         }
     }
 
-    // If the keys chunk out before the k-th, the result is the worst infinity alone.
+    // If the keys run out before the k-th, the result is the worst infinity alone.
     DEVICE KeyRange narrowed(const u32* bins, u32 k) const {
         constexpr u32 QUADS = RADIX_BINS / WAVE / 4;
         u32 bin = 4 * QUADS * lane_index();
@@ -92,10 +92,12 @@ struct Histogram {
     // A barrier must come between this and the first pass.
     DEVICE explicit Histogram(const Workgroup& group) { clear(group); }
 
-    DEVICE u32* bins() const {
-        static LDS Quad sets[3][RADIX_BINS / 4];
-        return sets[turn][0].word;
+    static DEVICE u32* all_sets() {
+        static LDS Quad sets[3 * RADIX_BINS / 4];
+        return sets[0].word;
     }
+
+    DEVICE u32* bins() const { return all_sets() + turn * RADIX_BINS; }
 
     // Moves on to the next set, as it was left.
     DEVICE u32* next_bins() {

@@ -108,22 +108,3 @@ DEVICE void rank_candidates(WorkgroupSelect& select, u32 count, const MinMax& en
     if (count <= COUNTING_MAX) return ranker.rank_among_all(group, count, select.k, place);
     ranker.rank_within_bins(group, select.histogram, ends.across(group), count, select.k, place);
 }
-
-struct alignas(8) Ranked {
-    u32 key, column;
-};
-
-// Returns the k entries, best first, so that each can have a thread.
-template <bool CHUNKED>
-DEVICE const Ranked* rank_best(const Arguments& args, Workgroup& group, const Row& row, u32 k) {
-    static LDS Ranked ranked[SMALL_K];
-    WorkgroupSelect select = {args, group, row, k, /*will_rank=*/1};
-    const Candidates& list = select.list;
-    MinMax ends = {KEY_PADDING};
-    u32 count = select.fill<CHUNKED>(ends);
-    rank_candidates(select, count, ends, [&](u32 entry, u32 rank) {
-        ranked[rank] = {list.keys[entry], list.columns[entry]};
-    });
-    barrier();
-    return ranked;
-}

@@ -1,5 +1,5 @@
 // One workgroup finds a few candidates among which are a row's best k. They are in column order,
-// unless they will be ranked.
+// unless `any_order`.
 //
 // The best chunks are collected first, then the values in them, both in the same way: compact what
 // passes a threshold, and count it. A threshold that passes too few or too many is replaced, at
@@ -20,24 +20,24 @@ struct WorkgroupSelect {
     const Row& row;
     // From 1 to the row's length.
     u32 k;
-    u32 will_rank;
+    u32 any_order;
     Candidates list{args.constants.capacity};
-    Collector collector{group, list.capacity, will_rank};
+    Collector collector{group, list.capacity, any_order};
     Histogram histogram{group};
     // No key is above this.
     u32 top = KEY_MAX;
     u32 chunks_in_order = true;
 
     // Lists the columns and their keys, and returns how many. `ends` takes this thread's keys.
-    template <
-        bool CHUNKED, bool MAY_SAMPLE = false, u32 SPAN = NATIVE_VALUE_SPAN, bool ONE_ROUND = false>
-    DEVICE u32 fill(MinMax& ends) {
+    template <bool CHUNKED, u32 SPAN, bool ONE_ROUND> DEVICE u32 fill(MinMax& ends) {
         Threshold threshold = {KEY_NAN, k};
         u32 count;
         if constexpr (CHUNKED) {
             // The chunks borrow the keys' room.
             u32 chunks = divide_up(row.length, CHUNK);
             Attempt attempt = GIVEN;
+            // Putting a long list in order for a tie would be quadratic.
+            collector.any_order = uniform(any_order & (k <= SMALL_K));
             if (needs_maxima(args, row, k)) {
                 ChunkMaxima maxima = {chunk_maxima(args, row), chunks};
                 // At least k values reach the threshold that k maxima reach. Each spare chunk
@@ -53,6 +53,7 @@ struct WorkgroupSelect {
             }
             ListedChunks listed = {row, list.keys, chunks * CHUNK_OCTETS};
             chunks_in_order = attempt == GUESSED || collector.keeps_order(threshold);
+            collector.any_order = any_order;
             count = collect_best(listed, list.columns, list.capacity, threshold, attempt);
         } else if constexpr (ONE_ROUND) {
             RowInRegisters<SPAN> whole = {
@@ -60,7 +61,7 @@ struct WorkgroupSelect {
             count = collect_best(whole, list.columns, list.capacity, threshold, first_attempt());
         } else {
             Attempt attempt = first_attempt();
-            if (MAY_SAMPLE && args.constants.samples && row.length >= SHORTEST_SAMPLED_ROW) {
+            if (args.constants.samples && row.length >= SHORTEST_SAMPLED_ROW) {
                 SampledChunks sample = {row, k / SAMPLED_WINNERS};
                 // Its share of k, and three standard deviations or more.
                 threshold = guess_threshold(sample, (k + k / 4) / sample.gap + 8);
@@ -157,6 +158,25 @@ struct WorkgroupSelect {
         return histogram.radix_select(group, {lowest, top}, k, most, count_source);
     }
 
+    // Out of column order, the ties that lose are found by selecting among their columns.
+    DEVICE void drop_later_ties(Threshold threshold, u32 count) {
+        auto for_own_ties = [&](auto visit) {
+            KEEP_ROLLED
+            for (u32 entry = group.thread; entry < count; entry += group.threads) {
+                if (list.keys[entry] == threshold.key) visit(entry, ~list.columns[entry]);
+            }
+        };
+        auto count_ties = [&](KeyRange range, u32* bins) {
+            for_own_ties([&](u32, u32 inverted) { range.count(bins, inverted); });
+        };
+        u32 ties = threshold.ties;
+        u32 last =
+            histogram.radix_select(group, {0 - row.length, NONE}, ties, ties, count_ties).key;
+        for_own_ties([&](u32 entry, u32 inverted) {
+            if (inverted <= last) list.keys[entry] = KEY_PADDING;
+        });
+    }
+
     // Keeps the best k in place. An entry only moves down, after the barrier that follows its read.
     DEVICE void trim(KeyRange all, u32 count) {
         Threshold threshold =
@@ -165,6 +185,7 @@ struct WorkgroupSelect {
                     range.count(bins, list.keys[entry]);
                 }
             });
+        if (opaque_scalar(any_order) && threshold.ties != 0) drop_later_ties(threshold, count);
         Counts counted = {};
         KEEP_ROLLED
         for (u32 first = 0; first < count; first += group.threads) {

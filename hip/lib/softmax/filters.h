@@ -34,16 +34,3 @@ struct FilteredRow {
         return lesser(MASSLESS_BEYOND, is_first ? header[SLOT_MIN_P_DISTANCE] : NONE);
     }
 };
-
-// Keeps every key above `key`, and `key` itself before a column.
-struct alignas(8) Cutoff {
-    u32 key, end_column;
-
-    static DEVICE Cutoff keep_all() { return {KEY_WORST_INFINITY + 1, NONE}; }
-    DEVICE bool keeps(u32 other, u32 column) const { return other > key - (column < end_column); }
-
-    DEVICE Cutoff within(Cutoff other) const {
-        bool is_shorter = key > other.key || (key == other.key && end_column < other.end_column);
-        return {is_shorter ? key : other.key, is_shorter ? end_column : other.end_column};
-    }
-};

@@ -25,15 +25,12 @@ struct ExpSum {
     DEVICE u32 log_sum() const { return sum <= 1.0f ? 0 : bits_of(rough_log2(sum) * 0.69314718f); }
 };
 
-// Sums the exponentials of the keys for which `counts(step, i)` holds.
-template <u32 OCTETS, class Counts>
-DEVICE ExpSum tile_exp_sum(Workgroup& group, Scale scale, const Keys<OCTETS>& keys, Counts counts) {
+template <u32 OCTETS>
+DEVICE ExpSum tile_exp_sum(Workgroup& group, Scale scale, const Keys<OCTETS>& keys) {
     MaxScore max_score = {scale, group.max(keys.max())};
     float sum = 0.0f;
     UNROLL(step, OCTETS)
-        UNROLL(i, 8) {
-            sum += counts(step, i) ? relative_exp(max_score, keys.octet[step][i]) : 0.0f;
-        }
+        UNROLL(i, 8) sum += relative_exp(max_score, keys.octet[step][i]);
     return {max_score.top, sum_exps(group, sum)};
 }
 

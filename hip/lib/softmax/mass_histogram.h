@@ -2,7 +2,7 @@
 // and a row's total is at most 2⁶⁰.
 #pragma once
 
-#include "../workgroup/reduce_scan.h"
+#include "../select/radix_select.h"
 #include "filters.h"
 
 struct Totals {
@@ -20,22 +20,22 @@ DEVICE Totals wave_inclusive_sum(Totals own) {
 
 // Every kernel that has bins has a thread for each.
 constexpr u32 MASS_BINS = SAMPLER_THREADS;
-static_assert(MASS_BINS == STREAM_THREADS);
+static_assert(MASS_BINS == STREAM_THREADS && MASS_BINS == RADIX_BINS);
 
 struct Bins {
     u64* masses;
     u32* counts;
 
-    static DEVICE Bins in_lds() {
-        static LDS u64 masses[MASS_BINS];
-        static LDS u32 counts[MASS_BINS];
-        return {masses, counts};
+    static DEVICE Bins at(u32* words) {
+        return {reinterpret_cast<u64*>(words), words + 2 * MASS_BINS};
     }
+
+    // They borrow the room of radix selection, which never runs at the same time.
+    static DEVICE Bins in_lds() { return at(Histogram::all_sets()); }
 
     // A long row's histogram.
     static DEVICE Bins in_scratch(const FilteredRow& filtered) {
-        u32* words = filtered.row.scratch + filtered.args.params.bins_offset;
-        return {reinterpret_cast<u64*>(words), words + 2 * MASS_BINS};
+        return at(filtered.row.scratch + filtered.args.params.bins_offset);
     }
 
     DEVICE Totals read(u32 bin) const { return {counts[bin], masses[bin]}; }
@@ -52,26 +52,16 @@ static_assert(MASS_BINS << DISTANCE_SHIFT == 32 << 24);
 
 // The masses in a near bin all end in the same zeros, which `unpack_bin_mass` puts back. So a token
 // adds one word. Only top-k needs the counts.
-DEVICE void bin_octet(const FilteredRow& filtered, const MaxScore& max_score, const Keys<1>& keys) {
-    u32 reach = filtered.weighed_distance(), bins[8];
-    UNROLL(i, 8) {
-        u32 distance = max_score.distance(keys.octet[0][i]);
-        bins[i] = lesser(distance >> DISTANCE_SHIFT, MASS_BINS - 1);
-        if (keys.octet[0][i] > KEY_WORST_INFINITY && distance <= reach) {
-            u32 mass = mass_mantissa(Exp2{}, distance) >> (greater(distance >> 24, 16u) - 16);
-            lds_add(&Bins::in_lds().masses[bins[i]], u64(mass));
-        }
+DEVICE void bin_key(const FilteredRow& filtered, const MaxScore& max_score, u32 key) {
+    if (key <= KEY_WORST_INFINITY) return;
+    u32 distance = max_score.distance(key), bin = lesser(distance >> DISTANCE_SHIFT, MASS_BINS - 1);
+    if (distance <= filtered.weighed_distance()) {
+        u32 mass = mass_mantissa(Exp2{}, distance) >> (greater(distance >> 24, 16u) - 16);
+        lds_add(&Bins::in_lds().masses[bin], u64(mass));
     }
-    if (filtered.top_k() == filtered.row.length) return;
-    UNROLL(i, 8)
-        if (keys.octet[0][i] > KEY_WORST_INFINITY) lds_add(&Bins::in_lds().counts[bins[i]], 1u);
+    if (filtered.top_k() < filtered.row.length) lds_add(&Bins::in_lds().counts[bin], 1u);
 }
 
 DEVICE u64 unpack_bin_mass(u32 bin, u64 sum) {
     return sum << 16 >> lesser(bin >> (24 - DISTANCE_SHIFT), 16u);
-}
-
-// A limit on the distance needs only the best logit.
-DEVICE bool needs_histogram(const FilteredRow& filtered) {
-    return filtered.asks_for(FLAG_TOP_P) | (filtered.top_k() < filtered.row.length);
 }

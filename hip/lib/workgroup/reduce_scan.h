@@ -49,15 +49,20 @@ struct Workgroup {
 
     DEVICE explicit Workgroup(u32 threads) : threads(threads) {}
 
+    static DEVICE Quad* cell_set(u32 turn) {
+        static LDS Quad sets[2][32];
+        return sets[turn];
+    }
+
     // Takes the last lane's part from each wave, and gives each lane that of the wave of its
     // number.
     template <class T> DEVICE T exchange(T part) {
-        static LDS T cells[2][32];
+        static_assert(sizeof(T) <= sizeof(Quad));
         u32 lane = lane_index();
-        turn ^= 1;
-        if (lane == WAVE - 1) cells[turn][wave] = part;
+        T* cells = reinterpret_cast<T*>(cell_set(turn ^= 1));
+        if (lane == WAVE - 1) cells[wave] = part;
         barrier();
-        return lane < threads / WAVE ? cells[turn][lane] : T{};
+        return lane < threads / WAVE ? cells[lane] : T{};
     }
 
     template <class T> DEVICE T max(T own) { return wave_max(exchange(wave_max(own))); }
@@ -74,5 +79,33 @@ struct Workgroup {
         T through = wave_inclusive_sum(own);
         Scan<T> waves = scan_waves(through);
         return {waves.before + through - own, waves.total};
+    }
+};
+
+// A workgroup that can also hand out numbers with no barrier. Counters take turns
+// among three: one is in use, one may still be read, one is cleared.
+struct Claimant : Workgroup {
+    u32 counter = 0;
+
+    // A barrier must come between this and the first claim.
+    DEVICE explicit Claimant(u32 threads) : Workgroup(threads) {
+        if (thread == 0) counters()[0] = 0;
+    }
+
+    static DEVICE u32* counters() {
+        static LDS u32 by_turn[3];
+        return by_turn;
+    }
+
+    // The first of `count` numbers that no other thread has.
+    DEVICE u32 claim(u32 count) const { return lds_add(counters() + counter, count); }
+
+    // How many were claimed.
+    DEVICE u32 finish_claims() {
+        u32 finished = counter;
+        counter = counter == 2 ? 0 : counter + 1;
+        if (thread == 0) counters()[counter] = 0;
+        barrier();
+        return uniform(counters()[finished]);
     }
 };

@@ -95,14 +95,14 @@ template <class Join> DEVICE u32 scan_row(u32 value, Join join) {
     return join(value, from_earlier_in_row<8>(value));
 }
 
-#if !defined(__CUDACC__)
-
 template <class Join> DEVICE u32 reduce_wave(u32 value, Join join) {
     u32 through = scan_row(value, join);
     u32 all = 0;
     UNROLL(row, WAVE / LANE_ROW) all = join(all, broadcast(through, LANE_ROW * (row + 1) - 1));
     return all;
 }
+
+#if !defined(__CUDACC__)
 
 DEVICE u32 wave_sum(u32 value) {
     return reduce_wave(value, [](u32 a, u32 b) { return a + b; });
@@ -116,6 +116,12 @@ DEVICE u32 wave_max(u32 value) {
 }
 
 #endif
+
+// In a fixed order, so every wave gets the same bits from the same values.
+DEVICE float wave_sum(float value) {
+    auto add = [](u32 a, u32 b) { return bits_of(float_of(a) + float_of(b)); };
+    return float_of(reduce_wave(bits_of(value), add));
+}
 
 // The sum of this lane's value and those before it.
 DEVICE u32 wave_inclusive_sum(u32 value) {

@@ -3,32 +3,22 @@
 #import workgroup/reduce_scan
 #import sample/request
 
-// (score low, score high, ~token, count). The first three order draws, and are 0 for no token. The
-// count adds the tokens kept, and SAW_NAN for each part that saw a NaN.
-alias Draw = vec4<u32>;
+// (score plus noise, ~token), which order draws and are 0 for no token. The score counts from
+// OUT_OF_REACH below the row's best, which is always kept, so no token that far down can win.
+alias Draw = vec2<u32>;
 
-// Above 2²⁰ kept tokens, with room for one from each of 1,024 threads.
-const SAW_NAN = 0x200000u;
+const OUT_OF_REACH = 64u << 24u;
 
-fn draw_token(request: Request, score: Wide, token: u32) -> Draw {
-    let noise = select(gumbel(noise_word(request.noise, token)), 0u, request.greedy);
-    return Draw(wide_add(score, Wide(noise, 0u)), ~token, 0u);
+fn draw_token(request: Request, top: u32, key: u32, token: u32, word: u32) -> Draw {
+    let distance = distance_below(score_of(request.scale, top), score_of(request.scale, key));
+    return Draw(gumbel(word) + OUT_OF_REACH - min(distance, OUT_OF_REACH), ~token);
 }
 
-fn merge_draws(a: Draw, b: Draw) -> Draw {
-    let b_leads = select(wide_less(a.xy, b.xy), a.z < b.z, all(a.xy == b.xy));
-    return Draw(select(a.xyz, b.xyz, b_leads), a.w + b.w);
+fn better_draw(a: Draw, b: Draw) -> Draw {
+    return select(a, b, wide_less(a.yx, b.yx));
 }
 
-fn clamp_count(count: u32) -> u32 {
-    return count % SAW_NAN + select(0u, SAW_NAN, count >= SAW_NAN);
-}
-
-// The result's count holds SAW_NAN at most once.
-fn workgroup_best_draw(own: Draw) -> Draw {
-    let high_and_count = workgroup_max_and_add(own.y, own.w);
-    let high = high_and_count.x;
-    let low = workgroup_max(select(0u, own.x, own.y == high));
-    let token = workgroup_max(select(0u, own.z, all(own.xy == Wide(low, high))));
-    return Draw(low, high, token, clamp_count(high_and_count.y));
+// `best` is the highest score of all the threads' draws.
+fn draw_with_score(own: Draw, best: u32) -> Draw {
+    return Draw(best, workgroup_max(select(0u, own.y, own.x == best)));
 }

@@ -1,22 +1,10 @@
-// How the best draw becomes the row's result, and in a chained step the slot's next token.
+// How a token becomes the row's result, and in a chained step the slot's next token.
 //
 // A slot is written only by the one row that uses it, once every dispatch has drawn from it.
 
-#import sample/best_draw
+#import workgroup/reduce_scan
+#import sample/request
 #import sample/results
-
-fn write_refusal(batch_row: u32, token: u32, status: u32) {
-    if (thread == 0u) {
-        write_draw(batch_row, token, status, 0u);
-    }
-}
-
-// A slot that has stopped gives the token that it stopped at.
-fn refuse_row(request: Request) {
-    let repeats = request.early_refusal == REPEATS_STOP;
-    let token = select(NONE, request.slot.header.stopped - 1u, repeats);
-    write_refusal(request.batch_row, token, refusal_of(request));
-}
 
 // Verification appends a whole sequence at once, in a later dispatch.
 fn chains_here() -> bool {
@@ -52,26 +40,31 @@ fn search_lists(slot: Slot, batch_row: u32, token: u32) -> u32 {
     return workgroup_or(found);
 }
 
-// Merges every thread's draw into the row's result.
-fn finalize_row(request: Request, own: Draw) {
+// Writes the row's result, and returns whether that is a new token. It is NONE for a refused row.
+fn finalize_row(request: Request, token: u32, kept: u32, saw_nan: bool) -> bool {
     let slot = request.slot;
-    let best = workgroup_best_draw(own);
-    let token = ~best.z;
-    let kept = best.w % SAW_NAN;
-    let is_last = (token != NONE) & (history_length(slot) + 1u == slot.header.max_length);
-    let status = search_lists(slot, request.batch_row, token)
-        | select(0u, STATUS_MAX_TOKENS, is_last)
-        | select(0u, STATUS_HAD_NAN, best.w >= SAW_NAN)
-        | select(0u, STATUS_NOTHING_KEPT, kept == 0u);
-    let refusal = status & (STATUS_BAD_SETTINGS | STATUS_BAD_MAP);
-    if (refusal != 0u) {
-        write_refusal(request.batch_row, NONE, refusal);
-        return;
+    var refusal = refusal_of(request);
+    var status = 0u;
+    if (refusal == 0u) {
+        let is_last = (token != NONE) & (history_length(slot) + 1u == slot.header.max_length);
+        status = search_lists(slot, request.batch_row, token)
+            | select(0u, STATUS_MAX_TOKENS, is_last)
+            | select(0u, STATUS_HAD_NAN, saw_nan)
+            | select(0u, STATUS_NOTHING_KEPT, token == NONE);
+        refusal = status & (STATUS_BAD_SETTINGS | STATUS_BAD_MAP);
     }
+    let is_drawn = (refusal == 0u) & (token != NONE);
     if (thread == 0u) {
-        write_draw(request.batch_row, token, status, select(kept, min(kept, 1u), request.greedy));
-        if (chains_here() && token != NONE) {
+        if (refusal == 0u) {
+            write_draw(request.batch_row, token, status, kept);
+        } else {
+            // A slot that has stopped gives the token that it stopped at.
+            let repeated = select(NONE, slot.header.stopped - 1u, refusal == REPEATS_STOP);
+            write_draw(request.batch_row, repeated, refusal, 0u);
+        }
+        if (chains_here() & is_drawn) {
             _ = append_token(slot, token, (status & STATUS_STOPPED) != 0u);
         }
     }
+    return is_drawn;
 }

@@ -1,37 +1,50 @@
-// The distribution that a row's log-probabilities come from, once its token is drawn.
+// A row's log-probabilities, from its survey. Only the final distribution of a filtered row reads
+// its kept chunks again. It asks for no more best tokens than the row and the results hold.
 
 #import softmax/log_sum_exp
-#import sample/partials
 #import sample/request
-#import sample/results
 
 struct Distribution {
-    is_wanted: bool,
     row: Row,
-    token: u32,
     scale: Scale,
     temperature: u32,
-    cutoff: Cutoff,
+    // Whether it has only the tokens that the draw kept, so that no survey could sum it.
+    is_cut: bool,
 }
 
-// It goes by the row's result, as a chained step may have stopped the slot since it drew.
+fn wants_log_probs(request: Request) -> bool {
+    return has_flag(request.slot.header, FLAG_LOG_PROBS);
+}
+
 fn open_distribution(request: Request) -> Distribution {
     let header = request.slot.header;
-    let token = results[params.tokens_at + request.batch_row];
-    let status = results[params.statuses_at + request.batch_row];
-    let is_wanted = is_new_token(token, status) && has_flag(header, FLAG_LOG_PROBS);
     var row = request.row;
-    row.adjustments.are_on = !has_flag(header, FLAG_LOG_PROBS_RAW);
-    let unit = Scale(UNIT_SCALE_MANTISSA, UNIT_SCALE_SHIFT);
-    var own = Distribution(is_wanted, row, token, unit, FLOAT_ONE, KEEP_ALL);
-    if (is_wanted && has_flag(header, FLAG_LOG_PROBS_FINAL)) {
-        own.scale = request.scale;
-        own.temperature = header.temperature;
-        if (request.greedy) {
-            own.cutoff = Cutoff(load_key(row, token), token + 1u);
-        } else if (request.filters.are_on) {
-            own.cutoff = load_cutoff(row);
-        }
+    row.adjustments.are_on = (MASKED + ADJUSTED == 0u) | !has_flag(header, FLAG_LOG_PROBS_RAW);
+    var own = Distribution(row, Scale(UNIT_SCALE_MANTISSA, UNIT_SCALE_SHIFT), FLOAT_ONE, false);
+    if (has_flag(header, FLAG_LOG_PROBS_FINAL)) {
+        let is_cut = request.greedy | request.filters.are_on;
+        own = Distribution(row, request.scale, header.temperature, is_cut);
     }
     return own;
+}
+
+// (logit − best) / T − ln(sum), in bits, so that it is right for floats of any size.
+fn log_prob(key: u32, total: ExpSum, temperature: u32) -> u32 {
+    let log_sum = bitcast<u32>(log(total.sum));
+    let ends = vec2(key_float(key), key_float(total.top));
+    if (key == total.top) {
+        return float_subtract(0u, select(log_sum, 0u, total.sum <= 1.0));
+    }
+    if (!is_finite(ends.y)) {
+        return FLOAT_SIGN | FLOAT_INFINITY;
+    }
+    // Where the gap would saturate, it is taken by halves.
+    let is_huge = max(ends.x << 1u, ends.y << 1u) >= 0xFD000000u;
+    let down = FLOAT_ONE - (u32(is_huge) << 23u);
+    var gap = float_subtract(ends.x, ends.y);
+    if (is_huge | (temperature != FLOAT_ONE)) {
+        gap = float_subtract(float_multiply(ends.x, down), float_multiply(ends.y, down));
+        gap = float_multiply(float_divide(gap, temperature), 2u * FLOAT_ONE - down);
+    }
+    return float_subtract(gap, log_sum);
 }

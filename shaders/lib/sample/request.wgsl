@@ -11,15 +11,6 @@
 #import sample/gumbel
 #import sample/slot
 
-// Nothing is drawn: see `refusal_of`.
-const ROUTE_REFUSED = 0u;
-// A small top-k: one workgroup ranks the best and draws.
-const ROUTE_SMALL_K = 1u;
-// Any other filter: find the cutoff, then Gumbel-max over what it keeps.
-const ROUTE_CUTOFF = 2u;
-// No filter: Gumbel-max over the whole row.
-const ROUTE_UNFILTERED = 3u;
-
 // The status of a row whose slot has stopped.
 const REPEATS_STOP = STATUS_STOPPED | STATUS_SKIPPED;
 
@@ -102,16 +93,37 @@ fn refusal_of(request: Request) -> u32 {
     return select(request.early_refusal, STATUS_BROKEN_PROMISE, is_broken);
 }
 
-fn route_of(request: Request) -> u32 {
+// One workgroup ranks the tokens of such a top-k, and draws from them.
+fn has_small_k(request: Request) -> bool {
+    return (HAS_FILTERS == 1u) & (request.filters.top_k <= SMALL_K);
+}
+
+fn has_large_k(request: Request) -> bool {
+    return (request.filters.top_k > SMALL_K) & (request.filters.top_k < request.row.length);
+}
+
+fn may_race(request: Request) -> bool {
+    return !request.greedy & (!has_small_k(request) | has_flag(request.slot.header, FLAG_WHOLE_ROW));
+}
+
+// Whether top-p or a large top-k may need a search for its cutoff.
+fn may_search(request: Request) -> bool {
+    return may_race(request) & (has_flag(request.slot.header, FLAG_TOP_P) | has_large_k(request));
+}
+
+// Whether it has a top-p that is measured against all of the row.
+fn weighs_whole_row(request: Request) -> bool {
     let filters = request.filters;
-    var route = select(ROUTE_UNFILTERED, ROUTE_CUTOFF, filters.are_on);
-#if HAS_FILTERS
-    var is_small = filters.top_k <= SMALL_K;
-    if (HAS_CUTOFF + LONG_ROWS == 2u) {
-        // One workgroup is slow to weigh a long row, so its histogram does it.
-        is_small &= !(filters.are_on & has_flag(filters.header, FLAG_WHOLE_ROW));
-    }
-    route = select(route, ROUTE_SMALL_K, is_small);
-#endif
-    return select(route, ROUTE_REFUSED, refusal_of(request) != 0u);
+    let follows_min_p =
+        has_flag(filters.header, FLAG_MIN_P_FIRST) & (kept_distance(filters) != NONE);
+    let comes_first = (filters.top_k == request.row.length) & !follows_min_p;
+    return has_flag(filters.header, FLAG_TOP_P)
+        & (has_flag(filters.header, FLAG_WHOLE_ROW) | comes_first);
+}
+
+// Whether a test of the winner may stand in for top-p's cutoff, which nothing else needs.
+fn may_test_top_p(request: Request) -> bool {
+    let needs_cutoff =
+        (COUNTS_KEPT == 1u) | has_flag(request.slot.header, LOG_PROBS * FLAG_LOG_PROBS_FINAL);
+    return (HAS_FILTERS == 1u) & weighs_whole_row(request) & !needs_cutoff;
 }

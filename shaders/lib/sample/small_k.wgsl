@@ -1,75 +1,47 @@
-// One workgroup draws from a row with a small top-k: it ranks the best k, gives each a thread,
-// and filters by a scan of their masses. The bounds are those of `select/rank`.
+// One workgroup draws from the ranked tokens of a small top-k. Each has a thread, and a scan of
+// their masses applies top-p. There are at most SMALL_K, which is at most THREADS.
 
-#import select/rank
+#import select/best_tokens
 #import sample/best_draw
-#import sample/partials
 
-fn whole_row_mass(row: Row, filters: Filters, top_score: Wide) -> Wide {
-    var own = Wide(0u);
-    for (var octet = thread; 8u * octet < row.length; octet += THREADS) {
-        var keys = load_octet(row, octet);
-        // Unrolled in full, this would set the registers of the whole kernel.
-        for (var pair = 0u; pair < 4u; pair++) {
-#unroll i 2
-            let mass = mass_at(filter_distance(filters, top_score, keys[i].x));
-            own = wide_add(own, select(Wide(0u), mass, keys[i].x > KEY_WORST_INFINITY));
-            keys[i] = keys[i].yzwx;
-#endunroll
-        }
-    }
-    let pieces = mass_pieces(own);
-    let sums = vec3(workgroup_add(pieces.x), workgroup_add(pieces.y), workgroup_add(pieces.z));
-    return join_pieces(sums);
+struct Outcome {
+    draw: Draw,
+    // These two are exact where they are asked for. NONE is a count that is still to be made.
+    cutoff: Cutoff,
+    kept: u32,
 }
 
 // Whether top-p keeps the token of this thread's rank.
-fn is_in_nucleus(row: Row, filters: Filters, own_mass: Wide, top_score: Wide) -> bool {
+fn is_in_nucleus(filters: Filters, own_mass: Wide) -> bool {
     // One token's mass fits two pieces.
     let pieces = mass_pieces(own_mass);
     let low = workgroup_scan(pieces.x);
     let high = workgroup_scan(pieces.y);
-    var total = join_pieces(vec3(low.total, high.total, 0u));
-    if (has_flag(filters.header, FLAG_WHOLE_ROW)) {
-        total = whole_row_mass(row, filters, top_score);
-    }
-    let drops = has_flag(filters.header, FLAG_DROPS_CROSSING);
+    let total = join_pieces(vec3(low.total, high.total, 0u));
     let before = join_pieces(vec3(low.before, high.before, 0u));
+    let drops = has_flag(filters.header, FLAG_DROPS_CROSSING);
     let reached = wide_add(before, select(Wide(0u), own_mass, drops));
-    return thread == 0u || wide_less(reached, top_p_goal(total, filters.header.top_p, drops));
+    return (thread == 0u) | wide_less(reached, top_p_goal(total, filters.header.top_p, drops));
 }
 
-// This thread's draw. It tells of a NaN only in a row that stays in registers.
-fn draw_from_small_k(request: Request) -> Draw {
+// There is at least one. It leaves out a top-p that is measured against the whole row.
+fn draw_from_ranked(request: Request, top: u32, count: u32) -> Outcome {
     let filters = request.filters;
-    let k = filters.top_k;
-    if (k == 0u) {
-        return Draw(0u);
-    }
-    start_ranking();
-    let input = open_input(request.row);
-    rank_best(input, k);
-
-    let top_score = score_of(filters.scale, by_rank[0].key);
-    let own = by_rank[min(thread, k - 1u)];
     var draw = Draw(0u);
     var mass = Wide(0u);
-    if (thread < k && own.key > KEY_WORST_INFINITY) {
-        let distance = filter_distance(filters, top_score, own.key);
+    var is_kept = false;
+    if (thread < count) {
+        let own = by_rank[thread];
+        let distance = filter_distance(filters, score_of(filters.scale, top), own.x);
         mass = select(Wide(0u), mass_at(distance), distance <= weighed_distance(filters));
-        if (distance <= kept_distance(filters)) {
-            let score = score_of(request.scale, own.key);
-            draw = draw_token(request, score, own.column) + Draw(0u, 0u, 0u, 1u);
-        }
+        is_kept = distance <= kept_distance(filters);
+        draw = draw_token(request, top, own.x, own.y, noise_word(request.noise, own.y));
     }
-    if (has_flag(filters.header, FLAG_TOP_P) & filters.are_on) {
-        draw = select(Draw(0u), draw, is_in_nucleus(request.row, filters, mass, top_score));
+    if (has_flag(filters.header, FLAG_TOP_P) & !has_flag(filters.header, FLAG_WHOLE_ROW)) {
+        is_kept &= is_in_nucleus(filters, mass);
     }
-#if LOG_PROBS
-    if (workgroup_add(draw.w) == thread + 1u) {
-        store_cutoff(request.row, Cutoff(own.key, own.column + 1u));
-    }
-#endif
-    draw.w += u32(input_has_nan(input)) * SAW_NAN;
-    return draw;
+    draw = select(Draw(0u), draw, is_kept);
+    let all = workgroup_max_and_add(draw.x, u32(is_kept));
+    let last = by_rank[all.y - 1u];
+    return Outcome(draw_with_score(draw, all.x), Cutoff(last.x, last.y + 1u), all.y);
 }

@@ -1,29 +1,8 @@
 // One workgroup ranks a row's best k, for k from 1 to the row's length and at most SMALL_K. A rank
 // is the number of candidates that are ahead, so each is given once, whatever their order.
-//
-// Top-k's ranks go straight to its output. The sampler's go to `by_rank`, where each can have a
-// thread, as SMALL_K is at most THREADS.
 
 #import select/workgroup_select
-
-#if IS_TOP_K
 #import select/output
-
-fn store_rank(row: Row, rank: u32, key: u32, column: u32) {
-    write_entry(row, rank, column);
-}
-#else
-struct Ranked {
-    key: u32,
-    column: u32,
-}
-
-var<workgroup> by_rank: array<Ranked, SMALL_K>;
-
-fn store_rank(row: Row, rank: u32, key: u32, column: u32) {
-    by_rank[rank] = Ranked(key, column);
-}
-#endif
 
 // Counting reads a little past the last candidate.
 fn start_ranking() {
@@ -43,9 +22,6 @@ fn rank_best(input: Input, k: u32) {
     } else {
         rank_within_bins(input.row, own, count, k);
     }
-#if !IS_TOP_K
-    workgroupBarrier();
-#endif
 }
 
 fn share_keys(own: OwnCandidates) {
@@ -76,7 +52,7 @@ fn rank_among_all(row: Row, count: u32, k: u32) {
         }
         let rank = quad_add(ahead);
         if ((first + thread / 4u < count) & (rank < k) & (thread % 4u == 0u)) {
-            store_rank(row, rank, key, column);
+            write_entry(row, rank, column);
         }
     }
 }
@@ -149,7 +125,7 @@ fn rank_within_bins(row: Row, own: OwnCandidates, count: u32, k: u32) {
             rank += u32(is_ahead(other, own.keys[i], own.columns[i]));
         }
         if (rank < k) {
-            store_rank(row, rank, own.keys[i], own.columns[i]);
+            write_entry(row, rank, own.columns[i]);
         }
     }
 #endunroll

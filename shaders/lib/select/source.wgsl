@@ -1,6 +1,7 @@
 // What a workgroup selects from, and reading it a round at a time. In a round, a thread has up to
 // SPAN octets, THREADS apart: loads coalesce, and neighbouring winners go to different threads.
 
+#import base/fixed
 #import base/scratch
 #import select/candidates
 #import select/chunk_max
@@ -141,17 +142,6 @@ fn round_of(input: Input, source: Source, first: u32) -> Round {
 #else
     return load_round(input.row, source, first);
 #endif
-}
-
-// False for a row that does not stay in registers.
-fn input_has_nan(input: Input) -> bool {
-    var found = false;
-#if ONE_ROUND
-#unroll step SPAN
-    found |= octet_has_nan(input.keys[step]);
-#endunroll
-#endif
-    return found;
 }
 
 fn has_round(source: Source, first: u32) -> bool {

@@ -70,7 +70,7 @@ fn guess_threshold(input: Input, whole: Source, k: u32, samples: bool) -> Guess 
         wanted = (k + k / 4u) / sample_gap() + 8u;
     }
     var maxima = Items();
-    if (IS_TOP_K == 1u && BUCKETS < 8u && source.octets * BUCKETS < 2u * wanted) {
+    if (BUCKETS < 8u && source.octets * BUCKETS < 2u * wanted) {
         maxima = maxima_by_keys(input.row, source);
     } else {
         maxima = maxima_by_octets(input, source);

@@ -12,14 +12,6 @@ struct Filters {
     top_k: u32,
 }
 
-// Keeps every key above `key`, and `key` itself before a column.
-struct Cutoff {
-    key: u32,
-    end_column: u32,
-}
-
-const KEEP_ALL = Cutoff(KEY_WORST_INFINITY + 1u, NONE);
-
 fn has_flag(header: SlotHeader, flags: u32) -> bool {
     return (header.flags & flags) != 0u;
 }
@@ -44,15 +36,4 @@ fn weighed_distance(filters: Filters) -> u32 {
 
 fn filter_distance(filters: Filters, top_score: Wide, key: u32) -> u32 {
     return distance_below(top_score, score_of(filters.scale, key));
-}
-
-fn keeps(cutoff: Cutoff, key: u32, column: u32) -> bool {
-    return key > cutoff.key - u32(column < cutoff.end_column);
-}
-
-fn stricter_cutoff(a: Cutoff, b: Cutoff) -> Cutoff {
-    if (a.key > b.key || (a.key == b.key && a.end_column < b.end_column)) {
-        return a;
-    }
-    return b;
 }

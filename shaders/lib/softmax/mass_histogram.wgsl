@@ -37,33 +37,20 @@ fn clear_bin(bin: u32) {
 
 // The masses in a near bin all end in the same zeros, which `unpack_bin_mass` puts back. So a token
 // adds one word. Only top-k needs the counts.
-fn bin_octet(row: Row, filters: Filters, best: MaxScore, keys: Octet) {
-    var own_bins: array<u32, 8>;
-#unroll i 8
-    let distance = near_distance(best, keys[i / 4u][i % 4u]);
-    own_bins[i] = min(distance >> DISTANCE_SHIFT, BINS - 1u);
+fn bin_key(row: Row, filters: Filters, best: MaxScore, key: u32) {
+    let distance = near_distance(best, key);
+    let bin = min(distance >> DISTANCE_SHIFT, BINS - 1u);
     if (distance <= weighed_distance(filters)) {
-        let mass = mass_mantissa(distance) >> (max(distance >> 24u, 16u) - 16u);
-        add_mass_to_bin(own_bins[i], Wide(mass, 0u));
+        add_mass_to_bin(bin, Wide(mass_mantissa(distance) >> (max(distance >> 24u, 16u) - 16u), 0u));
     }
-#endunroll
-    if (filters.top_k < row.length) {
-#unroll i 8
-        if (keys[i / 4u][i % 4u] > KEY_WORST_INFINITY) {
-            atomicAdd(&bins[own_bins[i]], 1u);
-        }
-#endunroll
+    if ((filters.top_k < row.length) & (key > KEY_WORST_INFINITY)) {
+        atomicAdd(&bins[bin], 1u);
     }
 }
 
 fn unpack_bin_mass(bin: u32, sum: Wide) -> Wide {
     let widened = Wide(sum.x << 16u, (sum.y << 16u) | (sum.x >> 16u));
     return wide_shift_right(widened, min(bin >> (24u - DISTANCE_SHIFT), 16u));
-}
-
-// A limit on the distance needs only the best logit.
-fn needs_histogram(row: Row, filters: Filters) -> bool {
-    return has_flag(filters.header, FLAG_TOP_P) || filters.top_k < row.length;
 }
 
 // A long row's histogram lies in scratch, as BINS counts, then two pieces of each sum of mass.

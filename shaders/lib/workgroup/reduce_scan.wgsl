@@ -6,8 +6,10 @@
 
 #import workgroup/subgroup
 
-// One for each subgroup, which has at least four lanes.
-const SET_CELLS = max(THREADS / max(EMULATED_LANES, 4u), 2u);
+// The most words that one call reduces.
+const MOST_WORDS = 6u;
+// Or one for each subgroup, which has at least four lanes.
+const SET_CELLS = max(THREADS / max(EMULATED_LANES, 4u), MOST_WORDS);
 
 var<workgroup> cells: array<atomic<u32>, 3u * SET_CELLS>;
 // The set in use. It is the state of `cells`, so no caller sees it.
@@ -22,7 +24,7 @@ fn start_workgroup() {
 fn next_cell_set() -> u32 {
     let finished = cell_set;
     cell_set = select(finished + SET_CELLS, 0u, finished == 2u * SET_CELLS);
-    if (thread < max(subgroups, 2u)) {
+    if (thread < max(subgroups, MOST_WORDS)) {
         atomicStore(&cells[cell_set + thread], 0u);
     }
     workgroupBarrier();
@@ -69,6 +71,29 @@ fn workgroup_max_and_add(largest: u32, summed: u32) -> vec2<u32> {
     atomicMax(&cells[cell_set], largest);
     atomicAdd(&cells[cell_set + 1u], summed);
     return finish_pair();
+}
+
+fn workgroup_max_pair_and_add(largest: vec2<u32>, summed: u32) -> vec3<u32> {
+    let sum = cell_set + 2u;
+    atomicAdd(&cells[sum], summed);
+    let pair = workgroup_max_pair(largest);
+    return vec3(pair, atomicLoad(&cells[sum]));
+}
+
+// For 256 threads, and sums from 0 to 2²¹. They are added as integers with 34 fraction bits, so
+// their order does not matter.
+fn workgroup_add_floats(values: vec3<f32>) -> vec3<f32> {
+#unroll i 3
+    atomicAdd(&cells[cell_set + i], u32(values[i] * 0x1p10f));
+    atomicAdd(&cells[cell_set + 3u + i], u32(fract(values[i] * 0x1p10f) * 0x1p24f));
+#endunroll
+    let first = next_cell_set();
+    var sums: vec3<f32>;
+#unroll i 3
+    let fraction = f32(atomicLoad(&cells[first + 3u + i])) * 0x1p-24f;
+    sums[i] = (f32(atomicLoad(&cells[first + i])) + fraction) * 0x1p-10f;
+#endunroll
+    return sums;
 }
 
 // Each subgroup adds its total to the cells of the later ones. Nothing comes before the first, so

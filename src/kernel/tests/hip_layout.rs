@@ -11,7 +11,7 @@ use crate::kernel::{Role, params, slot};
 /// The constants that only HIP has.
 pub(super) fn own_constants() -> Vec<(String, u32)> {
     let mut all = Vec::from(named![STREAM_THREADS MOST_TOP_K_THREADS SAMPLER_THREADS MAX_OCTETS
-        NATIVE_VALUE_SPAN WAVE_K SORT_BLOCK MATVEC_THREADS SCORE_LANES MIX_LANES ATTENTION_TILE]);
+        LARGEST_TILE SHORT_ROW RECORD_QUADS MOST_LISTED_CHUNKS NATIVE_VALUE_SPAN WAVE_K SORT_BLOCK MATVEC_THREADS SCORE_LANES MIX_LANES ATTENTION_TILE]);
     let elements = [F32, F16, Bf16].map(|element| (format!("ELEMENT_{element:?}"), element as u32));
     let words = [Q4K, Q5K, Q6K, Q8_0]
         .map(|format| (format!("{format}_WORDS"), head_sharing(format).words_on_rdna));

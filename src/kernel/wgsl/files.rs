@@ -13,17 +13,17 @@ const FILES: &[(&str, &str)] = files! {
     "lib/base" [fixed float key scratch]
     "lib/workgroup" [compact reduce_scan subgroup]
     "lib/load" [adjusted_load row tile]
-    "lib/select" [candidates chunk_max collect device_select output radix_select rank source
-        workgroup_select]
-    "lib/softmax" [cutoff cutoff_refine filters log_sum_exp mass mass_histogram score]
-    "lib/sample" [best_draw finalize gumbel gumbel_max log_probs min_length partials penalties
-        request results slot small_k token_counts]
+    "lib/select" [best_tokens candidates chunk_list chunk_max collect cutoff device_select nominees output
+        radix_select rank records source workgroup_select]
+    "lib/softmax" [cutoff_refine cutoff_search filters float_scale log_sum_exp mass mass_histogram
+        nucleus score]
+    "lib/sample" [best_draw finalize gumbel gumbel_max log_probs min_length noise_bounds partials
+        penalties report request results routes slot small_k survey token_counts]
     "lib/matvec" [blocks kv_ring logical_warp product q4_k q6_k q8_0]
-    "top_k" [argmax_finish argmax_reduce chunk_max log_sum_exp_finish log_sum_exp_reduce quad
+    "top_k" [argmax_finish argmax_reduce chunk_max log_sum_exp_finish log_sum_exp_reduce nominate quad
         radix_clear radix_count radix_histogram radix_scan radix_scatter select sort_blocks
         sort_merge write_values]
-    "sample" [chunk_max cutoff finalize gumbel_max log_probs_reduce log_probs_select mass_histogram
-        penalties select verify]
+    "sample" [draw mass_histogram penalties survey verify]
     "head" [matvec]
     "draft" [attention_mix attention_score markov_pick markov_score]
 };

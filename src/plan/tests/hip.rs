@@ -23,9 +23,8 @@ fn the_generated_module_has_exactly_the_variants_that_plans_ask_for() {
             };
             assert!(threads <= limit && threads % device.max_lanes == 0, "{kernel:?}");
             assert!(lds_bytes <= 8 * tuning::MOST_NATIVE_CANDIDATES, "{kernel:?}");
-            // The native kernels size two lists for themselves.
+            // The native kernel sizes a list for itself.
             let capacity = kernel.value(CAPACITY);
-            assert!(kernel.id != KernelId::Cutoff || capacity == 2 * tuning::SAMPLER_THREADS);
             assert!(!kernel.has(RANK_BY_COUNTING) || capacity <= limit, "{kernel:?}");
 
             let most = most_threads.entry(kernel.id).or_default();

@@ -5,7 +5,7 @@ mod wgsl;
 
 use super::{Capabilities, Plan, attention, head, markov, sample, top_k};
 use crate::BlockFormat::*;
-use crate::kernel::Constant::{LOG_PROBS, WORDS};
+use crate::kernel::Constant::WORDS;
 use crate::{AttentionShape, ElementType, SamplerOptions, Shape, TopK, WeightShape};
 
 const fn portable(max_threads: u32, workgroup_bytes: u32, max_lanes: u32) -> Capabilities {
@@ -48,22 +48,20 @@ pub(crate) fn dense_plans(device: &Capabilities) -> impl Iterator<Item = Plan> {
             .flat_map(move |rows| sizes(most).map(move |columns| Shape::new(rows, columns)))
     };
     let selections = shapes(24).flat_map(move |shape| {
-        sizes(13).flat_map(|k| (0..4).map(move |mode| (k, mode))).map(move |(k, mode)| {
-            let options = TopK::new(k).index_order(mode & 1 == 1).smallest(mode & 2 == 2);
+        sizes(13).flat_map(|k| (0..6).map(move |mode| (k, mode))).map(move |(k, mode)| {
+            let options = TopK::new(k).index_order(mode % 3 == 1).any_order(mode % 3 == 2);
+            let options = options.smallest(mode >= 3);
             top_k::plan(ElementType::F32, &shape, &options, device)
         })
     });
     let any = SamplerOptions::new();
-    // The best tokens that are reported have a kernel of their own, so their count can follow k.
-    let promises = sizes(8).map(|most| (any.clone().promise_top_k(most), most));
-    let promises =
-        Vec::from_iter(promises.chain([(any.clone().promise_no_filters(), 0), (any.clone(), 0)]));
-    let samplers = promises.into_iter().flat_map(move |(promise, best)| {
-        (0..32).flat_map(move |stages| {
+    let promises = [any.clone().promise_top_k(256), any.clone().promise_no_filters(), any];
+    let samplers = promises.into_iter().flat_map(move |promise| {
+        (0..64).flat_map(move |stages| {
             let has = |stage: u32| stages >> stage & 1 == 1;
             let mut options = promise.clone().masks(has(0)).bias_and_penalties(has(1));
-            options.log_probs = has(2).then_some(best);
-            let options = options.slot_map(has(3)).verify(has(4));
+            options.log_probs = has(2).then_some(5);
+            let options = options.slot_map(has(3)).verify(has(4)).count_kept(has(5));
             shapes(20).map(move |shape| sample::plan(&shape, &options, device))
         })
     });
@@ -76,8 +74,9 @@ fn selection_plans(device: &Capabilities) -> Vec<(Shape, usize, Plan)> {
     let mut plans = Vec::new();
     for rows in [1, 64, 100_000] {
         for shape in around_powers(24).map(|columns| Shape::new(rows, columns)) {
-            for (k, index_order) in around_powers(13).flat_map(|k| [(k, false), (k, true)]) {
-                let options = TopK::new(k).index_order(index_order).log_sum_exp(1.0);
+            for (k, order) in around_powers(13).flat_map(|k| [(k, 0), (k, 1), (k, 2)]) {
+                let options =
+                    TopK::new(k).index_order(order == 1).any_order(order == 2).log_sum_exp(1.0);
                 let plan = top_k::plan(ElementType::F32, &shape, &options, device);
                 plans.push((shape, k, plan));
             }
@@ -86,7 +85,7 @@ fn selection_plans(device: &Capabilities) -> Vec<(Shape, usize, Plan)> {
             let staged = |options: &SamplerOptions| {
                 let adjusted = options.clone().bias_and_penalties(true);
                 let all = adjusted.clone().masks(true).log_probs(20).verify(true);
-                [options.clone(), options.clone().log_probs(0), adjusted, all]
+                [options.clone(), options.clone().log_probs(0), adjusted, all.count_kept(true)]
             };
             for options in promises.iter().filter(|_| shape.columns <= 1 << 20).flat_map(staged) {
                 plans.push((shape, 0, sample::plan(&shape, &options, device)));
@@ -101,11 +100,22 @@ fn scratch_is_at_most_a_byte_a_value_beyond_adjusted_keys_and_what_grows_with_k(
     for (shape, k, plan) in all_devices().flat_map(|device| selection_plans(&device)) {
         let grows_with_k = if k > 512 { 12 * k } else { 0 };
         let adjusted_keys = if plan.scratch.adjusted_keys > 0 { 4 * shape.columns } else { 0 };
-        let log_probs = plan.steps.iter().any(|step| step.kernel.has(LOG_PROBS));
-        let for_short_rows = if log_probs || adjusted_keys > 0 { 336 } else { 0 };
+        let for_short_rows = if adjusted_keys > 0 { 336 } else { 0 };
         let bytes = 4 * plan.scratch.words() as usize - adjusted_keys;
         let most = shape.columns + grows_with_k + for_short_rows;
         assert!(bytes <= most, "{shape:?}, k = {k}: {bytes} bytes a row");
+    }
+}
+
+#[test]
+fn the_sampler_takes_at_most_two_dispatches_unless_it_counts_or_verifies() {
+    for (device, columns) in all_devices().zip([1, 8192, 8193, 151_936, 1 << 20]) {
+        let any = SamplerOptions::new();
+        let staged = any.clone().slot_map(true).masks(true).bias_and_penalties(true).log_probs(20);
+        for (rows, options) in [(1, any), (64, staged)] {
+            let plan = sample::plan(&Shape::new(rows, columns), &options, &device);
+            assert!(plan.steps.len() <= 2, "{columns}, {options:?}");
+        }
     }
 }
 

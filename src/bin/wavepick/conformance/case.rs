@@ -17,6 +17,16 @@ pub(super) enum Operation {
     Attention(Box<AttentionInputs>),
 }
 
+impl Operation {
+    /// The k of a top-k whose entries may come in any order.
+    pub fn unordered_k(&self) -> Option<usize> {
+        match self {
+            Self::TopK(options) if options.any_order && !options.index_order => Some(options.k),
+            _ => None,
+        }
+    }
+}
+
 type Statement = Box<dyn Fn(&Answer) -> bool + Send + Sync>;
 
 pub(super) struct Case {

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use wavepick::{Candidate, Draw};
+use wavepick::{Candidate, Draw, NONE};
 
 use super::answer::Answer;
 use super::case::{Case, Operation};
@@ -13,6 +13,8 @@ impl Case {
         if let (Some(error), false) = (&found.error, self.refused) {
             return Err(format!("refused: {error}"));
         }
+        let in_order = self.operation.unordered_k().map(|k| in_index_order(found, k));
+        let found = in_order.as_ref().unwrap_or(found);
         oracle::judge_floats(self, found)?;
         if !matches!(self.operation, Operation::Markov(_)) {
             compare("indices", &found.indices, &expected.indices, PartialEq::eq)?;
@@ -45,6 +47,17 @@ impl Case {
             _ => Ok(()),
         }
     }
+}
+
+/// Sorts each row's entries up to its first spare slot, so that one that is out of place stays so.
+fn in_index_order(answer: &Answer, k: usize) -> Answer {
+    let mut places = Vec::from_iter(0..answer.indices.len());
+    for row in places.chunks_mut(k.max(1)) {
+        let entries = row.iter().take_while(|&&place| answer.indices[place] != NONE).count();
+        row[..entries].sort_unstable_by_key(|&place| answer.indices[place]);
+    }
+    let sorted = |all: &[u32]| places.iter().filter_map(|&place| all.get(place).copied()).collect();
+    Answer { indices: sorted(&answer.indices), values: sorted(&answer.values), ..answer.clone() }
 }
 
 /// All but `kept`, with log-probabilities within their tolerance.

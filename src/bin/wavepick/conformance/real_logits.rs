@@ -8,7 +8,7 @@ use super::matrix::{Matrix, words};
 pub(super) const HEADER_BYTES: usize = 128;
 
 const SMOLLM2: &[u8] = include_bytes!("../../../../data/smollm2.npy");
-const SMOLLM2_ROWS: usize = 8;
+pub const SMOLLM2_ROWS: usize = 8;
 const GPT2: &[u8] = include_bytes!("../../../../data/gpt2.npy");
 const XLMR: &[u8] = include_bytes!("../../../../data/xlmr_f16.npy");
 

@@ -40,7 +40,7 @@ macro_rules! settings {
 }
 
 settings!(TopK {
-    smallest: bool = false, index_order: bool = false, values: bool = false;
+    smallest: bool = false, index_order: bool = false, any_order: bool = false, values: bool = false;
     log_sum_exp: f32;
     k: usize
 });

@@ -8,7 +8,7 @@ use wavepick::dispatch::{SamplerBuffers, TopKBuffers};
 use wavepick::{ElementType, SlotCapacity};
 
 use super::floats::Inputs;
-use super::selection::{Selection, Task, top_k_options};
+use super::selection::{Selection, Task, settle, top_k_options};
 use super::timer::{Batch, Batches, Call, OnDevice};
 use super::{Kind, Sweep, Workload, resident_sweep};
 
@@ -100,26 +100,25 @@ fn load_selection<G: Clock>(
     new_output: NewOutput<G, G::Buffer>,
 ) -> Result<Loaded<G>> {
     let logits = workload.logits();
-    let (input, shape) = (context.upload(&logits)?, workload.shape);
+    let (element, bytes) = logits.bytes();
+    let (input, shape) = (context.upload(bytes)?, workload.shape);
     let mut preparing = Duration::ZERO;
     let (bound, output) = match &workload.task {
         &Task::TopK(k) => {
-            let top_k = timed(&mut preparing, || {
-                context.prepare_top_k(ElementType::F32, shape, &top_k_options(k))
-            })?;
+            let top_k =
+                timed(&mut preparing, || context.prepare_top_k(element, shape, &top_k_options(k)))?;
             let scratch = context.create_buffer(top_k.scratch_bytes())?;
             let indices = new_output(context, (4 * shape.rows * k) as u64)?;
             let buffers = TopKBuffers::new(G::slice(&input, ..), shape, G::slice(&indices, ..));
             (top_k.bind(&buffers.scratch(G::slice(&scratch, ..)))?, indices)
         }
-        Task::Sample(request, options) => {
-            let sampler = timed(&mut preparing, || {
-                context.prepare_sampler(ElementType::F32, shape, options)
-            })?;
+        Task::Sample(kinds, options) => {
+            let sampler =
+                timed(&mut preparing, || context.prepare_sampler(element, shape, options))?;
             let scratch = context.create_buffer(sampler.scratch_bytes())?;
             let results = new_output(context, sampler.result_bytes())?;
-            let requests = workload.requests(request);
-            let history = request.progress().history.len();
+            let requests = workload.requests(kinds);
+            let history = kinds[0].progress().history.len();
             let slots = context.create_slots(shape.rows, SlotCapacity::new().history(history))?;
             wavepick::probe::fill_slots(&slots, &requests)?;
             let mut buffers =
@@ -132,9 +131,13 @@ fn load_selection<G: Clock>(
             (sampler.bind(&buffers.scratch(G::slice(&scratch, ..)))?, results)
         }
     };
-    let expected = workload.on_cpu(&logits)?;
+    let mut expected = workload.on_cpu(&logits)?;
     let loaded = Loaded { bound, preparing, output, answer_words: expected.len() as u64 };
-    ensure!(loaded.answer(context)? == expected, "{name} gave a wrong answer");
+    let mut found = loaded.answer(context)?;
+    if let Task::TopK(k) = workload.task {
+        [&mut found, &mut expected].into_iter().for_each(|all| settle(all, k, &top_k_options(k)));
+    }
+    ensure!(found == expected, "{name} gave a wrong answer");
     Ok(loaded)
 }
 

@@ -1,9 +1,10 @@
 //! The workloads of top-k and the sampler.
 
-use wavepick::Result;
-use wavepick::{LogProbs, Logits, NONE, Picker, SamplerOptions, Sampling, Shape, TopK};
+use wavepick::{Element, ElementType, Result, bf16};
+use wavepick::{LogProbs, Logits, NONE, Order, Picker, SamplerOptions, Sampling, Shape, TopK};
 
 use super::{Kind, Workload};
+use crate::conformance::real_logits::{SMOLLM2_ROWS, smollm2};
 use crate::conformance::rows::gaussian;
 
 /// A masked row is −inf except for so many blocks.
@@ -14,19 +15,43 @@ pub(super) struct Selection {
     pub shape: Shape,
     /// For top-k, most logits are −inf. For sampling, each row has a grammar mask.
     masked: bool,
+    /// A model's logits in bf16, and not random ones in f32.
+    is_real: bool,
     pub task: Task,
 }
 
 #[derive(Clone, Debug)]
-#[allow(clippy::large_enum_variant, reason = "its selection is boxed")]
 pub(super) enum Task {
     TopK(usize),
-    Sample(Sampling, SamplerOptions),
+    /// The rows take the requests in turn.
+    Sample(Vec<Sampling>, SamplerOptions),
 }
 
-/// Sparse attention, which has the large k, does not need its indices ranked.
+/// A workload's logits.
+pub(super) enum Values {
+    F32(Vec<f32>),
+    Bf16(Vec<bf16>),
+}
+
+impl Values {
+    pub fn bytes(&self) -> (ElementType, &[u8]) {
+        match self {
+            Self::F32(values) => (ElementType::F32, bytemuck::cast_slice(values)),
+            Self::Bf16(values) => (ElementType::Bf16, bytemuck::cast_slice(values)),
+        }
+    }
+}
+
+/// Sparse attention, which has the large k, takes its indices in any order.
 pub(super) fn top_k_options(k: usize) -> TopK {
-    TopK::new(k).index_order(k > 256)
+    TopK::new(k).any_order(k > 256)
+}
+
+/// Puts each row's indices in order, where the options leave that open.
+pub(super) fn settle(indices: &mut [u32], k: usize, options: &TopK) {
+    if *options == TopK::new(k).any_order(true) {
+        indices.chunks_mut(k).for_each(<[u32]>::sort_unstable);
+    }
 }
 
 /// So many of a row's blocks of 8, at random.
@@ -44,28 +69,40 @@ pub(super) fn kept_blocks<'a>(
 pub(super) fn all() -> Vec<Workload> {
     const VOCABULARY: usize = 151_936;
     let workload = |name, rows, columns, task| {
-        (name, Selection { shape: Shape::new(rows, columns), masked: false, task })
+        (name, Selection { shape: Shape::new(rows, columns), masked: false, is_real: false, task })
     };
     let top_k = |name, rows, columns, k| workload(name, rows, columns, Task::TopK(k));
     let masked = |(name, selection)| (name, Selection { masked: true, ..selection });
+    let real = |(name, selection)| (name, Selection { is_real: true, ..selection });
 
     // Unchained, so that every call does the same work and can be checked.
     let (warm, any) = (Sampling::new().temperature(0.8), SamplerOptions::new().chain(false));
     let filtered = warm.clone().top_k(50).top_p(0.8);
-    let small_k = Task::Sample(filtered.clone(), any.clone().promise_top_k(50));
+    let small_k = Task::Sample(vec![filtered.clone()], any.clone().promise_top_k(50));
     let full = |tokens: usize| {
         let mut rng = fastrand::Rng::with_seed(1);
         let history: Vec<_> = (0..tokens).map(|_| rng.u32(..VOCABULARY as u32)).collect();
         let request = filtered.clone().history(&history).repetition_penalty(1.1);
         let options = any.clone().promise_top_k(50).masks(true).bias_and_penalties(true);
-        Task::Sample(request.frequency_penalty(0.2).presence_penalty(0.3), options)
+        Task::Sample(vec![request.frequency_penalty(0.2).presence_penalty(0.3)], options)
     };
     let reporting = Task::Sample(
-        filtered.clone().log_probs(LogProbs::Raw, 5),
+        vec![filtered.clone().log_probs(LogProbs::Raw, 5)],
         any.clone().promise_top_k(50).log_probs(5),
     );
-    let plain = Task::Sample(warm.clone(), any.clone().promise_no_filters());
-    let top_p = Task::Sample(warm.top_p(0.9), any.clone());
+    let plain = Task::Sample(vec![warm.clone()], any.clone().promise_no_filters());
+    let top_p = Task::Sample(vec![warm.clone().top_p(0.9)], any.clone());
+    let llama_cpp = warm.clone().top_k(40).top_p(0.95).min_p(0.05).order(Order::LLAMA_CPP);
+    let mixed = vec![
+        llama_cpp.clone(),
+        Sampling::new().temperature(0.0),
+        Sampling::new(),
+        Sampling::new().top_p(0.95),
+        Sampling::new().temperature(0.6).top_k(20).top_p(0.95),
+        Sampling::new().temperature(0.7).top_p(0.9),
+        Sampling::new().min_p(0.05),
+        warm.clone().top_k(50),
+    ];
     let named = [
         top_k("topk-codebook", 1, 4096, 50),
         top_k("topk-codebook-256", 1, 4096, 256),
@@ -90,7 +127,7 @@ pub(super) fn all() -> Vec<Workload> {
             "sample-top-k-no-promise",
             1,
             VOCABULARY,
-            Task::Sample(filtered.clone(), any.clone()),
+            Task::Sample(vec![filtered.clone()], any.clone()),
         ),
         workload("sample-top-k-batch", 64, VOCABULARY, small_k),
         workload("sample-plain", 1, VOCABULARY, plain.clone()),
@@ -102,6 +139,8 @@ pub(super) fn all() -> Vec<Workload> {
         masked(workload("sample-full-batch", 64, VOCABULARY, full(256))),
         masked(workload("sample-full-32k", 1, VOCABULARY, full(32_768))),
         masked(workload("sample-full-32k-batch", 64, VOCABULARY, full(32_768))),
+        real(workload("sample-real", 1, VOCABULARY, Task::Sample(vec![llama_cpp], any.clone()))),
+        real(workload("sample-real-batch", 64, VOCABULARY, Task::Sample(mixed, any.clone()))),
     ];
     let finish = |(name, selection): (_, Selection)| Workload {
         name,
@@ -112,8 +151,31 @@ pub(super) fn all() -> Vec<Workload> {
 }
 
 impl Selection {
+    pub fn logits(&self) -> Values {
+        if self.is_real {
+            Values::Bf16(self.real_logits())
+        } else {
+            Values::F32(self.random_logits())
+        }
+    }
+
+    /// SmolLM2's rows in turn, each filled up with its own lower half.
+    fn real_logits(&self) -> Vec<bf16> {
+        let model = smollm2();
+        let widened = |row: &[f32]| {
+            let mut sorted = row.to_vec();
+            let middle = *sorted.select_nth_unstable_by(row.len() / 2, f32::total_cmp).1;
+            let filling = row.iter().filter(|&&logit| logit < middle).cycle();
+            let logits = row.iter().chain(filling).take(self.shape.columns);
+            Vec::from_iter(logits.map(|&logit| bf16::from_f32(logit)))
+        };
+        let rows = Vec::from_iter(model.chunks(model.len() / SMOLLM2_ROWS).map(widened));
+        // Settings take turns too, so the rows move on after each round of them.
+        (0..self.shape.rows).flat_map(|row| rows[(row + row / 8) % rows.len()].clone()).collect()
+    }
+
     /// Standard normal values, or three times that for sampling.
-    pub fn logits(&self) -> Vec<f32> {
+    fn random_logits(&self) -> Vec<f32> {
         let mut rng = fastrand::Rng::with_seed(0);
         let samples = matches!(self.task, Task::Sample(..));
         let spread = if samples { 3.0 } else { 1.0 };
@@ -138,22 +200,30 @@ impl Selection {
     }
 
     /// The indices or the tokens.
-    pub fn on_cpu(&self, logits: &[f32]) -> Result<Vec<u32>> {
+    pub fn on_cpu(&self, logits: &Values) -> Result<Vec<u32>> {
+        match logits {
+            Values::F32(values) => self.pick(values),
+            Values::Bf16(values) => self.pick(values),
+        }
+    }
+
+    fn pick<T: Element>(&self, logits: &[T]) -> Result<Vec<u32>> {
         let logits = Logits::new(logits, self.shape);
         match &self.task {
             &Task::TopK(k) => Ok(Picker::cpu().top_k(logits, &top_k_options(k))?.indices),
-            Task::Sample(request, _) => {
+            Task::Sample(kinds, _) => {
                 let masks = self.masks();
                 let logits =
                     masks.iter().fold(logits, |all, (words, shape)| all.masks(words, *shape));
-                let draws = Picker::cpu().sample(logits, &self.requests(request))?;
+                let draws = Picker::cpu().sample(logits, &self.requests(kinds))?;
                 Ok(draws.iter().map(|draw| draw.token.unwrap_or(NONE)).collect())
             }
         }
     }
 
     /// A request for each row, each with its own seed.
-    pub fn requests(&self, request: &Sampling) -> Vec<Sampling> {
-        (0..self.shape.rows as u64).map(|seed| request.clone().seed(seed)).collect()
+    pub fn requests(&self, kinds: &[Sampling]) -> Vec<Sampling> {
+        let seeds = 0..self.shape.rows as u64;
+        seeds.zip(kinds.iter().cycle()).map(|(seed, kind)| kind.clone().seed(seed)).collect()
     }
 }

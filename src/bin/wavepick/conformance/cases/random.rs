@@ -43,6 +43,7 @@ fn matrix(room: usize, k: usize, elements: &[ElementType], rng: &mut Rng) -> Mat
 
 fn top_k(name: String, k: usize, room: usize, rng: &mut Rng) -> Case {
     let mut options = TopK::new(k).smallest(rng.bool()).index_order(rng.bool()).values(rng.bool());
+    options.any_order = options.values && options.smallest;
     if rng.bool() {
         options = options.log_sum_exp(pick(rng, &[1e-40, 0.01, 1.0, 1e30]));
     }

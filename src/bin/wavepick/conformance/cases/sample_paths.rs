@@ -10,6 +10,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     scales(tier, rng, sink);
     widths(tier, rng, sink);
     hidden_crossings(rng, sink);
+    tested_winners(tier, &mut Rng::with_seed(21), sink);
     if tier == Tier::Full {
         far_tiles(rng, sink);
         full_lists(sink);
@@ -52,6 +53,7 @@ pub(super) fn scattered(request: Sampling, rng: &mut Rng) -> Sampling {
 }
 
 /// Runs the requests on one row with no promise, and then those that keep each promise under it.
+/// Where the kept tokens are not counted, top-p needs no cutoff, so they run that way too.
 pub(super) fn under_each_promise(
     name: &str,
     row: &Matrix,
@@ -63,13 +65,18 @@ pub(super) fn under_each_promise(
     share_stages(&mut any);
     // With the optional stages, a promise changes nothing that depends on the element type.
     let skipped = if any.masks && row.element != ElementType::F32 { 2 } else { 0 };
-    let promises = [any.clone().promise_top_k(256), any.clone().promise_no_filters(), any];
+    let promises = [
+        any.clone().promise_top_k(256),
+        any.clone().promise_no_filters(),
+        any.clone().count_kept(false),
+        any,
+    ];
     for options in promises.into_iter().skip(skipped) {
         let keeps = |request: &&Sampling| !oracle::breaks(&options, request, row.shape.columns);
         let requests: Vec<_> = requests.iter().filter(keeps).cloned().collect();
         let shape = Shape { rows: requests.len(), stride: 0, ..row.shape };
         let case = Case::sample(
-            format!("{name}, {:?}", options.promise),
+            format!("{name}, {:?}, counted: {}", options.promise, options.count_kept),
             Matrix { shape, ..row.clone() },
             requests,
         );
@@ -159,6 +166,34 @@ fn hidden_crossings(rng: &mut Rng, sink: Sink) {
         let requests = requests.map(|request| scattered(request, rng));
         let name = format!("a cut behind places {leaders:?} of {runs} runs");
         under_each_promise(&name, &Matrix::row(&row), &requests, LONG, sink);
+    }
+}
+
+/// With no count to make, top-p tests each winner by floats. These rows have many draws whose winner
+/// is dropped, needs its chunks read again, or lies just where floats cannot tell.
+fn tested_winners(tier: Tier, rng: &mut Rng, sink: Sink) {
+    let real = real_logits::example_row();
+    let mut rows = vec![
+        ("four ties", vec![1.0; 4], SHORT, 40),
+        ("ties in two chunks", (0..40).map(|at| [-INF, 2.0][at % 5 / 4]).collect(), LONG, 40),
+        ("a flat row", (0..3000).map(|_| gaussian(rng)).collect(), SHORT, 12),
+        ("a real row", real[..9000].to_vec(), LONG, 12),
+    ];
+    if tier == Tier::Full {
+        rows.push(("a whole real row", real, LONG, 40));
+        rows.push(("more chunks in doubt than a list holds", vec![0.5; 140_000], 0, 4));
+    }
+    for (name, row, room, draws) in rows {
+        let orders = [Order::TRANSFORMERS, Order::FISH];
+        let kinds = [0.0, 1e-6, 0.25, 0.5, 0.75, 0.9, 1.0_f32.next_down()]
+            .into_iter()
+            .flat_map(|top_p| orders.map(|order| at(1.3).top_p(top_p).order(order)));
+        let kinds = Vec::from_iter(kinds.chain([at(1.3).top_k(3).top_p(0.5).order(Order::SGLANG)]));
+        let requests = kinds.iter().cycle().take(draws * kinds.len());
+        let requests = Vec::from_iter(requests.map(|kind| scattered(kind.clone(), rng)));
+        let matrix = Matrix::repeated(requests.len(), &row);
+        let case = Case::sample(format!("winners that are tested on {name}"), matrix, requests);
+        sink(case.with_options(SamplerOptions::new().chain(false)).prepared_for(1, room));
     }
 }
 

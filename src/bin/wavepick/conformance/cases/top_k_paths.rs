@@ -17,6 +17,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     samples(rng, sink);
     tied_runs(rng, sink);
     direct_rows(rng, sink);
+    nominees(tier, &mut Rng::with_seed(22), sink);
     if tier == Tier::Full {
         boundaries(rng, sink);
         peers(rng, sink);
@@ -36,15 +37,16 @@ fn patterned(
     Case::top_k(name, rows::matrix(element, patterns, columns, options.k, rng), options)
 }
 
-/// Each path, in both orders and directions.
+/// Each path, in every order and both directions.
 fn paths(tier: Tier, rng: &mut Rng, sink: Sink) {
     let shapes =
         [(300, 1), (LONG, 1), (4096, 50), (LONG, 50), (LONG, 512), (9000, 300), (20_000, 5000)];
     for (turn, (columns, k)) in shapes.into_iter().enumerate() {
         let elements = if tier == Tier::Full { &ELEMENTS[..] } else { &ELEMENTS[turn % 3..][..1] };
         for &element in elements {
-            for (index_order, smallest) in [(false, false), (true, false), (false, true)] {
-                let options = TopK::new(k).index_order(index_order).smallest(smallest);
+            let ranked = TopK::new(k);
+            let others = [TopK::index_order, TopK::any_order, TopK::smallest];
+            for options in others.map(|set| set(ranked.clone(), true)).into_iter().chain([ranked]) {
                 sink(patterned(
                     element,
                     &PATTERNS,
@@ -153,6 +155,38 @@ fn samples(rng: &mut Rng, sink: Sink) {
     }
     let matrix = Matrix::new(ElementType::F32, &rows.concat(), Shape::new(rows.len(), columns));
     sink(Case::top_k("rows that are sampled", matrix, TopK::new(k).index_order(true)));
+}
+
+/// Rows whose nominees prove the best k, with and without a tie at the cut, and rows whose winners
+/// so crowd one tile that it passes its quota or its room.
+fn nominees(tier: Tier, rng: &mut Rng, sink: Sink) {
+    let mut shapes = vec![(LONG, 512)];
+    if tier == Tier::Full {
+        shapes.extend([(30_000, SMALL_K as usize + 1), (100_001, 1024), (1_100_000, 300)]);
+    }
+    for (columns, k) in shapes {
+        let tiles = columns.div_ceil(SHORT_ROW as usize);
+        let mut rows = Vec::new();
+        for (coarseness, crowd) in [(0.0, 0), (0.05, 0), (0.0, k / tiles * 2), (0.0, 3 * k)] {
+            let mut row = rows::row(Pattern::Gaussian, columns, k, rng);
+            if coarseness > 0.0 {
+                row.iter_mut().for_each(|value| *value -= *value % coarseness);
+            }
+            let first_tile = row.chunks_mut(CHUNK as usize).step_by(tiles).flatten();
+            first_tile.take(crowd).for_each(|value| *value += 30.0);
+            rows.extend(row);
+        }
+        let matrix = Matrix::new(ElementType::F32, &rows, Shape::new(4, columns));
+        for any_order in [false, true] {
+            let options = TopK::new(k).any_order(any_order).values(true);
+            let name = format!("nominees among {columns}, {options:?}");
+            sink(Case::top_k(name.clone(), matrix.clone(), options.clone()));
+            let lengths =
+                [columns / 2, columns / 3, 32 * k + 1, 32 * k].map(|length| length as i32);
+            let case = Case::top_k(name + ", of shorter rows", matrix.clone(), options);
+            sink(case.with_lengths(lengths.into()));
+        }
+    }
 }
 
 /// Batches larger than a binding, with sequences and 16-bit values that straddle the parts.

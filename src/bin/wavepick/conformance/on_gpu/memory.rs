@@ -86,14 +86,17 @@ impl<'a, G: Gpu> Memory<'a, G> {
 
     /// Submits the work, each time after `reset`, and checks the bytes that it left.
     pub fn run(&self, submit: Submit, reset: impl Fn() -> Result<()>) -> Result<(), Failure> {
-        let Run { context, repeats, .. } = self.run;
+        let Run { context, repeats, case, .. } = self.run;
         let all_outputs = G::slice(&self.written, ..self.scratch.start);
         let mut first_run = None;
         for repeat in 0..*repeats {
             context.write(all_outputs, &self.before[..self.scratch.start as usize])?;
             reset()?;
             submit()?;
-            let outputs: Vec<u8> = context.read(all_outputs)?;
+            let mut outputs: Vec<u16> = context.read(all_outputs)?;
+            if case.operation.unordered_k().is_some() {
+                outputs.sort_unstable();
+            }
             if *first_run.get_or_insert_with(|| outputs.clone()) != outputs {
                 let fault = format!("run {} gave other bytes than the first", repeat + 1);
                 return Err(Failure::Fault(fault));

@@ -95,7 +95,7 @@ fn ranking(values: &[f32], smallest: bool) -> Vec<u32> {
 fn top_k(values: &[f32], options: &TopK) -> Vec<u32> {
     let mut indices = ranking(values, options.smallest);
     indices.resize(options.k, NONE);
-    if options.index_order {
+    if options.index_order || options.any_order {
         indices.sort_unstable();
     }
     indices

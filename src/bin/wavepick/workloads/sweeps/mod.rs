@@ -12,6 +12,7 @@ pub use report::Report;
 use rows::Pattern;
 pub(super) use timing::time_points;
 
+use super::selection::settle;
 use crate::conformance::settings::Sequences;
 use anyhow::{Result, ensure};
 use wavepick::{Logits, Picker, Shape, TopK};
@@ -94,10 +95,13 @@ impl Input {
             if !self.answers.contains_key(&key) {
                 let values = &self.values[distinct * self.columns..][..length];
                 let logits = Logits::new(values, Shape::new(1, length));
-                self.answers.insert(key, Picker::cpu().top_k(logits, &point.options)?.indices);
+                let mut answer = Picker::cpu().top_k(logits, &point.options)?.indices;
+                settle(&mut answer, k, &point.options);
+                self.answers.insert(key, answer);
             }
-            let is_right = indices.get(row * k..(row + 1) * k) == Some(&self.answers[&key]);
-            ensure!(is_right, "{} gave a wrong answer in row {row}", point.name);
+            let mut found = indices.get(row * k..(row + 1) * k).unwrap_or_default().to_vec();
+            settle(&mut found, k, &point.options);
+            ensure!(found == self.answers[&key], "{} gave a wrong answer in row {row}", point.name);
         }
         Ok(())
     }

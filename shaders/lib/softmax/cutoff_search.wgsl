@@ -1,4 +1,4 @@
-// One workgroup finds a row's cutoff, for any filter.
+// One workgroup finds the exact cutoff of top-k and top-p.
 //
 // Top-k and top-p are both radix selection, towards a count or a mass. The row's histogram gives
 // the bin of distances where the goal is reached. Distinct logits can share a distance, so that bin
@@ -52,7 +52,7 @@ fn falls_short(totals: Totals, goal: Goal) -> bool {
 fn find_reached(scan: BinScan, earlier: Totals, goal: Goal) -> Reached {
     let before = add_totals(earlier, scan.before);
     workgroupBarrier();
-    if (falls_short(before, goal) && !falls_short(add_totals(before, scan.own), goal)) {
+    if (falls_short(before, goal) & !falls_short(add_totals(before, scan.own), goal)) {
         reached = Reached(thread, before, scan.own);
     }
     workgroupBarrier();
@@ -86,75 +86,63 @@ fn interval_of_bin(row: Row, filters: Filters, top: u32, bin: u32) -> Interval {
 }
 
 // This thread's bin of the row's histogram.
-fn own_histogram_bin(row: Row, filters: Filters, top: u32) -> Totals {
-#if CHUNKED
+fn own_histogram_bin(search: Search) -> Totals {
+    let row = search.row;
+    clear_bin(thread);
+#if HAS_HISTOGRAM
     var words: vec3<u32>;
 #unroll part 3
-    words[part] = scratch[histogram_at(row, part, thread) / 4u][thread % 4u];
+    words[part] = scratch_word(histogram_at(row, part, thread));
 #endunroll
     let own = Totals(words.x, join_pieces(vec3(words.yz, 0u)));
 #else
-    let best = max_score(filters.scale, top);
-    for (var octet = thread; 8u * octet < row.length; octet += THREADS) {
-        bin_octet(row, filters, best, load_octet(row, octet));
+    let best = max_score(search.filters.scale, search.top);
+    let chunks = chunks_within(row, search.among);
+    for (var place = thread; place < chunks.octets; place += THREADS) {
+        let octet = listed_octet(chunks, place);
+        let keys = load_octet(row, octet);
+        for (var bits = kept_bits(search.among, keys, octet); bits != 0u; bits &= bits - 1u) {
+            bin_key(row, search.filters, best, key_at(keys, firstTrailingBit(bits)));
+        }
     }
     let own = take_own_bin();
 #endif
     return Totals(own.count, unpack_bin_mass(thread, own.mass));
 }
 
-fn top_k_top_p_cutoff(row: Row, filters: Filters, top: u32) -> Cutoff {
-    let top_score = score_of(filters.scale, top);
-    let histogram = scan_bins(own_histogram_bin(row, filters, top));
-    var cutoff = KEEP_ALL;
+fn search_cutoff(search: Search, with_top_p: bool) -> Cutoff {
+    let filters = search.filters;
+    let histogram = scan_bins(own_histogram_bin(search));
+    var cutoff = search.among;
     var total = histogram.total.mass;
     let first_filter = u32(filters.top_k >= histogram.total.count);
-    for (var which = first_filter; which <= u32(has_flag(filters.header, FLAG_TOP_P)); which++) {
+    for (var which = first_filter; which <= u32(with_top_p); which++) {
         let by_mass = which == 1u;
-        let drops = by_mass && has_flag(filters.header, FLAG_DROPS_CROSSING);
+        let drops = by_mass & has_flag(filters.header, FLAG_DROPS_CROSSING);
         let mass_goal = top_p_goal(total, filters.header.top_p, drops);
         let amount = select(Wide(filters.top_k, 0u), mass_goal, by_mass);
         let goal = Goal(by_mass, amount);
         var found = find_reached(histogram, Totals(), goal);
-        var interval = interval_of_bin(row, filters, top, found.bin);
+        var interval = interval_of_bin(search.row, filters, search.top, found.bin);
         var listed = NONE;
         for (var passes = 0u; passes < MAX_PASSES; passes++) {
             let through = found.before.count + found.inside.count;
             if (select(through == amount.x, found.inside.count == 1u, by_mass)) {
                 break;
             }
-            bin_interval(Pass(row, filters, top_score, interval), listed);
+            listed = bin_interval(search, interval, listed);
             let scan = scan_bins(take_own_bin());
-            listed = select(scan.total.count, listed, listed <= CAPACITY);
             found = find_reached(scan, found.before, goal);
             interval = part_of(interval, found.bin);
         }
-        var own = Cutoff(interval.low, interval.last + 1u);
-        if (drops && any(found.before.mass != Wide(0u))) {
+        var own = through_interval(interval);
+        if (drops & any(found.before.mass != Wide(0u))) {
             own = Cutoff(interval.high, interval.first);
         }
         cutoff = stricter_cutoff(cutoff, own);
         if (!has_flag(filters.header, FLAG_WHOLE_ROW)) {
             total = wide_add(found.before.mass, found.inside.mass);
         }
-    }
-    return cutoff;
-}
-
-// `own_top` is the best key that this thread has seen of the row.
-fn find_cutoff(row: Row, filters: Filters, own_top: u32) -> Cutoff {
-    clear_own_bin();
-    let top = workgroup_max(own_top);
-    var cutoff = KEEP_ALL;
-    if (top <= KEY_WORST_INFINITY) {
-        return cutoff;
-    }
-    if (needs_histogram(row, filters)) {
-        cutoff = top_k_top_p_cutoff(row, filters, top);
-    }
-    if (kept_distance(filters) != NONE) {
-        let lowest = lowest_keys_within(filters, top, vec2(kept_distance(filters))).x;
-        cutoff = stricter_cutoff(cutoff, Cutoff(lowest, NONE));
     }
     return cutoff;
 }

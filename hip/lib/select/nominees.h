@@ -1,0 +1,86 @@
+// Nominees spare a large k its search of the chunks. A row is dealt out to its tiles a chunk at a
+// time, so that winners that crowd together spread evenly. Each tile lists its keys above a bar
+// that passes a little more than its share of k. If k of all those lie above every bar, the best k
+// are among them. Otherwise the chunks are searched after all.
+//
+// Scratch has a bar for each tile, and then room for all the nominees that `are_listed` allows.
+#pragma once
+
+#include "candidates.h"
+#include "chunk_max.h"
+#include "radix_select.h"
+
+struct Nominees {
+    const Arguments& args;
+    const Row& row;
+    u32 tiles = divide_up(row.length, LARGEST_TILE);
+    // The winners that a tile has on average.
+    u32 share = divide_up(args.params.k, greater(tiles, 1u));
+    // For each tile's pairs of key and column.
+    u32 room = 2u << highest_bit(2 * share + SPARE_NOMINEES - 1);
+
+    DEVICE bool are_listed() const {
+        return needs_maxima(args, row, args.params.k) && tiles * room <= args.constants.nominees;
+    }
+
+    DEVICE Pair* all() const {
+        return reinterpret_cast<Pair*>(row.scratch + args.params.bins_offset);
+    }
+
+    DEVICE Octets<MAX_OCTETS> dealt_octets(u32 tile) const {
+        u32 chunk = thread_index() / CHUNK_OCTETS * tiles + tile;
+        return strided<MAX_OCTETS>(
+            chunk * CHUNK_OCTETS + thread_index() % CHUNK_OCTETS, STREAM_THREADS * tiles);
+    }
+
+    // The quota is passed by chance in about one tile of 10,000.
+    DEVICE void nominate(
+        Claimant& group, Histogram& histogram, u32 tile, const Keys<MAX_OCTETS>& keys) const {
+        u32 best[4] = {};
+        UNROLL(step, MAX_OCTETS)
+            UNROLL(i, 8) best[i % 4] = greater(best[i % 4], keys.octet[step][i]);
+        MinMax ends = {KEY_WORST_INFINITY};
+        UNROLL(i, 4) ends.add(best[i]);
+        u32 quota = share + u32(3.75f * rough_exp2(0.5f * rough_log2(share))) + 3;
+        auto count_best = [&](KeyRange range, u32* bins) {
+            UNROLL(i, 4) range.count(bins, best[i]);
+        };
+        u32 bar =
+            histogram
+                .radix_select(group, ends.across(group), quota, quota + quota / 4 + 4, count_best)
+                .key;
+
+        Pair* own = all() + tile * room;
+        u32 bits = flag_each(keys, [&](u32 key) { return key > bar; });
+        for (u32 slot = group.claim(count_ones(bits)); bits != 0 && slot < room; bits &= bits - 1) {
+            u32 octet = dealt_octets(tile).octet[0] + lowest_bit(bits) / 8 * STREAM_THREADS * tiles;
+            u32 column = 8 * octet + lowest_bit(bits) % 8;
+            own[slot++] = {row.key(column), column};
+        }
+        u32 count = group.finish_claims();
+        for (u32 slot = count + group.thread; slot < room; slot += STREAM_THREADS) own[slot] = {};
+        if (group.thread == 0) row.scratch[tile] = count > room ? KEY_MAX : bar;
+    }
+
+    // Fills the list, in any order. Returns how many, or 0 if that proves nothing. `ends` takes
+    // this thread's keys.
+    DEVICE u32 collect(Workgroup& group, const Candidates& list, MinMax& ends) const {
+        Quad own[4] = {};
+        UNROLL(step, 4) {
+            u32 first = 2 * (step * group.threads + group.thread);
+            if (first < tiles * room) own[step] = load_quad(all() + first);
+        }
+        u32 bar = group.max(row.scratch[lesser(group.thread, tiles - 1)]), passed = 0;
+        UNROLL(i, 8) passed += own[i / 2].word[i % 2 * 2] > bar;
+        Scan<u32> scan = group.scan(passed);
+        if (scan.total < args.params.k || scan.total > list.capacity) return 0;
+        UNROLL(i, 8) {
+            u32 key = own[i / 2].word[i % 2 * 2];
+            if (key <= bar) continue;
+            ends.add(list.keys[scan.before] = key);
+            list.columns[scan.before++] = own[i / 2].word[i % 2 * 2 + 1];
+        }
+        barrier();
+        return scan.total;
+    }
+};

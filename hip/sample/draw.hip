@@ -1,0 +1,69 @@
+// One workgroup a row draws its token from its survey, and writes its result. It surveys a short
+// row itself, which has no more chunks than its records have room for.
+//
+// The other bounds are those of `sample/request`, `select/chunk_list` and `select/best_tokens`.
+
+#include "../lib/sample/finalize.h"
+#include "../lib/sample/report.h"
+
+// `maxima` gets four for `find_best`, which are finer than the chunks'.
+DEVICE Summary survey_row(const Request& request, Quad& maxima) {
+    const Row& row = request.row;
+    Records<false> records(request.args, row);
+    Summary own = {};
+    Fetched<1> fetched = row.fetch(Octets<1>{{thread_index()}});
+    KEEP_ROLLED
+    for (u32 first = 0; first < row.octets(); first += SAMPLER_THREADS) {
+        Octets<1> places = fetched.places;
+        Keys<1> keys = row.decode(fetched);
+        fetched = row.fetch(Octets<1>{{places.octet[0] + SAMPLER_THREADS}});
+        UNROLL(i, 8) maxima.word[i % 4] = greater(maxima.word[i % 4], keys.octet[0][i]);
+        own.merge(survey(request, records, places, keys));
+    }
+    return own;
+}
+
+DEVICE void record_raw_maxima(const Request& request) {
+    Distribution distribution(request);
+    Records<false> records(request.args, request.row);
+    KEEP_ROLLED
+    for (u32 first = 0; distribution.is_raw && first < request.row.octets();
+        first += SAMPLER_THREADS) {
+        u32 octet = first + thread_index();
+        records.store(RAW_MAXIMA, octet, quad_max(distribution.row.load_octet(octet).max()));
+    }
+}
+
+template <bool LONG_ROWS> DEVICE void sample_draw(const Arguments& args) {
+    Claimant group(SAMPLER_THREADS);
+    Request request(args);
+    Quad maxima = {};
+    Summary own;
+    if constexpr (LONG_ROWS) {
+        if (args.constants.has_filters) {
+            maxima = strided_maxima(SurveyedRow<true>{group, request.row, {args, request.row}});
+        }
+        own = own_tile_summaries(args, request.row);
+    } else {
+        own = survey_row(request, maxima);
+        if (args.constants.log_probs) record_raw_maxima(request.reopened());
+    }
+    Routes<LONG_ROWS> routes = {args, group, group.max(own)};
+    // It is needed only at the end, and scalar registers are scarce.
+    u32 count = routes.summary.count = opaque_vector(routes.summary.count);
+
+    Outcome outcome = {NONE, {}, 0};
+    Request opened = LONG_ROWS ? request : request.reopened();
+    u32 refusal = opened.refusal();
+    if (refusal == 0 && routes.summary.top > KEY_WORST_INFINITY)
+        outcome = routes.draw(opened, maxima);
+    if (reload(args).constants.counts_kept && uniform(outcome.kept) == NONE) {
+        outcome.kept = count_kept(routes.open().surveyed, outcome.cutoff);
+    }
+    Request last = request.reopened();
+    bool is_drawn =
+        finalize_row(group, last, refusal, outcome.token, outcome.kept, count >= SAW_NAN);
+    if (!last.args.constants.log_probs) return;
+    if (is_drawn && last.asks_for(FLAG_LOG_PROBS)) return report_log_probs(routes, outcome);
+    write_log_probs(last.args, last.batch_row, NONE, {});
+}

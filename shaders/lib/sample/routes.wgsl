@@ -1,0 +1,114 @@
+// One workgroup draws a surveyed row's token, by the cheapest way that its filters allow.
+//
+// The token is the kept one with the best noisy score. So top-p races first, and tests the winner:
+// if it is dropped, the kept tokens are all ahead of it, and those race again. That takes
+// 1 + ln(1 / p) rounds on average. What floats cannot prove goes to the exact cutoff.
+
+#import sample/gumbel_max
+#import sample/small_k
+#import sample/survey
+#if HAS_FILTERS
+#import softmax/cutoff_search
+#import softmax/nucleus
+#endif
+
+// A row of 2²⁰ tokens needs more with a chance under 1e-9, unless it was made to.
+const MOST_ROUNDS = 48u;
+
+// The first chunk with the best key holds the first token with it.
+fn draw_greedily(row: Row, top: u32) -> Outcome {
+    var inverted = 0u;
+    for (var first = 0u; first < record_quads(row); first += ROUND_QUADS) {
+        let maxima = load_record_round(row, MAXIMA, first);
+#unroll step RECORD_SPAN
+#unroll i 4
+        inverted = max(inverted, select(0u, ~chunk_of(first, 4u * step + i), maxima[step][i] == top));
+#endunroll
+#endunroll
+    }
+    let column = min(32u * ~workgroup_max(inverted) + thread % 32u, row.length - 1u);
+    let token = ~workgroup_max(select(0u, ~column, load_key(row, column) == top));
+    return Outcome(Draw(0u, ~token), Cutoff(top, token + 1u), 1u);
+}
+
+#if HAS_FILTERS
+// `start` has what top-k keeps, or a little more. It may have a draw from those too.
+fn race_and_test(request: Request, summary: Summary, start: Outcome) -> Outcome {
+    let row = request.row;
+    let filters = request.filters;
+    let top = summary.top;
+    var tests = may_test_top_p(request) & floats_serve(filters.scale, top);
+    var searches = select(
+        has_flag(filters.header, FLAG_TOP_P) | has_large_k(request), has_large_k(request), tests
+    );
+    var near = KEEP_ALL;
+    if (kept_distance(filters) != NONE) {
+        near.key = lowest_keys_within(filters, top, vec2(kept_distance(filters))).x;
+    }
+    var outcome = start;
+    var bar = ordered_float(summary.lead) - FIRST_LEEWAY;
+    for (var round = 1u;; round++) {
+        if (searches) {
+            var weighed = outcome.cutoff;
+            if (has_flag(filters.header, FLAG_MIN_P_FIRST)) {
+                weighed = stricter_cutoff(weighed, near);
+            }
+            if ((HAS_HISTOGRAM == 1u) | (weighs_whole_row(request) & !tests)) {
+                weighed = KEEP_ALL;
+            }
+            let with_top_p = has_flag(filters.header, FLAG_TOP_P) & !tests;
+            let cutoff = search_cutoff(Search(row, filters, top, weighed), with_top_p);
+            outcome = Outcome(Draw(0u), cutoff, NONE);
+        }
+        outcome.cutoff = stricter_cutoff(outcome.cutoff, near);
+        if (outcome.draw.y == 0u) {
+            let found = race(request, top, outcome.cutoff, bar);
+            outcome.draw = found.draw;
+            bar = found.level;
+        }
+        if (!tests) {
+            break;
+        }
+        let token = ~outcome.draw.y;
+        let key = load_key(row, token);
+        let verdict = test_top_p(row, filters, top, key, token);
+        if (verdict == KEPT) {
+            break;
+        }
+        searches = (verdict == UNPROVED) | (round == MOST_ROUNDS);
+        tests = !searches;
+        outcome = Outcome(Draw(0u), Cutoff(key, token), NONE);
+        bar -= LATER_LEEWAY;
+    }
+    return outcome;
+}
+#endif
+
+// For a row with a token above −inf. `maxima` are for `find_best`, and `ranked` gets how many of
+// the best tokens are left in `by_rank`.
+fn draw_row(
+    request: Request, summary: Summary, maxima: vec4<u32>, ranked: ptr<function, u32>
+) -> Outcome {
+    let filters = request.filters;
+    if (request.greedy) {
+        return draw_greedily(request.row, summary.top);
+    }
+    var outcome = Outcome(Draw(0u), KEEP_ALL, select(summary.count % SAW_NAN, NONE, filters.are_on));
+#if HAS_FILTERS
+    if (has_small_k(request) | (has_large_k(request) & (HAS_HISTOGRAM == 0u))) {
+        let best = find_best(request.row, maxima, filters.top_k);
+        outcome.cutoff = best.cutoff;
+        if (has_small_k(request)) {
+            *ranked = rank_listed(best.count, filters.top_k);
+            outcome = draw_from_ranked(request, summary.top, *ranked);
+        }
+    }
+    if (may_race(request)) {
+        outcome = race_and_test(request, summary, outcome);
+    }
+#else
+    let bar = ordered_float(summary.lead) - FIRST_LEEWAY;
+    outcome.draw = race(request, summary.top, KEEP_ALL, bar).draw;
+#endif
+    return outcome;
+}

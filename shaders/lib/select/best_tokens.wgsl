@@ -1,0 +1,166 @@
+// One workgroup finds a row's best k tokens above −inf from its chunks' records, and ranks them.
+//
+// The k-th best of some strided maxima is a cutoff that keeps at least k tokens, or all of them. It
+// lists the chunks within it, and then the tokens. While either are too many, radix selection on
+// key and column moves the cutoff up. So ties need no order, and the lists cannot overflow.
+
+#import select/chunk_list
+
+// Counting reads up to a quad's stride past the last token.
+const COUNTING_STRIDE = 16u;
+
+// As (key, column).
+var<workgroup> listed_tokens: array<vec2<u32>, LISTED_TOKENS + COUNTING_STRIDE>;
+var<workgroup> by_rank: array<vec2<u32>, SMALL_K>;
+// As (bin, the count before it, the count through it).
+var<workgroup> kth_bin: vec3<u32>;
+
+// Keeps at least k tokens. With `count` of them listed, if they were asked for.
+struct Best {
+    cutoff: Cutoff,
+    count: u32,
+}
+
+// Four maxima a thread, each of other chunks. Strides keep winners apart when they crowd together,
+// as they do at low token ids.
+fn strided_maxima(row: Row) -> vec4<u32> {
+    var best = vec4(KEY_PADDING);
+    for (var first = 0u; first < record_quads(row); first += ROUND_QUADS) {
+        let maxima = load_record_round(row, maxima_of(row), first);
+#unroll step RECORD_SPAN
+        best = max(best, maxima[step]);
+#endunroll
+    }
+    return best;
+}
+
+fn list_tokens(row: Row, chunks: Chunks, cutoff: Cutoff) -> u32 {
+    for (var place = thread; place < chunks.octets; place += THREADS) {
+        let octet = listed_octet(chunks, place);
+        let keys = load_octet(row, octet);
+        var bits = kept_bits(cutoff, keys, octet);
+        if (bits != 0u) {
+            var slot = claim(countOneBits(bits));
+            for (; (bits != 0u) & (slot < LISTED_TOKENS); bits &= bits - 1u) {
+                let bit = firstTrailingBit(bits);
+                listed_tokens[slot] = vec2(key_at(keys, bit), 8u * octet + bit);
+                slot++;
+            }
+        }
+    }
+    return finish_claims();
+}
+
+// What a cutoff is moved up among: the chunks' tokens, or all the maxima.
+struct Crowd {
+    row: Row,
+    chunks: Chunks,
+    is_of_maxima: bool,
+    cutoff: Cutoff,
+}
+
+// A maximum stands at its chunk's first column.
+fn count_crowd(crowd: Crowd, interval: Interval) {
+    let row = crowd.row;
+    let places = select(crowd.chunks.octets, (record_quads(row) + 1u) / 2u, crowd.is_of_maxima);
+    let gap = select(1u, 32u, crowd.is_of_maxima);
+    for (var place = thread; place < places; place += THREADS) {
+        var octet = place;
+        var keys: Octet;
+        if (crowd.is_of_maxima) {
+            keys[0] = load_records(row, maxima_of(row), 2u * place);
+            keys[1] = load_records(row, maxima_of(row), 2u * place + 1u);
+        } else {
+            octet = listed_octet(crowd.chunks, place);
+            keys = load_octet(row, octet);
+        }
+#unroll i 8
+        let key = keys[i / 4u][i % 4u];
+        let column = (8u * octet + i) * gap;
+        if (holds(interval, key, column) & keeps(crowd.cutoff, key, column)) {
+            atomicAdd(&bins[bin_of(interval, key, column)], 1u);
+        }
+#endunroll
+    }
+}
+
+// A cutoff that keeps from k to `most` of a crowd of more than that. A pass drops eight bits.
+fn thin_out(crowd: Crowd, top: u32, k: u32, most: u32) -> Cutoff {
+    var interval = Interval(crowd.cutoff.key, top, 0u, crowd.row.length - 1u);
+    var found = vec3(0u);
+    loop {
+        count_crowd(crowd, interval);
+        workgroupBarrier();
+        let count = atomicExchange(&bins[thread], 0u);
+        let before = found.y + workgroup_scan(count).before;
+        if ((before < k) & (k <= before + count)) {
+            kth_bin = vec3(thread, before, before + count);
+        }
+        workgroupBarrier();
+        found = kth_bin;
+        interval = part_of(interval, found.x);
+        continuing {
+            break if found.z <= most;
+        }
+    }
+    interval.last |= select(0u, 31u, crowd.is_of_maxima);
+    return stricter_cutoff(crowd.cutoff, through_interval(interval));
+}
+
+// `maxima` are each of other tokens, and the row's best is among them. It lists the tokens for a k
+// of up to SMALL_K. The bins must be clear, and are left so.
+fn find_best(row: Row, maxima: vec4<u32>, k: u32) -> Best {
+    let items = Items(maxima.x, maxima.y, maxima.z, maxima.w, 0u, 0u, 0u, 0u);
+    let range = range_of_items(items, 4u, KEY_WORST_INFINITY);
+    let guess = radix_select(range, items, 4u, k, k + k / 8u + 6u);
+    let cutoff = Cutoff(max(guess.key + u32(guess.ties == 0u), KEEP_ALL.key), NONE);
+    var crowd = Crowd(row, Chunks(), true, cutoff);
+    var count = 0u;
+    loop {
+        // Each spare chunk costs 32 values, and ranking is quadratic in the tokens.
+        var most = min(2u * k + 32u, LISTED_CHUNKS);
+        if (crowd.is_of_maxima) {
+            crowd.chunks = chunks_within(row, crowd.cutoff);
+            count = crowd.chunks.count;
+        } else {
+            most = min(2u * k + 64u, LISTED_TOKENS);
+            count = list_tokens(row, crowd.chunks, crowd.cutoff);
+        }
+        if ((count > most) & (k <= most)) {
+            crowd.cutoff = thin_out(crowd, range.high, k, most);
+        } else if (crowd.is_of_maxima & (k <= SMALL_K)) {
+            crowd.is_of_maxima = false;
+        } else {
+            break;
+        }
+    }
+    return Best(crowd.cutoff, count);
+}
+
+// Puts the best k of the listed tokens in `by_rank`, and returns how many there are. Four threads
+// count those that are ahead of a token, so each rank is given once.
+fn rank_listed(count: u32, k: u32) -> u32 {
+    if (thread < COUNTING_STRIDE) {
+        listed_tokens[count + thread] = vec2(KEY_PADDING, NONE);
+    }
+    workgroupBarrier();
+    for (var first = 0u; first < count; first += THREADS / 4u) {
+        let entry = first + thread / 4u;
+        let own = listed_tokens[min(entry, count)];
+        var ahead = 0u;
+        if (entry < count) {
+            for (var four = thread % 4u * 4u; four < count; four += COUNTING_STRIDE) {
+#unroll i 4
+                let other = listed_tokens[four + i];
+                ahead += u32(other.x + u32(other.y < own.y) > own.x);
+#endunroll
+            }
+        }
+        let rank = quad_add(ahead);
+        if ((entry < count) & (rank < k) & (thread % 4u == 0u)) {
+            by_rank[rank] = own;
+        }
+    }
+    workgroupBarrier();
+    return min(count, k);
+}

@@ -1,0 +1,80 @@
+// The sampler's pass over a tile of a long row. It writes the chunks' records and the tile's summary,
+// and for log-probabilities the sum of its exponentials. It may apply bias and penalties first.
+//
+// The bounds are those of `select/records` and `sample/penalties` in the library.
+
+#import load/tile
+#import sample/log_probs
+#import sample/partials
+#if ADJUSTS_HERE
+#import sample/penalties
+#endif
+#if HAS_HISTOGRAM
+#import softmax/mass_histogram
+#endif
+
+#if LOG_PROBS
+fn survey_distribution(distribution: Distribution, tile: u32, adjusted: TileKeys, adjusted_top: u32) {
+    let row = distribution.row;
+    var keys = adjusted;
+    var top = adjusted_top;
+    if (!row.adjustments.are_on) {
+        keys = load_tile(row, tile);
+#unroll step OCTETS
+        store_record(row, RAW_MAXIMA, tile_octet(tile, step), quad_max(octet_max(keys[step])));
+#endunroll
+        top = workgroup_max(thread_max(keys));
+    }
+    let top_score = score_of(distribution.scale, top);
+    var sum = 0.0;
+#unroll step OCTETS
+#unroll i 8
+    sum += relative_exp(distribution.scale, top_score, keys[step][i / 4u][i % 4u]);
+#endunroll
+#endunroll
+    sum = workgroup_add_exps(sum);
+    if (thread < 2u) {
+        scratch[exp_sum_at(row, tile) + thread] = select(top, bitcast<u32>(sum), thread == 1u);
+    }
+}
+#endif
+
+@compute @workgroup_size(THREADS)
+fn main(invocation: Invocation) {
+    read_builtins(invocation);
+    let row = open_row(invocation.group.y);
+    start_workgroup();
+    let tile = invocation.group.x;
+    if (tile >= tile_count(row) || is_padding(slot_of(params.first_row + row.index))) {
+        return;
+    }
+    // Even a refused row is surveyed, so that its loads need not wait for its slot.
+    let request = open_request(row);
+#if ADJUSTS_HERE
+    let keys = load_and_adjust_tile(request, tile);
+#else
+    let keys = load_tile(row, tile);
+#endif
+    var own = Summary();
+#unroll step OCTETS
+    own = merge_summaries(own, survey_octet(request, tile_octet(tile, step), keys[step]));
+#endunroll
+    let summary = workgroup_summary(own);
+    if (thread < 3u) {
+        let word = select(select(summary.count, summary.lead, thread == 1u), summary.top, thread == 0u);
+        scratch[summary_at(row, tile) + thread] = word;
+    }
+#if HAS_HISTOGRAM
+    if (tile == 0u) {
+#unroll part 3
+        scratch[histogram_at(row, part, thread)] = 0u;
+#endunroll
+    }
+#endif
+#if LOG_PROBS
+    let distribution = open_distribution(request);
+    if (wants_log_probs(request) & !distribution.is_cut) {
+        survey_distribution(distribution, tile, keys, summary.top);
+    }
+#endif
+}
