@@ -2,34 +2,12 @@
 //!
 //! The few constants that size arrays in registers choose a variant. The rest are arguments.
 
-use super::Constant::{self, *};
+use super::Constant::*;
 use super::KernelId::*;
+use super::arguments::arguments;
 use super::tuning::NATIVE_VALUE_SPAN;
 use super::{Kernel, Params, Role};
 use crate::ElementType;
-
-/// A launch's arguments are a pointer for each role, the params, the element type, and these.
-pub(super) const CONSTANTS: &[Constant] = &[
-    THREADS,
-    OCTETS,
-    TILE_VALUES,
-    CAPACITY,
-    DIRECT_VALUES,
-    BUCKETS,
-    SAMPLES,
-    ONE_TILE,
-    SMALLEST,
-    NOMINEES,
-    ANY_ORDER,
-    RANK_BY_COUNTING,
-    RANK_BY_SORTING,
-    HAS_FILTERS,
-    COUNTS_KEPT,
-    HAS_HISTOGRAM,
-    ADJUSTED,
-    LOG_PROBS,
-    STRIPES,
-];
 
 /// The words that one launch of `write_words` holds, well within the 4 KiB of any kernel's
 /// arguments.
@@ -42,7 +20,8 @@ pub(crate) struct Variant {
     pub threads: u32,
     /// Beyond what the kernel itself declares.
     pub lds_bytes: u32,
-    constants: Vec<u32>,
+    kernel: Kernel,
+    element: ElementType,
 }
 
 impl Variant {
@@ -53,19 +32,17 @@ impl Variant {
             HeadMatvec | MarkovScore => 16 * kernel.value(STAGED),
             _ => 0,
         };
-        let values = CONSTANTS.iter().map(|&constant| kernel.value(constant));
         Self {
             symbol: format!("wavepick_{}{suffix}", kernel.id.name()),
             threads: kernel.value(THREADS),
             lds_bytes,
-            constants: [element as u32].into_iter().chain(values).collect(),
+            kernel: kernel.clone(),
+            element,
         }
     }
 
-    /// The `Arguments` of `hip/lib/base/layout.h`. An absent role's address is 0.
     pub fn arguments(&self, address: impl Fn(Role) -> u64, params: &Params) -> Vec<u64> {
-        let words = [bytemuck::cast_slice(std::slice::from_ref(params)), &self.constants[..]];
-        Role::ALL.iter().map(|&role| address(role)).chain(in_pairs(&words.concat())).collect()
+        arguments(&self.kernel, self.element, address, params)
     }
 }
 
@@ -82,10 +59,5 @@ pub(crate) fn words_to_write(destination: u64, bytes: &[u8]) -> Vec<u64> {
     let mut words = vec![0; 1 + WORDS_AT_ONCE];
     words[0] = bytes.len() as u32 / 4;
     bytemuck::cast_slice_mut(&mut words[1..])[..bytes.len()].copy_from_slice(bytes);
-    [destination].into_iter().chain(in_pairs(&words)).collect()
-}
-
-/// With the padding that a struct of pointers ends in.
-fn in_pairs(words: &[u32]) -> Vec<u64> {
-    bytemuck::pod_collect_to_vec(words)
+    [destination].into_iter().chain(bytemuck::pod_collect_to_vec(&words)).collect()
 }

@@ -4,6 +4,7 @@
 
 #![cfg_attr(not(all(has_wgpu, feature = "hip")), allow(dead_code, reason = "each uses a part"))]
 
+mod arguments;
 pub(crate) mod binding;
 pub(crate) mod constant;
 pub(crate) mod hip;

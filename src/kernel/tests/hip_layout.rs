@@ -3,10 +3,11 @@
 use crate::BlockFormat::*;
 use crate::ElementType::{Bf16, F16, F32};
 use crate::exact::{fixed::LOG_RATIO, mass::EXP2};
+use crate::kernel::arguments::{LAYOUT, Place};
 use crate::kernel::constant::{self, named};
-use crate::kernel::hip::{CONSTANTS, WORDS_AT_ONCE};
+use crate::kernel::hip::WORDS_AT_ONCE;
 use crate::kernel::tuning::*;
-use crate::kernel::{Role, params, slot};
+use crate::kernel::{Constant, Role, params, slot};
 
 /// The constants that only HIP has.
 pub(super) fn own_constants() -> Vec<(String, u32)> {
@@ -21,13 +22,27 @@ pub(super) fn own_constants() -> Vec<(String, u32)> {
     all
 }
 
-pub(super) fn constant_fields() -> impl Iterator<Item = String> {
-    let planned = CONSTANTS.iter().map(|constant| format!("{constant:?}").to_lowercase());
-    ["element".to_owned()].into_iter().chain(planned)
+fn field_name(constant: &Constant) -> String {
+    format!("{constant:?}").to_lowercase()
 }
 
-fn words(names: impl Iterator<Item = impl std::fmt::Display>) -> String {
-    names.map(|name| format!("    u32 {name};\n")).collect()
+pub(super) fn constant_fields() -> impl Iterator<Item = String> {
+    LAYOUT.constants.iter().flatten().map(|(constant, _)| field_name(constant))
+}
+
+pub(super) fn param_fields() -> impl Iterator<Item = &'static str> {
+    LAYOUT.params.iter().flatten().map(|&(number, _)| params::FIELDS[number])
+}
+
+fn members<Field>(places: &[Place<Field>], declare: impl Fn(&Field) -> String) -> String {
+    let member = |place: &Place<Field>| {
+        let fields = Vec::from_iter(place.iter().map(|(field, _)| declare(field) + ";"));
+        match &fields[..] {
+            [alone] => format!("    {alone}\n"),
+            _ => format!("    union {{ {} }};\n", fields.join(" ")),
+        }
+    };
+    places.iter().map(member).collect()
 }
 
 #[test]
@@ -47,17 +62,15 @@ fn the_generated_layout_is_current() {
         text += &format!("using {name} = Polynomial<{}>;\n", list.join(", "));
     }
 
-    let pointers = Role::ALL.iter().map(|role| {
+    let pointers = members(&LAYOUT.pointers, |role: &Role| {
         let access = if role.is_written() { "" } else { "const " };
-        format!("    {access}{}* {};\n", role.pointee(), role.name())
+        format!("{access}{}* {}", role.pointee(), role.name())
     });
+    let constants = members(&LAYOUT.constants, |name| format!("u32 {}", field_name(name)));
     for (name, fields) in [
-        ("Params", words(params::FIELDS.iter())),
-        ("Constants", words(constant_fields())),
-        (
-            "Arguments",
-            String::from_iter(pointers) + "    Params params;\n    Constants constants;\n",
-        ),
+        ("Params", members(&LAYOUT.params, |&number| format!("u32 {}", params::FIELDS[number]))),
+        ("Constants", format!("    u32 element;\n{constants}")),
+        ("Arguments", pointers + "    Params params;\n    Constants constants;\n"),
         ("Words", format!("    u32* destination;\n    u32 count, words[{WORDS_AT_ONCE}];\n")),
     ] {
         text += &format!("\nstruct {name} {{\n{fields}}};\n");

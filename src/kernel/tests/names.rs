@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::hip_layout::{constant_fields, own_constants};
+use super::hip_layout::{constant_fields, own_constants, param_fields};
 use super::{sources, words};
 use crate::ElementType;
 use crate::kernel::wgsl::{self, Dialect, expand, file};
@@ -60,6 +60,8 @@ fn some_kernel_reads_every_constant_and_param() {
     let own = own_constants().into_iter().map(|(name, _)| name);
     unread.extend(own.filter(|name| !in_hip.contains(&**name)));
     unread.extend(constant_fields().filter(|field| !has_field(&native, "constants", field)));
+    let fields = param_fields().filter(|field| !has_field(&native, "params", field));
+    unread.extend(fields.map(String::from));
     let fields = params::FIELDS.iter().filter(|field| !has_field(&shaders, "params", field));
     unread.extend(fields.map(|field| field.to_string()));
     assert!(unread.is_empty(), "no kernel reads {unread:?}");

@@ -1,0 +1,111 @@
+//! A native launch's arguments: pointers, params and constants.
+//!
+//! AMD's cards wait for each 64 bytes of them, which may lie in host memory. So a launch has only
+//! what its family's kernels read, and fields that no family has together share a place.
+
+use std::sync::LazyLock;
+
+use super::Constant::{self, *};
+use super::Family::{self, *};
+use super::binding::Binding;
+use super::{Kernel, Params, Role, params};
+use crate::ElementType;
+
+const EVERY: &[Family] = &[TopK, Sample, Head, Markov, Attention];
+
+const PARAMS: &[(&[Family], &str)] = &[
+    (EVERY, "stride columns scratch_stride candidates_offset first_row part_rows"),
+    (&[TopK, Sample], "bins_offset"),
+    (&[TopK, Markov], "round"),
+    (&[Sample, Attention], "ring_capacity"),
+    (&[TopK], "k rows_per_sequence sequence_phase compression scale_mantissa scale_shift"),
+    (&[TopK], "winners_in_scratch"),
+    (&[Sample], "slot_count slot_words adjusted_bits_offset adjusted_keys_offset"),
+    (&[Sample], "masks_at mask_count mask_words mask_stride stop_capacity bias_capacity"),
+    (&[Sample], "ring_offset promised_top_k chains batch_rows most_best tokens_at statuses_at"),
+    (&[Sample], "kept_at accepted_at next_at log_probs_at"),
+    (&[Sample], "best_tokens_at best_logits_at best_log_probs_at"),
+    (&[Head, Markov, Attention], "width row_units output_at embedding_rows heads score_scale"),
+];
+
+const CONSTANTS: &[(&[Family], &[Constant])] = &[
+    (&[TopK, Sample, Markov], &[TILE_VALUES]),
+    (&[TopK], &[THREADS, CAPACITY, DIRECT_VALUES, BUCKETS, SAMPLES, ONE_TILE, SMALLEST]),
+    (&[TopK], &[NOMINEES, ANY_ORDER, RANK_BY_COUNTING, RANK_BY_SORTING]),
+    (&[Sample], &[OCTETS, HAS_FILTERS, COUNTS_KEPT, HAS_HISTOGRAM, ADJUSTED, LOG_PROBS]),
+    (&[Attention], &[STRIPES]),
+];
+
+/// The fields in one place, each with the families that read it.
+pub(super) type Place<Field> = Vec<(Field, Vec<Family>)>;
+
+/// The `Arguments` of `hip/lib/base/layout.h`. The element type comes before the constants.
+pub(super) struct Layout {
+    pub pointers: Vec<Place<Role>>,
+    /// By their numbers among `params::FIELDS`.
+    pub params: Vec<Place<usize>>,
+    pub constants: Vec<Place<Constant>>,
+}
+
+pub(super) static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
+    let has = |family, role| {
+        let bindings = Binding::all(family, false).chain(Binding::all(family, family == Sample));
+        bindings.into_iter().any(|binding| binding.role == role)
+    };
+    let roles = Role::ALL
+        .iter()
+        .map(|&role| (role, EVERY.iter().copied().filter(|&family| has(family, role)).collect()));
+    let number = |name| params::FIELDS.iter().position(|&known| known == name);
+    let params = PARAMS.iter().flat_map(|&(families, names)| {
+        let numbers = names.split(' ').map(|name| number(name).expect("a test names every field"));
+        numbers.map(|field| (field, families.to_vec()))
+    });
+    let constants = CONSTANTS
+        .iter()
+        .flat_map(|&(families, all)| all.iter().map(|&constant| (constant, families.to_vec())));
+    Layout { pointers: packed(roles), params: packed(params), constants: packed(constants) }
+});
+
+/// Each field takes the first place that none of its families uses yet.
+fn packed<Field>(fields: impl Iterator<Item = (Field, Vec<Family>)>) -> Vec<Place<Field>> {
+    let mut places: Vec<Place<Field>> = Vec::new();
+    for (field, families) in fields {
+        let is_free = |place: &&mut Place<Field>| {
+            place.iter().flat_map(|(_, others)| others).all(|other| !families.contains(other))
+        };
+        match places.iter_mut().find(is_free) {
+            Some(place) => place.push((field, families)),
+            None => places.push(vec![(field, families)]),
+        }
+    }
+    places
+}
+
+/// An absent role's address is 0.
+pub(crate) fn arguments(
+    kernel: &Kernel,
+    element: ElementType,
+    address: impl Fn(Role) -> u64,
+    params: &Params,
+) -> Vec<u64> {
+    fn own<T: Copy>(places: &[Place<T>], family: Family) -> impl Iterator<Item = Option<T>> {
+        let is_own = move |(_, families): &&(T, Vec<Family>)| families.contains(&family);
+        places.iter().map(move |place| place.iter().find(is_own).map(|&(field, _)| field))
+    }
+    let family = kernel.id.family();
+    let all: &[u32] = bytemuck::cast_slice(std::slice::from_ref(params));
+    let params = own(&LAYOUT.params, family).map(|field| field.map_or(0, |number| all[number]));
+    let constants =
+        own(&LAYOUT.constants, family).map(|field| field.map_or(0, |name| kernel.value(name)));
+    let words = Vec::from_iter(params.chain([element as u32]).chain(constants));
+    let pointers = own(&LAYOUT.pointers, family).map(|role| role.map_or(0, &address));
+    // This adds the padding that a struct of pointers ends in.
+    pointers.chain(bytemuck::pod_collect_to_vec::<_, u64>(&words)).collect()
+}
+
+#[test]
+fn a_launch_has_at_most_four_lines_of_arguments() {
+    let kernel = Kernel::new(super::KernelId::Draw, 256);
+    let bytes = 8 * arguments(&kernel, ElementType::F32, |_| 0, &Params::default()).len();
+    assert!(bytes <= 4 * 64, "{bytes}");
+}
