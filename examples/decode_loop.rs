@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let context = Context::new(&device, &queue)?;
 
     let shape = Shape::new(1, VOCABULARY);
-    let options = SamplerOptions::new().promise_top_k(256).bias_and_penalties(true);
+    let options = SamplerOptions::new().bias_and_penalties(true);
     let sampler = context.prepare_sampler(ElementType::F32, shape, &options)?;
     let logits = context.create_buffer(4 * VOCABULARY as u64)?;
     let scratch = context.create_buffer(sampler.scratch_bytes())?;

@@ -21,7 +21,7 @@ pub struct Chain {
 impl Chain {
     pub fn new(model: &Model) -> Result<Self> {
         let (context, shape) = (&model.context, Shape::new(1, CODES));
-        let options = SamplerOptions::new().promise_top_k(TOP_K).slot_map(true);
+        let options = SamplerOptions::new().slot_map(true);
         let sampler = context.prepare_sampler(ElementType::F32, shape, &options)?;
         let slots = context.create_slots(CODEBOOKS, SlotCapacity::new().history(FRAMES))?;
         let scratch = context.create_buffer(sampler.scratch_bytes())?;

@@ -58,7 +58,7 @@ impl Engine {
         let Self { device, queue, context, .. } = self;
         let (rows, speculates) = (draft + 1, draft > 0);
         let shape = Shape::new(rows, VOCABULARY);
-        let options = SamplerOptions::new().promise_top_k(50).bias_and_penalties(true);
+        let options = SamplerOptions::new().bias_and_penalties(true);
         let markov = context.prepare_markov(ElementType::F32, WEIGHTS, draft)?;
         let head = context.prepare_head(WEIGHTS, rows)?;
         let sampler =

@@ -36,6 +36,9 @@ fn main(invocation: Invocation) {
     let row = open_row(invocation.group.y);
     start_workgroup();
     let request = open_request(row);
+    if (thread == 0u) {
+        opened = request;
+    }
     atomicStore(&bins[thread], 0u);
     var maxima = vec4(KEY_PADDING);
 #if LONG_ROWS
@@ -50,16 +53,17 @@ fn main(invocation: Invocation) {
 
     var outcome = Outcome();
     var ranked = 0u;
-    if ((refusal_of(request) == 0u) & (summary.top > KEY_WORST_INFINITY)) {
-        outcome = draw_row(request, summary, maxima, &ranked);
+    if ((refusal_of(reopened(row)) == 0u) & (summary.top > KEY_WORST_INFINITY)) {
+        outcome = draw_row(reopened(row), summary, maxima, &ranked);
     }
     if ((COUNTS_KEPT == 1u) & (outcome.kept == NONE)) {
         outcome.kept = count_kept(row, outcome.cutoff);
     }
-    let is_drawn = finalize_row(request, ~outcome.draw.y, outcome.kept, summary.count >= SAW_NAN);
+    let saw_nan = summary.count >= SAW_NAN;
+    let is_drawn = finalize_row(reopened(row), ~outcome.draw.y, outcome.kept, saw_nan);
 #if LOG_PROBS
-    if (is_drawn & wants_log_probs(request)) {
-        report_log_probs(request, summary.top, outcome, ranked);
+    if (is_drawn & wants_log_probs(reopened(row))) {
+        report_log_probs(reopened(row), summary.top, outcome, ranked);
     } else {
         write_log_probs(request.batch_row, NONE, vec3(NONE));
     }

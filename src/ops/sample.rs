@@ -15,7 +15,7 @@ pub(crate) fn validate_shape(shape: &Shape) -> Result<()> {
 /// step advances its slots.
 ///
 /// Settings live on the device, so the host cannot see which stages a batch needs. A promise
-/// leaves stages out, and the other options add them. None changes a token: a row that needs a
+/// may leave some out, and the other options add them. The default needs none to be fast. None changes a token: a row that needs a
 /// missing stage gets [`Status::BROKEN_PROMISE`](crate::Status::BROKEN_PROMISE).
 #[derive(Clone, Debug, PartialEq)]
 pub struct SamplerOptions {
@@ -57,14 +57,15 @@ impl SamplerOptions {
         }
     }
 
-    /// Promises that every row is greedy, or has a top-k of at most `most`. Up to 256 is faster.
+    /// Promises that every row is greedy, or has a top-k of at most `most`. Up to 256, that saves
+    /// a dispatch where the kept tokens are counted.
     #[must_use]
     pub fn promise_top_k(self, most: usize) -> Self {
         Self { promise: Promise::TopK(most), ..self }
     }
 
     /// Promises that every row is greedy, or has top-k, top-p and min-p off. It replaces a top-k
-    /// promise.
+    /// promise, and the sampler is quicker to prepare.
     #[must_use]
     pub fn promise_no_filters(self) -> Self {
         Self { promise: Promise::NoFilters, ..self }
@@ -79,7 +80,7 @@ impl SamplerOptions {
         pub fn bias_and_penalties(bias_and_penalties: bool);
         /// Lets requests ask for log-probabilities, with up to `most_best` best tokens, from 0 to 256.
         pub fn log_probs(most_best: usize);
-        /// Also writes how many tokens each row kept.
+        /// Also writes how many tokens each row kept, which makes a top-p without top-k slower.
         pub fn count_kept(count_kept: bool);
         /// On by default: each step appends its tokens to their slots' histories and advances their
         /// positions. Turn it off if the host counts the steps, and writes the slots before each.

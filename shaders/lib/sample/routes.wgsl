@@ -15,6 +15,15 @@
 // A row of 2²⁰ tokens needs more with a chance under 1e-9, unless it was made to.
 const MOST_ROUNDS = 48u;
 
+// Each stage takes the request from here. Holding it through them all makes RADV spill.
+var<workgroup> opened: Request;
+
+fn reopened(row: Row) -> Request {
+    var request = opened;
+    request.row = row;
+    return request;
+}
+
 // The first chunk with the best key holds the first token with it.
 fn draw_greedily(row: Row, top: u32) -> Outcome {
     var inverted = 0u;
@@ -32,9 +41,23 @@ fn draw_greedily(row: Row, top: u32) -> Outcome {
 }
 
 #if HAS_FILTERS
+// With `tests`, it leaves top-p to those.
+fn search(request: Request, top: u32, kept: Cutoff, near: Cutoff, tests: bool) -> Cutoff {
+    let filters = request.filters;
+    var among = kept;
+    if (has_flag(filters.header, FLAG_MIN_P_FIRST)) {
+        among = stricter_cutoff(among, near);
+    }
+    if ((HAS_HISTOGRAM == 1u) | (weighs_whole_row(request) & !tests)) {
+        among = KEEP_ALL;
+    }
+    let with_top_p = has_flag(filters.header, FLAG_TOP_P) & !tests;
+    return search_cutoff(Search(request.row, filters, top, among), with_top_p);
+}
+
 // `start` has what top-k keeps, or a little more. It may have a draw from those too.
-fn race_and_test(request: Request, summary: Summary, start: Outcome) -> Outcome {
-    let row = request.row;
+fn race_and_test(row: Row, summary: Summary, start: Outcome) -> Outcome {
+    let request = reopened(row);
     let filters = request.filters;
     let top = summary.top;
     var tests = may_test_top_p(request) & floats_serve(filters.scale, top);
@@ -49,20 +72,12 @@ fn race_and_test(request: Request, summary: Summary, start: Outcome) -> Outcome 
     var bar = ordered_float(summary.lead) - FIRST_LEEWAY;
     for (var round = 1u;; round++) {
         if (searches) {
-            var weighed = outcome.cutoff;
-            if (has_flag(filters.header, FLAG_MIN_P_FIRST)) {
-                weighed = stricter_cutoff(weighed, near);
-            }
-            if ((HAS_HISTOGRAM == 1u) | (weighs_whole_row(request) & !tests)) {
-                weighed = KEEP_ALL;
-            }
-            let with_top_p = has_flag(filters.header, FLAG_TOP_P) & !tests;
-            let cutoff = search_cutoff(Search(row, filters, top, weighed), with_top_p);
+            let cutoff = search(reopened(row), top, outcome.cutoff, near, tests);
             outcome = Outcome(Draw(0u), cutoff, NONE);
         }
         outcome.cutoff = stricter_cutoff(outcome.cutoff, near);
         if (outcome.draw.y == 0u) {
-            let found = race(request, top, outcome.cutoff, bar);
+            let found = race(reopened(row), top, outcome.cutoff, bar);
             outcome.draw = found.draw;
             bar = found.level;
         }
@@ -71,7 +86,7 @@ fn race_and_test(request: Request, summary: Summary, start: Outcome) -> Outcome 
         }
         let token = ~outcome.draw.y;
         let key = load_key(row, token);
-        let verdict = test_top_p(row, filters, top, key, token);
+        let verdict = test_top_p(row, reopened(row).filters, top, key, token);
         if (verdict == KEPT) {
             break;
         }
@@ -89,22 +104,23 @@ fn race_and_test(request: Request, summary: Summary, start: Outcome) -> Outcome 
 fn draw_row(
     request: Request, summary: Summary, maxima: vec4<u32>, ranked: ptr<function, u32>
 ) -> Outcome {
+    let row = request.row;
     let filters = request.filters;
     if (request.greedy) {
-        return draw_greedily(request.row, summary.top);
+        return draw_greedily(row, summary.top);
     }
     var outcome = Outcome(Draw(0u), KEEP_ALL, select(summary.count % SAW_NAN, NONE, filters.are_on));
 #if HAS_FILTERS
     if (has_small_k(request) | (has_large_k(request) & (HAS_HISTOGRAM == 0u))) {
-        let best = find_best(request.row, maxima, filters.top_k);
+        let best = find_best(row, maxima, filters.top_k);
         outcome.cutoff = best.cutoff;
         if (has_small_k(request)) {
             *ranked = rank_listed(best.count, filters.top_k);
-            outcome = draw_from_ranked(request, summary.top, *ranked);
+            outcome = draw_from_ranked(reopened(row), summary.top, *ranked);
         }
     }
-    if (may_race(request)) {
-        outcome = race_and_test(request, summary, outcome);
+    if (may_race(reopened(row))) {
+        outcome = race_and_test(row, summary, outcome);
     }
 #else
     let bar = ordered_float(summary.lead) - FIRST_LEEWAY;

@@ -10,6 +10,7 @@ mod lengths;
 mod log_probs;
 mod markov;
 mod orders;
+mod races;
 mod random;
 mod real;
 mod sample_faults;
@@ -48,6 +49,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     top_k_paths::each(tier, sink);
     sample_faults::each(tier, sink);
     sample_paths::each(tier, sink);
+    races::each(tier, sink);
     sizes::each(tier, sink);
     adjustments::each(tier, sink);
     orders::each(tier, sink);

@@ -1,7 +1,5 @@
 //! The sampler on every pattern of row with every kind of filter, across its boundaries.
 
-use wavepick::probe::STREAM_THREADS;
-
 use super::*;
 
 pub(super) fn each(tier: Tier, sink: Sink) {
@@ -10,10 +8,8 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     scales(tier, rng, sink);
     widths(tier, rng, sink);
     hidden_crossings(rng, sink);
-    tested_winners(tier, &mut Rng::with_seed(21), sink);
     if tier == Tier::Full {
         far_tiles(rng, sink);
-        full_lists(sink);
         overlaid_rounds(rng, sink);
     }
 
@@ -169,34 +165,6 @@ fn hidden_crossings(rng: &mut Rng, sink: Sink) {
     }
 }
 
-/// With no count to make, top-p tests each winner by floats. These rows have many draws whose winner
-/// is dropped, needs its chunks read again, or lies just where floats cannot tell.
-fn tested_winners(tier: Tier, rng: &mut Rng, sink: Sink) {
-    let real = real_logits::example_row();
-    let mut rows = vec![
-        ("four ties", vec![1.0; 4], SHORT, 40),
-        ("ties in two chunks", (0..40).map(|at| [-INF, 2.0][at % 5 / 4]).collect(), LONG, 40),
-        ("a flat row", (0..3000).map(|_| gaussian(rng)).collect(), SHORT, 12),
-        ("a real row", real[..9000].to_vec(), LONG, 12),
-    ];
-    if tier == Tier::Full {
-        rows.push(("a whole real row", real, LONG, 40));
-        rows.push(("more chunks in doubt than a list holds", vec![0.5; 140_000], 0, 4));
-    }
-    for (name, row, room, draws) in rows {
-        let orders = [Order::TRANSFORMERS, Order::FISH];
-        let kinds = [0.0, 1e-6, 0.25, 0.5, 0.75, 0.9, 1.0_f32.next_down()]
-            .into_iter()
-            .flat_map(|top_p| orders.map(|order| at(1.3).top_p(top_p).order(order)));
-        let kinds = Vec::from_iter(kinds.chain([at(1.3).top_k(3).top_p(0.5).order(Order::SGLANG)]));
-        let requests = kinds.iter().cycle().take(draws * kinds.len());
-        let requests = Vec::from_iter(requests.map(|kind| scattered(kind.clone(), rng)));
-        let matrix = Matrix::repeated(requests.len(), &row);
-        let case = Case::sample(format!("winners that are tested on {name}"), matrix, requests);
-        sink(case.with_options(SamplerOptions::new().chain(false)).prepared_for(1, room));
-    }
-}
-
 /// Only a lone row just short of the limit has more tiles than a workgroup has threads. Its best
 /// token and its NaN lie in those.
 fn far_tiles(rng: &mut Rng, sink: Sink) {
@@ -211,16 +179,6 @@ fn far_tiles(rng: &mut Rng, sink: Sink) {
         let name = format!("a winner in a far tile, {:?}", options.promise);
         let case = Case::sample(name, Matrix::row(&row), vec![request]);
         sink(case.with_options(options).gives_tokens([900_000]));
-    }
-}
-
-/// A tile keeps about as many tokens as Gumbel-max can list, and there are draws for each to win.
-fn full_lists(sink: Sink) {
-    for kept in around([STREAM_THREADS as usize]) {
-        let row: Vec<_> = (0..300).map(|token| if token < kept { 0.0 } else { -9.0 }).collect();
-        let name = format!("{kept} kept tokens in one tile");
-        let case = draws(&name, &row, &Sampling::new().min_p(0.5), 1500);
-        sink(keeps(case, kept as u32).prepared_for(1, 20_000));
     }
 }
 
