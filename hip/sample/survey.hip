@@ -25,7 +25,8 @@ DEVICE void survey_distribution(Workgroup& group, const Request& request, Keys<O
     if (group.thread == 0) store_exp_sum(tile_exp_sum_words(request.row, group_x()), total);
 }
 
-template <u32 OCTETS, bool ADJUSTS_HERE> DEVICE void sample_survey(const Arguments& args) {
+template <u32 OCTETS, bool ADJUSTS_HERE, bool LOG_PROBS>
+DEVICE void sample_survey(const Arguments& args) {
     Workgroup group(STREAM_THREADS);
     Request opened(args);
     u32 tile = group_x();
@@ -43,7 +44,7 @@ template <u32 OCTETS, bool ADJUSTS_HERE> DEVICE void sample_survey(const Argumen
         group.max(survey(request, Records<true>(request.args, request.row), places, keys));
     if (group.thread == 0) tile_summary(request.row, tile) = summary;
     if (args.constants.has_histogram && tile == 0) Bins::in_scratch(request).clear(group.thread);
-    if (args.constants.log_probs && request.asks_for(FLAG_LOG_PROBS)) {
+    if (LOG_PROBS && request.asks_for(FLAG_LOG_PROBS)) {
         survey_distribution(group, request.reopened(), keys);
     }
 }

@@ -19,12 +19,9 @@ fn survey_row(request: Request, maxima: ptr<function, vec4<u32>>) -> Summary {
         raw = fetch_octet(row, octet + THREADS);
         *maxima = max(*maxima, max(keys[0], keys[1]));
         own = merge_summaries(own, survey_octet(request, octet, keys));
-#if LOG_PROBS
-        let plain = open_distribution(request).row;
-        if (!plain.adjustments.are_on) {
-            store_record(row, RAW_MAXIMA, octet, quad_max(octet_max(load_octet(plain, octet))));
+        if (LOG_PROBS * (MASKED + ADJUSTED) != 0u) {
+            record_raw_maximum(row, octet, load_octet(open_distribution(request).row, octet));
         }
-#endif
     }
     return own;
 }

@@ -21,7 +21,7 @@ fn survey_distribution(distribution: Distribution, tile: u32, adjusted: TileKeys
     if (!row.adjustments.are_on) {
         keys = load_tile(row, tile);
 #unroll step OCTETS
-        store_record(row, RAW_MAXIMA, tile_octet(tile, step), quad_max(octet_max(keys[step])));
+        record_raw_maximum(row, tile_octet(tile, step), keys[step]);
 #endunroll
         top = workgroup_max(thread_max(keys));
     }

@@ -57,7 +57,7 @@ kernels! {
     WriteValues     "top_k/write_values"       TopK      Atomics    []
 
     Penalties       "sample/penalties"         Sample    Words      []
-    Survey          "sample/survey"            Sample    Words      [OCTETS ADJUSTS_HERE]
+    Survey          "sample/survey"            Sample    Words      [OCTETS ADJUSTS_HERE LOG_PROBS]
     MassHistogram   "sample/mass_histogram"    Sample    Atomics    []
     Draw            "sample/draw"              Sample    Quads      [LONG_ROWS]
     Verify          "sample/verify"            Sample    Words      []

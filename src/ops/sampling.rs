@@ -226,13 +226,11 @@ impl Sampling {
     }
 
     /// Whether any filter other than top-k is on. That one depends on the row's length.
-    #[cfg(has_gpu)]
     pub(crate) fn filters_by_probability(&self) -> bool {
         self.top_p < 1.0 || self.min_p > 0.0
     }
 
     /// Whether it needs the stage for bias and penalties.
-    #[cfg(has_gpu)]
     pub(crate) fn adjusts(&self) -> bool {
         self.has_penalties() || !self.bias.is_empty() || self.min_length() > 0
     }

@@ -51,8 +51,10 @@ struct Request : FilteredRow {
                 & is_finite(header[SLOT_FREQUENCY]) & is_finite(header[SLOT_PRESENCE]);
         }
         if (args.constants.log_probs) {
+            // No survey records what both distributions at once would read.
             valid &= is_positive_and_finite(header[SLOT_TEMPERATURE])
-                & (header[SLOT_BEST_COUNT] <= SMALL_K);
+                & (header[SLOT_BEST_COUNT] <= SMALL_K)
+                & !(asks_for(FLAG_LOG_PROBS_RAW) & asks_for(FLAG_LOG_PROBS_FINAL));
         }
         return valid;
     }

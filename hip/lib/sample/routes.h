@@ -51,14 +51,17 @@ template <bool LONG_ROWS> struct Routes {
         return {token, {top, token + 1}, 1};
     }
 
-    DEVICE Cutoff search(Cutoff among, Cutoff near, bool tests) const {
+    // With `tests`, it leaves top-p to those. After the first round, `kept` is within top-k.
+    DEVICE Cutoff search(Cutoff kept, Cutoff near, bool tests, u32 round) const {
+        Cutoff among = kept;
         auto reopen = [&] { return open(); };
         Request request = open().request;
         if (request.asks_for(FLAG_MIN_P_FIRST)) among = among.within(near);
         if (request.args.constants.has_histogram | (request.weighs_whole_row() & !tests)) {
             among = Cutoff::keep_all();
         }
-        return search_cutoff(reopen, top(), among, request.asks_for(FLAG_TOP_P) & !tests);
+        bool with_top_p = request.asks_for(FLAG_TOP_P) & !tests;
+        return search_cutoff(reopen, top(), among, round == 1, with_top_p).within(kept);
     }
 
     // `outcome` has what top-k keeps, or a little more. It may have a token from those too.
@@ -75,7 +78,7 @@ template <bool LONG_ROWS> struct Routes {
         float bar = ordered_float(summary.lead) - FIRST_LEEWAY;
         KEEP_ROLLED
         for (u32 round = 1;; round++) {
-            if (searches) outcome = {NONE, search(outcome.cutoff, near, tests)};
+            if (searches) outcome = {NONE, search(outcome.cutoff, near, tests, round)};
             outcome.cutoff = outcome.cutoff.within(near);
             if (outcome.token == NONE) {
                 auto stage = open();
@@ -90,7 +93,8 @@ template <bool LONG_ROWS> struct Routes {
             if (verdict == KEPT) return outcome;
             searches = (verdict == UNPROVED) | (round == MOST_ROUNDS);
             tests = !searches;
-            outcome = {NONE, {key, outcome.token}};
+            // Whether or not it is kept, no token behind it can win.
+            outcome = {NONE, {key, outcome.token + (verdict == UNPROVED)}};
             bar -= LATER_LEEWAY;
         }
     }

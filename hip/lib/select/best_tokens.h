@@ -66,7 +66,7 @@ template <class Surveyed> struct BestTokens {
         return group.finish_claims();
     }
 
-    // Counts the chunks' tokens, or all the maxima. A maximum stands at its chunk's first column.
+    // Counts the chunks' tokens, or all the maxima.
     DEVICE void count_crowd(bool of_maxima, Interval interval, u32* bins) const {
         u32 places = of_maxima ? divide_up(surveyed.records.quads, 2) : surveyed.places(chunks);
         KEEP_ROLLED
@@ -80,7 +80,8 @@ template <class Surveyed> struct BestTokens {
                 keys = surveyed.row.load_octet(octet = surveyed.octet_at(chunks, place));
             }
             UNROLL(i, 8) {
-                u32 key = keys.octet[0][i], column = (8 * octet + i) * (of_maxima ? CHUNK : 1);
+                u32 key = keys.octet[0][i],
+                    column = of_maxima ? CHUNK * (8 * octet + (i & ~3)) : 8 * octet + i;
                 if (interval.holds(key, column) & cutoff.keeps(key, column)) {
                     lds_add(&bins[interval.bin_of(key, column)], 1u);
                 }
@@ -88,7 +89,8 @@ template <class Surveyed> struct BestTokens {
         }
     }
 
-    // Moves the cutoff to keep from k to `most` of more than that. A pass drops eight bits.
+    // Moves the cutoff to keep from k to `most` of more than that. A pass drops eight bits. Four
+    // maxima can share a key and a column, so `most` is at least k + 3.
     DEVICE void thin_out(bool of_maxima, u32 most) {
         Interval interval = {cutoff.key, top, 0, surveyed.row.length - 1};
         // Its keys stand for the bins, from the last up.
@@ -102,7 +104,7 @@ template <class Surveyed> struct BestTokens {
             found = KeyRange{0, RADIX_BINS - 1, found.above}.narrowed(filled, k);
             interval = interval.part(RADIX_BINS - 1 - found.high);
         } while (found.above + found.inside > most);
-        if (of_maxima) interval.last |= CHUNK - 1;
+        if (of_maxima) interval.last |= 4 * CHUNK - 1;
         cutoff = cutoff.within(interval.through());
     }
 
@@ -124,7 +126,7 @@ template <class Surveyed> struct BestTokens {
             // Each spare chunk costs 32 values, and ranking is quadratic in the tokens.
             u32 most = of_maxima ? lesser(2 * k + 32, Surveyed::CAPACITY)
                                  : lesser(2 * k + 64, LISTED_TOKENS);
-            if (count > most && k <= most) {
+            if (count > most && k + 3 <= most) {
                 thin_out(of_maxima, most);
             } else if (of_maxima && k <= SMALL_K) {
                 of_maxima = false;

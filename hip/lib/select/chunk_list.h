@@ -40,12 +40,13 @@ template <bool LONG_ROWS> struct SurveyedRow {
         return flags;
     }
 
-    // Lists the chunks that may hold a token that a cutoff keeps, and counts them.
+    // Lists the chunks that may hold a token that a cutoff keeps, and counts them. A maximum stands
+    // at its quad's first column.
     DEVICE u32 chunks_within(Cutoff cutoff) const {
         records.for_rounds([&](u32 first) {
             Round best = records.load_round(maxima, first);
             list(first, flag_records([&](u32 record) {
-                return cutoff.keeps(best[record], CHUNK * records.chunk_of(first, record));
+                return cutoff.keeps(best[record], CHUNK * records.chunk_of(first, record & ~3));
             }));
         });
         return group.finish_claims();

@@ -82,15 +82,16 @@ template <class Stage> DEVICE Totals own_histogram_bin(const Stage& stage, u32 t
 // It sees only the tokens that `among` keeps. `reopen()` gives the row's `request` and its
 // `surveyed` records again, which is cheaper than holding them in registers.
 template <class Reopen>
-DEVICE Cutoff search_cutoff(Reopen reopen, u32 top, Cutoff among, bool with_top_p) {
+DEVICE Cutoff search_cutoff(
+    Reopen reopen, u32 top, Cutoff among, bool with_top_k, bool with_top_p) {
     Workgroup& group = reopen().surveyed.group;
     Totals own_bin = own_histogram_bin(reopen(), top, among);
     Scan<Totals> histogram = group.scan(own_bin);
     Cutoff cutoff = among;
     u64 total = histogram.total.mass;
     KEEP_ROLLED
-    for (u32 filter = reopen().request.top_k() >= histogram.total.count; filter <= with_top_p;
-        filter++) {
+    for (u32 filter = !with_top_k || reopen().request.top_k() >= histogram.total.count;
+        filter <= with_top_p; filter++) {
         auto opened = reopen();
         const FilteredRow& filtered = opened.request;
         bool by_mass = filter == 1, drops = by_mass && filtered.asks_for(FLAG_DROPS_CROSSING);

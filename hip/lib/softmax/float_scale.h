@@ -20,8 +20,8 @@ DEVICE bool floats_serve(Scale scale, u32 top) {
 
 // Padding, NaN and −inf are all the lowest.
 DEVICE float clamped_logit(u32 key) {
-    u32 clamped = lesser(greater(key, FLOAT_SIGN - FLOAT_LIMIT), FLOAT_SIGN + FLOAT_LIMIT);
-    return float_of(clamped < FLOAT_SIGN ? 0 - clamped : clamped - FLOAT_SIGN);
+    u32 magnitude = lesser(key - FLOAT_SIGN, FLOAT_SIGN - key);
+    return float_of(key_sign(key) | lesser(magnitude, FLOAT_LIMIT));
 }
 
 // Weighs tokens in units of the best one's mass.

@@ -45,7 +45,10 @@ fn has_valid_settings(header: SlotHeader, row_length: u32) -> bool {
         & is_finite(header.presence);
 #endif
 #if LOG_PROBS
-    valid &= is_positive_and_finite(header.temperature) & (header.best_count <= SMALL_K);
+    // No survey records what both distributions at once would read.
+    valid &= is_positive_and_finite(header.temperature)
+        & (header.best_count <= SMALL_K)
+        & ((~header.flags & (FLAG_LOG_PROBS_RAW | FLAG_LOG_PROBS_FINAL)) != 0u);
 #endif
     return valid;
 }

@@ -41,8 +41,8 @@ fn draw_greedily(row: Row, top: u32) -> Outcome {
 }
 
 #if HAS_FILTERS
-// With `tests`, it leaves top-p to those.
-fn search(request: Request, top: u32, kept: Cutoff, near: Cutoff, tests: bool) -> Cutoff {
+// With `tests`, it leaves top-p to those. After the first round, `kept` is within top-k.
+fn search(request: Request, top: u32, kept: Cutoff, near: Cutoff, tests: bool, round: u32) -> Cutoff {
     let filters = request.filters;
     var among = kept;
     if (has_flag(filters.header, FLAG_MIN_P_FIRST)) {
@@ -52,7 +52,8 @@ fn search(request: Request, top: u32, kept: Cutoff, near: Cutoff, tests: bool) -
         among = KEEP_ALL;
     }
     let with_top_p = has_flag(filters.header, FLAG_TOP_P) & !tests;
-    return search_cutoff(Search(request.row, filters, top, among), with_top_p);
+    let found = search_cutoff(Search(request.row, filters, top, among), round == 1u, with_top_p);
+    return stricter_cutoff(found, kept);
 }
 
 // `start` has what top-k keeps, or a little more. It may have a draw from those too.
@@ -72,7 +73,7 @@ fn race_and_test(row: Row, summary: Summary, start: Outcome) -> Outcome {
     var bar = ordered_float(summary.lead) - FIRST_LEEWAY;
     for (var round = 1u;; round++) {
         if (searches) {
-            let cutoff = search(reopened(row), top, outcome.cutoff, near, tests);
+            let cutoff = search(reopened(row), top, outcome.cutoff, near, tests, round);
             outcome = Outcome(Draw(0u), cutoff, NONE);
         }
         outcome.cutoff = stricter_cutoff(outcome.cutoff, near);
@@ -92,7 +93,8 @@ fn race_and_test(row: Row, summary: Summary, start: Outcome) -> Outcome {
         }
         searches = (verdict == UNPROVED) | (round == MOST_ROUNDS);
         tests = !searches;
-        outcome = Outcome(Draw(0u), Cutoff(key, token), NONE);
+        // Whether or not it is kept, no token behind it can win.
+        outcome = Outcome(Draw(0u), Cutoff(key, token + u32(verdict == UNPROVED)), NONE);
         bar -= LATER_LEEWAY;
     }
     return outcome;

@@ -16,15 +16,16 @@ struct Summary {
     count: u32,
 }
 
-// Above 2²⁰ tokens, with room for one from each of 1,024 parts.
+// Above 2²⁰ tokens, with room for one from each of a tile's 1,024 octets.
 const SAW_NAN = 0x200000u;
 
 fn clamp_count(count: u32) -> u32 {
     return count % SAW_NAN + select(0u, SAW_NAN, count >= SAW_NAN);
 }
 
+// The counts are not clamped, and a workgroup's must stay under 2³².
 fn merge_summaries(a: Summary, b: Summary) -> Summary {
-    return Summary(max(a.top, b.top), max(a.lead, b.lead), clamp_count(a.count + b.count));
+    return Summary(max(a.top, b.top), max(a.lead, b.lead), a.count + b.count);
 }
 
 fn workgroup_summary(own: Summary) -> Summary {
@@ -32,43 +33,50 @@ fn workgroup_summary(own: Summary) -> Summary {
     return Summary(all.x, all.y, clamp_count(all.z));
 }
 
-// Returns the octet's best rough level.
-fn record_bound(request: Request, octet: u32, keys: Octet) -> u32 {
-    let halves = noise_halves(request.noise, octet, 0u);
+fn best_rough_level(request: Request, keys: Octet, halves: vec4<u32>) -> f32 {
     var lead = -0x1p126f;
 #unroll i 8
     let logit = clamped_logit(keys[i / 4u][i % 4u]);
     lead = max(lead, rough_level(float_scale(request.scale), logit, half_of(halves, i)));
 #endunroll
-    let bound = ordered_bits(lead + level_doubt(has_zero_half(halves)));
-    store_record(request.row, BOUNDS, octet, quad_max(bound));
-    return ordered_bits(lead);
+    return lead;
 }
 
-fn record_mass(request: Request, octet: u32, keys: Octet, best: u32) {
+fn chunk_mass(request: Request, keys: Octet, best: u32) -> f32 {
     var mass = 0.0;
 #unroll i 8
     let logit = clamped_logit(keys[i / 4u][i % 4u]);
     mass += float_mass(float_scale(request.filters.scale), clamped_logit(best), logit);
 #endunroll
-    let whole = f32(quad_add(u32(mass * 0x1p26f))) * 0x1p-26f;
-    store_record(request.row, MASSES, octet, bitcast<u32>(whole));
+    return f32(quad_add(u32(mass * 0x1p26f))) * 0x1p-26f;
 }
 
 fn survey_octet(request: Request, octet: u32, keys: Octet) -> Summary {
     let best = quad_max(octet_max(keys));
-    store_record(request.row, MAXIMA, octet, best);
     var summary = Summary(best, 0u, u32(octet_has_nan(keys)) * SAW_NAN);
 #if COUNTS_KEPT
 #unroll i 8
     summary.count += u32(keys[i / 4u][i % 4u] > KEY_WORST_INFINITY);
 #endunroll
 #endif
+    // Each thread of a quad writes the kind of record that has its number.
+    let kind = thread % CHUNK_OCTETS;
+    var record = best;
+    var last_kind = MAXIMA;
     if (may_race(request)) {
-        summary.lead = record_bound(request, octet, keys);
+        let halves = noise_halves(request.noise, octet, 0u);
+        let lead = best_rough_level(request, keys, halves);
+        let bound = quad_max(ordered_bits(lead + level_doubt(has_zero_half(halves))));
+        summary.lead = ordered_bits(lead);
+        record = select(record, bound, kind == BOUNDS);
+        last_kind = BOUNDS;
         if (may_test_top_p(request)) {
-            record_mass(request, octet, keys, best);
+            record = select(record, bitcast<u32>(chunk_mass(request, keys, best)), kind == MASSES);
+            last_kind = MASSES;
         }
+    }
+    if (kind <= last_kind) {
+        store_record(request.row, kind, octet, record);
     }
     return summary;
 }

@@ -59,11 +59,9 @@ struct Crowd {
     cutoff: Cutoff,
 }
 
-// A maximum stands at its chunk's first column.
 fn count_crowd(crowd: Crowd, interval: Interval) {
     let row = crowd.row;
     let places = select(crowd.chunks.octets, (record_quads(row) + 1u) / 2u, crowd.is_of_maxima);
-    let gap = select(1u, 32u, crowd.is_of_maxima);
     for (var place = thread; place < places; place += THREADS) {
         var octet = place;
         var keys: Octet;
@@ -76,7 +74,7 @@ fn count_crowd(crowd: Crowd, interval: Interval) {
         }
 #unroll i 8
         let key = keys[i / 4u][i % 4u];
-        let column = (8u * octet + i) * gap;
+        let column = select(8u * octet + i, 128u * (2u * place + i / 4u), crowd.is_of_maxima);
         if (holds(interval, key, column) & keeps(crowd.cutoff, key, column)) {
             atomicAdd(&bins[bin_of(interval, key, column)], 1u);
         }
@@ -84,7 +82,8 @@ fn count_crowd(crowd: Crowd, interval: Interval) {
     }
 }
 
-// A cutoff that keeps from k to `most` of a crowd of more than that. A pass drops eight bits.
+// A cutoff that keeps from k to `most` of a crowd of more than that. A pass drops eight bits. Four
+// maxima can share a key and a column, so `most` is at least k + 3.
 fn thin_out(crowd: Crowd, top: u32, k: u32, most: u32) -> Cutoff {
     var interval = Interval(crowd.cutoff.key, top, 0u, crowd.row.length - 1u);
     var found = vec3(0u);
@@ -103,7 +102,7 @@ fn thin_out(crowd: Crowd, top: u32, k: u32, most: u32) -> Cutoff {
             break if found.z <= most;
         }
     }
-    interval.last |= select(0u, 31u, crowd.is_of_maxima);
+    interval.last |= select(0u, 127u, crowd.is_of_maxima);
     return stricter_cutoff(crowd.cutoff, through_interval(interval));
 }
 
@@ -126,7 +125,7 @@ fn find_best(row: Row, maxima: vec4<u32>, k: u32) -> Best {
             most = min(2u * k + 64u, LISTED_TOKENS);
             count = list_tokens(row, crowd.chunks, crowd.cutoff);
         }
-        if ((count > most) & (k <= most)) {
+        if ((count > most) & (k + 3u <= most)) {
             crowd.cutoff = thin_out(crowd, range.high, k, most);
         } else if (crowd.is_of_maxima & (k <= SMALL_K)) {
             crowd.is_of_maxima = false;

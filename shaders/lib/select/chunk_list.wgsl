@@ -36,15 +36,15 @@ fn finish_list(row: Row) -> Chunks {
     return Chunks(count, select((row.length + 7u) / 8u, count * CHUNK_OCTETS, is_listed));
 }
 
-// The chunks that may hold a token that a cutoff keeps.
+// The chunks that may hold a token that a cutoff keeps. A maximum stands at its quad's first column.
 fn chunks_within(row: Row, cutoff: Cutoff) -> Chunks {
     for (var first = 0u; first < record_quads(row); first += ROUND_QUADS) {
         let maxima = load_record_round(row, maxima_of(row), first);
         var flags = 0u;
 #unroll step RECORD_SPAN
+        let column = 32u * chunk_of(first, 4u * step);
 #unroll i 4
-        const record = 4u * step + i;
-        flags |= u32(keeps(cutoff, maxima[step][i], 32u * chunk_of(first, record))) << record;
+        flags |= u32(keeps(cutoff, maxima[step][i], column)) << (4u * step + i);
 #endunroll
 #endunroll
         list_chunks(first, flags);

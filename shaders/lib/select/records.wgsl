@@ -33,18 +33,22 @@ fn load_records(row: Row, kind: u32, quad: u32) -> vec4<u32> {
 }
 #endif
 
-// The first thread of the chunk's quad writes it.
 fn store_record(row: Row, kind: u32, octet: u32, record: u32) {
-    if (thread % CHUNK_OCTETS == 0u) {
 #if !LONG_ROWS
-        records[kind * LISTED_CHUNKS + octet / CHUNK_OCTETS] = record;
+    records[kind * LISTED_CHUNKS + octet / CHUNK_OCTETS] = record;
 #else
 #if !SCRATCH_QUADS
 #if !SCRATCH_ATOMICS
-        scratch[records_at(row, kind) + octet / CHUNK_OCTETS] = record;
+    scratch[records_at(row, kind) + octet / CHUNK_OCTETS] = record;
 #endif
 #endif
 #endif
+}
+
+fn record_raw_maximum(row: Row, octet: u32, keys: Octet) {
+    let best = quad_max(octet_max(keys));
+    if (thread % CHUNK_OCTETS == 0u) {
+        store_record(row, RAW_MAXIMA, octet, best);
     }
 }
 

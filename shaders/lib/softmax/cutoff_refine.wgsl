@@ -31,6 +31,15 @@ fn bin_token(search: Search, interval: Interval, token: vec2<u32>) {
     add_mass_to_bin(bin, select(Wide(0u), mass_at(distance), distance <= weighed_distance(filters)));
 }
 
+fn list_or_bin(search: Search, interval: Interval, token: vec2<u32>) {
+    let slot = claim(1u);
+    if (slot < LISTED_TOKENS) {
+        listed_tokens[slot] = token;
+    } else {
+        bin_token(search, interval, token);
+    }
+}
+
 // Lists the interval's tokens, and bins those that there is no room for. Returns how many it met.
 fn gather(search: Search, interval: Interval) -> u32 {
     let cutoff = stricter_cutoff(search.among, through_interval(interval));
@@ -39,15 +48,15 @@ fn gather(search: Search, interval: Interval) -> u32 {
         let octet = listed_octet(chunks, place);
         let keys = load_octet(search.row, octet);
         let ahead = kept_bits(Cutoff(interval.high, interval.first), keys, octet);
-        for (var bits = kept_bits(cutoff, keys, octet) & ~ahead; bits != 0u; bits &= bits - 1u) {
-            let bit = firstTrailingBit(bits);
-            let token = vec2(key_at(keys, bit), 8u * octet + bit);
-            let slot = claim(1u);
-            if (slot < LISTED_TOKENS) {
-                listed_tokens[slot] = token;
-            } else {
-                bin_token(search, interval, token);
+        // Two at a time keep the longest tie within lavapipe's limit on loops.
+        for (var bits = kept_bits(cutoff, keys, octet) & ~ahead; bits != 0u;) {
+#unroll turn 2
+            if (bits != 0u) {
+                let bit = firstTrailingBit(bits);
+                list_or_bin(search, interval, vec2(key_at(keys, bit), 8u * octet + bit));
+                bits &= bits - 1u;
             }
+#endunroll
         }
     }
     return finish_claims();

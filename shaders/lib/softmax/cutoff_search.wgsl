@@ -110,12 +110,12 @@ fn own_histogram_bin(search: Search) -> Totals {
     return Totals(own.count, unpack_bin_mass(thread, own.mass));
 }
 
-fn search_cutoff(search: Search, with_top_p: bool) -> Cutoff {
+fn search_cutoff(search: Search, with_top_k: bool, with_top_p: bool) -> Cutoff {
     let filters = search.filters;
     let histogram = scan_bins(own_histogram_bin(search));
     var cutoff = search.among;
     var total = histogram.total.mass;
-    let first_filter = u32(filters.top_k >= histogram.total.count);
+    let first_filter = u32(!with_top_k | (filters.top_k >= histogram.total.count));
     for (var which = first_filter; which <= u32(with_top_p); which++) {
         let by_mass = which == 1u;
         let drops = by_mass & has_flag(filters.header, FLAG_DROPS_CROSSING);

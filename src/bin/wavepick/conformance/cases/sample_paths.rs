@@ -215,12 +215,18 @@ fn widths(tier: Tier, rng: &mut Rng, sink: Sink) {
             let case = Case::sample(format!("a plain batch of {count}"), matrix, plain);
             sink(case.with_options(SamplerOptions::new().promise_no_filters()));
         }
-        // The most work that one thread can get: two selections, each through a tie of the row.
+        // The most work that one thread can get: two selections, each through a tie of the row. They
+        // may each weigh the row too, or be followed by a sum over what they keep.
         let deep = Sampling::new().temperature(1e-3).top_k(1_000_001).top_p(0.999);
         for level in [0.0, -1.5] {
             let flat = Matrix::row(&vec![level; 1 << 20]);
             sink(Case::sample("two cuts in the widest tie", flat, vec![deep.clone()]));
         }
+        let unproved = Sampling::new().top_k(5000).top_p(0.0).order(Order::SGLANG);
+        let requests = vec![unproved, deep.log_probs(LogProbs::Final, 3)];
+        let zeros = Matrix::repeated(2, &vec![0.0; 1 << 20]);
+        let case = Case::sample("two cuts in the widest tie, with no count", zeros, requests);
+        sink(case.with(|script| script.options.count_kept = false));
         let many = (0..65_537).map(|seed| Sampling::new().seed(seed)).collect();
         sink(Case::sample("more rows than a grid", Matrix::repeated(65_537, &[0.0, 0.5]), many));
     }

@@ -103,7 +103,9 @@ fn bad_slots(add: EveryPath) {
     add(&|| spoiled(&at(1.0), &in_any_slot));
 
     let bias = probe::SLOT_HEADER_WORDS;
+    let in_two_distributions = ["SLOT_TAG", "FLAG_LOG_PROBS_RAW", "FLAG_LOG_PROBS_FINAL"];
     let in_later_stages = [
+        (word("SLOT_FLAGS"), in_two_distributions.map(slot_constant).iter().sum()),
         (word("SLOT_REPETITION"), 0),
         (word("SLOT_REPETITION"), (-1.0_f32).to_bits()),
         (word("SLOT_REPETITION"), INF.to_bits()),
