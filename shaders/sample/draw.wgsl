@@ -1,5 +1,5 @@
-// One workgroup a row draws its token from its survey, and writes its result. It surveys a short row
-// itself, which has no more chunks than its records have room for.
+// One workgroup a row draws its token from its survey, and writes its result. It surveys a short
+// row itself, which has no more chunks than its records have room for.
 //
 // The other bounds are those of `sample/request`, `select/chunk_list` and `select/best_tokens`.
 

@@ -1,5 +1,6 @@
-// The sampler's pass over a tile of a long row. It writes the chunks' records and the tile's summary,
-// and for log-probabilities the sum of its exponentials. It may apply bias and penalties first.
+// The sampler's pass over a tile of a long row. It writes the chunks' records and the tile's
+// summary, and for log-probabilities the sum of its exponentials. It may apply bias and penalties
+// first.
 //
 // The bounds are those of `select/records` and `sample/penalties` in the library.
 
@@ -14,7 +15,9 @@
 #endif
 
 #if LOG_PROBS
-fn survey_distribution(distribution: Distribution, tile: u32, adjusted: TileKeys, adjusted_top: u32) {
+fn survey_distribution(
+    distribution: Distribution, tile: u32, adjusted: TileKeys, adjusted_top: u32
+) {
     let row = distribution.row;
     var keys = adjusted;
     var top = adjusted_top;
@@ -60,9 +63,10 @@ fn main(invocation: Invocation) {
     own = merge_summaries(own, survey_octet(request, tile_octet(tile, step), keys[step]));
 #endunroll
     let summary = workgroup_summary(own);
-    if (thread < 3u) {
-        let word = select(select(summary.count, summary.lead, thread == 1u), summary.top, thread == 0u);
-        scratch[summary_at(row, tile) + thread] = word;
+    if (thread == 0u) {
+        scratch[summary_at(row, tile)] = summary.top;
+        scratch[summary_at(row, tile) + 1u] = summary.lead;
+        scratch[summary_at(row, tile) + 2u] = summary.count;
     }
 #if HAS_HISTOGRAM
     if (tile == 0u) {

@@ -40,7 +40,8 @@ fn drop_later_ties(row: Row, own: OwnCandidates, threshold: Threshold) -> Items 
     inverted[i] = select(0u, ~own.columns[i], own.keys[i] == threshold.key);
 #endunroll
     let columns = key_range(0u - row.length, NONE, 0u, 0u);
-    let last = radix_select(columns, inverted, ITEMS_PER_THREAD, threshold.ties, threshold.ties).key;
+    let ties = threshold.ties;
+    let last = radix_select(columns, inverted, ITEMS_PER_THREAD, ties, ties).key;
     var keys = own.keys;
 #unroll i ITEMS_PER_THREAD
     keys[i] = select(keys[i], KEY_PADDING, inverted[i] - 1u < last);

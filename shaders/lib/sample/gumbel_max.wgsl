@@ -1,8 +1,8 @@
 // One workgroup runs Gumbel-max over the tokens that a cutoff keeps.
 //
-// An exact score is dear, so only the tokens whose level may reach a bar get one, and only the chunks
-// whose records allow that are read. A winner that reaches the bar beats all the rest. Otherwise the
-// bar goes down, at last to nothing. The bounds are those of `select/chunk_list`.
+// An exact score is dear, so only the tokens whose level may reach a bar get one, and only the
+// chunks whose records allow that are read. A winner that reaches the bar beats all the rest.
+// Otherwise the bar goes down, at last to nothing. The bounds are those of `select/chunk_list`.
 
 #import select/chunk_list
 #import softmax/float_scale

@@ -1,5 +1,5 @@
-// Bounds on a token's level: its score plus its noise, as a float, less LEVEL_OFFSET. They take only
-// the high half of its word, and so one call of Threefry for eight tokens.
+// Bounds on a token's level: its score plus its noise, as a float, less LEVEL_OFFSET. They take
+// only the high half of its word, and so one call of Threefry for eight tokens.
 //
 // Noise is LEVEL_OFFSET − log2(−ln(1 − u)), which is at most LEVEL_OFFSET − log2(u).
 

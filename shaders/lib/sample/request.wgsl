@@ -106,7 +106,8 @@ fn has_large_k(request: Request) -> bool {
 }
 
 fn may_race(request: Request) -> bool {
-    return !request.greedy & (!has_small_k(request) | has_flag(request.slot.header, FLAG_WHOLE_ROW));
+    let needs_the_rest = has_flag(request.slot.header, FLAG_WHOLE_ROW);
+    return !request.greedy & (!has_small_k(request) | needs_the_rest);
 }
 
 // Whether top-p or a large top-k may need a search for its cutoff.

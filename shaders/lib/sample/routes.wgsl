@@ -31,7 +31,8 @@ fn draw_greedily(row: Row, top: u32) -> Outcome {
         let maxima = load_record_round(row, MAXIMA, first);
 #unroll step RECORD_SPAN
 #unroll i 4
-        inverted = max(inverted, select(0u, ~chunk_of(first, 4u * step + i), maxima[step][i] == top));
+        let chunk = chunk_of(first, 4u * step + i);
+        inverted = max(inverted, select(0u, ~chunk, maxima[step][i] == top));
 #endunroll
 #endunroll
     }
@@ -42,7 +43,9 @@ fn draw_greedily(row: Row, top: u32) -> Outcome {
 
 #if HAS_FILTERS
 // With `tests`, it leaves top-p to those. After the first round, `kept` is within top-k.
-fn search(request: Request, top: u32, kept: Cutoff, near: Cutoff, tests: bool, round: u32) -> Cutoff {
+fn search(
+    request: Request, top: u32, kept: Cutoff, near: Cutoff, tests: bool, round: u32
+) -> Cutoff {
     let filters = request.filters;
     var among = kept;
     if (has_flag(filters.header, FLAG_MIN_P_FIRST)) {
@@ -111,7 +114,8 @@ fn draw_row(
     if (request.greedy) {
         return draw_greedily(row, summary.top);
     }
-    var outcome = Outcome(Draw(0u), KEEP_ALL, select(summary.count % SAW_NAN, NONE, filters.are_on));
+    let kept = select(summary.count % SAW_NAN, NONE, filters.are_on);
+    var outcome = Outcome(Draw(0u), KEEP_ALL, kept);
 #if HAS_FILTERS
     if (has_small_k(request) | (has_large_k(request) & (HAS_HISTOGRAM == 0u))) {
         let best = find_best(row, maxima, filters.top_k);

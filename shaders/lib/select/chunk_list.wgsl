@@ -36,7 +36,8 @@ fn finish_list(row: Row) -> Chunks {
     return Chunks(count, select((row.length + 7u) / 8u, count * CHUNK_OCTETS, is_listed));
 }
 
-// The chunks that may hold a token that a cutoff keeps. A maximum stands at its quad's first column.
+// The chunks that may hold a token that a cutoff keeps. A maximum stands at its quad's first
+// column.
 fn chunks_within(row: Row, cutoff: Cutoff) -> Chunks {
     for (var first = 0u; first < record_quads(row); first += ROUND_QUADS) {
         let maxima = load_record_round(row, maxima_of(row), first);

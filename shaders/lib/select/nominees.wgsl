@@ -1,9 +1,10 @@
 // Nominees spare a large k its search of the chunks. A row is dealt out to its tiles a chunk at a
-// time, so that winners that crowd together spread evenly. Each tile lists its keys above a bar that
-// passes a little more than its share of k. If k of all those lie above every bar, the best k are
-// among them. Otherwise the chunks are searched after all.
+// time, so that winners that crowd together spread evenly. Each tile lists its keys above a bar
+// that passes a little more than its share of k. If k of all those lie above every bar, the best k
+// are among them. Otherwise the chunks are searched after all.
 //
-// Scratch has a bar for each tile, and then room for NOMINEES or for all that `has_nominees` allows.
+// Scratch has a bar for each tile, and then room for NOMINEES or for all that `has_nominees`
+// allows.
 
 #import base/fixed
 #import base/scratch
@@ -43,7 +44,8 @@ fn collect_nominees(row: Row) -> u32 {
     var own: array<vec4<u32>, 4>;
 #unroll step 4
     let pair = step * THREADS + thread;
-    own[step] = select(vec4(0u), scratch_quad(nominee_at(row, 2u * min(pair, pairs - 1u))), pair < pairs);
+    let words = scratch_quad(nominee_at(row, 2u * min(pair, pairs - 1u)));
+    own[step] = select(vec4(0u), words, pair < pairs);
 #endunroll
     let bar = workgroup_max(scratch_word(row.scratch + min(thread, ballot.tiles - 1u)));
     var passed = 0u;

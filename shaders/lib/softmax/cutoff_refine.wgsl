@@ -14,6 +14,9 @@ struct Search {
     among: Cutoff,
 }
 
+// Each pass takes it from here. Holding it through them all makes RADV spill.
+var<workgroup> searched: Search;
+
 // Waits for the adds to this thread's bin, and leaves it clear.
 fn take_own_bin() -> Totals {
     workgroupBarrier();
@@ -23,37 +26,38 @@ fn take_own_bin() -> Totals {
 }
 
 // The token is (key, column).
-fn bin_token(search: Search, interval: Interval, token: vec2<u32>) {
-    let filters = search.filters;
-    let distance = filter_distance(filters, score_of(filters.scale, search.top), token.x);
+fn bin_token(interval: Interval, token: vec2<u32>) {
+    let filters = searched.filters;
+    let distance = filter_distance(filters, score_of(filters.scale, searched.top), token.x);
     let bin = bin_of(interval, token.x, token.y);
     atomicAdd(&bins[bin], 1u);
-    add_mass_to_bin(bin, select(Wide(0u), mass_at(distance), distance <= weighed_distance(filters)));
+    let weighs = distance <= weighed_distance(filters);
+    add_mass_to_bin(bin, select(Wide(0u), mass_at(distance), weighs));
 }
 
-fn list_or_bin(search: Search, interval: Interval, token: vec2<u32>) {
+fn list_or_bin(interval: Interval, token: vec2<u32>) {
     let slot = claim(1u);
     if (slot < LISTED_TOKENS) {
         listed_tokens[slot] = token;
     } else {
-        bin_token(search, interval, token);
+        bin_token(interval, token);
     }
 }
 
 // Lists the interval's tokens, and bins those that there is no room for. Returns how many it met.
-fn gather(search: Search, interval: Interval) -> u32 {
-    let cutoff = stricter_cutoff(search.among, through_interval(interval));
-    let chunks = chunks_within(search.row, cutoff);
+fn gather(interval: Interval) -> u32 {
+    let cutoff = stricter_cutoff(searched.among, through_interval(interval));
+    let chunks = chunks_within(searched.row, cutoff);
     for (var place = thread; place < chunks.octets; place += THREADS) {
         let octet = listed_octet(chunks, place);
-        let keys = load_octet(search.row, octet);
+        let keys = load_octet(searched.row, octet);
         let ahead = kept_bits(Cutoff(interval.high, interval.first), keys, octet);
         // Two at a time keep the longest tie within lavapipe's limit on loops.
         for (var bits = kept_bits(cutoff, keys, octet) & ~ahead; bits != 0u;) {
 #unroll turn 2
             if (bits != 0u) {
                 let bit = firstTrailingBit(bits);
-                list_or_bin(search, interval, vec2(key_at(keys, bit), 8u * octet + bit));
+                list_or_bin(interval, vec2(key_at(keys, bit), 8u * octet + bit));
                 bits &= bits - 1u;
             }
 #endunroll
@@ -63,15 +67,15 @@ fn gather(search: Search, interval: Interval) -> u32 {
 }
 
 // `listed` counts the tokens that the last pass over the row met, or is NONE. Returns the same.
-fn bin_interval(search: Search, interval: Interval, listed: u32) -> u32 {
+fn bin_interval(interval: Interval, listed: u32) -> u32 {
     var count = listed;
     if (listed > LISTED_TOKENS) {
-        count = gather(search, interval);
+        count = gather(interval);
     }
     for (var entry = thread; entry < min(count, LISTED_TOKENS); entry += THREADS) {
         let token = listed_tokens[entry];
         if (holds(interval, token.x, token.y)) {
-            bin_token(search, interval, token);
+            bin_token(interval, token);
         }
     }
     return count;

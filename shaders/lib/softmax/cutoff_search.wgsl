@@ -48,15 +48,14 @@ fn falls_short(totals: Totals, goal: Goal) -> bool {
     return wide_less(select(Wide(totals.count, 0u), totals.mass, goal.by_mass), goal.amount);
 }
 
-// `earlier` falls short of the goal and the bins reach it, so exactly one thread answers.
-fn find_reached(scan: BinScan, earlier: Totals, goal: Goal) -> Reached {
+// `earlier` falls short of the goal and the bins reach it, so exactly one thread sets `reached`.
+fn find_reached(scan: BinScan, earlier: Totals, goal: Goal) {
     let before = add_totals(earlier, scan.before);
     workgroupBarrier();
     if (falls_short(before, goal) & !falls_short(add_totals(before, scan.own), goal)) {
         reached = Reached(thread, before, scan.own);
     }
     workgroupBarrier();
-    return reached;
 }
 
 // The lowest finite keys within two distances of the top. Each thread probes one key a round.
@@ -110,38 +109,48 @@ fn own_histogram_bin(search: Search) -> Totals {
     return Totals(own.count, unpack_bin_mass(thread, own.mass));
 }
 
-fn search_cutoff(search: Search, with_top_k: bool, with_top_p: bool) -> Cutoff {
-    let filters = search.filters;
-    let histogram = scan_bins(own_histogram_bin(search));
-    var cutoff = search.among;
-    var total = histogram.total.mass;
-    let first_filter = u32(!with_top_k | (filters.top_k >= histogram.total.count));
-    for (var which = first_filter; which <= u32(with_top_p); which++) {
-        let by_mass = which == 1u;
-        let drops = by_mass & has_flag(filters.header, FLAG_DROPS_CROSSING);
-        let mass_goal = top_p_goal(total, filters.header.top_p, drops);
-        let amount = select(Wide(filters.top_k, 0u), mass_goal, by_mass);
-        let goal = Goal(by_mass, amount);
-        var found = find_reached(histogram, Totals(), goal);
-        var interval = interval_of_bin(search.row, filters, search.top, found.bin);
-        var listed = NONE;
-        for (var passes = 0u; passes < MAX_PASSES; passes++) {
-            let through = found.before.count + found.inside.count;
-            if (select(through == amount.x, found.inside.count == 1u, by_mass)) {
-                break;
-            }
-            listed = bin_interval(search, interval, listed);
-            let scan = scan_bins(take_own_bin());
-            found = find_reached(scan, found.before, goal);
-            interval = part_of(interval, found.bin);
+// The token at which a goal is reached, or for a count an interval that ends with it. `reached` has
+// what lies before and inside that.
+fn narrow_to_goal(histogram: BinScan, goal: Goal) -> Interval {
+    find_reached(histogram, Totals(), goal);
+    var interval = interval_of_bin(searched.row, searched.filters, searched.top, reached.bin);
+    var listed = NONE;
+    for (var passes = 0u; passes < MAX_PASSES; passes++) {
+        let through = reached.before.count + reached.inside.count;
+        if (select(through == goal.amount.x, reached.inside.count == 1u, goal.by_mass)) {
+            break;
         }
+        listed = bin_interval(interval, listed);
+        let scan = scan_bins(take_own_bin());
+        find_reached(scan, reached.before, goal);
+        interval = part_of(interval, reached.bin);
+    }
+    return interval;
+}
+
+fn search_cutoff(search: Search, with_top_k: bool, with_top_p: bool) -> Cutoff {
+    if (thread == 0u) {
+        searched = search;
+    }
+    let histogram = scan_bins(own_histogram_bin(search));
+    var cutoff = searched.among;
+    var total = histogram.total.mass;
+    let first_filter = u32(!with_top_k | (searched.filters.top_k >= histogram.total.count));
+    for (var which = first_filter; which <= u32(with_top_p); which++) {
+        let filters = searched.filters;
+        let drops = has_flag(filters.header, FLAG_DROPS_CROSSING);
+        let mass_goal = top_p_goal(total, filters.header.top_p, drops);
+        let goal = Goal(which == 1u, select(Wide(filters.top_k, 0u), mass_goal, which == 1u));
+        let interval = narrow_to_goal(histogram, goal);
+
+        let header = searched.filters.header;
         var own = through_interval(interval);
-        if (drops & any(found.before.mass != Wide(0u))) {
+        if (has_flag(header, which * FLAG_DROPS_CROSSING) & any(reached.before.mass != Wide(0u))) {
             own = Cutoff(interval.high, interval.first);
         }
         cutoff = stricter_cutoff(cutoff, own);
-        if (!has_flag(filters.header, FLAG_WHOLE_ROW)) {
-            total = wide_add(found.before.mass, found.inside.mass);
+        if (!has_flag(header, FLAG_WHOLE_ROW)) {
+            total = wide_add(reached.before.mass, reached.inside.mass);
         }
     }
     return cutoff;

@@ -41,7 +41,8 @@ fn bin_key(row: Row, filters: Filters, best: MaxScore, key: u32) {
     let distance = near_distance(best, key);
     let bin = min(distance >> DISTANCE_SHIFT, BINS - 1u);
     if (distance <= weighed_distance(filters)) {
-        add_mass_to_bin(bin, Wide(mass_mantissa(distance) >> (max(distance >> 24u, 16u) - 16u), 0u));
+        let mass = mass_mantissa(distance) >> (max(distance >> 24u, 16u) - 16u);
+        add_mass_to_bin(bin, Wide(mass, 0u));
     }
     if ((filters.top_k < row.length) & (key > KEY_WORST_INFINITY)) {
         atomicAdd(&bins[bin], 1u);

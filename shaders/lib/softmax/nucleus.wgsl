@@ -1,8 +1,8 @@
 // Whether top-p keeps one token, as far as floats can prove it, without the row's cutoff.
 //
 // A token is kept when the mass ahead of it is under p of the row's. The chunks' records bound that
-// mass from both sides, and only if p lies between are the chunks in doubt read again. The bounds on
-// what is read are those of `select/chunk_list`.
+// mass from both sides, and only if p lies between are the chunks in doubt read again. The bounds
+// on what is read are those of `select/chunk_list`.
 
 #import select/chunk_list
 #import softmax/filters
@@ -26,8 +26,8 @@ fn weigh(scales: Scales, key: u32) -> f32 {
     return float_mass(scales.scale, scales.top_logit, clamped_logit(key));
 }
 
-// This thread's share of (the total, the least mass through the token, the most). It lists the chunks
-// in doubt: those whose other tokens weigh enough for one of them to be ahead too.
+// This thread's share of (the total, the least mass through the token, the most). It lists the
+// chunks in doubt: those whose other tokens weigh enough for one of them to be ahead too.
 fn weigh_records(row: Row, scales: Scales, through: Cutoff) -> vec3<f32> {
     let own_mass = weigh(scales, through.key);
     var sums = vec3(0.0);
