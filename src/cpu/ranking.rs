@@ -27,12 +27,6 @@ impl Entry {
     }
 }
 
-/// The tokens whose logits are at least `floor`, which no NaN is.
-pub(super) fn at_least(row: &[f32], floor: f32) -> impl Iterator<Item = Entry> + Clone {
-    let passing = (0..).zip(row).filter(move |&(_, &logit)| logit >= floor);
-    passing.map(|(token, &logit)| Entry::new(logit, token, false))
-}
-
 /// The first `k` of a row's ranking, in no order.
 pub(super) fn best_of_row<T: Element>(row: &[T], k: usize, smallest: bool) -> Vec<Entry> {
     fill_from_row(Best::new(k), row, smallest)
@@ -68,13 +62,6 @@ fn has_better<T: Element>(chunk: &[T], bar: T, smallest: bool) -> bool {
     }
     let key = |value: T| T::TYPE.key(value.to_word(), smallest);
     chunk.iter().fold(false, |any, &value| any | (key(value) > key(bar)))
-}
-
-/// The first `k` of some entries, in no order.
-pub(super) fn best(entries: impl Iterator<Item = Entry>, k: usize) -> Vec<Entry> {
-    let mut best = Best::new(k);
-    entries.for_each(|entry| best.offer(entry));
-    best.finish()
 }
 
 /// Selection in linear time, with memory for 2k entries.

@@ -9,7 +9,6 @@ use super::cores::fill_each;
 use super::filter::filter;
 use super::gumbel_max::gumbel_max;
 use super::log_probs::log_probs;
-use super::ranking::at_least;
 use super::row::{Row, has_nan};
 use crate::error::reserve;
 use crate::{Draw, Element, ElementType, LogProbs, Logits, Result, Sampling, Status};
@@ -46,20 +45,14 @@ pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Samplin
     match request.log_probs {
         None => {}
         Some((LogProbs::Final, best)) => {
-            let support = at_least(&adjusted, kept.floor).filter(|&entry| kept.has(entry));
             // A greedy row's one token has all the probability at any temperature.
-            log_probs(
-                &mut draw,
-                &adjusted,
-                support,
-                request.temperature.max(f32::from_bits(1)),
-                best,
-            );
+            let temperature = request.temperature.max(f32::from_bits(1));
+            log_probs(&mut draw, &row, Some(&kept), temperature, best);
         }
-        Some((kind, best)) => {
-            let row = if kind == LogProbs::Raw { &raw } else { &adjusted };
-            log_probs(&mut draw, row, at_least(row, f32::MIN), 1.0, best);
+        Some((LogProbs::Raw, best)) if matches!(adjusted, Cow::Owned(_)) => {
+            log_probs(&mut draw, &Row::new(&raw), None, 1.0, best);
         }
+        Some((_, best)) => log_probs(&mut draw, &row, None, 1.0, best),
     }
     draw
 }

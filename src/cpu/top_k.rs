@@ -28,7 +28,7 @@ pub(crate) fn top_k<T: Element>(logits: &Logits<T>, options: &TopK) -> Result<Ra
     ranked.with_values(logits, options)
 }
 
-pub(super) fn log_sum_exp(row: impl Iterator<Item = f32> + Clone, temperature: f32) -> LogSumExp {
+fn log_sum_exp(row: impl Iterator<Item = f32> + Clone, temperature: f32) -> LogSumExp {
     let values = row.filter(|&value| value > f32::NEG_INFINITY);
     // Adding +0 turns −0 into +0, as the keys do.
     let max = values.clone().fold(f32::NEG_INFINITY, f32::max) + 0.0;

@@ -41,12 +41,9 @@ impl TopP<'_> {
     /// Among the row's best tokens, by their own mass or the whole row's. It leaves those that rank
     /// before the crossing at the front.
     pub fn in_list(&self, listed: &mut [Entry], of_whole_row: bool) -> Option<Crossing> {
-        let total = if of_whole_row {
-            let mut bins = [0; BINS];
-            weigh_chunks(self, &mut bins, f32::MIN, f32::NAN);
-            bins.iter().sum()
-        } else {
-            self.weigh(listed)
+        let total = match of_whole_row {
+            true => total_mass(self.row, self.max_score, self.lowest),
+            false => self.weigh(listed),
         };
         self.select(listed, top_p_goal(total, self.fraction, self.drops_crossing))
     }
@@ -110,6 +107,21 @@ impl TopP<'_> {
 #[inline(always)]
 fn is_between(logit: f32, low: f32, high: f32) -> bool {
     (logit >= low) & !logit.ge(&high)
+}
+
+/// Of the tokens from a logit up.
+#[multiversion(targets("x86_64+avx2"))]
+pub(super) fn total_mass(row: &Row, max_score: MaxScore, lowest: f32) -> u64 {
+    let (floor, mut total) = (lowest.max(max_score.floor(WEIGHTLESS - 1)), 0);
+    for chunk in row.chunks_reaching(floor) {
+        let (logits, mut distances) = (row.chunk(chunk), [0; CHUNK]);
+        for lane in 0..CHUNK {
+            let distance = max_score.near_distance(logits[lane]);
+            distances[lane] = if logits[lane] >= floor { distance } else { WEIGHTLESS };
+        }
+        total += distances.into_iter().map(mass).sum::<u64>();
+    }
+    total
 }
 
 /// Adds the chunks whose maxima lie between two floors.

@@ -25,6 +25,20 @@ fn all_devices() -> impl Iterator<Item = Capabilities> {
     PORTABLE_DEVICES.into_iter().chain([32, 64].map(Capabilities::native))
 }
 
+/// Every mix of the sampler's stages, under each kind of promise.
+fn sampler_options() -> impl Iterator<Item = SamplerOptions> {
+    let any = SamplerOptions::new();
+    let promises = [any.clone().promise_top_k(256), any.clone().promise_no_filters(), any];
+    promises.into_iter().flat_map(|promise| {
+        (0..64).map(move |stages| {
+            let has = |stage: u32| stages >> stage & 1 == 1;
+            let mut options = promise.clone().masks(has(0)).bias_and_penalties(has(1));
+            options.log_probs = has(2).then_some(5);
+            options.slot_map(has(3)).verify(has(4)).count_kept(has(5))
+        })
+    })
+}
+
 /// Plans that have every kernel that a device can get.
 fn plans(device: &Capabilities) -> Vec<Plan> {
     let selections = selection_plans(device).into_iter();
@@ -38,7 +52,7 @@ fn plans(device: &Capabilities) -> Vec<Plan> {
     plans
 }
 
-/// Those, and plans for the sizes between the boundaries and every mix of the sampler's stages.
+/// Those, and plans for the sizes between the boundaries.
 #[cfg(has_wgpu)]
 pub(crate) fn dense_plans(device: &Capabilities) -> impl Iterator<Item = Plan> {
     let sizes = |most: u32| (0..=8 * most).map(|step| (f64::from(step) / 8.0).exp2() as usize);
@@ -54,16 +68,8 @@ pub(crate) fn dense_plans(device: &Capabilities) -> impl Iterator<Item = Plan> {
             top_k::plan(ElementType::F32, &shape, &options, device)
         })
     });
-    let any = SamplerOptions::new();
-    let promises = [any.clone().promise_top_k(256), any.clone().promise_no_filters(), any];
-    let samplers = promises.into_iter().flat_map(move |promise| {
-        (0..64).flat_map(move |stages| {
-            let has = |stage: u32| stages >> stage & 1 == 1;
-            let mut options = promise.clone().masks(has(0)).bias_and_penalties(has(1));
-            options.log_probs = has(2).then_some(5);
-            let options = options.slot_map(has(3)).verify(has(4)).count_kept(has(5));
-            shapes(20).map(move |shape| sample::plan(&shape, &options, device))
-        })
+    let samplers = sampler_options().flat_map(move |options| {
+        shapes(20).map(move |shape| sample::plan(&shape, &options, device))
     });
     plans(device).into_iter().chain(selections).chain(samplers)
 }
@@ -80,14 +86,7 @@ fn selection_plans(device: &Capabilities) -> Vec<(Shape, usize, Plan)> {
                 let plan = top_k::plan(ElementType::F32, &shape, &options, device);
                 plans.push((shape, k, plan));
             }
-            let any = SamplerOptions::new();
-            let promises = [any.clone().promise_top_k(256), any.clone().promise_no_filters(), any];
-            let staged = |options: &SamplerOptions| {
-                let adjusted = options.clone().bias_and_penalties(true);
-                let all = adjusted.clone().masks(true).log_probs(20).verify(true);
-                [options.clone(), options.clone().log_probs(0), adjusted, all.count_kept(true)]
-            };
-            for options in promises.iter().filter(|_| shape.columns <= 1 << 20).flat_map(staged) {
+            for options in sampler_options().filter(|_| shape.columns <= 1 << 20) {
                 plans.push((shape, 0, sample::plan(&shape, &options, device)));
             }
         }
