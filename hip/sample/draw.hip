@@ -14,11 +14,10 @@ DEVICE Summary survey_row(const Request& request, Quad& maxima) {
     Fetched<1> fetched = row.fetch(Octets<1>{{thread_index()}});
     KEEP_ROLLED
     for (u32 first = 0; first < row.octets(); first += SAMPLER_THREADS) {
-        Octets<1> places = fetched.places;
-        Keys<1> keys = row.decode(fetched);
-        fetched = row.fetch(Octets<1>{{places.octet[0] + SAMPLER_THREADS}});
-        UNROLL(i, 8) maxima.word[i % 4] = greater(maxima.word[i % 4], keys.octet[0][i]);
-        own.merge(survey(request, records, places, keys));
+        Numbers<1> numbers = decode_numbers(row, fetched);
+        fetched = row.fetch(Octets<1>{{numbers.places.octet[0] + SAMPLER_THREADS}});
+        UNROLL(i, 8) maxima.word[i % 4] = greater(maxima.word[i % 4], numbers.keys().octet[0][i]);
+        own.merge(survey(request, records, numbers));
     }
     return own;
 }

@@ -19,7 +19,7 @@ DEVICE void sample_mass_histogram(const Arguments& args) {
     for (u32 step = 1; step <= octets; step++) {
         Keys<1> keys = request.row.decode(fetched);
         if (step < octets) fetched = request.row.fetch(Octets<1>{{first + step * group.threads}});
-        UNROLL(i, 8) bin_key(request, max_score, keys.octet[0][i]);
+        bin_octet(request, max_score, keys);
     }
     barrier();
 

@@ -33,18 +33,17 @@ DEVICE void sample_survey(const Arguments& args) {
     // Even a refused row is surveyed, so that its loads need not wait for its slot.
     if (!is_in_row<OCTETS>(group, tile, opened.row) || opened.slot.is_padding()) return;
     Octets<OCTETS> places = tile_octets<OCTETS>(group, tile);
-    Keys<OCTETS> keys;
-    if constexpr (ADJUSTS_HERE) {
-        keys = load_and_adjust_tile(opened, tile);
-    } else {
-        keys = opened.row.load(places);
-    }
+    Numbers<OCTETS> numbers = [&]() -> Numbers<OCTETS> {
+        if constexpr (ADJUSTS_HERE) {
+            return {opened.row, places, bits_of_keys(load_and_adjust_tile(opened, tile))};
+        }
+        return decode_numbers(opened.row, opened.row.fetch(places));
+    }();
     Request request = ADJUSTS_HERE ? opened.reopened() : opened;
-    Summary summary =
-        group.max(survey(request, Records<true>(request.args, request.row), places, keys));
+    Summary summary = group.max(survey(request, Records<true>(request.args, request.row), numbers));
     if (group.thread == 0) tile_summary(request.row, tile) = summary;
     if (args.constants.has_histogram && tile == 0) Bins::in_scratch(request).clear(group.thread);
     if (LOG_PROBS && request.asks_for(FLAG_LOG_PROBS)) {
-        survey_distribution(group, request.reopened(), keys);
+        survey_distribution(group, request.reopened(), numbers.keys());
     }
 }

@@ -12,13 +12,14 @@
 fn survey_row(request: Request, maxima: ptr<function, vec4<u32>>) -> Summary {
     let row = request.row;
     var own = Summary();
-    var raw = fetch_octet(row, thread);
+    var raw = array(fetch_octet(row, thread), fetch_octet(row, thread + THREADS));
     for (var first = 0u; 8u * first < row.length; first += THREADS) {
         let octet = first + thread;
-        let keys = decode_octet(row, raw, octet);
-        raw = fetch_octet(row, octet + THREADS);
+        let numbers = decode_numbers(row, raw[0], octet);
+        let keys = decode_octet(row, raw[0], octet);
+        raw = array(raw[1], fetch_octet(row, octet + 2u * THREADS));
         *maxima = max(*maxima, max(keys[0], keys[1]));
-        own = merge_summaries(own, survey_octet(request, octet, keys));
+        own = merge_summaries(own, survey_octet(request, octet, numbers));
         if (LOG_PROBS * (MASKED + ADJUSTED) != 0u) {
             record_raw_maximum(row, octet, load_octet(open_distribution(request).row, octet));
         }

@@ -33,9 +33,7 @@ fn main(invocation: Invocation) {
         if (step + 1u < OCTETS) {
             raw = fetch_octet(row, tile_octet(tile, step + 1u));
         }
-#unroll i 8
-        bin_key(row, request.filters, best, keys[i / 4u][i % 4u]);
-#endunroll
+        bin_octet(row, request.filters, best, keys);
     }
     workgroupBarrier();
 

@@ -55,13 +55,23 @@ fn main(invocation: Invocation) {
     let request = open_request(row);
 #if ADJUSTS_HERE
     let keys = load_and_adjust_tile(request, tile);
+    let octet = tile_octet(tile, 0u);
+    let own = survey_octet(request, octet, numbers_of_keys(row, octet, keys[0]));
 #else
-    let keys = load_tile(row, tile);
-#endif
+    var raw: array<RawOctet, OCTETS>;
+    var keys: TileKeys;
     var own = Summary();
 #unroll step OCTETS
-    own = merge_summaries(own, survey_octet(request, tile_octet(tile, step), keys[step]));
+    raw[step] = fetch_octet(row, tile_octet(tile, step));
 #endunroll
+#unroll step OCTETS
+    let octet = tile_octet(tile, step);
+    own = merge_summaries(own, survey_octet(request, octet, decode_numbers(row, raw[step], octet)));
+#if LOG_PROBS
+    keys[step] = decode_octet(row, raw[step], octet);
+#endif
+#endunroll
+#endif
     let summary = workgroup_summary(own);
     if (thread == 0u) {
         scratch[summary_at(row, tile)] = summary.top;

@@ -98,6 +98,9 @@ constants! {
         RANK_BY_SORTING,
         /// No promise rules out the sampler's filters.
         HAS_FILTERS,
+        /// A promise rules out all but a top-k of up to `SMALL_K`. WGSL then has no race and no search,
+        /// which are most of what there is to compile.
+        ONLY_SMALL_K,
         /// The sampler's survey is a dispatch of its own, which spreads a row over tiles.
         LONG_ROWS,
         /// Every row's kept tokens are counted, so it needs its exact cutoff.

@@ -57,8 +57,8 @@ impl SamplerOptions {
         }
     }
 
-    /// Promises that every row is greedy, or has a top-k of at most `most`. Up to 256, that saves
-    /// a dispatch where the kept tokens are counted.
+    /// Promises that every row is greedy, or has a top-k of at most `most`. Up to 256, the
+    /// sampler is quicker to prepare.
     #[must_use]
     pub fn promise_top_k(self, most: usize) -> Self {
         Self { promise: Promise::TopK(most), ..self }

@@ -21,6 +21,7 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
     }
     for step in &mut plan.steps {
         step.kernel.set(HAS_FILTERS, options.promise != Promise::NoFilters);
+        step.kernel.set(ONLY_SMALL_K, promised_top_k(options) <= SMALL_K);
         step.kernel.set(COUNTS_KEPT, options.count_kept);
     }
     if options.bias_and_penalties {

@@ -84,13 +84,18 @@ struct Row {
             }
     }
 
-    template <u32 OCTETS> DEVICE Keys<OCTETS> decode(const Fetched<OCTETS>& fetched) const {
-        Keys<OCTETS> keys = fetched.bits;
+    // The logits as the bits of f32s. Past the row they are any bits.
+    template <u32 OCTETS> DEVICE Keys<OCTETS> widen(Keys<OCTETS> own_bits) const {
         if (element() == ELEMENT_F16) {
-            keys.change_each([](u32 bits) { return widen_f16(bits); });
+            own_bits.change_each([](u32 bits) { return widen_f16(bits); });
         } else if (element() == ELEMENT_BF16) {
-            keys.change_each([](u32 bits) { return bits << 16; });
+            own_bits.change_each([](u32 bits) { return bits << 16; });
         }
+        return own_bits;
+    }
+
+    template <u32 OCTETS> DEVICE Keys<OCTETS> decode(const Fetched<OCTETS>& fetched) const {
+        Keys<OCTETS> keys = widen(fetched.bits);
         keys.change_each([&](u32 bits) { return key_of(bits ^ flip); });
         UNROLL(step, OCTETS) {
             u32 first = 8 * fetched.places.octet[step];

@@ -20,7 +20,12 @@ template <class Surveyed>
 DEVICE ExpSum sum_kept(const Surveyed& surveyed, const MaxScore& max_score, Cutoff cutoff) {
     // A float would lose the small terms of a long row.
     u64 sum = 0;
-    surveyed.for_kept(cutoff, [&](u32 key, u32) { sum += mass_at(max_score.distance(key)); });
+    surveyed.for_octets(surveyed.chunks_within(cutoff), [&](u32 octet, const Keys<1>& keys) {
+        KEEP_ROLLED
+        for (u32 bits = cutoff.kept_bits(keys, octet); bits != 0; bits &= bits - 1) {
+            sum += mass_at(max_score.distance(keys.at(lowest_bit(bits))));
+        }
+    });
     return {max_score.top, float(surveyed.group.sum(sum)) * 0x1p-40f};
 }
 

@@ -2,6 +2,7 @@
 // them, its mass and a bound on its best noisy score. The bounds are those of `select/records`.
 #pragma once
 
+#include "../load/numbers.h"
 #include "../select/records.h"
 #include "../softmax/float_scale.h"
 #include "../workgroup/reduce_scan.h"
@@ -35,23 +36,24 @@ DEVICE Summary wave_max(Summary own) {
 
 template <class Records, u32 OCTETS>
 DEVICE Summary survey(
-    const Request& request, const Records& records, Octets<OCTETS> places,
-    const Keys<OCTETS>& keys) {
-    Summary summary = {keys.max(), 0, keys.has_nan() ? SAW_NAN : 0};
+    const Request& request, const Records& records, const Numbers<OCTETS>& numbers) {
+    const Octets<OCTETS>& places = numbers.places;
+    Summary summary = {0, 0, numbers.had_nan ? SAW_NAN : 0};
     u32 best[OCTETS];
     UNROLL(step, OCTETS) {
-        records.store(MAXIMA, places.octet[step], best[step] = quad_max(keys.max_of(step)));
+        records.store(MAXIMA, places.octet[step], best[step] = quad_max(numbers.best_key(step)));
+        summary.top = greater(summary.top, best[step]);
     }
     if (request.args.constants.counts_kept) {
         UNROLL(step, OCTETS)
-            UNROLL(i, 8) summary.count += keys.octet[step][i] > KEY_WORST_INFINITY;
+            UNROLL(i, 8) summary.count += numbers.bits.octet[step][i] != FLOAT_MINUS_INFINITY;
     }
     if (!request.may_race()) return summary;
     UNROLL(step, OCTETS) {
         Quad halves = request.noise().halves(places.octet[step], 0);
         float logits[8], lead = -0x1p126f;
         UNROLL(i, 8) {
-            logits[i] = clamped_logit(keys.octet[step][i]);
+            logits[i] = clamped_number(numbers.bits.octet[step][i]);
             float level =
                 rough_level(float_scale(request.scale()), logits[i], Noise::half_of(halves, i));
             lead = float_max(lead, level);
@@ -62,7 +64,7 @@ DEVICE Summary survey(
         if (!request.may_test_top_p()) continue;
         Scales scales(request.filter_scale(), best[step]);
         float mass = 0.0f;
-        UNROLL(i, 8) mass += scales.weigh(keys.octet[step][i]);
+        UNROLL(i, 8) mass += scales.weigh_logit(logits[i]);
         float whole = float(quad_sum(u32(mass * 0x1p26f))) * 0x1p-26f;
         records.store(MASSES, places.octet[step], bits_of(whole));
     }

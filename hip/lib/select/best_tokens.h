@@ -54,7 +54,7 @@ template <class Surveyed> struct BestTokens {
     u32 top, chunks = 0;
 
     DEVICE u32 list_tokens() const {
-        surveyed.for_octets(chunks, [&](u32 octet, const Keys<1>& keys) {
+        surveyed.walk(chunks, [&](u32 octet, const Keys<1>& keys) {
             u32 bits = cutoff.kept_bits(keys, octet);
             if (bits == 0) return;
             for (u32 slot = group.claim(count_ones(bits)); bits != 0 && slot < LISTED_TOKENS;
@@ -111,14 +111,7 @@ template <class Surveyed> struct BestTokens {
     // `maxima` are each of other tokens, and the row's best is among them. It lists the tokens for
     // a k of up to SMALL_K.
     DEVICE Best find(Quad maxima) {
-        MinMax ends = {KEY_WORST_INFINITY};
-        UNROLL(i, 4) ends.add(maxima.word[i]);
-        KeyRange all = ends.across(group);
-        top = all.high;
-        Threshold guess =
-            histogram.radix_select(group, all, k, k + k / 8 + 6, [&](KeyRange range, u32* bins) {
-                UNROLL(i, 4) range.count(bins, maxima.word[i]);
-            });
+        Threshold guess = histogram.select_among_maxima(group, maxima, k, k + k / 8 + 6, top);
         cutoff = Cutoff::keep_all().within({guess.key + (guess.ties == 0), NONE});
         KEEP_ROLLED
         for (u32 of_maxima = true;;) {

@@ -71,13 +71,18 @@ template <bool LONG_ROWS> struct SurveyedRow {
         }
     }
 
-    // Calls `visit(key, column)` for this thread's share of the tokens that a cutoff keeps.
-    template <class Visit> DEVICE void for_kept(Cutoff cutoff, Visit visit) const {
-        for_octets(chunks_within(cutoff), [&](u32 octet, const Keys<1>& keys) {
-            KEEP_ROLLED
-            for (u32 bits = cutoff.kept_bits(keys, octet); bits != 0; bits &= bits - 1) {
-                visit(keys.at(lowest_bit(bits)), 8 * octet + lowest_bit(bits));
-            }
-        });
+    // The same with the next octet in flight, for a list that is often long.
+    template <class Visit> DEVICE void walk(u32 chunks, Visit visit) const {
+        auto fetch = [&](u32 place) {
+            return row.fetch(
+                Octets<1>{{place < places(chunks) ? octet_at(chunks, place) : PAST_EVERY_ROW}});
+        };
+        Fetched<1> next = fetch(group.thread);
+        KEEP_ROLLED
+        for (u32 place = group.thread; place < places(chunks); place += SAMPLER_THREADS) {
+            Fetched<1> own = next;
+            next = fetch(place + SAMPLER_THREADS);
+            visit(own.places.octet[0], row.decode(own));
+        }
     }
 };

@@ -36,19 +36,11 @@ struct Nominees {
     // The quota is passed by chance in about one tile of 10,000.
     DEVICE void nominate(
         Claimant& group, Histogram& histogram, u32 tile, const Keys<MAX_OCTETS>& keys) const {
-        u32 best[4] = {};
+        Quad best = {};
         UNROLL(step, MAX_OCTETS)
-            UNROLL(i, 8) best[i % 4] = greater(best[i % 4], keys.octet[step][i]);
-        MinMax ends = {KEY_WORST_INFINITY};
-        UNROLL(i, 4) ends.add(best[i]);
-        u32 quota = share + u32(3.75f * rough_exp2(0.5f * rough_log2(share))) + 3;
-        auto count_best = [&](KeyRange range, u32* bins) {
-            UNROLL(i, 4) range.count(bins, best[i]);
-        };
-        u32 bar =
-            histogram
-                .radix_select(group, ends.across(group), quota, quota + quota / 4 + 4, count_best)
-                .key;
+            UNROLL(i, 8) best.word[i % 4] = greater(best.word[i % 4], keys.octet[step][i]);
+        u32 quota = share + u32(3.75f * rough_exp2(0.5f * rough_log2(share))) + 3, top;
+        u32 bar = histogram.select_among_maxima(group, best, quota, quota + quota / 4 + 4, top).key;
 
         Pair* own = all() + tile * room;
         u32 bits = flag_each(keys, [&](u32 key) { return key > bar; });

@@ -126,4 +126,20 @@ struct Histogram {
         } while (!range.is_narrow(enough));
         return range.threshold(k, enough);
     }
+
+    // The same for four maxima a thread, above −inf. `top` gets a key that none is above. If k
+    // threads have one, the k-th best is no worse than every thread's best. The rest would stretch
+    // the range, often across zero, where keys are densest.
+    DEVICE Threshold select_among_maxima(
+        Workgroup& group, Quad maxima, u32 k, u32 enough, u32& top) {
+        constexpr u32 LOWEST = KEY_WORST_INFINITY + 1;
+        u32 own = 0;
+        UNROLL(i, 4) own = greater(own, maxima.word[i]);
+        CountedPair all = group.max(own >= LOWEST ? CountedPair{{own, ~own}, 1} : CountedPair{});
+        top = greater(all.pair.first, LOWEST);
+        KeyRange whole = {all.count >= k ? ~all.pair.second : LOWEST, top};
+        return radix_select(group, whole, k, enough, [&](KeyRange range, u32* bins) {
+            UNROLL(i, 4) range.count(bins, maxima.word[i]);
+        });
+    }
 };

@@ -32,7 +32,7 @@ template <class Surveyed> struct Pass {
     // met.
     DEVICE u32 gather(Cutoff among) const {
         Cutoff cutoff = among.within(interval.through());
-        surveyed.for_octets(surveyed.chunks_within(cutoff), [&](u32 octet, const Keys<1>& keys) {
+        surveyed.walk(surveyed.chunks_within(cutoff), [&](u32 octet, const Keys<1>& keys) {
             u32 bits = cutoff.kept_bits(keys, octet) & ~interval.before().kept_bits(keys, octet);
             KEEP_ROLLED
             for (; bits != 0; bits &= bits - 1) {

@@ -73,7 +73,13 @@ template <class Stage> DEVICE Totals own_histogram_bin(const Stage& stage, u32 t
         own = Bins::in_scratch(filtered).read(thread_index());
     } else {
         MaxScore max_score = {filtered.filter_scale(), top};
-        stage.surveyed.for_kept(among, [&](u32 key, u32) { bin_key(filtered, max_score, key); });
+        stage.surveyed.walk(stage.surveyed.chunks_within(among), [&](u32 octet, Keys<1> keys) {
+            UNROLL(i, 8) {
+                u32& key = keys.octet[0][i];
+                key = opaque_vector(among.keeps(key, 8 * octet + i) ? key : KEY_PADDING);
+            }
+            bin_octet(filtered, max_score, keys);
+        });
         own = take_own_bin();
     }
     return {own.count, unpack_bin_mass(thread_index(), own.mass)};

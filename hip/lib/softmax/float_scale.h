@@ -24,15 +24,19 @@ DEVICE float clamped_logit(u32 key) {
     return float_of(key_sign(key) | lesser(magnitude, FLOAT_LIMIT));
 }
 
+// The same, from the bits of a number.
+DEVICE float clamped_number(u32 bits) {
+    return float_of(lesser(u32(lesser(i32(bits), i32(FLOAT_LIMIT))), FLOAT_SIGN | FLOAT_LIMIT));
+}
+
 // Weighs tokens in units of the best one's mass.
 struct Scales {
     float scale, top_logit;
 
     DEVICE Scales(Scale exact, u32 top)
         : scale(float_scale(exact)), top_logit(clamped_logit(top)) {}
-    DEVICE float weigh(u32 key) const {
-        return rough_exp2((clamped_logit(key) - top_logit) * scale);
-    }
+    DEVICE float weigh_logit(float logit) const { return rough_exp2((logit - top_logit) * scale); }
+    DEVICE float weigh(u32 key) const { return weigh_logit(clamped_logit(key)); }
 };
 
 // Integers that order as finite floats do, and are all above 0.

@@ -30,6 +30,14 @@ struct alignas(8) Pair {
 
 DEVICE Pair wave_max(Pair own) { return {wave_max(own.first), wave_max(own.second)}; }
 
+// The same, with a word that is summed.
+struct alignas(16) CountedPair {
+    Pair pair;
+    u32 count;
+};
+
+DEVICE CountedPair wave_max(CountedPair own) { return {wave_max(own.pair), wave_sum(own.count)}; }
+
 DEVICE u64 wave_max(u64 own) {
     u32 high = wave_max(u32(own >> 32));
     return u64(high) << 32 | wave_max(own >> 32 == high ? u32(own) : 0u);

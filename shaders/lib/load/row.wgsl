@@ -82,14 +82,20 @@ fn fetch_octet(row: Row, octet: u32) -> RawOctet {
     return RawOctet(words, chunk_bits);
 }
 
-fn decode_octet(row: Row, raw: RawOctet, octet: u32) -> Octet {
+// The elements' bits, in the type that keys are made from. Past the row they are any bits.
+fn unpack_octet(raw: RawOctet) -> Octet {
     var bits = raw.words;
     if (PER_WORD == 2u) {
         let halves = vec4(0u, 16u, 0u, 16u);
         bits[0] = (raw.words[0].xxyy >> halves) & vec4(0xFFFFu);
         bits[1] = (raw.words[0].zzww >> halves) & vec4(0xFFFFu);
     }
-    let plain = Octet(keys_of(key_bits(bits[0])), keys_of(key_bits(bits[1])));
+    return Octet(key_bits(bits[0]), key_bits(bits[1]));
+}
+
+fn decode_octet(row: Row, raw: RawOctet, octet: u32) -> Octet {
+    let bits = unpack_octet(raw);
+    let plain = Octet(keys_of(bits[0]), keys_of(bits[1]));
     var keys = adjust_octet(row.adjustments, plain, raw.chunk_bits, octet);
     if (8u * octet + 8u > row.length) {
         let columns = 8u * octet + vec4(0u, 1u, 2u, 3u);

@@ -107,7 +107,7 @@ fn has_large_k(request: Request) -> bool {
 
 fn may_race(request: Request) -> bool {
     let needs_the_rest = has_flag(request.slot.header, FLAG_WHOLE_ROW);
-    return !request.greedy & (!has_small_k(request) | needs_the_rest);
+    return (ONLY_SMALL_K == 0u) & !request.greedy & (!has_small_k(request) | needs_the_rest);
 }
 
 // Whether top-p or a large top-k may need a search for its cutoff.

@@ -125,9 +125,11 @@ fn draw_row(
             outcome = draw_from_ranked(reopened(row), summary.top, *ranked);
         }
     }
+#if !ONLY_SMALL_K
     if (may_race(reopened(row))) {
         outcome = race_and_test(row, summary, outcome);
     }
+#endif
 #else
     let bar = ordered_float(summary.lead) - FIRST_LEEWAY;
     outcome.draw = race(request, summary.top, KEEP_ALL, bar).draw;

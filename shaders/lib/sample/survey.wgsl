@@ -2,6 +2,7 @@
 // them, its mass and a bound on its best noisy score. The bounds are those of `select/records`.
 
 #import workgroup/reduce_scan
+#import load/numbers
 #import select/records
 #import softmax/float_scale
 #import sample/noise_bounds
@@ -33,30 +34,30 @@ fn workgroup_summary(own: Summary) -> Summary {
     return Summary(all.x, all.y, clamp_count(all.z));
 }
 
-fn best_rough_level(request: Request, keys: Octet, halves: vec4<u32>) -> f32 {
+fn best_rough_level(request: Request, numbers: Numbers, halves: vec4<u32>) -> f32 {
     var lead = -0x1p126f;
 #unroll i 8
-    let logit = clamped_logit(keys[i / 4u][i % 4u]);
+    let logit = clamped_number(numbers.bits[i / 4u][i % 4u]);
     lead = max(lead, rough_level(float_scale(request.scale), logit, half_of(halves, i)));
 #endunroll
     return lead;
 }
 
-fn chunk_mass(request: Request, keys: Octet, best: u32) -> f32 {
+fn chunk_mass(request: Request, numbers: Numbers, best: u32) -> f32 {
     var mass = 0.0;
 #unroll i 8
-    let logit = clamped_logit(keys[i / 4u][i % 4u]);
+    let logit = clamped_number(numbers.bits[i / 4u][i % 4u]);
     mass += float_mass(float_scale(request.filters.scale), clamped_logit(best), logit);
 #endunroll
     return f32(quad_add(u32(mass * 0x1p26f))) * 0x1p-26f;
 }
 
-fn survey_octet(request: Request, octet: u32, keys: Octet) -> Summary {
-    let best = quad_max(octet_max(keys));
-    var summary = Summary(best, 0u, u32(octet_has_nan(keys)) * SAW_NAN);
+fn survey_octet(request: Request, octet: u32, numbers: Numbers) -> Summary {
+    let best = quad_max(best_key(numbers));
+    var summary = Summary(best, 0u, u32(numbers.had_nan) * SAW_NAN);
 #if COUNTS_KEPT
 #unroll i 8
-    summary.count += u32(keys[i / 4u][i % 4u] > KEY_WORST_INFINITY);
+    summary.count += u32(numbers.bits[i / 4u][i % 4u] != TOP_MINUS_INFINITY);
 #endunroll
 #endif
     // Each thread of a quad writes the kind of record that has its number.
@@ -65,13 +66,14 @@ fn survey_octet(request: Request, octet: u32, keys: Octet) -> Summary {
     var last_kind = MAXIMA;
     if (may_race(request)) {
         let halves = noise_halves(request.noise, octet, 0u);
-        let lead = best_rough_level(request, keys, halves);
+        let lead = best_rough_level(request, numbers, halves);
         let bound = quad_max(ordered_bits(lead + level_doubt(has_zero_half(halves))));
         summary.lead = ordered_bits(lead);
         record = select(record, bound, kind == BOUNDS);
         last_kind = BOUNDS;
         if (may_test_top_p(request)) {
-            record = select(record, bitcast<u32>(chunk_mass(request, keys, best)), kind == MASSES);
+            let mass = chunk_mass(request, numbers, best);
+            record = select(record, bitcast<u32>(mass), kind == MASSES);
             last_kind = MASSES;
         }
     }

@@ -35,9 +35,9 @@ fn strided_maxima(row: Row) -> vec4<u32> {
 }
 
 fn list_tokens(row: Row, chunks: Chunks, cutoff: Cutoff) -> u32 {
-    for (var place = thread; place < chunks.octets; place += THREADS) {
-        let octet = listed_octet(chunks, place);
-        let keys = load_octet(row, octet);
+    for (var walk = start_walk(row, chunks); walk.place < chunks.octets;) {
+        let octet = walk.octet;
+        let keys = walk_on(row, chunks, &walk);
         var bits = kept_bits(cutoff, keys, octet);
         if (bits != 0u) {
             var slot = claim(countOneBits(bits));
@@ -109,10 +109,9 @@ fn thin_out(crowd: Crowd, top: u32, k: u32, most: u32) -> Cutoff {
 // `maxima` are each of other tokens, and the row's best is among them. It lists the tokens for a k
 // of up to SMALL_K. The bins must be clear, and are left so.
 fn find_best(row: Row, maxima: vec4<u32>, k: u32) -> Best {
-    let items = Items(maxima.x, maxima.y, maxima.z, maxima.w, 0u, 0u, 0u, 0u);
-    let range = range_of_items(items, 4u, KEY_WORST_INFINITY);
-    let guess = radix_select(range, items, 4u, k, k + k / 8u + 6u);
-    let cutoff = Cutoff(max(guess.key + u32(guess.ties == 0u), KEEP_ALL.key), NONE);
+    let guess = select_among_maxima(maxima, k, k + k / 8u + 6u);
+    let lowest = guess.threshold.key + u32(guess.threshold.ties == 0u);
+    let cutoff = Cutoff(max(lowest, KEEP_ALL.key), NONE);
     var crowd = Crowd(row, Chunks(), true, cutoff);
     var count = 0u;
     loop {
@@ -126,7 +125,7 @@ fn find_best(row: Row, maxima: vec4<u32>, k: u32) -> Best {
             count = list_tokens(row, crowd.chunks, crowd.cutoff);
         }
         if ((count > most) & (k + 3u <= most)) {
-            crowd.cutoff = thin_out(crowd, range.high, k, most);
+            crowd.cutoff = thin_out(crowd, guess.top, k, most);
         } else if (crowd.is_of_maxima & (k <= SMALL_K)) {
             crowd.is_of_maxima = false;
         } else {

@@ -59,6 +59,30 @@ fn listed_octet(chunks: Chunks, place: u32) -> u32 {
     return select(place, chunk * CHUNK_OCTETS + place % CHUNK_OCTETS, are_listed(chunks));
 }
 
+// A thread's way through the chunks' octets, with the next one in flight.
+struct Walk {
+    place: u32,
+    octet: u32,
+    raw: RawOctet,
+}
+
+fn walk_at(row: Row, chunks: Chunks, place: u32) -> Walk {
+    const PAST_EVERY_ROW = 0x10000000u;
+    let octet = select(PAST_EVERY_ROW, listed_octet(chunks, place), place < chunks.octets);
+    return Walk(place, octet, fetch_octet(row, octet));
+}
+
+fn start_walk(row: Row, chunks: Chunks) -> Walk {
+    return walk_at(row, chunks, thread);
+}
+
+// Gives the keys of the octet that it leaves.
+fn walk_on(row: Row, chunks: Chunks, walk: ptr<function, Walk>) -> Octet {
+    let left = *walk;
+    *walk = walk_at(row, chunks, left.place + THREADS);
+    return decode_octet(row, left.raw, left.octet);
+}
+
 // A bit for each key that a cutoff keeps.
 fn kept_bits(cutoff: Cutoff, keys: Octet, octet: u32) -> u32 {
     var bits = 0u;

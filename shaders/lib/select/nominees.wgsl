@@ -77,10 +77,8 @@ fn nominate(row: Row, ballot: Ballot, tile: u32, keys: TileKeys) {
 #unroll step OCTETS
     best = max(best, max(keys[step][0], keys[step][1]));
 #endunroll
-    let items = Items(best.x, best.y, best.z, best.w, 0u, 0u, 0u, 0u);
     let quota = ballot.share + u32(3.75 * sqrt(f32(ballot.share))) + 3u;
-    let range = range_of_items(items, 4u, KEY_WORST_INFINITY);
-    let bar = radix_select(range, items, 4u, quota, quota + quota / 4u + 4u).key;
+    let bar = select_among_maxima(best, quota, quota + quota / 4u + 4u).threshold.key;
     var bits = 0u;
 #unroll step OCTETS
     bits |= flag_octet(keys[step], Threshold(bar, 0u), 8u * step).x;

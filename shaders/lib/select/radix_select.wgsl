@@ -15,6 +15,12 @@ struct KeyRange {
     shift: u32,
 }
 
+struct Guess {
+    threshold: Threshold,
+    // No key that it read is above this.
+    top: u32,
+}
+
 // A thread's items, in registers. Only the first few may be in use.
 alias Items = array<u32, 8>;
 
@@ -110,4 +116,17 @@ fn radix_select(whole: KeyRange, keys: Items, used: u32, k: u32, enough: u32) ->
         }
     }
     return threshold_of(range, k, enough);
+}
+
+// The same for four maxima a thread, above −inf. If k threads have one, the k-th best is no worse
+// than every thread's best. The rest would stretch the range, often across zero, where keys are
+// densest.
+fn select_among_maxima(maxima: vec4<u32>, k: u32, enough: u32) -> Guess {
+    const LOWEST = KEY_WORST_INFINITY + 1u;
+    let own = max(max(maxima.x, maxima.y), max(maxima.z, maxima.w));
+    let has_one = own >= LOWEST;
+    let all = workgroup_max_pair_and_add(vec2(own, select(0u, ~own, has_one)), u32(has_one));
+    let range = key_range(select(LOWEST, ~all.y, all.z >= k), max(all.x, LOWEST), 0u, 0u);
+    let items = Items(maxima.x, maxima.y, maxima.z, maxima.w, 0u, 0u, 0u, 0u);
+    return Guess(radix_select(range, items, 4u, k, enough), range.high);
 }

@@ -18,12 +18,6 @@ const ATTEMPT_EXACT = 3u;
 // The exact threshold of the values, once it has selected their chunks too.
 const ATTEMPT_PROVEN = 4u;
 
-struct Guess {
-    threshold: Threshold,
-    // No key that it read is above this.
-    top: u32,
-}
-
 // A thread's candidates, in registers. Past their count they are padding.
 struct OwnCandidates {
     keys: Items,

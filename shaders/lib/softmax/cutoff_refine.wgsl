@@ -48,9 +48,10 @@ fn list_or_bin(interval: Interval, token: vec2<u32>) {
 fn gather(interval: Interval) -> u32 {
     let cutoff = stricter_cutoff(searched.among, through_interval(interval));
     let chunks = chunks_within(searched.row, cutoff);
-    for (var place = thread; place < chunks.octets; place += THREADS) {
-        let octet = listed_octet(chunks, place);
-        let keys = load_octet(searched.row, octet);
+    let row = searched.row;
+    for (var walk = start_walk(row, chunks); walk.place < chunks.octets;) {
+        let octet = walk.octet;
+        let keys = walk_on(row, chunks, &walk);
         let ahead = kept_bits(Cutoff(interval.high, interval.first), keys, octet);
         // Two at a time keep the longest tie within lavapipe's limit on loops.
         for (var bits = kept_bits(cutoff, keys, octet) & ~ahead; bits != 0u;) {

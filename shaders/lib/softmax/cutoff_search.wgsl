@@ -97,12 +97,14 @@ fn own_histogram_bin(search: Search) -> Totals {
 #else
     let best = max_score(search.filters.scale, search.top);
     let chunks = chunks_within(row, search.among);
-    for (var place = thread; place < chunks.octets; place += THREADS) {
-        let octet = listed_octet(chunks, place);
-        let keys = load_octet(row, octet);
-        for (var bits = kept_bits(search.among, keys, octet); bits != 0u; bits &= bits - 1u) {
-            bin_key(row, search.filters, best, key_at(keys, firstTrailingBit(bits)));
-        }
+    for (var walk = start_walk(row, chunks); walk.place < chunks.octets;) {
+        let octet = walk.octet;
+        var keys = walk_on(row, chunks, &walk);
+#unroll i 8
+        let key = keys[i / 4u][i % 4u];
+        keys[i / 4u][i % 4u] = select(KEY_PADDING, key, keeps(search.among, key, 8u * octet + i));
+#endunroll
+        bin_octet(row, search.filters, best, keys);
     }
     let own = take_own_bin();
 #endif

@@ -23,6 +23,16 @@ fn clamped_logit(key: u32) -> f32 {
     return bitcast<f32>(key_sign(key) | min(key_magnitude(key), FLOAT_LIMIT));
 }
 
+// The same, from the bits of a number at the top of a word.
+fn clamped_number(bits: u32) -> f32 {
+    if ((KEY_BYTES == 2u) & (IS_F16 == 1u)) {
+        let magnitude = min(widen_f16((bits >> 16u) & 0x7FFFu), FLOAT_LIMIT);
+        return bitcast<f32>((bits & FLOAT_SIGN) | magnitude);
+    }
+    let below = bitcast<u32>(min(bitcast<i32>(bits), i32(FLOAT_LIMIT)));
+    return bitcast<f32>(min(below, FLOAT_SIGN | FLOAT_LIMIT));
+}
+
 // The `min` stops a compiler from scaling the two logits before it subtracts them.
 fn float_mass(scale: f32, top_logit: f32, logit: f32) -> f32 {
     return exp2(min(logit - top_logit, 0.0) * scale);

@@ -37,15 +37,26 @@ fn clear_bin(bin: u32) {
 
 // The masses in a near bin all end in the same zeros, which `unpack_bin_mass` puts back. So a token
 // adds one word. Only top-k needs the counts.
-fn bin_key(row: Row, filters: Filters, best: MaxScore, key: u32) {
-    let distance = near_distance(best, key);
-    let bin = min(distance >> DISTANCE_SHIFT, BINS - 1u);
-    if (distance <= weighed_distance(filters)) {
-        let mass = mass_mantissa(distance) >> (max(distance >> 24u, 16u) - 16u);
-        add_mass_to_bin(bin, Wide(mass, 0u));
+fn bin_octet(row: Row, filters: Filters, best: MaxScore, keys: Octet) {
+    var own_bins: array<u32, 8>;
+    var masses: array<u32, 8>;
+#unroll i 8
+    let distance = near_distance(best, keys[i / 4u][i % 4u]);
+    let mass = mass_mantissa(distance) >> (clamp(distance >> 24u, 16u, 47u) - 16u);
+    own_bins[i] = min(distance >> DISTANCE_SHIFT, BINS - 1u);
+    masses[i] = select(0u, mass, distance <= weighed_distance(filters));
+#endunroll
+#unroll i 8
+    if (masses[i] != 0u) {
+        add_mass_to_bin(own_bins[i], Wide(masses[i], 0u));
     }
-    if ((filters.top_k < row.length) & (key > KEY_WORST_INFINITY)) {
-        atomicAdd(&bins[bin], 1u);
+#endunroll
+    if (filters.top_k < row.length) {
+#unroll i 8
+        if (keys[i / 4u][i % 4u] > KEY_WORST_INFINITY) {
+            atomicAdd(&bins[own_bins[i]], 1u);
+        }
+#endunroll
     }
 }
 
