@@ -8,17 +8,26 @@
 #import sample/routes
 
 #if !LONG_ROWS
-// `maxima` gets four for `find_best`, which are finer than the chunks'.
-fn survey_row(request: Request, maxima: ptr<function, vec4<u32>>) -> Summary {
+fn survey_row(request: Request, glimpse: Glimpse) -> Summary {
     let row = request.row;
     var own = Summary();
-    var raw = array(fetch_octet(row, thread), fetch_octet(row, thread + THREADS));
+    // A small top-k needs only the maxima, and has the keys for those.
+    if ((HAS_FILTERS == 1u) & (COUNTS_KEPT + LOG_PROBS == 0u) & !may_race(request)) {
+#unroll step 4
+        if (has_octets(row, step)) {
+            let best = quad_max(octet_max(glimpse.keys[step]));
+            if (thread % CHUNK_OCTETS == 0u) {
+                store_record(row, MAXIMA, step * THREADS + thread, best);
+            }
+            let count = u32(octet_has_nan(glimpse.keys[step])) * SAW_NAN;
+            own = merge_summaries(own, Summary(best, 0u, count));
+        }
+#endunroll
+        return own;
+    }
     for (var first = 0u; 8u * first < row.length; first += THREADS) {
         let octet = first + thread;
-        let numbers = decode_numbers(row, raw[0], octet);
-        let keys = decode_octet(row, raw[0], octet);
-        raw = array(raw[1], fetch_octet(row, octet + 2u * THREADS));
-        *maxima = max(*maxima, max(keys[0], keys[1]));
+        let numbers = decode_numbers(row, fetch_octet(row, octet), octet);
         own = merge_summaries(own, survey_octet(request, octet, numbers));
         if (LOG_PROBS * (MASKED + ADJUSTED) != 0u) {
             record_raw_maximum(row, octet, load_octet(open_distribution(request).row, octet));
@@ -38,21 +47,21 @@ fn main(invocation: Invocation) {
         opened = request;
     }
     atomicStore(&bins[thread], 0u);
-    var maxima = vec4(KEY_PADDING);
+    var glimpse = Glimpse();
+#if HAS_FILTERS
+    glimpse = glimpse_of(row);
+#endif
 #if LONG_ROWS
     let own = own_tile_summaries(row);
-#if HAS_FILTERS
-    maxima = strided_maxima(row);
-#endif
 #else
-    let own = survey_row(request, &maxima);
+    let own = survey_row(request, glimpse);
 #endif
     let summary = workgroup_summary(own);
 
     var outcome = Outcome();
     var ranked = 0u;
     if ((refusal_of(reopened(row)) == 0u) & (summary.top > KEY_WORST_INFINITY)) {
-        outcome = draw_row(reopened(row), summary, maxima, &ranked);
+        outcome = draw_row(reopened(row), summary, glimpse, &ranked);
     }
     if ((COUNTS_KEPT == 1u) & (outcome.kept == NONE)) {
         outcome.kept = count_kept(row, outcome.cutoff);

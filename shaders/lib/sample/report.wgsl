@@ -58,7 +58,7 @@ fn report_log_probs(request: Request, top: u32, outcome: Outcome, ranked: u32) {
 
     var count = min(min(request.slot.header.best_count, params.most_best), row.length);
     if (count > select(0u, ranked, row.adjustments.are_on)) {
-        count = rank_listed(find_best(row, strided_maxima(row), count).count, count);
+        count = rank_listed(find_best(row, glimpse_of(row), count).count, count);
     }
     let own = by_rank[thread];
     var own_best = vec3(NONE);

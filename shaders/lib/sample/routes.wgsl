@@ -104,10 +104,10 @@ fn race_and_test(row: Row, summary: Summary, start: Outcome) -> Outcome {
 }
 #endif
 
-// For a row with a token above −inf. `maxima` are for `find_best`, and `ranked` gets how many of
+// For a row with a token above −inf. `ranked` gets how many of
 // the best tokens are left in `by_rank`.
 fn draw_row(
-    request: Request, summary: Summary, maxima: vec4<u32>, ranked: ptr<function, u32>
+    request: Request, summary: Summary, glimpse: Glimpse, ranked: ptr<function, u32>
 ) -> Outcome {
     let row = request.row;
     let filters = request.filters;
@@ -118,7 +118,7 @@ fn draw_row(
     var outcome = Outcome(Draw(0u), KEEP_ALL, kept);
 #if HAS_FILTERS
     if (has_small_k(request) | (has_large_k(request) & (HAS_HISTOGRAM == 0u))) {
-        let best = find_best(row, maxima, filters.top_k);
+        let best = find_best(row, glimpse, filters.top_k);
         outcome.cutoff = best.cutoff;
         if (has_small_k(request)) {
             *ranked = rank_listed(best.count, filters.top_k);

@@ -2,7 +2,8 @@
 //
 // The k-th best of some strided maxima is a cutoff that keeps at least k tokens, or all of them. It
 // lists the chunks within it, and then the tokens. While either are too many, radix selection on
-// key and column moves the cutoff up. So ties need no order, and the lists cannot overflow.
+// key and column moves the cutoff up. So ties need no order, and the lists cannot overflow. A short
+// row is in registers, so its tokens are listed from there first.
 
 #import select/chunk_list
 
@@ -106,12 +107,74 @@ fn thin_out(crowd: Crowd, top: u32, k: u32, most: u32) -> Cutoff {
     return stricter_cutoff(crowd.cutoff, through_interval(interval));
 }
 
-// `maxima` are each of other tokens, and the row's best is among them. It lists the tokens for a k
-// of up to SMALL_K. The bins must be clear, and are left so.
-fn find_best(row: Row, maxima: vec4<u32>, k: u32) -> Best {
-    let guess = select_among_maxima(maxima, k, k + k / 8u + 6u);
+// What a thread has seen of a row.
+struct Glimpse {
+    // Each is of other tokens, and the row's best is among all the threads'.
+    maxima: vec4<u32>,
+#if !LONG_ROWS
+    // Its share of a short row, striped.
+    keys: array<Octet, SHORT_OCTETS>,
+#endif
+}
+
+#if !LONG_ROWS
+const SHORT_OCTETS = 4u;
+const_assert SHORT_OCTETS * THREADS == LISTED_CHUNKS * CHUNK_OCTETS;
+
+fn has_octets(row: Row, step: u32) -> bool {
+    return (step == 0u) | (8u * step * THREADS < row.length);
+}
+
+fn glimpse_of(row: Row) -> Glimpse {
+    var raw: array<RawOctet, SHORT_OCTETS>;
+    var own = Glimpse();
+#unroll step 4
+    raw[step] = fetch_octet(row, step * THREADS + thread);
+#endunroll
+#unroll step 4
+    if (has_octets(row, step)) {
+        own.keys[step] = decode_octet(row, raw[step], step * THREADS + thread);
+        own.maxima = max(own.maxima, max(own.keys[step][0], own.keys[step][1]));
+    }
+#endunroll
+    return own;
+}
+
+fn list_glimpsed(row: Row, glimpse: Glimpse, lowest: u32) -> u32 {
+    var bits = 0u;
+#unroll step 4
+    if (has_octets(row, step)) {
+        bits |= flag_octet(glimpse.keys[step], Threshold(lowest - 1u, 0u), 8u * step).x;
+    }
+#endunroll
+    if (bits != 0u) {
+        for (var slot = claim(countOneBits(bits)); (bits != 0u) & (slot < LISTED_TOKENS); slot++) {
+            let bit = firstTrailingBit(bits);
+            let column = 8u * (bit / 8u * THREADS + thread) + bit % 8u;
+            listed_tokens[slot] = vec2(load_key(row, column), column);
+            bits &= bits - 1u;
+        }
+    }
+    return finish_claims();
+}
+#else
+fn glimpse_of(row: Row) -> Glimpse {
+    return Glimpse(strided_maxima(row));
+}
+#endif
+
+// It lists the tokens for a k of up to SMALL_K. The bins must be clear, and are left so.
+fn find_best(row: Row, glimpse: Glimpse, k: u32) -> Best {
+    let guess = select_among_maxima(glimpse.maxima, k, k + k / 8u + 6u);
     let lowest = guess.threshold.key + u32(guess.threshold.ties == 0u);
     let cutoff = Cutoff(max(lowest, KEEP_ALL.key), NONE);
+    let most_tokens = min(2u * k + 64u, LISTED_TOKENS);
+#if !LONG_ROWS
+    let glimpsed = list_glimpsed(row, glimpse, cutoff.key);
+    if (glimpsed <= most_tokens) {
+        return Best(cutoff, glimpsed);
+    }
+#endif
     var crowd = Crowd(row, Chunks(), true, cutoff);
     var count = 0u;
     loop {
@@ -121,7 +184,7 @@ fn find_best(row: Row, maxima: vec4<u32>, k: u32) -> Best {
             crowd.chunks = chunks_within(row, crowd.cutoff);
             count = crowd.chunks.count;
         } else {
-            most = min(2u * k + 64u, LISTED_TOKENS);
+            most = most_tokens;
             count = list_tokens(row, crowd.chunks, crowd.cutoff);
         }
         if ((count > most) & (k + 3u <= most)) {
