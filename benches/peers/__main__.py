@@ -1,4 +1,4 @@
-"""Times PyTorch, FlashInfer and CUB on wavepick's workloads, and prints the ratios."""
+"""Times other libraries on wavepick's workloads, and prints the ratios."""
 
 import argparse
 import importlib.util
@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import wavepick
-from .build import LIBRARIES, build
+from .build import build_all
 from .errors import BenchError
 from .workloads import Workload, choose
 
@@ -37,7 +37,12 @@ def parse_arguments() -> argparse.Namespace:
     source.add_argument(
         "--times", type=Path, metavar="FILE", help="saved output of `wavepick bench --json`"
     )
-    add("--backend", choices=("wgpu", "hip"), default="wgpu", help="wavepick's; wgpu by default")
+    add(
+        "--backend",
+        action="append",
+        choices=wavepick.BACKENDS,
+        help="wavepick's, once for each; by default wgpu, or all that --times has",
+    )
     add("--device", help="wavepick's device; CUDA_VISIBLE_DEVICES chooses the peers'")
     add(
         "--libraries",
@@ -53,24 +58,30 @@ def parse_arguments() -> argparse.Namespace:
 
 def wavepick_timer(
     arguments: argparse.Namespace, workloads: list[Workload]
-) -> Callable[[], wavepick.Times]:
+) -> Callable[[], list[wavepick.Times]]:
     """A bad file or a missing program is refused now, before any slow work."""
+    backends = [backend for backend in wavepick.BACKENDS if backend in (arguments.backend or ())]
     if arguments.times is not None:
         lines = arguments.times.read_bytes()
-        saved = wavepick.parse(lines, str(arguments.times), arguments.backend, workloads)
+        saved = wavepick.parse(lines, str(arguments.times), backends, workloads)
         return lambda: saved
     program = shutil.which(arguments.wavepick)
     if program is None:
         raise BenchError(f"there is no program {arguments.wavepick}; run `cargo build --release`")
-    return lambda: wavepick.run(program, arguments.backend, arguments.device, workloads)
+    return lambda: [
+        wavepick.run(program, backend, arguments.device, workloads)
+        for backend in backends or ["wgpu"]
+    ]
 
 
 def main() -> None:
     arguments = parse_arguments()
     workloads = choose(arguments.workloads)
     if arguments.build_only:
-        for name in LIBRARIES:
-            print(build(name, arguments.build_only, arguments.libraries, arguments.nvcc))
+        built = build_all(arguments.build_only, arguments.libraries, arguments.nvcc).values()
+        print(*(path for path in built if isinstance(path, Path)), sep="\n")
+        if faults := [str(fault) for fault in built if isinstance(fault, BenchError)]:
+            raise BenchError("; ".join(faults))
         return
 
     time_wavepick = wavepick_timer(arguments, workloads)

@@ -1,31 +1,53 @@
 """Compiles the files in cuda/ into shared objects, and keeps them for the next run."""
 
 import hashlib
-import importlib.metadata
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
+from . import cake_source
 from .errors import BenchError
+from .packages import installed, version
 
 SOURCES = Path(__file__).resolve().parent / "cuda"
 LIBRARIES = sorted(source.stem for source in SOURCES.glob("*.cu"))
-# FlashInfer builds both its own kernels and CUB's with fast math. A static runtime and hidden
-# symbols keep each object apart from the others, and from PyTorch's CUDA.
+# A static runtime and hidden symbols keep each object apart from the others, and from PyTorch's
+# CUDA. A call into a peer's host library would fail only on loading, so the linker refuses one.
 FLAGS = [
-    *("-std=c++17", "-O3", "-DNDEBUG", "--use_fast_math", "--expt-relaxed-constexpr"),
+    *("-O3", "-DNDEBUG", "--expt-relaxed-constexpr"),
     *("--shared", "--cudart=static", "-Xcompiler=-fPIC,-fvisibility=hidden"),
-    "-Xlinker=--strip-all,--exclude-libs=ALL",
+    "-Xlinker=--strip-all,--exclude-libs=ALL,--no-undefined",
 ]
+# Each peer is compiled as its own package does it. FlashInfer builds CUB with fast math too.
+DIALECTS = {
+    "cake": ["-std=c++17"],
+    "cub": ["-std=c++17", "--use_fast_math"],
+    "flashinfer": ["-std=c++17", "--use_fast_math"],
+    "sglang": ["-std=c++20"],
+}
+
+
+def build_all(arch: str, folder: Path, nvcc: str | None) -> dict[str, Path | BenchError]:
+    """Goes on past a library that does not compile, as some do not for an older card."""
+    built: dict[str, Path | BenchError] = {}
+    for name in LIBRARIES:
+        try:
+            built[name] = build(name, arch, folder, nvcc)
+        except BenchError as error:
+            print(f"warning: {error}", file=sys.stderr, flush=True)
+            built[name] = BenchError(f"{name} is not built")
+    return built
 
 
 def build(name: str, arch: str, folder: Path, nvcc: str | None) -> Path:
     """The path of a library. One that is already in the folder needs neither nvcc nor headers."""
-    source = SOURCES / f"{name}.cu"
+    source, flags = SOURCES / f"{name}.cu", FLAGS + DIALECTS[name.partition("_")[0]]
     texts = [file.read_text(encoding="utf-8") for file in [source, *sorted(SOURCES.glob("*.h"))]]
-    recipe = hashlib.sha256(" ".join(texts + FLAGS).encode()).hexdigest()
+    texts += cake_source.KERNELS if name == "cake" else ()
+    recipe = hashlib.sha256(" ".join(texts + flags).encode()).hexdigest()
     path = folder.resolve() / f"{name}-{arch}-{recipe[:8]}.so"
     if path.exists():
         return path
@@ -35,13 +57,12 @@ def build(name: str, arch: str, folder: Path, nvcc: str | None) -> Path:
         raise BenchError(f"{path} is not built yet, and there is no {nvcc or 'nvcc'}; see --nvcc")
     # nvcc looks in lib64, but its wheels keep the runtime in lib.
     command = [compiler, f"-arch={arch}", f"-L{Path(compiler).resolve().parent.parent / 'lib'}"]
-    is_in_cuda = name == "cub_argmax" or (name == "cub_top_k" and has_batched_top_k(compiler))
-    command += ["-DHEADERS=CUDA"] if is_in_cuda else flashinfer_headers()
-
-    print(f"compiling {path.name}", file=sys.stderr, flush=True)
-    folder.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_suffix(".part")
-    done = run([*command, *FLAGS, str(source), "-o", str(unfinished)])
+    with tempfile.TemporaryDirectory() as scratch:
+        command += headers(name, arch, compiler, Path(scratch))
+        print(f"compiling {path.name}", file=sys.stderr, flush=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        done = run([*command, *flags, str(source), "-o", str(unfinished)])
     if done.returncode != 0:
         print(done.stderr[:2000].strip(), file=sys.stderr)
         raise BenchError(f"nvcc failed on {source.name}")
@@ -52,14 +73,6 @@ def run(command: list[str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def installed(package: str, path: str) -> Path:
-    """A path within a package, which is never imported."""
-    try:
-        return Path(str(importlib.metadata.distribution(package).locate_file(path)))
-    except importlib.metadata.PackageNotFoundError:
-        raise BenchError(f"{package} is not installed; see benches/peers/README.md") from None
-
-
 def default_nvcc() -> str:
     try:
         return str(installed("nvidia-cuda-nvcc", "nvidia/cu13/bin/nvcc"))
@@ -67,15 +80,24 @@ def default_nvcc() -> str:
         return "nvcc"
 
 
+def headers(name: str, arch: str, compiler: str, scratch: Path) -> list[str]:
+    """The flags that find a library's kernels, and say where they came from."""
+    if name == "cub_argmax" or (name == "cub_top_k" and has_batched_top_k(compiler)):
+        return ["-DHEADERS=CUDA"]
+    ffi = f"-I{installed('apache-tvm-ffi', 'tvm_ffi/include')}"
+    if name.startswith("sglang"):
+        jit = installed("sglang", "sglang/kernels/jit")
+        macros = [f"-DHEADERS=SGLang-{version('sglang')}", f"-DSGL_CUDA_ARCH={arch[3:]}0"]
+        return [*macros, f"-I{jit / 'include'}", f"-I{jit / 'csrc'}", ffi]
+    origin = f"-DHEADERS=FlashInfer-{version('flashinfer-python')}"
+    if name == "cake":
+        (scratch / "cake_kernels.cuh").write_text(cake_source.header(), encoding="utf-8")
+        return [origin, f"-I{scratch}"]
+    data = installed("flashinfer-python", "flashinfer/data")
+    own = ("include", "cccl/cub", "cccl/libcudacxx/include", "cccl/thrust")
+    return [origin, *(f"-I{data / folder}" for folder in own), ffi]
+
+
 def has_batched_top_k(compiler: str) -> bool:
     header = "--pre-include=cub/device/device_batched_topk.cuh"
     return run([compiler, "-M", "-x", "cu", header, os.devnull]).returncode == 0
-
-
-def flashinfer_headers() -> list[str]:
-    """The flags for FlashInfer's headers, its copy of CUB, and what they include."""
-    data = installed("flashinfer-python", "flashinfer/data")
-    own = ("include", "cccl/cub", "cccl/libcudacxx/include", "cccl/thrust")
-    folders = [*(data / folder for folder in own), installed("apache-tvm-ffi", "tvm_ffi/include")]
-    version = importlib.metadata.version("flashinfer-python")
-    return [f"-DHEADERS=FlashInfer-{version}", *(f"-I{folder}" for folder in folders)]

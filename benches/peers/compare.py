@@ -8,8 +8,8 @@ from pathlib import Path
 
 import torch
 
-from . import card, table
-from .build import LIBRARIES, build
+from . import card, table, vllm
+from .build import build_all
 from .errors import BenchError
 from .library import Library
 from .race import Race
@@ -19,7 +19,10 @@ from .workloads import Workload
 
 
 def compare(
-    workloads: list[Workload], time_wavepick: Callable[[], Times], folder: Path, nvcc: str | None
+    workloads: list[Workload],
+    time_wavepick: Callable[[], list[Times]],
+    folder: Path,
+    nvcc: str | None,
 ) -> None:
     worker = Worker()
     try:
@@ -27,27 +30,21 @@ def compare(
         # wavepick gets the card to itself.
         worker.stop()
         own = time_wavepick()
-        libraries = {name: built_library(name, arch, folder, nvcc) for name in LIBRARIES}
+        libraries = {name: Library(built) for name, built in build_all(arch, folder, nvcc).items()}
         race, start = Race(worker, libraries), time.monotonic()
         outcomes = {workload: race.run(workload) for workload in workloads}
         print(f"the peers took {time.monotonic() - start:.0f} s", file=sys.stderr, flush=True)
 
         print(table.report(own, outcomes))
-        print(f"- microseconds a call; wavepick ran through {own.backend} on {own.device}")
+        print("- times are microseconds a call; above a ratio of 1, wavepick is faster")
         print(f"- the peers ran on {card_name}, with PyTorch {torch.__version__}")
-        if own.device != card_name:
-            print("- the two devices have different names, so the ratios may mean nothing")
-        for name, library in libraries.items():
-            # A library that does not load is already among the faults.
+        for times in own:
+            doubt = "" if times.device == card_name else ", so its ratios may mean nothing"
+            print(f"- {times.name} ran on {times.device}{doubt}")
+        origins = {name: library.origin for name, library in libraries.items()}
+        for name, origin in {**origins, "vllm": vllm.origin}.items():
+            # A peer that does not load is already among the faults.
             with contextlib.suppress(BenchError):
-                print(f"- {name}: {worker.do(library.origin)}")
+                print(f"- {name}: {worker.do(origin)}")
     finally:
         worker.stop()
-
-
-def built_library(name: str, arch: str, folder: Path, nvcc: str | None) -> Library:
-    try:
-        return Library(build(name, arch, folder, nvcc))
-    except BenchError as error:
-        print(f"warning: {error}", file=sys.stderr, flush=True)
-        return Library(BenchError(f"{name} is not built"))

@@ -6,9 +6,9 @@ from functools import lru_cache, partial
 
 import torch
 
-from . import cub
+from . import cub, sglang
 from .library import Library
-from .mode import Call, Mode, Selector, indices_alone, ints
+from .mode import Call, Mode, Selector, Softmax, indices_alone, ints
 from .workloads import Workload
 
 PEER = "FlashInfer"
@@ -16,9 +16,6 @@ PEER = "FlashInfer"
 ROW_STATE_INTS = (1 << 20) // 4
 LEAST_COLUMNS_FOR_A_CLUSTER = 8192
 CLUSTER_SIZES = (1, 2, 4, 8)
-
-# Queues a softmax of the logits, and gives the probabilities.
-Softmax = Callable[[torch.Tensor], torch.Tensor]
 
 
 def modes(workload: Workload, libraries: dict[str, Library]) -> list[Mode]:
@@ -46,7 +43,13 @@ def modes(workload: Workload, libraries: dict[str, Library]) -> list[Mode]:
             ways[f"{name} and draw"] = partial(select_first, selector, k, sampler)
     elif top_p == 1:
         ways["from logits"] = partial(draw_from_logits, library)
-    return [Mode(PEER, name, prepare) for name, prepare in ways.items()]
+    own = [Mode(PEER, name, prepare) for name, prepare in ways.items()]
+    if k:
+        return own
+    return own + [
+        Mode(f"{sglang.PEER} + {PEER}", name, partial(draw, library, softmax, top_p))
+        for name, softmax in sglang.softmaxes(workload, libraries).items()
+    ]
 
 
 def selectors(workload: Workload, libraries: dict[str, Library]) -> dict[str, Selector]:

@@ -9,6 +9,8 @@ import torch
 Call = Callable[[], torch.Tensor]
 # Binds a top-k to its logits, values and indices. With no values, it need not write them.
 Selector = Callable[[torch.Tensor, torch.Tensor | None, torch.Tensor], Callable[[], None]]
+# Queues a softmax of the logits, and gives the probabilities.
+Softmax = Callable[[torch.Tensor], torch.Tensor]
 
 
 @dataclass(frozen=True)

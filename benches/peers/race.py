@@ -4,14 +4,12 @@ import sys
 from dataclasses import dataclass
 from functools import partial
 
-from . import card, cub, flashinfer, pytorch
+from . import cake, card, cub, flashinfer, pytorch, sglang, vllm
 from .errors import BenchError
 from .library import Library
 from .mode import Mode
 from .worker import Hang, Worker
 from .workloads import Workload
-
-PEERS = (pytorch.PEER, flashinfer.PEER, cub.PEER)
 
 
 @dataclass(frozen=True)
@@ -29,8 +27,9 @@ class Race:
         self.hung: set[tuple[str, str]] = set()
 
     def run(self, workload: Workload) -> list[Outcome]:
-        modes = pytorch.modes(workload)
-        modes += flashinfer.modes(workload, self.libraries) + cub.modes(workload, self.libraries)
+        modes = pytorch.modes(workload) + vllm.modes(workload)
+        for compiled in (sglang.modes, cake.modes, flashinfer.modes, cub.modes):
+            modes += compiled(workload, self.libraries)
         results = {mode: self.try_alone(workload, mode) for mode in modes}
         if tried := [(mode, once) for mode, once in results.items() if isinstance(once, float)]:
             try:
@@ -54,11 +53,11 @@ class Race:
 
 
 def note(workload: Workload, outcomes: list[Outcome]) -> None:
-    """Every mode's time goes out as progress, since the table has only each peer's best."""
-    for peer in PEERS:
-        if own := [
+    """Every mode's time goes out as progress, since the table has only the fastest."""
+    for peer in dict.fromkeys(outcome.peer for outcome in outcomes):
+        own = [
             f"{o.mode} {o.result:.1f}" if isinstance(o.result, float) else f"{o.mode} ({o.result})"
             for o in outcomes
             if o.peer == peer
-        ]:
-            print(f"{workload.name}, {peer}: {'; '.join(own)}", file=sys.stderr, flush=True)
+        ]
+        print(f"{workload.name}, {peer}: {'; '.join(own)}", file=sys.stderr, flush=True)

@@ -3,42 +3,53 @@
 import statistics
 
 from .answers import WrongAnswer
-from .race import PEERS, Outcome
+from .race import Outcome
 from .wavepick import Times
 from .workloads import Workload
 
-HEADINGS = ["workload", "shape", "wavepick", *PEERS, "peer / wavepick", "fastest peer"]
+WORDS = ("workload", "shape", "peer", "mode")
 
 
-def report(own: Times, outcomes: dict[Workload, list[Outcome]]) -> str:
-    lines, ratios = [], []
+def report(own: list[Times], outcomes: dict[Workload, list[Outcome]]) -> str:
+    headings = ["workload", "shape", *(times.name for times in own), "fastest peer", "peer"]
+    headings += [*(f"peer / {times.name}" for times in own), "mode"]
+    ratios: dict[str, dict[str, float]] = {times.name: {} for times in own}
+    lines = []
     for workload, found in outcomes.items():
-        micros = own.micros[workload.name]
-        cells = [workload.name, f"{workload.rows} × {workload.columns}", f"{micros:.1f}"]
-        cells += [peer_cell([o for o in found if o.peer == peer]) for peer in PEERS]
+        name = workload.name
+        cells = [f"`{name}`", shape(workload), *(f"{times.micros[name]:.1f}" for times in own)]
         if best := fastest(found):
-            ratios.append(best[0] / micros)
-            lines.append([*cells, f"{ratios[-1]:.2f}", best[1]])
-        else:
-            lines.append([*cells, "", ""])
-    notes = faults(outcomes)
-    if ratios:
-        mean = f"{statistics.geometric_mean(ratios):.2f} over {len(ratios)} of {len(lines)}"
-        notes.append(f"- geometric mean of peer / wavepick: {mean}; above 1, wavepick is faster")
-    return "\n".join([*markdown(lines), "", *notes])
+            micros, peer, mode = best
+            cells += [f"{micros:.1f}", peer]
+            for times in own:
+                ratios[times.name][name] = micros / times.micros[name]
+                cells.append(f"{ratios[times.name][name]:.2f}")
+            cells.append(mode)
+        lines.append(cells + [""] * (len(headings) - len(cells)))
+    scores = [score(backend, found) for backend, found in ratios.items() if found]
+    return "\n".join([*markdown(headings, lines), "", *scores, *faults(outcomes)])
 
 
-def fastest(outcomes: list[Outcome]) -> tuple[float, str] | None:
-    times = [(o.result, f"{o.peer}: {o.mode}") for o in outcomes if isinstance(o.result, float)]
+def shape(workload: Workload) -> str:
+    words = [f"{workload.rows:,} × {workload.columns:,}"]
+    words += [f"k {workload.k:,}"] if workload.k > 1 else []
+    words += [f"p {workload.top_p}"] if workload.top_p not in (None, 1) else []
+    return ", ".join(words + (["masked"] if workload.is_masked else []))
+
+
+def fastest(outcomes: list[Outcome]) -> tuple[float, str, str] | None:
+    times = [(o.result, o.peer, o.mode) for o in outcomes if isinstance(o.result, float)]
     return min(times, default=None)
 
 
-def peer_cell(outcomes: list[Outcome]) -> str:
-    if best := fastest(outcomes):
-        return f"{best[0]:.1f}"
-    if any(isinstance(outcome.result, WrongAnswer) for outcome in outcomes):
-        return "wrong"
-    return "failed" if outcomes else ""
+def score(backend: str, ratios: dict[str, float]) -> str:
+    mean = statistics.geometric_mean(ratios.values())
+    losses = [name for name, ratio in ratios.items() if ratio <= 1]
+    return (
+        f"- {backend} is {mean:.2f} times as fast as the fastest peer in the geometric mean. "
+        f"It is ahead on {len(ratios) - len(losses)} of {len(ratios)}, and behind on {len(losses)}"
+        + (f": {', '.join(losses)}." if losses else ".")
+    )
 
 
 def faults(outcomes: dict[Workload, list[Outcome]]) -> list[str]:
@@ -53,14 +64,11 @@ def faults(outcomes: dict[Workload, list[Outcome]]) -> list[str]:
     return [f"- {fault} on {', '.join(names)}" for fault, names in places.items()]
 
 
-def markdown(lines: list[list[str]]) -> list[str]:
-    """The first and last columns hold words, and the rest hold figures."""
-    widths = [max(map(len, column)) for column in zip(HEADINGS, *lines, strict=True)]
-
-    def join(cells: list[str]) -> str:
-        figures = map(str.rjust, cells[1:-1], widths[1:-1])
-        padded = [cells[0].ljust(widths[0]), *figures, cells[-1].ljust(widths[-1])]
-        return f"| {' | '.join(padded)} |"
-
-    rule = ["-" * widths[0], *(":".rjust(width, "-") for width in widths[1:-1]), "-" * widths[-1]]
-    return [join(cells) for cells in [HEADINGS, rule, *lines]]
+def markdown(headings: list[str], lines: list[list[str]]) -> list[str]:
+    """Words go to the left, and figures to the right."""
+    columns = []
+    for heading, *cells in zip(headings, *lines, strict=True):
+        width = max(map(len, [heading, *cells]))
+        pad, end = (str.ljust, "-") if heading in WORDS else (str.rjust, ":")
+        columns.append([pad(cell, width) for cell in [heading, end.rjust(width, "-"), *cells]])
+    return [f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True)]

@@ -8,10 +8,10 @@ namespace peer = flashinfer::sampling;
 
 EXPORT cudaError_t softmax(
     float* logits, float* probabilities, int rows, int columns, cudaStream_t stream) {
-    const bool launches_early = flashinfer::GetCudaComputeCapability().first >= 9;
     return peer::OnlineSoftmax<float>(
         logits, probabilities, rows, columns,
-        /*temperature_arr=*/nullptr, 1.0f, /*workspace_buffer=*/nullptr, 0, launches_early, stream);
+        /*temperature_arr=*/nullptr, 1.0f, /*workspace_buffer=*/nullptr, 0, /*enable_pdl=*/false,
+        stream);
 }
 
 EXPORT cudaError_t draw_from_logits(
