@@ -43,7 +43,7 @@ fn main(invocation: Invocation) {
     let row = open_row(invocation.group.y);
     start_workgroup();
     let request = open_request(row);
-    if (thread == 0u) {
+    if (SHELVES_REQUEST & (thread == 0u)) {
         opened = request;
     }
     atomicStore(&bins[thread], 0u);
@@ -60,17 +60,17 @@ fn main(invocation: Invocation) {
 
     var outcome = Outcome();
     var ranked = 0u;
-    if ((refusal_of(reopened(row)) == 0u) & (summary.top > KEY_WORST_INFINITY)) {
-        outcome = draw_row(reopened(row), summary, glimpse, &ranked);
+    if ((refusal_of(reopened(request)) == 0u) & (summary.top > KEY_WORST_INFINITY)) {
+        outcome = draw_row(reopened(request), summary, glimpse, &ranked);
     }
     if ((COUNTS_KEPT == 1u) & (outcome.kept == NONE)) {
         outcome.kept = count_kept(row, outcome.cutoff);
     }
     let saw_nan = summary.count >= SAW_NAN;
-    let is_drawn = finalize_row(reopened(row), ~outcome.draw.y, outcome.kept, saw_nan);
+    let is_drawn = finalize_row(reopened(request), ~outcome.draw.y, outcome.kept, saw_nan);
 #if LOG_PROBS
-    if (is_drawn & wants_log_probs(reopened(row))) {
-        report_log_probs(reopened(row), summary.top, outcome, ranked);
+    if (is_drawn & wants_log_probs(reopened(request))) {
+        report_log_probs(reopened(request), summary.top, outcome, ranked);
     } else {
         write_log_probs(request.batch_row, NONE, vec3(NONE));
     }

@@ -4,6 +4,10 @@ use super::role::View;
 use super::{Family, Kernel, Params, Role};
 
 pub(crate) const PARAMS_BINDING: u32 = 0;
+/// Where a kernel hands over. It follows the eight that every device has.
+pub(crate) const TALLIES_BINDING: u32 = 9;
+/// A row's 64-bit words there. It uses two, and has a cache line to itself.
+pub(crate) const ROW_TALLIES: u32 = 16;
 pub(crate) const PARAMS_BYTES: u64 = size_of::<Params>() as u64;
 
 #[derive(Clone, Copy, Debug)]

@@ -84,6 +84,8 @@ constants! {
         SMALLEST,
         /// A reduction's row is one tile, so no second dispatch follows.
         ONE_TILE,
+        /// The last of a row's workgroups finishes it, so no second dispatch follows.
+        HANDS_OVER,
         /// The whole row is read once, and stays in registers.
         ONE_ROUND,
         /// Selection starts from chunk maxima, which an earlier dispatch wrote.

@@ -17,6 +17,8 @@ pub(crate) const MAX_OCTETS: u32 = 4;
 pub(crate) const LARGEST_TILE: u32 = 8 * MAX_OCTETS * STREAM_THREADS;
 /// From so many values in a batch, a streaming thread takes two octets, and then the most.
 pub(crate) const LARGER_TILES_FROM: [u64; 2] = [1 << 20, 1 << 22];
+/// The bits that count the workgroups which hand a row over. Its columns get the rest of a word.
+pub(crate) const COUNT_BITS: u32 = 10;
 /// So many rows fill a device with one workgroup each.
 pub(crate) const LARGE_BATCH: usize = 512;
 /// In a smaller batch, a thread that selects reads about so many octets.

@@ -28,6 +28,8 @@ pub(crate) struct Capabilities {
     pub max_lanes: u32,
     /// Whether it runs the kernels in `hip/`, whose waves have exactly `max_lanes` lanes.
     pub is_native: bool,
+    /// Whether it has 64-bit atomics, and a binding to spare for a row's tallies.
+    pub hands_over: bool,
     pub is_rdna: bool,
 }
 
@@ -40,6 +42,8 @@ impl Capabilities {
             workgroup_bytes: 64 << 10,
             max_lanes: lanes,
             is_native: true,
+            // A captured graph outlives its `Bound`, so nothing could own the tallies.
+            hands_over: false,
             is_rdna: lanes == 32,
         }
     }

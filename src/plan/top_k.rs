@@ -2,7 +2,9 @@
 
 use super::selection::{Selection, octets_in_quad, octets_in_wave};
 use super::tiling::Tiling;
-use super::tuning::{CHUNK, MAX_OCTETS, SMALL_K, SORT_BLOCK, SPARE_NOMINEES, STREAM_THREADS};
+use super::tuning::{
+    CHUNK, COUNT_BITS, MAX_OCTETS, SMALL_K, SORT_BLOCK, SPARE_NOMINEES, STREAM_THREADS,
+};
 use super::{Capabilities, Grid, Plan, Step};
 use crate::kernel::{Constant::*, Kernel, KernelId, KernelId::*};
 use crate::{ElementType, Shape, TopK};
@@ -20,7 +22,7 @@ pub(crate) fn plan(
         let grid = Grid::Stripes { stripes: 1, rows: STREAM_THREADS / 4 };
         plan.steps.push(kernel.with(BATCHES, octets / MAX_OCTETS).on(grid));
     } else if k == 1 {
-        reduce(&mut plan, [ArgmaxReduce, ArgmaxFinish], largest, device);
+        argmax(&mut plan, largest, device);
     } else if k > 1 {
         if let Some(octets) = octets_in_wave(largest, k, device) {
             let kernel = Kernel::new(TopKWave, STREAM_THREADS).with(OCTETS, octets);
@@ -42,6 +44,18 @@ pub(crate) fn plan(
         reduce(&mut plan, [LogSumExpReduce, LogSumExpFinish], largest, device);
     }
     plan
+}
+
+fn argmax(plan: &mut Plan, shape: &Shape, device: &Capabilities) {
+    let tiling = Tiling::for_reduction(shape, device);
+    let fits = (2..=1 << COUNT_BITS).contains(&tiling.count(shape))
+        && shape.columns <= 1 << (32 - COUNT_BITS);
+    if device.hands_over && fits {
+        let kernel = tiling.kernel(ArgmaxReduce).with(HANDS_OVER, true);
+        plan.steps.push(kernel.on(Grid::SharedTiles(tiling.values())));
+    } else {
+        reduce(plan, [ArgmaxReduce, ArgmaxFinish], shape, device);
+    }
 }
 
 /// Two words for each tile, then one workgroup a row.

@@ -8,6 +8,7 @@ mod on_hip;
 #[cfg(not(feature = "hip-tests"))]
 mod on_wgpu;
 mod pool;
+mod races;
 mod soak;
 
 #[cfg(feature = "hip-tests")]

@@ -15,12 +15,17 @@
 // A row of 2²⁰ tokens needs more with a chance under 1e-9, unless it was made to.
 const MOST_ROUNDS = 48u;
 
-// Each stage takes the request from here. Holding it through them all makes RADV spill.
+// With the search, each stage takes the request from here. Holding it through them all makes RADV
+// spill.
+const SHELVES_REQUEST = HAS_FILTERS > ONLY_SMALL_K;
 var<workgroup> opened: Request;
 
-fn reopened(row: Row) -> Request {
-    var request = opened;
-    request.row = row;
+fn reopened(held: Request) -> Request {
+    var request = held;
+    if (SHELVES_REQUEST) {
+        request = opened;
+        request.row = held.row;
+    }
     return request;
 }
 
@@ -60,8 +65,9 @@ fn search(
 }
 
 // `start` has what top-k keeps, or a little more. It may have a draw from those too.
-fn race_and_test(row: Row, summary: Summary, start: Outcome) -> Outcome {
-    let request = reopened(row);
+fn race_and_test(held: Request, summary: Summary, start: Outcome) -> Outcome {
+    let request = reopened(held);
+    let row = request.row;
     let filters = request.filters;
     let top = summary.top;
     var tests = may_test_top_p(request) & floats_serve(filters.scale, top);
@@ -76,12 +82,12 @@ fn race_and_test(row: Row, summary: Summary, start: Outcome) -> Outcome {
     var bar = ordered_float(summary.lead) - FIRST_LEEWAY;
     for (var round = 1u;; round++) {
         if (searches) {
-            let cutoff = search(reopened(row), top, outcome.cutoff, near, tests, round);
+            let cutoff = search(reopened(request), top, outcome.cutoff, near, tests, round);
             outcome = Outcome(Draw(0u), cutoff, NONE);
         }
         outcome.cutoff = stricter_cutoff(outcome.cutoff, near);
         if (outcome.draw.y == 0u) {
-            let found = race(reopened(row), top, outcome.cutoff, bar);
+            let found = race(reopened(request), top, outcome.cutoff, bar);
             outcome.draw = found.draw;
             bar = found.level;
         }
@@ -90,7 +96,7 @@ fn race_and_test(row: Row, summary: Summary, start: Outcome) -> Outcome {
         }
         let token = ~outcome.draw.y;
         let key = load_key(row, token);
-        let verdict = test_top_p(row, reopened(row).filters, top, key, token);
+        let verdict = test_top_p(row, reopened(request).filters, top, key, token);
         if (verdict == KEPT) {
             break;
         }
@@ -122,12 +128,12 @@ fn draw_row(
         outcome.cutoff = best.cutoff;
         if (has_small_k(request)) {
             *ranked = rank_listed(best.count, filters.top_k);
-            outcome = draw_from_ranked(reopened(row), summary.top, *ranked);
+            outcome = draw_from_ranked(reopened(request), summary.top, *ranked);
         }
     }
 #if !ONLY_SMALL_K
-    if (may_race(reopened(row))) {
-        outcome = race_and_test(row, summary, outcome);
+    if (may_race(reopened(request))) {
+        outcome = race_and_test(request, summary, outcome);
     }
 #endif
 #else

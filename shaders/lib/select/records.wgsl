@@ -25,7 +25,10 @@ fn load_records(row: Row, kind: u32, quad: u32) -> vec4<u32> {
     return scratch_quad(records_at(row, kind) + 4u * quad);
 }
 #else
-var<workgroup> records: array<u32, 4u * LISTED_CHUNKS>;
+// A large batch runs more rows at once for each kind that it can leave out.
+const KINDS = select(select(MASSES, MAXIMA, ONLY_SMALL_K == 1u), RAW_MAXIMA, LOG_PROBS == 1u) + 1u;
+
+var<workgroup> records: array<u32, KINDS * LISTED_CHUNKS>;
 
 fn load_records(row: Row, kind: u32, quad: u32) -> vec4<u32> {
     let at = kind * LISTED_CHUNKS + 4u * quad;

@@ -8,7 +8,7 @@ use super::pipelines::Layout;
 use super::{Wgpu, wgpu};
 use crate::Result;
 use crate::dispatch::driver::Pass;
-use crate::kernel::binding::{Binding, PARAMS_BINDING, PARAMS_BYTES};
+use crate::kernel::binding::{Binding, PARAMS_BINDING, PARAMS_BYTES, ROW_TALLIES, TALLIES_BINDING};
 
 /// 256 is the largest alignment that a device may ask of a uniform's offset.
 const PARAMS_SPACING: usize = (PARAMS_BYTES as usize).next_multiple_of(256);
@@ -90,6 +90,17 @@ fn params_buffer(driver: &Wgpu, passes: &[Pass<'_, Wgpu>]) -> wgpu::Buffer {
     buffer
 }
 
+/// They must start at 0, as a new buffer does. The caller's scratch may hold anything.
+fn tallies(device: &wgpu::Device, pass: &Pass<'_, Wgpu>) -> wgpu::Buffer {
+    let rows = pass.launches.iter().map(|(.., groups)| groups[1]).max().unwrap_or(1);
+    device.create_buffer(&wgpu::BufferDescriptor {
+        label: Some("wavepick tallies"),
+        size: 8 * u64::from(ROW_TALLIES * rows),
+        usage: wgpu::BufferUsages::STORAGE,
+        mapped_at_creation: false,
+    })
+}
+
 fn bind_group(
     driver: &Wgpu,
     pass: &Pass<'_, Wgpu>,
@@ -113,9 +124,10 @@ fn bind_group(
     });
     let size = wgpu::BufferSize::new(PARAMS_BYTES);
     let uniform = (PARAMS_BINDING, wgpu::BufferBinding { buffer: uniform, offset: 0, size });
-    let entries = storage.chain([uniform]).map(|(binding, buffer)| wgpu::BindGroupEntry {
-        binding,
-        resource: wgpu::BindingResource::Buffer(buffer),
+    let tallies = layout.has_tallies.then(|| tallies(device, pass));
+    let tallies = tallies.iter().map(|all| (TALLIES_BINDING, all.as_entire_buffer_binding()));
+    let entries = storage.chain([uniform]).chain(tallies).map(|(binding, buffer)| {
+        wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(buffer) }
     });
     device.create_bind_group(&wgpu::BindGroupDescriptor {
         label: Some("wavepick"),

@@ -6,12 +6,15 @@ use super::errors::{check_not_lost, guard_allocation};
 use super::pipelines::Pipelines;
 use super::{Context, Wgpu, driver::Shared, is_own_queue, placeholders::Placeholders, wgpu};
 use crate::error::{Error, Result};
-use crate::kernel::wgsl::Dialect;
+use crate::kernel::{binding::TALLIES_BINDING, wgsl::Dialect};
 use crate::plan::{Capabilities, Limits};
 
 /// Emulated subgroups are as wide as this unless a test asks for another width.
 const DEFAULT_EMULATED_LANES: u32 = 64;
 const AMD_VENDOR: u32 = 0x1002;
+const WIDE_ATOMICS: wgpu::Features = wgpu::Features::SHADER_INT64
+    .union(wgpu::Features::SHADER_INT64_ATOMIC_MIN_MAX)
+    .union(wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS);
 
 /// The features and limits that make wavepick fastest on an adapter.
 ///
@@ -24,12 +27,15 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
         max_compute_workgroup_size_x: offered.max_compute_workgroup_size_x,
         max_compute_workgroup_storage_size: offered.max_compute_workgroup_storage_size,
         max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
+        max_storage_buffers_per_shader_stage: offered
+            .max_storage_buffers_per_shader_stage
+            .min(TALLIES_BINDING),
         max_buffer_size: offered.max_buffer_size,
         ..wgpu::Limits::default().or_worse_values_from(&offered)
     };
     wgpu::DeviceDescriptor {
         label: Some("wavepick"),
-        required_features: adapter.features() & wgpu::Features::SUBGROUP,
+        required_features: adapter.features() & (wgpu::Features::SUBGROUP | WIDE_ATOMICS),
         required_limits,
         ..Default::default()
     }
@@ -96,6 +102,10 @@ impl Context {
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
             max_lanes: dialect.max_lanes,
             is_native: false,
+            // The kernel's reasoning is from Vulkan's memory model.
+            hands_over: adapter.backend == wgpu::Backend::Vulkan
+                && features.contains(WIDE_ATOMICS)
+                && limits.max_storage_buffers_per_shader_stage >= TALLIES_BINDING,
             // AMD's other cards have 64 lanes only.
             is_rdna: options.poses_as_rdna
                 || (adapter.vendor == AMD_VENDOR && adapter.subgroup_min_size == 32),
@@ -112,7 +122,7 @@ impl Context {
             dialect,
             runtime_checks: options.runtime_checks,
             spare_binding_bytes: options.spare_binding_bytes,
-            pipelines: Pipelines::new(device, dialect),
+            pipelines: Pipelines::default(),
             placeholders: Placeholders::new(device),
             keeps_subnormals: OnceLock::new(),
         })?;

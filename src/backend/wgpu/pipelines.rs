@@ -5,22 +5,23 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::errors::{check_not_lost, guard};
 use super::{Wgpu, wgpu};
-use crate::kernel::binding::{Binding, PARAMS_BINDING, PARAMS_BYTES};
+use crate::kernel::binding::{Binding, PARAMS_BINDING, PARAMS_BYTES, TALLIES_BINDING};
 use crate::kernel::wgsl::{Dialect, compose};
-use crate::kernel::{Family, Kernel};
+use crate::kernel::{Constant::HANDS_OVER, Family, Kernel};
 use crate::{ElementType, Result};
 
 /// All of an operation's kernels share one layout, and so one bind group, but for those that read
-/// drafts.
+/// drafts or hand over.
 #[derive(Debug)]
 pub(super) struct Layout {
     pub bindings: Vec<Binding>,
+    pub has_tallies: bool,
     pub bind_group: wgpu::BindGroupLayout,
     pipeline: wgpu::PipelineLayout,
 }
 
 impl Layout {
-    fn new(device: &wgpu::Device, family: Family, reads_drafts: bool, dialect: Dialect) -> Self {
+    fn new(device: &wgpu::Device, kernel: &Kernel, dialect: Dialect) -> Self {
         let entry = |binding, ty, has_dynamic_offset, min_bytes| wgpu::BindGroupLayoutEntry {
             binding,
             visibility: wgpu::ShaderStages::COMPUTE,
@@ -31,14 +32,17 @@ impl Layout {
             },
             count: None,
         };
-        let bindings: Vec<_> = Binding::all(family, reads_drafts).collect();
+        let bindings: Vec<_> = kernel.bindings().collect();
         let storage = bindings.iter().map(|binding| {
             let read_only = !binding.role.is_written() && !dialect.pooled;
             let ty = wgpu::BufferBindingType::Storage { read_only };
             entry(binding.number, ty, false, binding.min_bytes)
         });
         let uniform = entry(PARAMS_BINDING, wgpu::BufferBindingType::Uniform, true, PARAMS_BYTES);
-        let entries: Vec<_> = storage.chain([uniform]).collect();
+        let has_tallies = kernel.has(HANDS_OVER);
+        let written = wgpu::BufferBindingType::Storage { read_only: false };
+        let tallies = has_tallies.then(|| entry(TALLIES_BINDING, written, false, 8));
+        let entries: Vec<_> = storage.chain([uniform]).chain(tallies).collect();
         let bind_group = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
             label: Some("wavepick"),
             entries: &entries,
@@ -48,7 +52,7 @@ impl Layout {
             bind_group_layouts: &[Some(&bind_group)],
             immediate_size: 0,
         });
-        Self { bindings, bind_group, pipeline }
+        Self { bindings, has_tallies, bind_group, pipeline }
     }
 }
 
@@ -62,28 +66,18 @@ pub struct Pipeline {
 /// only once.
 type CacheEntry = Arc<Mutex<Option<Pipeline>>>;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Pipelines {
-    layouts: [Arc<Layout>; 5],
-    with_drafts: Arc<Layout>,
+    /// By the family, and whether it reads drafts and hands over.
+    layouts: Mutex<HashMap<(Family, bool, bool), Arc<Layout>>>,
     compiled: Mutex<HashMap<(Kernel, ElementType), CacheEntry>>,
 }
 
 impl Pipelines {
-    pub fn new(device: &wgpu::Device, dialect: Dialect) -> Self {
-        use Family::*;
-        let layouts = [TopK, Sample, Head, Markov, Attention]
-            .map(|family| Layout::new(device, family, false, dialect).into());
-        let with_drafts = Layout::new(device, Sample, true, dialect).into();
-        Self { layouts, with_drafts, compiled: Mutex::default() }
-    }
-
-    fn layout(&self, kernel: &Kernel) -> &Arc<Layout> {
-        if kernel.id.reads_drafts() {
-            &self.with_drafts
-        } else {
-            &self.layouts[kernel.id.family() as usize]
-        }
+    fn layout(&self, device: &wgpu::Device, kernel: &Kernel, dialect: Dialect) -> Arc<Layout> {
+        let key = (kernel.id.family(), kernel.id.reads_drafts(), kernel.has(HANDS_OVER));
+        let mut layouts = self.layouts.lock().unwrap_or_else(PoisonError::into_inner);
+        layouts.entry(key).or_insert_with(|| Layout::new(device, kernel, dialect).into()).clone()
     }
 }
 
@@ -127,7 +121,7 @@ impl Wgpu {
             return Ok(pipeline.clone());
         }
         let name = kernel.id.name();
-        let (label, layout) = (Some(name.as_str()), shared.pipelines.layout(kernel).clone());
+        let label = Some(name.as_str());
         let source = wgpu::ShaderSource::Wgsl(compose(kernel, element, shared.dialect).into());
         let checks = match shared.runtime_checks {
             true => wgpu::ShaderRuntimeChecks::checked(),
@@ -143,7 +137,8 @@ impl Wgpu {
                     checks,
                 )
             };
-            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            let layout = shared.pipelines.layout(device, kernel, shared.dialect);
+            let compiled = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
                 layout: Some(&layout.pipeline),
                 module: &module,
@@ -153,9 +148,10 @@ impl Wgpu {
                     ..Default::default()
                 },
                 cache: None,
-            })
+            });
+            Pipeline { compiled, layout }
         })?;
-        Ok(entry.insert(Pipeline { compiled: pipeline, layout }).clone())
+        Ok(entry.insert(pipeline).clone())
     }
 }
 
@@ -166,7 +162,7 @@ impl Pipelines {
         let source = wgpu::ShaderSource::Wgsl("@compute @workgroup_size(1) fn main() {}".into());
         let idle = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
-            layout: Some(&self.layouts[Family::Sample as usize].pipeline),
+            layout: Some(&self.layouts.lock().unwrap()[&(Family::Sample, false, false)].pipeline),
             module: &device
                 .create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
             entry_point: None,

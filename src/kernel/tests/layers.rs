@@ -8,7 +8,7 @@ use crate::kernel::KernelId;
 /// The folders of `lib/`, from the lowest up. Entry points lie above them all.
 const LAYERS: [&str; 7] = ["base", "workgroup", "load", "select", "softmax", "sample", "matvec"];
 
-const ONLY_IN_WGSL: [&str; 1] = ["lib/base/scratch"];
+const ONLY_IN_WGSL: [&str; 2] = ["lib/base/scratch", "lib/workgroup/hand_over"];
 const ONLY_IN_HIP: [&str; 5] =
     ["lib/base/layout", "lib/base/platform", "module", "top_k/wave", "write_words"];
 

@@ -11,7 +11,7 @@ macro_rules! files {
 
 const FILES: &[(&str, &str)] = files! {
     "lib/base" [fixed float key scratch]
-    "lib/workgroup" [compact reduce_scan subgroup]
+    "lib/workgroup" [compact hand_over reduce_scan subgroup]
     "lib/load" [adjusted_load numbers row tile]
     "lib/select" [best_tokens candidates chunk_list chunk_max collect cutoff device_select nominees output
         radix_select rank records source workgroup_select]

@@ -3,7 +3,7 @@
 mod directives;
 mod files;
 
-use super::binding::{Binding, PARAMS_BINDING};
+use super::binding::{Binding, PARAMS_BINDING, ROW_TALLIES, TALLIES_BINDING};
 use super::role::View;
 use super::{Constant, Family, Kernel, Role, constant, params, slot};
 use crate::ElementType;
@@ -71,6 +71,8 @@ pub(super) fn constants(
         ("IS_TOP_K", (family == Family::TopK).into()),
         ("IS_HEAD", (family == Family::Head).into()),
         ("UNALIGNED_BLOCKS", has_unaligned_blocks(kernel).into()),
+        ("ROW_TALLIES", ROW_TALLIES),
+        ("COUNT_BITS", super::tuning::COUNT_BITS),
         ("READS_DRAFTS", id.reads_drafts().into()),
         ("SCRATCH_QUADS", (id.scratch() == View::Quads).into()),
         ("SCRATCH_ATOMICS", (id.scratch() == View::Atomics).into()),
@@ -98,6 +100,10 @@ fn bindings(kernel: &Kernel, dialect: Dialect) -> String {
     // A kernel that reads drafts still imports code that names the binding which they replace.
     let drafts = kernel.bindings().filter(|binding| binding.role == Role::Drafts);
     let mut wgsl = format!("@group(0) @binding({PARAMS_BINDING}) var<uniform> params: Params;\n");
+    if kernel.has(Constant::HANDS_OVER) {
+        wgsl += &format!("@group(0) @binding({TALLIES_BINDING}) ");
+        wgsl += "var<storage, read_write> tallies: array<atomic<u64>>;\n";
+    }
     for Binding { number, role, view, .. } in Binding::all(kernel.id.family(), false).chain(drafts)
     {
         let (name, view) = match role {

@@ -14,6 +14,7 @@ const fn portable(max_threads: u32, workgroup_bytes: u32, max_lanes: u32) -> Cap
         workgroup_bytes,
         max_lanes,
         is_native: false,
+        hands_over: max_threads > 256,
         is_rdna: max_lanes == 64,
     }
 }
@@ -116,6 +117,17 @@ fn the_sampler_takes_at_most_two_dispatches_unless_it_counts_or_verifies() {
             assert!(plan.steps.len() <= 2, "{columns}, {options:?}");
         }
     }
+}
+
+#[test]
+fn argmax_takes_one_dispatch_where_the_device_and_the_tallies_allow() {
+    let dispatches = |columns, device| {
+        top_k::plan(ElementType::F32, &Shape::new(1, columns), &TopK::new(1), device).steps.len()
+    };
+    let [plain, capable, _] = &PORTABLE_DEVICES;
+    let lengths = [8192, 8193, (1 << 22) - 1, 1 << 22, (1 << 22) + 1];
+    assert_eq!(lengths.map(|columns| dispatches(columns, plain)), [1, 2, 2, 2, 2]);
+    assert_eq!(lengths.map(|columns| dispatches(columns, capable)), [1, 1, 1, 1, 2]);
 }
 
 #[test]

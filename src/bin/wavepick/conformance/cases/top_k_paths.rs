@@ -1,7 +1,7 @@
 //! Top-k on every pattern of row, across the boundaries of tiles, paths and bindings.
 
 use wavepick::probe::{
-    CHUNK, COLUMNS_PER_WINNER, COUNTING_MAX, LARGEST_WORKGROUP_K, LEAST_SAMPLED_K,
+    CHUNK, COLUMNS_PER_WINNER, COUNT_BITS, COUNTING_MAX, LARGEST_WORKGROUP_K, LEAST_SAMPLED_K,
     LONGEST_FOR_CHUNKS, MOST_STREAM_GROUPS, SAMPLED_WINNERS, SHORT_ROW, SHORTEST_SAMPLED_ROW,
     SMALL_K, SORT_BLOCK,
 };
@@ -296,6 +296,13 @@ fn giants(rng: &mut Rng, sink: Sink) {
     }
     let level = Matrix::new(ElementType::Bf16, &vec![1.0; longest + 1], Shape::new(1, longest + 1));
     sink(Case::top_k("a tie over more tiles than threads", level, TopK::new(1)).gives_indices([0]));
+    // The most workgroups that hand over, and the most columns. Every tile raises the maximum.
+    for columns in [(1 << (32 - COUNT_BITS)) - 1, 1 << (32 - COUNT_BITS)] {
+        let mut rising = Vec::from_iter((0..columns).map(|column| column as f32));
+        rising[columns - 1] = f32::INFINITY;
+        let case = Case::top_k(format!("{columns} rising"), Matrix::row(&rising), TopK::new(1));
+        sink(case.gives_indices([columns as u32 - 1]));
+    }
     // 140 MiB, against 128 MiB a binding on default limits.
     let mut far_apart = vec![0.0; 35 << 20];
     (0..8).for_each(|row| far_apart[row * (5 << 20) - row * 100 + row] = 1.0);

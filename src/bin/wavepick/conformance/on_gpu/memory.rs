@@ -90,7 +90,9 @@ impl<'a, G: Gpu> Memory<'a, G> {
         let all_outputs = G::slice(&self.written, ..self.scratch.start);
         let mut first_run = None;
         for repeat in 0..*repeats {
-            context.write(all_outputs, &self.before[..self.scratch.start as usize])?;
+            // The last run's scratch would hide a read that comes too soon.
+            let end = if repeat == 0 { self.scratch.start } else { self.scratch.end };
+            context.write(G::slice(&self.written, ..end), &self.before[..end as usize])?;
             reset()?;
             submit()?;
             let mut outputs: Vec<u16> = context.read(all_outputs)?;
