@@ -28,10 +28,12 @@ fn fuzz(case: impl Fn(&mut Pool) -> bool) {
 
 fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool, by_index: bool) {
     let options = TopK::new(k).values(has_extras).smallest(has_extras).index_order(by_index);
-    let options = options.any_order(has_extras && k > 256);
+    let is_unordered = has_extras && k > 256;
+    let options = options.any_order(is_unordered);
     let options = if has_extras { options.log_sum_exp(0.5) } else { options };
     let top_k = RIG.context.prepare_top_k(element, largest, &options).unwrap();
     fuzz(|pool| {
+        pool.is_unordered = is_unordered;
         let (rows, columns) = (pool.size(largest.rows()), pool.size(largest.columns()));
         let (shape, extent) = pool.matrix(rows, columns);
         let (rows_each, compression) = (pool.size(3) as u32, pool.size(3) as u32);

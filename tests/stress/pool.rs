@@ -21,13 +21,15 @@ pub enum Use {
 
 pub struct Pool {
     pub rng: Rng,
+    /// Whether each output may come in another order from run to run.
+    pub is_unordered: bool,
     ranges: Vec<(Use, Range<u64>)>,
     end: u64,
 }
 
 impl Pool {
     pub fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), ranges: Vec::new(), end: 64 }
+        Self { rng: Rng::with_seed(seed), is_unordered: false, ranges: Vec::new(), end: 64 }
     }
 
     pub fn rarely(&mut self) -> bool {
@@ -95,8 +97,11 @@ impl Pool {
 
             self.used_as(Use::Scratch)
                 .for_each(|range| after[range.clone()].copy_from_slice(&before[range]));
-            let outputs: Vec<_> =
+            let mut outputs: Vec<_> =
                 self.used_as(Use::Output).map(|range| after[range].to_vec()).collect();
+            if self.is_unordered {
+                outputs.iter_mut().for_each(|output| output.as_chunks_mut::<2>().0.sort_unstable());
+            }
             self.used_as(Use::Output)
                 .for_each(|range| after[range.clone()].copy_from_slice(&before[range]));
             assert!(after == before, "a write outside the outputs: {:?}", self.ranges);
