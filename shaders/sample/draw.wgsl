@@ -64,15 +64,15 @@ fn main(invocation: Invocation) {
         outcome = draw_row(reopened(request), summary, glimpse, &ranked);
     }
     if ((COUNTS_KEPT == 1u) & (outcome.kept == NONE)) {
-        outcome.kept = count_kept(row, outcome.cutoff);
+        outcome.kept = count_kept(opened.row, outcome.cutoff);
     }
     let saw_nan = summary.count >= SAW_NAN;
     let is_drawn = finalize_row(reopened(request), ~outcome.draw.y, outcome.kept, saw_nan);
 #if LOG_PROBS
-    if (is_drawn & wants_log_probs(reopened(request))) {
-        report_log_probs(reopened(request), summary.top, outcome, ranked);
+    if (is_drawn & wants_log_probs(opened)) {
+        report_log_probs(opened, summary.top, outcome, ranked);
     } else {
-        write_log_probs(request.batch_row, NONE, vec3(NONE));
+        write_log_probs(opened.batch_row, NONE, vec3(NONE));
     }
 #endif
 }

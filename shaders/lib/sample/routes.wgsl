@@ -15,16 +15,19 @@
 // A row of 2²⁰ tokens needs more with a chance under 1e-9, unless it was made to.
 const MOST_ROUNDS = 48u;
 
-// With the search, each stage takes the request from here. Holding it through them all makes RADV
-// spill.
-const SHELVES_REQUEST = HAS_FILTERS > ONLY_SMALL_K;
+// With the search or a report, each stage takes the request from here. Holding it through them all
+// makes RADV spill.
+const SHELVES_REQUEST = HAS_FILTERS + LOG_PROBS + COUNTS_KEPT > ONLY_SMALL_K;
 var<workgroup> opened: Request;
 
 fn reopened(held: Request) -> Request {
     var request = held;
     if (SHELVES_REQUEST) {
         request = opened;
-        request.row = held.row;
+        // A plain row is small enough to hold.
+        if (MASKED + ADJUSTED == 0u) {
+            request.row = held.row;
+        }
     }
     return request;
 }
@@ -67,7 +70,6 @@ fn search(
 // `start` has what top-k keeps, or a little more. It may have a draw from those too.
 fn race_and_test(held: Request, summary: Summary, start: Outcome) -> Outcome {
     let request = reopened(held);
-    let row = request.row;
     let filters = request.filters;
     let top = summary.top;
     var tests = may_test_top_p(request) & floats_serve(filters.scale, top);
@@ -95,8 +97,9 @@ fn race_and_test(held: Request, summary: Summary, start: Outcome) -> Outcome {
             break;
         }
         let token = ~outcome.draw.y;
-        let key = load_key(row, token);
-        let verdict = test_top_p(row, reopened(request).filters, top, key, token);
+        let tested = reopened(request);
+        let key = load_key(tested.row, token);
+        let verdict = test_top_p(tested.row, tested.filters, top, key, token);
         if (verdict == KEPT) {
             break;
         }
