@@ -1,5 +1,5 @@
-//! Calls follow each other on one scratch, so a workgroup that read it too soon would find another
-//! call's results there. Only a real GPU runs enough workgroups at once to show that.
+//! Calls follow each other with no wait, so a workgroup that finished a row too soon would give
+//! another's winner. Only a real GPU runs enough workgroups at once to show that.
 
 use wavepick::{ElementType, Logits, Picker, Shape, TopK};
 
