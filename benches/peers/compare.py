@@ -39,7 +39,7 @@ def compare(
         print("- times are microseconds a call; above a ratio of 1, wavepick is faster")
         print(f"- the peers ran on {card_name}, with PyTorch {torch.__version__}")
         for times in own:
-            doubt = "" if times.device == card_name else ", so its ratios may mean nothing"
+            doubt = "" if card_name in times.device else ", so its ratios may mean nothing"
             print(f"- {times.name} ran on {times.device}{doubt}")
         origins = {name: library.origin for name, library in libraries.items()}
         for name, origin in {**origins, "vllm": vllm.origin}.items():
