@@ -60,7 +60,7 @@ pub fn slot_words(capacity: SlotCapacity) -> usize {
 
 /// Writes the first slots all at once, whatever their windows.
 pub fn fill_slots<G: Gpu>(slots: &Slots<G>, requests: &[Sampling]) -> Result<()> {
-    slots.write_all(requests)
+    slots.fill(requests)
 }
 
 pub fn spoil_slot<G: Gpu>(slots: &Slots<G>, slot: usize, word: usize, value: u32) -> Result<()> {

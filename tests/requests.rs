@@ -149,3 +149,26 @@ fn sglang_measures_top_p_against_the_whole_row_and_keeps_the_crossing_token() {
     let orders = [Order::SGLANG, Order::TRANSFORMERS, Order::VLLM, Order::LLAMA_CPP, Order::FISH];
     assert_eq!(orders.map(kept), [3, 2, 2, 2, 2]);
 }
+
+#[test]
+fn without_a_seed_a_fork_and_a_roll_back_take_new_noise() {
+    let mut request = Sampling::new();
+    assert_independent((0..32).flat_map(|_| {
+        let tokens = [text(&mut request.fork(0), 1), text(&mut request, 2)].concat();
+        request.truncate(0).unwrap();
+        tokens
+    }));
+}
+
+#[test]
+fn a_roll_back_past_what_a_slot_kept_is_refused_only_where_the_penalties_need_it() {
+    let mut progress = Sampling::new().history(&[3, 4]).progress();
+    (progress.dropped, progress.generated, progress.position) = (5, 7, 7);
+    let mut request = Sampling::new().resume(&progress);
+    request.truncate(4).unwrap();
+    let after = request.progress();
+    assert_eq!((after.position, after.dropped, after.history.len()), (4, 4, 0));
+    request.validate().unwrap();
+    let refusal = request.presence_penalty(1.0).validate().unwrap_err().to_string();
+    assert!(refusal.starts_with("history is 4, past the limit of 0"), "{refusal}");
+}

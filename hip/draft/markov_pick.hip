@@ -10,7 +10,7 @@
 DEVICE void draft_markov_pick(const Arguments& args) {
     const Params& params = args.params;
     Workgroup group(STREAM_THREADS);
-    u32 token = *args.first_token;
+    u32 token = args.first_token ? *args.first_token : params.given_token;
     bool is_valid = token < params.embedding_rows;
     if (params.round > 0) {
         const u64* winners = reinterpret_cast<const u64*>(args.scratch + params.candidates_offset);

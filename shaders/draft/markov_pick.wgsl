@@ -25,7 +25,10 @@ fn embedding_half(at: u32) -> u32 {
 fn main(invocation: Invocation) {
     read_builtins(invocation);
     start_workgroup();
-    var token = first_token[params.first_token_at];
+    var token = params.given_token;
+    if (params.first_token_at != NONE) {
+        token = first_token[params.first_token_at];
+    }
     let is_valid = token < params.embedding_rows;
     if (params.round > 0u) {
         token = best_of_tiles();

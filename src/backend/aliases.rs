@@ -3,14 +3,14 @@
 macro_rules! aliases {
     ($Gpu:ty, $Slice:ty) => {
         aliases!(@owned $Gpu: Context Slots PreparedTopK PreparedSampler PreparedHead PreparedMarkov PreparedAttention);
-        aliases!(@borrowed $Slice: TopKBuffers SamplerBuffers HeadBuffers MarkovBuffers AttentionBuffers);
+        aliases!(@borrowed $Slice: TopKBuffers SamplerBuffers HeadBuffers MarkovBuffers<Token> AttentionBuffers<Ring>);
     };
     (@owned $Gpu:ty: $($name:ident)*) => {$(
         #[doc = concat!("A [`", stringify!($name), "`](crate::dispatch::", stringify!($name), ") on this backend.")]
         pub type $name = crate::dispatch::$name<$Gpu>;
     )*};
-    (@borrowed $Slice:ty: $($name:ident)*) => {$(
+    (@borrowed $Slice:ty: $($name:ident $(<$Value:ident>)?)*) => {$(
         #[doc = concat!("[`", stringify!($name), "`](crate::dispatch::", stringify!($name), ") of this backend.")]
-        pub type $name<'a> = crate::dispatch::$name<$Slice>;
+        pub type $name<'a $(, $Value = $Slice)?> = crate::dispatch::$name<$Slice $(, $Value)?>;
     )*};
 }

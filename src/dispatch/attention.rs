@@ -10,7 +10,7 @@ use crate::{AttentionShape, ElementType, Shape};
 
 /// The buffers of one call of ring attention. With no tokens, nothing is written.
 #[derive(Clone, Copy, Debug)]
-pub struct AttentionBuffers<Slice> {
+pub struct AttentionBuffers<Slice, Ring = Slice> {
     /// The sizes of this call.
     pub shape: AttentionShape,
     /// `tokens × heads × width` of `f32`, from a multiple of 16 bytes.
@@ -19,8 +19,9 @@ pub struct AttentionBuffers<Slice> {
     pub kv: Slice,
     /// An `f32` for each head.
     pub sinks: Slice,
-    /// Two `u32`: the row of `kv` to start at, and the count of rows to attend to.
-    pub ring: Slice,
+    /// Two `u32`: the row of `kv` to start at, and the count of rows to attend to. They are in a
+    /// buffer, or for [`PreparedAttention::bind_by_value`] an array.
+    pub ring: Ring,
     /// Gets as many `f32` as the queries have, from a multiple of 16 bytes.
     pub output: Slice,
     /// Gets the bits of one [`Status`](crate::Status).
@@ -55,6 +56,24 @@ impl<G: Gpu> PreparedAttention<G> {
 
     /// Checks the buffers against their shape, and binds them.
     pub fn bind(&self, buffers: &AttentionBuffers<G::Slice<'_>>) -> Result<G::Bound> {
+        self.bind_from(buffers, Some(buffers.ring), [0; 2])
+    }
+
+    /// [`bind`](Self::bind), for a start and a count that the host holds. A bad one is an error.
+    pub fn bind_by_value(
+        &self,
+        buffers: &AttentionBuffers<G::Slice<'_>, [u32; 2]>,
+    ) -> Result<G::Bound> {
+        buffers.shape.validate_ring(buffers.ring[0] as usize, buffers.ring[1] as usize)?;
+        self.bind_from(buffers, None, buffers.ring)
+    }
+
+    fn bind_from<'a, Ring>(
+        &self,
+        buffers: &AttentionBuffers<G::Slice<'a>, Ring>,
+        ring: Option<G::Slice<'a>>,
+        [given_start, given_count]: [u32; 2],
+    ) -> Result<G::Bound> {
         let (shape, width) = (&buffers.shape, buffers.shape.width as u64);
         self.check_shape(shape)?;
         if shape.tokens == 0 {
@@ -65,7 +84,7 @@ impl<G: Gpu> PreparedAttention<G> {
             (Some(buffers.queries), Operand::quads(Role::Queries, width)),
             (Some(buffers.kv), Operand::quads(Role::Kv, width).all_of(shape.capacity as u64)),
             (Some(buffers.sinks), Operand::whole(Role::Sinks, shape.heads as u64)),
-            (Some(buffers.ring), Operand::whole(Role::Ring, 2)),
+            (ring, Operand::whole(Role::Ring, 2)),
             (Some(buffers.output), Operand::quads(Role::Output, width)),
             (Some(buffers.status), Operand::whole(Role::Status, 1)),
             (scratch, self.program.scratch(scratch, shape.queries())?),
@@ -80,6 +99,8 @@ impl<G: Gpu> PreparedAttention<G> {
             weights_at: part.place(Role::Kv),
             sinks_at: part.place(Role::Sinks),
             ring_at: part.place(Role::Ring),
+            given_start,
+            given_count,
             output_at: part.place(Role::Output),
             statuses_at: part.place(Role::Status),
             ..Params::default()

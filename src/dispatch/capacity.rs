@@ -1,7 +1,7 @@
 //! The room in a slot: what fits it, and where a request's lists lie in it.
 
 use crate::error::{Error, Result, at_most};
-use crate::kernel::slot::Header;
+use crate::kernel::{Params, slot::Header};
 use crate::ops::sampling::{MAX_HISTORY, validate_lengths};
 use crate::{Progress, Sampling};
 
@@ -24,8 +24,9 @@ impl SlotCapacity {
     setters! {
         /// Room for the last `tokens` of history, at 4 bytes each, up to 2²².
         ///
-        /// Give it the penalty window, or else the longest text. A request whose penalties need more is
-        /// refused when it is written, or ends with [`Status::HISTORY_FULL`](crate::Status::HISTORY_FULL).
+        /// Give it the penalty window and the most tokens that you will roll back, or else the longest
+        /// text. A request whose penalties need more is refused when it is written, or ends with
+        /// [`Status::HISTORY_FULL`](crate::Status::HISTORY_FULL).
         pub fn history(tokens: usize);
         /// Room for `entries` of bias, at 8 bytes each.
         pub fn bias(entries: usize);
@@ -88,6 +89,20 @@ impl SlotCapacity {
     /// The distance between slots, which start on a 32-byte sector.
     pub(crate) fn words(&self) -> usize {
         (self.ring_offset() + self.history).next_multiple_of(8)
+    }
+
+    /// The layout for kernels, of `count` slots from word `at` of their binding.
+    pub(crate) fn params(&self, at: u32, count: usize, others: Params) -> Params {
+        Params {
+            slots_at: at,
+            slot_count: count as u32,
+            slot_words: self.words() as u32,
+            stop_capacity: self.stop_tokens as u32,
+            bias_capacity: self.bias as u32,
+            ring_offset: self.ring_offset() as u32,
+            ring_capacity: self.history as u32,
+            ..others
+        }
     }
 
     /// The start of a checked request's slot, up to the end of its bias.

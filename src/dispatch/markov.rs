@@ -5,13 +5,13 @@ use super::program::Program;
 use super::{Context, Gpu};
 use crate::error::{Result, at_most};
 use crate::kernel::{Params, Role};
-use crate::ops::markov::{validate_logits, validate_steps, validate_weights};
+use crate::ops::markov::{validate_first_token, validate_logits, validate_steps, validate_weights};
 use crate::plan;
 use crate::{ElementType, Shape, WeightShape};
 
 /// The buffers of one Markov draft.
 #[derive(Clone, Copy, Debug)]
-pub struct MarkovBuffers<Slice> {
+pub struct MarkovBuffers<Slice, Token = Slice> {
     /// W1, whose row for the last token is its embedding.
     pub embeddings: Slice,
     /// W2, which multiplies the embedding.
@@ -20,8 +20,8 @@ pub struct MarkovBuffers<Slice> {
     pub logits: Slice,
     /// The logits' shape, with a row for each step.
     pub shape: Shape,
-    /// The `u32` token before the draft.
-    pub first_token: Slice,
+    /// The `u32` token before the draft: in a buffer, or for [`PreparedMarkov::bind_by_value`] itself.
+    pub first_token: Token,
     /// Gets a `u32` a step.
     pub tokens: Slice,
     /// Gets the bits of one [`Status`](crate::Status).
@@ -64,6 +64,21 @@ impl<G: Gpu> PreparedMarkov<G> {
 
     /// Checks the buffers against their shape, and binds them.
     pub fn bind(&self, buffers: &MarkovBuffers<G::Slice<'_>>) -> Result<G::Bound> {
+        self.bind_from(buffers, Some(buffers.first_token), 0)
+    }
+
+    /// [`bind`](Self::bind), for a first token that the host holds. A bad one is an error.
+    pub fn bind_by_value(&self, buffers: &MarkovBuffers<G::Slice<'_>, u32>) -> Result<G::Bound> {
+        validate_first_token(&self.weights, buffers.first_token)?;
+        self.bind_from(buffers, None, buffers.first_token)
+    }
+
+    fn bind_from<'a, Token>(
+        &self,
+        buffers: &MarkovBuffers<G::Slice<'a>, Token>,
+        first_token: Option<G::Slice<'a>>,
+        given_token: u32,
+    ) -> Result<G::Bound> {
         let (shape, rows) = (&buffers.shape, self.weights.rows as u64);
         validate_logits(&self.weights, shape)?;
         let reason = "the draft that the operation was prepared for";
@@ -76,7 +91,7 @@ impl<G: Gpu> PreparedMarkov<G> {
             (Some(buffers.embeddings), embeddings.all_of(rows)),
             (Some(buffers.weights), weights.all_of(rows)),
             (Some(buffers.logits), Operand::matrix(Role::Logits, shape, program.element)),
-            (Some(buffers.first_token), Operand::whole(Role::FirstToken, 1)),
+            (first_token, Operand::whole(Role::FirstToken, 1)),
             (Some(buffers.tokens), Operand::whole(Role::Tokens, shape.rows as u64)),
             (Some(buffers.status), Operand::whole(Role::Status, 1)),
             (Some(buffers.scratch), program.scratch(Some(buffers.scratch), 1)?),
@@ -89,6 +104,7 @@ impl<G: Gpu> PreparedMarkov<G> {
             vectors_at: part.place(Role::Embeddings),
             embedding_rows: rows as u32,
             first_token_at: part.place(Role::FirstToken),
+            given_token,
             tokens_at: part.place(Role::Tokens),
             statuses_at: part.place(Role::Status),
             ..Params::default()

@@ -22,6 +22,7 @@ mod attention;
 pub(crate) mod capacity;
 mod context;
 pub(crate) mod driver;
+mod edits;
 mod head;
 pub(crate) mod host;
 #[cfg(has_wgpu)]

@@ -155,13 +155,6 @@ impl<G: Gpu> PreparedSampler<G> {
             (buffers.drafts, Operand::whole(Role::Drafts, rows.saturating_sub(1))),
         ];
         self.program.bind_logits(shape, buffers.logits, buffers.scratch, operands, |part| Params {
-            slots_at: part.place(Role::Slots),
-            slot_count: slot_count as u32,
-            slot_words: capacity.words() as u32,
-            stop_capacity: capacity.stop_tokens as u32,
-            bias_capacity: capacity.bias as u32,
-            ring_offset: capacity.ring_offset() as u32,
-            ring_capacity: capacity.history as u32,
             slot_map_at: part.place(Role::SlotMap),
             // Masks of no words have no binding and are never read, but still ban every token.
             masks_at: part.place(Role::Masks).wrapping_add(mask_shape.offset as u32),
@@ -172,7 +165,11 @@ impl<G: Gpu> PreparedSampler<G> {
             drafts_at: part.place(Role::Drafts),
             promised_top_k: plan::sample::promised_top_k(&self.options),
             chains: self.options.chain.into(),
-            ..self.layout.params(part.place(Role::Results))
+            ..capacity.params(
+                part.place(Role::Slots),
+                slot_count as usize,
+                self.layout.params(part.place(Role::Results)),
+            )
         })
     }
 

@@ -2,26 +2,30 @@
 
 use std::collections::HashMap;
 use std::mem::offset_of;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::{Context, Gpu, capacity::SlotCapacity, tenant::Tenant};
 use crate::error::at_most;
-use crate::kernel::slot::Header;
+use crate::kernel::slot::{Header, Settings};
+use crate::plan;
 use crate::wait::block_on;
 use crate::{Error, Progress, Result, Sampling};
 
 /// A slot of device memory for each request: its settings, position and history.
 ///
-/// Writes need no new binding. On wgpu they go through the queue, and land before all of the next
-/// submit. On HIP they take their turn on the context's stream. An empty slot gives
-/// [`Status::BAD_SETTINGS`](crate::Status::BAD_SETTINGS).
+/// Writes and edits need no new binding. On wgpu they go through the queue, and land before all of the
+/// next submit. On Vulkan they take their turn on the context's queue, and on HIP on its stream. An
+/// empty slot gives [`Status::BAD_SETTINGS`](crate::Status::BAD_SETTINGS).
 #[derive(Clone, Debug)]
 pub struct Slots<G: Gpu> {
-    context: Context<G>,
+    pub(crate) context: Context<G>,
+    /// The slots, and then the scratch of their edits.
     pub(super) buffer: G::Buffer,
     pub(super) capacity: SlotCapacity,
     count: usize,
     tenants: Arc<Mutex<HashMap<usize, Tenant>>>,
+    /// Bound at the first edit.
+    pub(super) editor: Arc<OnceLock<G::Bound>>,
 }
 
 impl<G: Gpu> Context<G> {
@@ -29,10 +33,14 @@ impl<G: Gpu> Context<G> {
     pub fn create_slots(&self, count: usize, capacity: SlotCapacity) -> Result<Slots<G>> {
         capacity.validate()?;
         let slot_bytes = 4 * capacity.words() as u64;
-        let most = self.limits.binding_bytes.min(self.limits.buffer_bytes) / slot_bytes;
-        at_most("slot count", count as u64, most, "the slots must fit one storage binding")?;
-        let buffer = self.create_buffer(count as u64 * slot_bytes)?;
-        Ok(Slots { context: self.clone(), buffer, capacity, count, tenants: Arc::default() })
+        let edit_bytes = 4 * u64::from(plan::edit::scratch(capacity.history).words());
+        let room =
+            self.limits.binding_bytes.min(self.limits.buffer_bytes.saturating_sub(edit_bytes));
+        let reason = "the slots must fit one storage binding";
+        at_most("slot count", count as u64, room / slot_bytes, reason)?;
+        let buffer = self.create_buffer(count as u64 * slot_bytes + edit_bytes)?;
+        let (tenants, editor) = Default::default();
+        Ok(Slots { context: self.clone(), buffer, capacity, count, tenants, editor })
     }
 }
 
@@ -76,9 +84,11 @@ impl<G: Gpu> Slots<G> {
         self.capacity.check(request, tenant.length)?;
         let (settings, random_seed) = tenant.with_settings(request)?;
         self.capacity.check_window(&settings)?;
-        let first = offset_of!(Header, settings) / 4;
-        self.write_words(slot, first, &self.capacity.front(&settings)[first..])?;
-        tenant.random_seed = random_seed;
+        let (front, first) = (self.capacity.front(&settings), offset_of!(Header, settings) / 4);
+        // Only the lists can be refused, and then the slot should stay as it was.
+        self.write_words(slot, Header::WORDS, &front[Header::WORDS..])?;
+        self.write_words(slot, first, &front[first..][..size_of::<Settings>() / 4])?;
+        (tenant.random_seed, tenant.prompt) = (random_seed, settings.first_generated());
         Ok(())
     }
 
@@ -110,7 +120,7 @@ impl<G: Gpu> Slots<G> {
         Ok(progress)
     }
 
-    fn tenants(&self) -> MutexGuard<'_, HashMap<usize, Tenant>> {
+    pub(super) fn tenants(&self) -> MutexGuard<'_, HashMap<usize, Tenant>> {
         self.tenants.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -126,12 +136,19 @@ impl<G: Gpu> Slots<G> {
         self.context.write(G::slice(&self.buffer, ..), &words)
     }
 
+    /// The same, so that they can be edited.
+    #[cfg(feature = "cli")]
+    pub(crate) fn fill(&self, requests: &[Sampling]) -> Result<()> {
+        let tenants = requests.iter().map(|request| Tenant::replace(None, request).1);
+        self.write_all(requests).map(|()| self.tenants().extend(tenants.enumerate()))
+    }
+
     pub(crate) fn write_words(&self, slot: usize, first: usize, words: &[u32]) -> Result<()> {
         let start = self.first_byte(slot)? + 4 * first as u64;
         self.context.write(G::slice(&self.buffer, start..), words)
     }
 
-    fn first_byte(&self, slot: usize) -> Result<u64> {
+    pub(super) fn first_byte(&self, slot: usize) -> Result<u64> {
         if slot >= self.count {
             return Err(Error::invalid("slot", slot, format!("below the count of {}", self.count)));
         }

@@ -4,10 +4,12 @@ use crate::ops::seed::Seed;
 use crate::{Progress, Result, Sampling};
 
 /// By default, an empty slot's.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Tenant {
-    /// The history's length when it was written. Steps only add to it.
+    /// The least that the history's length can be. Steps only add to it.
     pub length: usize,
+    /// Where its generated tokens start.
+    pub prompt: usize,
     dropped: usize,
     given_length: usize,
     pub random_seed: Option<u64>,
@@ -35,12 +37,28 @@ impl Tenant {
         };
         let tenant = Self {
             length: seeded.length(),
+            prompt: seeded.first_generated(),
             dropped: seeded.dropped,
             given_length: seeded.given_length,
             random_seed: request.seed.is_random().then(|| seeded.current_seed()),
             stopped: stopped.cloned(),
         };
         (seeded, tenant)
+    }
+
+    /// A copy for a text that goes another way, which must not share a random seed's noise.
+    pub fn branch(&self) -> Self {
+        Self { random_seed: self.random_seed.map(|_| Seed::random().current()), ..self.clone() }
+    }
+
+    pub fn truncated(&self, length: usize) -> Self {
+        Self {
+            length: self.length.min(length),
+            dropped: self.dropped.min(length),
+            given_length: self.given_length.min(self.prompt),
+            stopped: None,
+            ..self.branch()
+        }
     }
 
     /// A request with these settings that counts its tokens as the tenant does, and its seed if

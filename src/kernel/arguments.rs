@@ -26,6 +26,8 @@ const PARAMS: &[(&[Family], &str)] = &[
     (&[Sample], "kept_at accepted_at next_at log_probs_at"),
     (&[Sample], "best_tokens_at best_logits_at best_log_probs_at"),
     (&[Head, Markov, Attention], "width row_units output_at embedding_rows heads score_scale"),
+    (&[Markov], "given_token"),
+    (&[Attention], "given_start given_count"),
 ];
 
 const CONSTANTS: &[(&[Family], &[Constant])] = &[
@@ -33,7 +35,7 @@ const CONSTANTS: &[(&[Family], &[Constant])] = &[
     (&[TopK], &[THREADS, CAPACITY, DIRECT_VALUES, BUCKETS, SAMPLES, ONE_TILE, SMALLEST]),
     (&[TopK], &[NOMINEES, ANY_ORDER, RANK_BY_COUNTING, RANK_BY_SORTING]),
     (&[Sample], &[OCTETS, HAS_FILTERS, COUNTS_KEPT, HAS_HISTOGRAM, ADJUSTED, LOG_PROBS]),
-    (&[Attention], &[STRIPES]),
+    (&[Sample, Attention], &[STRIPES]),
 ];
 
 /// The fields in one place, each with the families that read it.

@@ -62,7 +62,7 @@ constants! {
         TOKEN_TILE,
         /// The quads of workgroup memory for a product's inputs, and then for its sums.
         STAGED,
-        /// The workgroups that stride over attention's ring.
+        /// The workgroups that stride over attention's ring, or over a slot.
         STRIPES,
         /// The threads that share one query's softmax.
         READERS,
@@ -138,7 +138,8 @@ pub(super) fn shared() -> Vec<(String, u32)> {
         SPARE_NOMINEES SAMPLED_WINNERS SHORTEST_SAMPLED_ROW MOST_STREAM_GROUPS MAX_DRAFT MAX_RING_COUNT];
     let statuses = Status::NAMES
         .map(|(status, name)| (format!("STATUS_{}", name.to_uppercase()), status.bits()));
-    sizes.into_iter().chain(statuses).chain(super::slot::constants()).collect()
+    let layouts = super::slot::constants().chain(super::edit::constants());
+    sizes.into_iter().chain(statuses).chain(layouts).collect()
 }
 
 /// Rust's constants, each with its own name.

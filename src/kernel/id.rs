@@ -61,6 +61,7 @@ kernels! {
     MassHistogram   "sample/mass_histogram"    Sample    Atomics    []
     Draw            "sample/draw"              Sample    Quads      [LONG_ROWS]
     Verify          "sample/verify"            Sample    Words      []
+    Edit            "sample/edit"              Sample    Words      []
 
     HeadMatvec      "head/matvec"              Head      Words      [BITS WARP_LANES TOKEN_TILE]
 

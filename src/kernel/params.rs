@@ -49,6 +49,8 @@ params! {
     /// The hidden states, the embeddings or the queries.
     vectors_at
     output_at embedding_rows first_token_at heads sinks_at ring_at
+    /// What stands for an absent buffer: a draft's first token, and attention's start and count.
+    given_token given_start given_count
     /// The bits of an f32.
     score_scale
     /// Always 0. Adding it to a count keeps the compiler from unrolling a loop.

@@ -1,7 +1,7 @@
 //! A request's state in device memory. The layout is private, and never stored.
 //!
 //! A slot is its progress, settings, stop tokens, bias and ring of history, in that order. The
-//! device advances only the first and the last, so new settings are one write between them.
+//! device changes no setting but the stream and the seed, so the host can replace them at any time.
 //! Settings hold what the host derived from them, so that no kernel has to.
 //!
 //! A word here, such as `top_k`, is `header.top_k` in WGSL and `header[SLOT_TOP_K]` in HIP. A flag
@@ -13,6 +13,9 @@ use crate::{LogProbs, Progress, Sampling, Status};
 
 /// In the flags' spare bits, so that zeroed or stray memory is no valid slot.
 const TAG: u32 = 0x5107_0000;
+
+/// A length that reaches this goes back by one lap of the ring, so that it never wraps.
+const LONGEST_HISTORY: u32 = 0xF000_0000;
 
 type Flag = (&'static str, fn(&Sampling) -> bool);
 
@@ -66,7 +69,7 @@ words! {
 
 words! {
     /// Kernels load four words at a time, so those of the optional stages come last.
-    Settings(request: &Sampling, ring: usize) {
+    Settings(request: &Sampling) {
         /// The request ends at this length.
         max_length: word(request.max_length()),
         flags: TAG | FLAGS.iter().rfold(0, |bits, flag| bits << 1 | u32::from(flag.1(request))),
@@ -91,15 +94,10 @@ words! {
         best_count: word(request.log_probs.map_or(0, |(_, best)| best)),
         /// Stop tokens are banned below this length.
         min_length: word(request.min_length()),
-        /// Past this length, the penalties would need a token that the ring has dropped.
-        full_length: match request.penalised_of(usize::MAX) > ring {
-            true => word(request.first_penalised() + ring),
-            false => u32::MAX,
-        },
-        /// For the host alone: where the generated tokens start.
+        /// The first token that the penalties can see.
+        first_penalised: word(request.first_penalised()),
+        /// Where the generated tokens start.
         first_generated: word(request.first_generated()),
-        /// For the host alone: the first token that the ring was given.
-        first_held: word(request.dropped),
     }
 }
 
@@ -115,13 +113,15 @@ fn scale(request: &Sampling, temperature: f32) -> Scale {
     Scale::new(unless_greedy(request, temperature))
 }
 
-const USED_WORDS: usize = Counters::FIELDS.len() + Settings::FIELDS.len();
+const USED_WORDS: usize = Counters::FIELDS.len() + Settings::FIELDS.len() + 1;
 
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Header {
     pub counters: Counters,
     pub settings: Settings,
+    /// The ring has no earlier token, though it may have room. Truncating moves it.
+    first_held: u32,
     padding: [u32; USED_WORDS.next_multiple_of(4) - USED_WORDS],
 }
 
@@ -130,20 +130,22 @@ impl Header {
 
     /// The header for a validated request, in a slot with a ring of so many tokens.
     pub fn new(request: &Sampling, ring: usize) -> Self {
-        let (counters, settings) = (Counters::new(request), Settings::new(request, ring));
-        Self { counters, settings, ..bytemuck::Zeroable::zeroed() }
+        let (counters, settings) = (Counters::new(request), Settings::new(request));
+        let first_held = if request.history.len() < ring { word(request.dropped) } else { 0 };
+        Self { counters, settings, first_held, ..bytemuck::Zeroable::zeroed() }
     }
 
     /// How far its request has come, given the whole of the slot's ring.
     pub fn progress(&self, ring: &[u32]) -> Progress {
         let Self { counters, settings, .. } = self;
         let length = counters.length as usize;
-        let held = ring.len().min(length.saturating_sub(settings.first_held as usize));
+        let held = ring.len().min(length.saturating_sub(self.first_held as usize));
+        let seen = settings.window.min(counters.length.saturating_sub(settings.first_penalised));
         let ends = [
             (Status::BAD_SETTINGS, settings.flags & TAG != TAG),
             (Status::STOPPED, counters.stopped != 0),
             (Status::MAX_TOKENS, counters.length >= settings.max_length),
-            (Status::HISTORY_FULL, counters.length > settings.full_length),
+            (Status::HISTORY_FULL, seen as usize > held),
         ];
         Progress {
             position: counters.position,
@@ -166,7 +168,7 @@ impl Header {
 
 /// The names of the header's words, in order.
 pub(super) fn fields() -> impl Iterator<Item = &'static str> {
-    Counters::FIELDS.iter().chain(Settings::FIELDS).copied()
+    Counters::FIELDS.iter().chain(Settings::FIELDS).copied().chain(["first_held"])
 }
 
 #[cfg(any(test, feature = "cli"))]
@@ -180,6 +182,7 @@ pub(super) fn constants() -> impl Iterator<Item = (String, u32)> {
     let others = [
         ("ALL_FLAGS", (1 << FLAGS.len()) - 1),
         ("SLOT_TAG", TAG),
+        ("LONGEST_HISTORY", LONGEST_HISTORY),
         ("SLOT_HEADER_QUADS", Header::WORDS as u32 / 4),
         ("MIN_SCALE_SHIFT", Scale::new(f32::from_bits(1)).shift),
         ("MAX_SCALE_SHIFT", Scale::new(f32::MAX).shift),

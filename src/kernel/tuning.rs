@@ -119,3 +119,8 @@ pub(crate) fn head_sharing(format: BlockFormat) -> Sharing {
 /// The Markov draft's rows are short, so fewer lanes share one.
 pub(crate) const MARKOV_SHARING: Sharing =
     Sharing { lanes: 8, words_on_rdna: 4, words_elsewhere: 8 };
+
+/// A longer append takes several dispatches. Every set of slots has room for so many.
+pub(crate) const TOKENS_AN_EDIT: usize = 4096;
+/// The most workgroups that share a fork. The other edits start them too.
+pub(crate) const MOST_EDIT_GROUPS: u32 = 64;

@@ -52,6 +52,17 @@ impl AttentionShape {
         at_most("heads", self.heads as u64, MAX_QUERIES, "the most queries")?;
         at_most("tokens × heads", self.queries() as u64, MAX_QUERIES, "the most queries")
     }
+
+    pub(crate) fn validate_ring(&self, start: usize, count: usize) -> Result<()> {
+        if start >= self.capacity {
+            let requirement = format!("below the capacity of {}", self.capacity);
+            return Err(Error::invalid("start", start, requirement));
+        }
+        if !(1..=self.most_count()).contains(&count) {
+            return Err(Error::invalid("count", count, format!("from 1 to {}", self.most_count())));
+        }
+        Ok(())
+    }
 }
 
 /// The inputs of ring attention, in host memory.
@@ -85,15 +96,7 @@ impl<'a> AttentionInputs<'a> {
         holds("queries", self.queries.len() as u64, rows(shape.queries()), "values")?;
         holds("kv", self.kv.len() as u64, rows(shape.capacity), "values")?;
         holds("sinks", self.sinks.len() as u64, shape.heads as u64, "values")?;
-        if start >= shape.capacity {
-            let requirement = format!("below the capacity of {}", shape.capacity);
-            return Err(Error::invalid("start", start, requirement));
-        }
-        if !(1..=shape.most_count()).contains(&count) {
-            let most = shape.most_count();
-            return Err(Error::invalid("count", count, format!("from 1 to {most}")));
-        }
-        Ok(())
+        shape.validate_ring(start, count)
     }
 
     /// The rows that it attends to, in order.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::sample::MAX_COLUMNS;
 
-/// Tokens are only ever added, so the counts of one step need only slide on for the next.
+/// Tokens come and go only at its end, so the counts of one step need only slide for the next.
 #[derive(Default)]
 pub(crate) struct History {
     tokens: Vec<u32>,
@@ -22,6 +22,8 @@ pub(crate) struct Counts {
     /// By a chunk's first token. A count after the prompt is positive. A token that is only in the
     /// prompt has its count there, negated.
     pub chunks: BTreeMap<u32, [i32; 32]>,
+    /// The negated count in the prompt of each token that is after it too.
+    hidden: BTreeMap<u32, i32>,
 }
 
 impl History {
@@ -29,17 +31,28 @@ impl History {
         Arc::new(Self { tokens: tokens.to_vec(), counts: Mutex::default() })
     }
 
-    pub fn push(&mut self, token: u32) {
-        self.tokens.push(token);
+    pub fn extend(&mut self, tokens: &[u32]) {
+        self.tokens.extend_from_slice(tokens);
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        let counts = self.counts.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let Range { start, end } = counts.window;
+        if length <= start {
+            *counts = Arc::default();
+        } else if length < end {
+            Arc::make_mut(counts).slide(&self.tokens, start..length);
+        }
+        self.tokens.truncate(length);
     }
 
     /// Of the last `window` tokens, where the first `prompt` of all are the prompt.
     pub fn counts(&self, window: usize, prompt: usize) -> Arc<Counts> {
         let (mut shared, window) = (self.lock(), self.len() - window..self.len());
         let known = shared.window.clone();
-        if shared.prompt != prompt || !known.contains(&window.start) {
+        if shared.prompt != prompt || known.is_empty() || window.start >= known.end {
             let window = window.start..window.start;
-            *shared = Arc::new(Counts { window, prompt, chunks: BTreeMap::new() });
+            *shared = Arc::new(Counts { window, prompt, ..Counts::default() });
         }
         if shared.window != window {
             Arc::make_mut(&mut shared).slide(&self.tokens, window);
@@ -53,26 +66,37 @@ impl History {
 }
 
 impl Counts {
-    /// The prompt leaves the window first. So once a token is counted after the prompt, its count
-    /// in the prompt never matters again.
+    /// The two windows meet.
     fn slide(&mut self, tokens: &[u32], to: Range<usize>) {
-        let within = |places: Range<usize>| {
-            let tokens = places.map(|place| (place < self.prompt, tokens[place]));
-            tokens.filter(|&(_, token)| u64::from(token) < MAX_COLUMNS)
-        };
-        for (is_prompt, token) in within(self.window.end..to.end) {
-            let count = &mut self.chunks.entry(token & !31).or_default()[token as usize % 32];
-            *count = if is_prompt { *count - 1 } else { (*count).max(0) + 1 };
-        }
-        for (is_prompt, token) in within(self.window.start..to.start) {
-            let chunk = self.chunks.entry(token & !31).or_default();
-            let count = &mut chunk[token as usize % 32];
-            *count += if is_prompt { i32::from(*count < 0) } else { -1 };
-            if *chunk == [0; 32] {
-                self.chunks.remove(&(token & !31));
+        let from = std::mem::replace(&mut self.window, to.clone());
+        let joining = (to.start..from.start).chain(from.end..to.end).map(|place| (place, 1));
+        let leaving = (from.start..to.start).chain(to.end..from.end).map(|place| (place, -1));
+        for (place, change) in joining.chain(leaving) {
+            if u64::from(tokens[place]) < MAX_COLUMNS {
+                self.change(tokens[place], place < self.prompt, change);
             }
         }
-        self.window = to;
+    }
+
+    fn change(&mut self, token: u32, is_prompt: bool, change: i32) {
+        let chunk = self.chunks.entry(token & !31).or_default();
+        let count = &mut chunk[token as usize % 32];
+        let (mut in_prompt, mut after) = match *count {
+            ..=0 => (*count, 0),
+            after => (self.hidden.remove(&token).unwrap_or(0), after),
+        };
+        if is_prompt {
+            in_prompt -= change;
+        } else {
+            after += change;
+        }
+        *count = if after > 0 { after } else { in_prompt };
+        if after > 0 && in_prompt < 0 {
+            self.hidden.insert(token, in_prompt);
+        }
+        if change < 0 && *chunk == [0; 32] {
+            self.chunks.remove(&(token & !31));
+        }
     }
 }
 
@@ -111,7 +135,12 @@ fn counts_that_slide_equal_a_recount() {
             if step % 13 == 0 {
                 (window, prompt) = (rng.usize(1..50), rng.choice([prompt, step + 9]).unwrap());
             }
-            (0..rng.usize(..4)).for_each(|_| history.push(rng.choice([0, 1, 70, !0]).unwrap()));
+            if rng.u8(..4) == 0 {
+                history.truncate(history.len().saturating_sub(rng.usize(..7)));
+            }
+            for _ in 0..rng.usize(..4) {
+                history.extend(&[rng.choice([0, 1, 70, !0]).unwrap()]);
+            }
             let first = history.len().saturating_sub(window);
             let counts = history.counts(history.len() - first, prompt);
             for token in [0, 1, 70] {

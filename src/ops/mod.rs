@@ -2,6 +2,7 @@
 
 pub(crate) mod attention;
 pub(crate) mod draw;
+pub(crate) mod edits;
 pub(crate) mod head;
 pub(crate) mod history;
 pub(crate) mod markov;

@@ -1,7 +1,5 @@
 //! How far a request has come: advancing it, resuming it, and where it ends.
 
-use std::sync::Arc;
-
 use super::history::History;
 use crate::{Draw, NONE, Sampling, Status};
 
@@ -30,8 +28,9 @@ impl Sampling {
     /// Does on the host what a chained sampler does to a slot: appends the draw's token to the
     /// history and advances the position. A draw that adds no token changes nothing.
     pub fn advance(&mut self, draw: &Draw) {
-        if let Some(token) = draw.new_token() {
-            self.append(token);
+        if let Some(token) = draw.new_token().filter(|_| self.ended().is_none()) {
+            self.extend(&[token]);
+            self.stopped_at = self.is_stop_token(token).then_some(token);
         }
         self.seed.release_from(self.next_position());
     }
@@ -75,14 +74,6 @@ impl Sampling {
             given_length: length.saturating_sub(progress.generated),
             stopped_at: progress.stopped_at,
             ..self
-        }
-    }
-
-    pub(crate) fn append(&mut self, token: u32) {
-        if self.ended().is_none() {
-            Arc::make_mut(&mut self.history).push(token);
-            self.position = self.position.map(|position| position.wrapping_add(1));
-            self.stopped_at = self.is_stop_token(token).then_some(token);
         }
     }
 

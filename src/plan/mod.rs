@@ -3,6 +3,7 @@
 //! Planning is pure. Kernels take their sizes as constants from here, and declare none themselves.
 
 pub(crate) mod attention;
+pub(crate) mod edit;
 pub(crate) mod head;
 pub(crate) mod markov;
 pub(crate) mod matvec;

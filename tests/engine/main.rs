@@ -2,6 +2,7 @@
 #![cfg(has_wgpu)]
 
 mod binding;
+mod edits;
 mod fixture;
 mod floats;
 mod reading;

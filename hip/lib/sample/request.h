@@ -30,6 +30,15 @@ struct Request : FilteredRow {
     DEVICE u32 history_length() const { return header[SLOT_LENGTH] + slot.drafted; }
     DEVICE bool is_too_short() const { return history_length() < header[SLOT_MIN_LENGTH]; }
 
+    // Whether the penalties need more tokens than the ring holds.
+    DEVICE bool has_outgrown_ring() const {
+        u32 length = history_length();
+        u32 seen =
+            lesser(header[SLOT_WINDOW], length - lesser(length, header[SLOT_FIRST_PENALISED]));
+        u32 held = length - lesser(length, header[SLOT_FIRST_HELD]);
+        return seen > lesser(args.params.ring_capacity, held);
+    }
+
     DEVICE Noise noise() const {
         u32 position = header[SLOT_POSITION] + slot.drafted;
         return {header[SLOT_SEED_LOW], header[SLOT_SEED_HIGH], header[SLOT_STREAM], position};
@@ -76,7 +85,7 @@ struct Request : FilteredRow {
         if (header[SLOT_STOPPED] != 0) return STATUS_STOPPED | STATUS_SKIPPED;
         if (history_length() >= header[SLOT_MAX_LENGTH]) return STATUS_MAX_TOKENS | STATUS_SKIPPED;
         if (!has_every_stage()) return STATUS_BROKEN_PROMISE;
-        return history_length() > header[SLOT_FULL_LENGTH] ? STATUS_HISTORY_FULL : 0;
+        return args.constants.adjusted && has_outgrown_ring() ? STATUS_HISTORY_FULL : 0;
     }
 
     // For the launches that draw: the status of a row that draws nothing, or 0.

@@ -41,12 +41,10 @@ struct Slot {
     // One thread does this, after a barrier by which the others have used all that they need of the
     // slot's counters. The ring is indexed modulo its capacity, so any length stays inside it.
     DEVICE void append(u32 token, bool stops) const {
-        // A length that reaches this goes back by one lap, so that it never wraps.
-        constexpr u32 LONGEST = 0xF0000000;
         Quad counters = load_quad(words);
         u32 length = counters.word[SLOT_LENGTH], capacity = params.ring_capacity;
         if (capacity != 0) ring()[length % capacity] = token;
-        counters.word[SLOT_LENGTH] += 1 - (length >= LONGEST ? greater(capacity, 1u) : 0);
+        counters.word[SLOT_LENGTH] += 1 - (length >= LONGEST_HISTORY ? greater(capacity, 1u) : 0);
         counters.word[SLOT_POSITION] += 1;
         counters.word[SLOT_STOPPED] = stops ? token + 1 : 0;
         store_quad(words, counters);

@@ -7,8 +7,12 @@ struct Ring {
 
 // A start or a count that is out of range gives a count of 0.
 fn read_ring() -> Ring {
-    let start = ring[params.ring_at];
-    let count = ring[params.ring_at + 1u];
+    var start = params.given_start;
+    var count = params.given_count;
+    if (params.ring_at != NONE) {
+        start = ring[params.ring_at];
+        count = ring[params.ring_at + 1u];
+    }
     let capacity = params.ring_capacity;
     let fits = (start < capacity) & (count <= min(capacity, MAX_RING_COUNT));
     return Ring(start, select(0u, count, fits));

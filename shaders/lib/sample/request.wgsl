@@ -65,7 +65,7 @@ fn early_refusal(row: Row, slot: Slot, top_k: u32) -> u32 {
     let header = slot.header;
     var refusal = 0u;
 #if ADJUSTED
-    refusal = select(0u, STATUS_HISTORY_FULL, history_length(slot) > header.full_length);
+    refusal = select(0u, STATUS_HISTORY_FULL, has_outgrown_ring(slot));
 #endif
     refusal = select(STATUS_BROKEN_PROMISE, refusal, has_every_stage(header, top_k));
     let is_complete = history_length(slot) >= header.max_length;

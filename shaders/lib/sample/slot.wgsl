@@ -34,10 +34,13 @@ fn slot_of(batch_row: u32) -> u32 {
     return slot_map[params.slot_map_at + batch_row];
 }
 
+fn first_quad_of(index: u32) -> u32 {
+    return (params.slots_at + index * params.slot_words) / 4u;
+}
+
 fn open_slot(batch_row: u32) -> Slot {
     let index = slot_of(batch_row);
-    let first_word = select(index, 0u, names_no_slot(index)) * params.slot_words;
-    let first_quad = (params.slots_at + first_word) / 4u;
+    let first_quad = first_quad_of(select(index, 0u, names_no_slot(index)));
     let header = load_slot_header(first_quad);
     var drafted = 0u;
     if (verifies() && !is_padding(index)) {
@@ -52,6 +55,13 @@ fn open_slot(batch_row: u32) -> Slot {
 // With the draft's earlier tokens.
 fn history_length(slot: Slot) -> u32 {
     return slot.header.length + slot.drafted;
+}
+
+// Whether the penalties need more tokens than the ring holds.
+fn has_outgrown_ring(slot: Slot) -> bool {
+    let length = history_length(slot);
+    let seen = min(slot.header.window, length - min(length, slot.header.first_penalised));
+    return seen > min(params.ring_capacity, length - min(length, slot.header.first_held));
 }
 
 fn listed_word(slot: Slot, word: u32) -> u32 {
@@ -92,14 +102,12 @@ fn first_ring_quad(slot: Slot) -> u32 {
 // One thread does this, after a barrier by which the others have used all that they read of the
 // slot. The ring is indexed modulo its capacity, so any length stays inside it.
 fn append_token(slot: Slot, token: u32, stops: bool) -> SlotHeader {
-    // A length that reaches this goes back by one lap, so that it never wraps.
-    const LONGEST = 0xF0000000u;
     var header = slot.header;
     if (params.ring_capacity != 0u) {
         let place = header.length % params.ring_capacity;
         slots[first_ring_quad(slot) + place / 4u][place % 4u] = token;
     }
-    let lap = select(0u, max(params.ring_capacity, 1u), header.length >= LONGEST);
+    let lap = select(0u, max(params.ring_capacity, 1u), header.length >= LONGEST_HISTORY);
     header.length = header.length + 1u - lap;
     header.position += 1u;
     header.stopped = select(0u, token + 1u, stops);

@@ -14,7 +14,7 @@ pub(crate) async fn attention<G: Gpu>(
     // Only the rows that count are copied, so they make a full ring of their own.
     let mut rows = reserve("the ring", inputs.count * width)?;
     inputs.rows().for_each(|row| rows.extend_from_slice(row));
-    let (kv, ring) = (context.upload(&rows)?, context.upload(&[0, inputs.count as u32])?);
+    let (kv, ring) = (context.upload(&rows)?, [0, inputs.count as u32]);
     let shape_for = |tokens| AttentionShape::new(tokens, heads, width, inputs.count);
 
     let (largest, batches) =
@@ -27,12 +27,11 @@ pub(crate) async fn attention<G: Gpu>(
         let queries = &inputs.queries[tokens.start * heads * width..tokens.end * heads * width];
         let output = context.create_buffer(size_of_val(queries) as u64)?;
         let queries = context.upload(queries)?;
-        let [queries, kv, sinks, ring, output, status, scratch] =
-            [&queries, &kv, &sinks, &ring, &output, &status, &scratch]
-                .map(|buffer| G::slice(buffer, ..));
+        let [queries, kv, sinks, output, status, scratch] =
+            [&queries, &kv, &sinks, &output, &status, &scratch].map(|buffer| G::slice(buffer, ..));
         let shape = shape_for(tokens.len());
         let buffers = AttentionBuffers { shape, queries, kv, sinks, ring, output, status, scratch };
-        context.run(&[prepared.bind(&buffers)?])?;
+        context.run(&[prepared.bind_by_value(&buffers)?])?;
         mixed.append(&mut context.read_async(output).await?);
     }
     Ok(mixed)

@@ -35,10 +35,10 @@ impl<G: Gpu> LoadedMarkov<G> {
         let mut draft = Vec::new();
         for steps in batches {
             let (input, shape) = upload_rows(context, logits, &steps)?;
-            let first_token = context.upload(&[draft.last().copied().unwrap_or(first_token)])?;
+            let first_token = draft.last().copied().unwrap_or(first_token);
             let tokens = context.create_buffer(4 * steps.len() as u64)?;
-            let [embeddings, weights, logits, first_token, tokens, status, scratch] =
-                [embeddings, weights, &input, &first_token, &tokens, &status, &scratch]
+            let [embeddings, weights, logits, tokens, status, scratch] =
+                [embeddings, weights, &input, &tokens, &status, &scratch]
                     .map(|buffer| G::slice(buffer, ..));
             let buffers = MarkovBuffers {
                 embeddings,
@@ -50,7 +50,7 @@ impl<G: Gpu> LoadedMarkov<G> {
                 status,
                 scratch,
             };
-            context.run(&[prepared.bind(&buffers)?])?;
+            context.run(&[prepared.bind_by_value(&buffers)?])?;
             draft.append(&mut context.read_async(tokens).await?);
         }
         Ok(draft)

@@ -128,17 +128,23 @@ fn bindings(kernel: &Kernel, dialect: Dialect) -> String {
     wgsl
 }
 
-/// A header is loaded four words at a time, and its counters lie in the first four.
+/// A header is loaded and stored four words at a time, and its counters lie in the first four.
 fn slot_accessors() -> String {
-    let loads =
-        (0..slot::Header::WORDS / 4).map(|at| format!("let q{at} = slots[first + {at}u]; "));
+    let quads = 0..slot::Header::WORDS / 4;
+    let loads = quads.clone().map(|at| format!("let q{at} = slots[first + {at}u]; "));
     let words = slot::fields().zip(0..).map(|(_, at)| format!("q{}[{}], ", at / 4, at % 4));
-    let counters = slot::fields().take(4).map(|field| format!("header.{field}, "));
+    let store = |at: usize| {
+        let fields = slot::fields().map(|field| format!("header.{field}, "));
+        let words = fields.chain(std::iter::repeat("0u, ".into())).skip(4 * at).take(4);
+        format!("slots[first + {at}u] = vec4({}); ", String::from_iter(words))
+    };
     format!(
         "fn load_slot_header(first: u32) -> SlotHeader {{ {}return SlotHeader({}); }}\n\
-         fn store_slot_counters(first: u32, header: SlotHeader) {{ slots[first] = vec4({}); }}\n",
+         fn store_slot_counters(first: u32, header: SlotHeader) {{ {}}}\n\
+         fn store_slot_header(first: u32, header: SlotHeader) {{ {}}}\n",
         String::from_iter(loads),
         String::from_iter(words),
-        String::from_iter(counters),
+        store(0),
+        String::from_iter(quads.map(store)),
     )
 }

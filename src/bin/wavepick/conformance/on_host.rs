@@ -1,13 +1,14 @@
 //! Runs a case on the CPU, doing a chained sampler's part between the calls.
 
 use wavepick::probe::blank_draw;
-use wavepick::{Element, Logits, NONE, Picker, Result, Status};
+use wavepick::{Element, Logits, NONE, Picker, Result, Sampling, Status};
 
 use super::answer::Answer;
 use super::case::{Case, Operation};
 use super::floats::{MarkovInputs, Quantised};
 use super::matrix::{rows_of, words};
-use super::script::Script;
+use super::oracle::Rings;
+use super::script::{Edit, Script};
 
 pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
     let picker = &Picker::cpu();
@@ -49,35 +50,58 @@ pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
 
 fn play<T: Element>(picker: &Picker, values: &[T], case: &Case, script: &Script) -> Result<Answer> {
     let (mut answer, mut requests) = (Answer::default(), script.built_requests());
-    for (slot, rows) in script.steps.iter().flat_map(|step| script.sequences(step)) {
-        if slot != NONE {
-            let mut logits = Logits::new(values, rows_of(case.matrix.shape, rows.clone()));
-            let mask_map: Vec<_> = rows.clone().map(|row| script.mask_of(row)).collect();
-            logits = match (&script.masks, &script.mask_map) {
-                (Some((words, all)), None) => {
-                    let own = rows.start.min(all.rows)..all.rows;
-                    logits.masks(words, rows_of(*all, own))
-                }
-                (Some((words, all)), Some(_)) => logits.masks(words, *all).mask_map(&mask_map),
-                (None, Some(_)) => logits.mask_map(&mask_map),
-                (None, None) => logits,
-            };
+    let mut rings = Rings::new(script);
+    for (number, step) in script.steps.iter().enumerate() {
+        apply_edits(script, number, &mut requests, &mut rings)?;
+        for (slot, rows) in script.sequences(step) {
+            if slot != NONE {
+                let mut logits = Logits::new(values, rows_of(case.matrix.shape, rows.clone()));
+                let mask_map: Vec<_> = rows.clone().map(|row| script.mask_of(row)).collect();
+                logits = match (&script.masks, &script.mask_map) {
+                    (Some((words, all)), None) => {
+                        let own = rows.start.min(all.rows)..all.rows;
+                        logits.masks(words, rows_of(*all, own))
+                    }
+                    (Some((words, all)), Some(_)) => logits.masks(words, *all).mask_map(&mask_map),
+                    (None, Some(_)) => logits.mask_map(&mask_map),
+                    (None, None) => logits,
+                };
 
-            let request = &mut requests[slot as usize..][..1];
-            let draws = if script.options.verify {
-                let verified = picker.verify(logits, request, &[script.draft(&rows)])?.remove(0);
-                answer.accepted.push(verified.accepted);
-                verified.draws
-            } else {
-                picker.sample(logits, request)?
-            };
-            if script.options.chain {
-                draws.iter().for_each(|draw| request[0].advance(draw));
+                let request = &mut requests[slot as usize..][..1];
+                let draws = if script.options.verify {
+                    let verified =
+                        picker.verify(logits, request, &[script.draft(&rows)])?.remove(0);
+                    answer.accepted.push(verified.accepted);
+                    verified.draws
+                } else {
+                    picker.sample(logits, request)?
+                };
+                if script.options.chain {
+                    draws.iter().for_each(|draw| request[0].advance(draw));
+                }
+                answer.draws.extend(draws);
             }
-            answer.draws.extend(draws);
+            answer.draws.resize(rows.end, blank_draw(Status::SKIPPED));
         }
-        answer.draws.resize(rows.end, blank_draw(Status::SKIPPED));
     }
-    answer.progress = script.progress(|slot| requests[slot].progress());
+    apply_edits(script, script.steps.len(), &mut requests, &mut rings)?;
+    answer.progress = rings.progress(|slot| requests[slot].progress());
     Ok(answer)
+}
+
+fn apply_edits(
+    script: &Script,
+    step: usize,
+    requests: &mut [Sampling],
+    rings: &mut Rings,
+) -> Result<()> {
+    for edit in script.edits_before(step) {
+        rings.follow(edit, |slot| requests[slot].progress().history.len());
+        match *edit {
+            Edit::Append { slot, ref tokens } => requests[slot].append(tokens)?,
+            Edit::Truncate { slot, length } => requests[slot].truncate(length)?,
+            Edit::Fork { from, to, stream } => requests[to] = requests[from].fork(stream),
+        }
+    }
+    Ok(())
 }

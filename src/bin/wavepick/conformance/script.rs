@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use wavepick::{Progress, Shape, Status};
+use wavepick::Shape;
 
-use super::oracle::has_outgrown_ring;
 use crate::conformance::settings::{SamplerOptions, Sampling, SlotCapacity};
 
 /// Lists that have an entry for each row count the rows of the case's whole matrix.
@@ -16,6 +15,8 @@ pub(super) struct Script {
     pub capacity: SlotCapacity,
     /// The rows of each step, in turn.
     pub steps: Vec<Range<usize>>,
+    /// Each comes before the step of its number, or after the last step.
+    pub edits: Vec<(usize, Edit)>,
     pub slot_map: Option<Vec<u32>>,
     pub masks: Option<(Vec<u32>, Shape)>,
     pub mask_map: Option<Vec<u32>>,
@@ -25,6 +26,13 @@ pub(super) struct Script {
     /// The same, with values that no check can tell from good ones. Such a slot's rows may give
     /// anything, and no other may change.
     pub noise: Vec<(usize, usize, u32)>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Edit {
+    Append { slot: usize, tokens: Vec<u32> },
+    Truncate { slot: usize, length: usize },
+    Fork { from: usize, to: usize, stream: u32 },
 }
 
 impl Script {
@@ -38,6 +46,7 @@ impl Script {
             capacity: SlotCapacity::least_for(&requests),
             steps: std::iter::once(0..requests.len()).collect(),
             requests,
+            edits: Vec::new(),
             slot_map: None,
             masks: None,
             mask_map: None,
@@ -82,17 +91,8 @@ impl Script {
         self.drafts.as_ref().map_or(&[], |drafts| &drafts[rows.start..rows.end - 1])
     }
 
-    /// What reading back each watched slot gives, from how far its request has come.
-    pub fn progress(&self, of_slot: impl Fn(usize) -> Progress) -> Vec<Progress> {
-        let in_slot = |slot: usize| {
-            let (mut progress, room) = (of_slot(slot), self.capacity.history);
-            let is_full = has_outgrown_ring(&self.requests[slot], progress.history.len(), room);
-            progress.ended = progress.ended.or(is_full.then_some(Status::HISTORY_FULL));
-            progress.dropped = progress.history.len().saturating_sub(room);
-            progress.history.drain(..progress.dropped);
-            progress
-        };
-        self.watched_slots().map(in_slot).collect()
+    pub fn edits_before(&self, step: usize) -> impl Iterator<Item = &Edit> {
+        self.edits.iter().filter(move |(own, _)| *own == step).map(|(_, edit)| edit)
     }
 
     pub fn is_spoiled(&self, slot: usize) -> bool {

@@ -81,7 +81,9 @@ settings!(Sampling {
     seed: u64, log_probs: Option<(LogProbs, usize)>,
     bias: Arc<[(u32, f32)]>, stop_tokens: Arc<[u32]>, history: Arc<[u32]>,
     // How many of the history's tokens were drawn, and not given.
-    drawn: usize
+    drawn: usize,
+    // Whether an edit left it at a token that cannot stop it.
+    goes_on: bool
 });
 
 impl Sampling {
@@ -113,7 +115,13 @@ impl Sampling {
     pub fn append(&mut self, token: u32) {
         self.history = [&self.history[..], &[token]].concat().into();
         self.position = self.position.map(|position| position.wrapping_add(1));
-        self.drawn += 1;
+        (self.drawn, self.goes_on) = (self.drawn + 1, false);
+    }
+
+    pub fn remove_last(&mut self) {
+        self.history = self.history[..self.history.len() - 1].into();
+        self.position = self.position.map(|position| position.wrapping_sub(1));
+        (self.drawn, self.goes_on) = (self.drawn.saturating_sub(1), true);
     }
 
     pub fn has_penalties(&self) -> bool {

@@ -5,6 +5,7 @@ mod attention;
 mod chains;
 mod distribution;
 mod drafts;
+mod edits;
 mod head;
 mod lengths;
 mod log_probs;
@@ -56,6 +57,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     log_probs::each(tier, sink);
     chains::each(tier, sink);
     drafts::each(tier, sink);
+    edits::each(tier, sink);
     lengths::each(tier, sink);
     serving::each(tier, sink);
     distribution::each(tier, sink);

@@ -55,7 +55,7 @@ pub(super) fn markov<G: Gpu>(run: &Run<G>, inputs: &MarkovInputs) -> Result<Answ
     let markov = context.prepare_markov(case.matrix.element, weights.shape, most_steps)?;
     let [w1, w2] = [embeddings, weights].map(|matrix| misaligned(&matrix.bytes, *misalignment));
     let given = [&w1[..], &w2, &first_token.to_le_bytes()];
-    let outputs = [4 * shape.rows, 4];
+    let outputs = [4 * shape.rows, 4].repeat(2);
     let memory = Memory::new(run, &given, &outputs, markov.scratch_bytes())?;
 
     let [embeddings, weights] = [0, 1].map(|matrix| memory.input_from(matrix, *misalignment));
@@ -63,10 +63,12 @@ pub(super) fn markov<G: Gpu>(run: &Run<G>, inputs: &MarkovInputs) -> Result<Answ
     let (tokens, status, scratch) = (memory.output(0), memory.output(1), memory.scratch());
     let buffers =
         MarkovBuffers { embeddings, weights, logits, shape, first_token, tokens, status, scratch };
-    let work = [markov.bind(&buffers)?];
-    memory.run((run.submitter)(context, &work)?, || Ok(()))?;
-    let status = Status::from_bits(context.read(status)?[0]);
-    Ok(Answer { indices: context.read(tokens)?, status, ..Answer::default() })
+    let in_buffer = markov.bind(&buffers)?;
+    let (first_token, tokens, status) = (inputs.first_token, memory.output(2), memory.output(3));
+    let buffers =
+        MarkovBuffers { embeddings, weights, logits, shape, first_token, tokens, status, scratch };
+    let (indices, status) = both_ways(run, &memory, in_buffer, markov.bind_by_value(&buffers))?;
+    Ok(Answer { indices, status, ..Answer::default() })
 }
 
 pub(super) fn attention<G: Gpu>(run: &Run<G>, inputs: &AttentionInputs) -> Result<Answer, Failure> {
@@ -75,15 +77,35 @@ pub(super) fn attention<G: Gpu>(run: &Run<G>, inputs: &AttentionInputs) -> Resul
     let attention =
         context.prepare_attention(AttentionShape { capacity: *largest_capacity, ..*shape })?;
     let given = [bytemuck::cast_slice(kv), bytemuck::cast_slice(sinks), bytemuck::cast_slice(ring)];
-    let outputs = [4 * shape.tokens * shape.heads * shape.width, 4];
+    let outputs = [4 * shape.tokens * shape.heads * shape.width, 4].repeat(2);
     let memory = Memory::new(run, &given, &outputs, attention.scratch_bytes())?;
 
     let [kv, sinks, ring] = [0, 1, 2].map(|input| memory.input(input));
     let (shape, queries) = (*shape, memory.logits());
     let (output, status, scratch) = (memory.output(0), memory.output(1), memory.scratch());
     let buffers = AttentionBuffers { shape, queries, kv, sinks, ring, output, status, scratch };
-    let work = [attention.bind(&buffers)?];
-    memory.run((run.submitter)(context, &work)?, || Ok(()))?;
-    let status = Status::from_bits(context.read(status)?[0]);
-    Ok(Answer { floats: context.read(output)?, status, ..Answer::default() })
+    let in_buffer = attention.bind(&buffers)?;
+    let (ring, output, status) = (inputs.ring, memory.output(2), memory.output(3));
+    let buffers = AttentionBuffers { shape, queries, kv, sinks, ring, output, status, scratch };
+    let (words, status) = both_ways(run, &memory, in_buffer, attention.bind_by_value(&buffers))?;
+    Ok(Answer { floats: bytemuck::cast_vec(words), status, ..Answer::default() })
+}
+
+/// Each binding has an output and a status. A value from the host gives the same as one in a buffer,
+/// or is refused where that gives a status.
+fn both_ways<G: Gpu>(
+    run: &Run<G>,
+    memory: &Memory<G>,
+    in_buffer: G::Bound,
+    by_value: Result<G::Bound>,
+) -> Result<(Vec<u32>, Status), Failure> {
+    let work = Vec::from_iter([in_buffer].into_iter().chain(by_value.clone()));
+    memory.run((run.submitter)(&run.context, &work)?, || Ok(()))?;
+    let read = |output: usize| -> Result<_> {
+        let status = Status::from_bits(run.context.read(memory.output(output + 1))?[0]);
+        Ok((run.context.read::<u32>(memory.output(output))?, status))
+    };
+    let found = read(0)?;
+    let agrees = if found.1 == Status::OK { read(2)? == found } else { by_value.is_err() };
+    agrees.then_some(found).ok_or_else(|| Failure::Fault("by value it gives another result".into()))
 }

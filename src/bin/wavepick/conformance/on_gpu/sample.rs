@@ -1,4 +1,6 @@
-//! Runs all the steps of a script in one submit, each with results of its own.
+//! Runs the steps of a script, each with results of its own. Only an edit parts them into submits.
+
+use std::collections::BTreeSet;
 
 use wavepick::dispatch::{Gpu, SamplerBuffers};
 use wavepick::probe;
@@ -8,7 +10,7 @@ use super::Run;
 use super::memory::Memory;
 use crate::conformance::answer::{Answer, Failure};
 use crate::conformance::matrix::rows_of;
-use crate::conformance::script::Script;
+use crate::conformance::script::{Edit, Script};
 
 pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failure> {
     let Run { context, case, .. } = run;
@@ -47,7 +49,23 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
         let mut spoilers = script.garbage.iter().chain(&script.noise);
         spoilers.try_for_each(|&(slot, word, value)| probe::spoil_slot(&slots, slot, word, value))
     };
-    memory.run((run.submitter)(context, &steps)?, write_slots)?;
+    let mut starts = BTreeSet::from([0, steps.len()]);
+    starts.extend(script.edits.iter().map(|(step, _)| step));
+    let parts = starts.iter().zip(starts.iter().skip(1));
+    let submits = parts.map(|(&first, &end)| (run.submitter)(context, &steps[first..end]));
+    let submits = submits.collect::<Result<Vec<_>>>()?;
+    let play = || {
+        for (turn, &step) in starts.iter().enumerate() {
+            script.edits_before(step).try_for_each(|edit| match *edit {
+                Edit::Append { slot, ref tokens } => slots.append(slot, tokens),
+                Edit::Truncate { slot, length } => slots.truncate(slot, length),
+                Edit::Fork { from, to, stream } => slots.fork(from, to, stream),
+            })?;
+            submits.get(turn).map_or(Ok(()), |submit| submit())?;
+        }
+        Ok(())
+    };
+    memory.run(Box::new(play), write_slots)?;
 
     let mut answer = Answer::default();
     for (step, rows) in script.steps.iter().enumerate() {

@@ -4,6 +4,7 @@
 
 pub mod arithmetic;
 pub mod floats;
+mod rings;
 mod row;
 mod script;
 
@@ -13,8 +14,9 @@ use super::answer::Answer;
 use super::case::{Case, Operation};
 use super::matrix::Matrix;
 use crate::conformance::settings::TopK;
+pub(super) use rings::Rings;
 pub(super) use row::draw;
-pub(super) use script::{breaks, has_outgrown_ring};
+pub(super) use script::breaks;
 use wavepick::{LogSumExp, NONE, Shape, Status};
 
 pub(super) fn answer(case: &Case) -> Answer {

@@ -5,18 +5,19 @@ use std::ops::Range;
 use wavepick::probe::blank_draw;
 use wavepick::{Draw, NONE, Progress, Status};
 
-use super::{row, row_values};
+use super::{Rings, row, row_values};
 use crate::conformance::answer::Answer;
 use crate::conformance::case::Case;
-use crate::conformance::script::Script;
+use crate::conformance::script::{Edit, Script};
 use crate::conformance::settings::{Promise, SamplerOptions, Sampling};
 
 const MAX_DRAFT: usize = 255;
 
 pub(super) fn play(case: &Case, script: &Script) -> Answer {
     let mut answer = Answer::default();
-    let mut requests = script.requests.clone();
-    for step in &script.steps {
+    let (mut requests, mut rings) = (script.requests.clone(), Rings::new(script));
+    for (number, step) in script.steps.iter().enumerate() {
+        apply_edits(script, number, &mut requests, &mut rings);
         let sequences = script.sequences(step);
         for (slot, rows) in &sequences {
             let shared = script.options.chain
@@ -27,7 +28,7 @@ pub(super) fn play(case: &Case, script: &Script) -> Answer {
                     vec![blank_draw(Status::BAD_MAP); rows.len()]
                 }
                 None => vec![blank_draw(Status::BAD_MAP)],
-                Some(request) => sequence(case, script, rows, *slot as usize, request),
+                Some(request) => sequence(case, script, &rings, rows, *slot as usize, request),
             };
             if script.options.verify && *slot != NONE {
                 let accepted = draws[..draws.len() - 1].iter().flat_map(|draw| draw.token).count();
@@ -37,13 +38,15 @@ pub(super) fn play(case: &Case, script: &Script) -> Answer {
             answer.draws.resize(rows.end, blank_draw(Status::SKIPPED));
         }
     }
-    answer.progress = script.progress(|slot| progress(&requests[slot]));
+    apply_edits(script, script.steps.len(), &mut requests, &mut rings);
+    answer.progress = rings.progress(|slot| progress(&requests[slot]));
     answer
 }
 
 fn sequence(
     case: &Case,
     script: &Script,
+    rings: &Rings,
     rows: &Range<usize>,
     slot: usize,
     request: &mut Sampling,
@@ -67,7 +70,7 @@ fn sequence(
             blank_draw(Status::MAX_TOKENS | Status::SKIPPED)
         } else if breaks(&script.options, &ahead, case.matrix.shape.columns) {
             blank_draw(Status::BROKEN_PROMISE)
-        } else if has_outgrown_ring(&ahead, ahead.history.len(), script.capacity.history) {
+        } else if rings.is_outgrown(slot, ahead.history.len()) {
             blank_draw(Status::HISTORY_FULL)
         } else {
             row::draw(&row_values(case, row), mask_words(script, row), &ahead)
@@ -93,17 +96,26 @@ fn mask_words(script: &Script, row: usize) -> Option<&[u32]> {
     (mask != NONE).then(|| &words.get(start()..).unwrap_or_default()[..shape.columns])
 }
 
-/// Whether the penalties need a token that a ring has dropped from a history of `length`.
-pub fn has_outgrown_ring(request: &Sampling, length: usize, capacity: usize) -> bool {
-    let Some(last_dropped) = length.checked_sub(capacity + 1) else { return false };
-    let is_in_prompt = last_dropped < request.prompt_length.unwrap_or(0);
-    request.has_penalties()
-        && request.penalty_window > capacity
-        && (request.repetition_penalty != 1.0 || !is_in_prompt)
+fn apply_edits(script: &Script, step: usize, requests: &mut [Sampling], rings: &mut Rings) {
+    for edit in script.edits_before(step) {
+        rings.follow(edit, |slot| requests[slot].history.len());
+        match *edit {
+            Edit::Append { slot, ref tokens } => {
+                for &token in tokens {
+                    requests[slot].append(token);
+                    requests[slot].goes_on = row::generated(&requests[slot]) <= 0;
+                }
+            }
+            Edit::Truncate { slot, length } => {
+                (length..requests[slot].history.len()).for_each(|_| requests[slot].remove_last());
+            }
+            Edit::Fork { from, to, stream } => requests[to] = requests[from].clone().stream(stream),
+        }
+    }
 }
 
 fn stop_token(request: &Sampling) -> Option<u32> {
-    let is_generated = request.drawn > 0 || row::generated(request) > 0;
+    let is_generated = (request.drawn > 0 || row::generated(request) > 0) && !request.goes_on;
     let stops = |last: &u32| is_generated && *last != NONE && request.stop_tokens.contains(last);
     request.history.last().copied().filter(stops)
 }

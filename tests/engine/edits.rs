@@ -1,0 +1,74 @@
+//! What the host does around an edit. The conformance list has what the device does.
+
+use wavepick::{Sampling, SlotCapacity, Status};
+
+use crate::fixture::{ENGINE, assert_refused};
+use crate::gpu::Slots;
+
+fn slots(history: usize) -> Slots {
+    ENGINE.context.create_slots(3, SlotCapacity::new().history(history)).unwrap()
+}
+
+#[test]
+fn a_refused_edit_names_its_cause_and_changes_nothing() {
+    let (slots, request) = (slots(8), Sampling::new().seed(1).history(&[4, 5]));
+    slots.write(0, &request).unwrap();
+    assert_refused(slots.append(1, &[1]), "slot is 1, which is empty");
+    assert_refused(slots.fork(1, 0, 1), "slot is 1, which is empty");
+    assert_refused(slots.truncate(3, 0), "slot is 3, but must be below");
+    assert_refused(slots.fork(0, 3, 1), "slot is 3, but must be below");
+    assert_refused(slots.fork(0, 0, 1), "to is 0, but must be another slot");
+    assert_refused(slots.truncate(0, 1), "length is 1, but must be at least the prompt's 2");
+    assert_refused(slots.append(0, &vec![0; (1 << 22) + 1]), "history is 4194305");
+    assert_eq!(slots.read(0).unwrap(), request.progress());
+
+    slots.write_settings(0, &request.prompt_length(1)).unwrap();
+    slots.truncate(0, 1).unwrap();
+    assert_eq!(slots.read(0).unwrap().history, [4]);
+    slots.clear(0).unwrap();
+    assert_refused(slots.truncate(0, 1), "slot is 0, which is empty");
+}
+
+#[test]
+fn only_a_random_seed_changes_where_its_noise_would_be_used_again() {
+    for (request, is_random) in [(Sampling::new(), true), (Sampling::new().seed(7), false)] {
+        let slots = slots(0);
+        let seed = |slot| slots.read(slot).unwrap().seed;
+        slots.write(0, &request).unwrap();
+        let first = seed(0);
+        slots.append(0, &[1, 2]).unwrap();
+        slots.fork(0, 1, 0).unwrap();
+        assert_eq!((seed(0), seed(1) != first), (first, is_random));
+        slots.truncate(0, 1).unwrap();
+        let later = [seed(0), seed(1)];
+        assert_eq!(later[0] != first, is_random);
+        (0..2).for_each(|slot| slots.write_settings(slot, &request).unwrap());
+        assert_eq!([seed(0), seed(1)], later);
+    }
+}
+
+#[test]
+fn new_settings_do_not_bring_back_what_a_roll_back_lost() {
+    let (slots, request) = (slots(3), Sampling::new().presence_penalty(1.0).penalty_window(3));
+    slots.write(0, &request).unwrap();
+    slots.append(0, &[1, 2, 3, 4, 5]).unwrap();
+    slots.truncate(0, 4).unwrap();
+    for (window, ended) in [(3, Some(Status::HISTORY_FULL)), (2, None)] {
+        slots.write_settings(0, &request.clone().penalty_window(window)).unwrap();
+        let progress = slots.read(0).unwrap();
+        assert_eq!((progress.history, progress.dropped, progress.ended), (vec![3, 4], 2, ended));
+    }
+}
+
+#[test]
+fn an_append_keeps_the_ring_in_order_where_the_length_laps() {
+    let (slots, mut far) = (slots(3), Sampling::new().history(&[1, 2, 3]).progress());
+    far.dropped = 0xF000_0000;
+    slots.write(0, &Sampling::new().resume(&far)).unwrap();
+    for (tokens, history) in
+        [(&[4, 5][..], [3, 4, 5]), (&[6, 7, 8, 9], [7, 8, 9]), (&[1], [8, 9, 1])]
+    {
+        slots.append(0, tokens).unwrap();
+        assert_eq!(slots.read(0).unwrap().history, history);
+    }
+}
