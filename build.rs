@@ -1,4 +1,5 @@
-//! Sets `has_wgpu` for a build with any wgpu, and `has_gpu` for one with any GPU backend.
+//! Sets `has_wgpu` for a build with any wgpu, `has_wgsl` for one with any backend that runs WGSL, and
+//! `has_gpu` for one with any GPU backend.
 //!
 //! With the `hip` feature, compiles `hip/module.hip` into a code object for each AMD target, and
 //! lists them in `code_objects.rs`. It needs a clang and its `ld.lld`, and none of ROCm's headers.
@@ -15,10 +16,12 @@ const WHAT_TO_INSTALL: &str = "Install ROCm's compiler (`rocm-llvm`), or clang 1
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(has_wgpu, has_gpu)");
+    println!("cargo::rustc-check-cfg=cfg(has_wgpu, has_wgsl, has_gpu)");
     let has = |feature| env::var_os(format!("CARGO_FEATURE_{feature}")).is_some();
     let has_wgpu = has("WGPU30") || has("WGPU31");
-    for (name, is_set) in [("has_wgpu", has_wgpu), ("has_gpu", has_wgpu || has("HIP"))] {
+    let has_wgsl = has_wgpu || has("VULKAN");
+    let has_gpu = has_wgsl || has("HIP");
+    for (name, is_set) in [("has_wgpu", has_wgpu), ("has_wgsl", has_wgsl), ("has_gpu", has_gpu)] {
         if is_set {
             println!("cargo::rustc-cfg={name}");
         }

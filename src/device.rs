@@ -13,6 +13,8 @@ pub enum Backend {
     Wgpu,
     /// Native kernels for AMD cards, with the `hip` feature.
     Hip,
+    /// The WGSL kernels on Vulkan itself, with the `vulkan` feature.
+    Vulkan,
 }
 
 impl fmt::Display for Backend {
@@ -21,6 +23,7 @@ impl fmt::Display for Backend {
             Self::Cpu => "cpu",
             Self::Wgpu => "wgpu",
             Self::Hip => "hip",
+            Self::Vulkan => "vulkan",
         })
     }
 }

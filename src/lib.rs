@@ -18,8 +18,8 @@
 //! [attention](Picker::attention) for speculative decoding. They are float arithmetic, which
 //! devices agree on within a tolerance.
 //!
-//! [`Picker`] takes slices. An engine whose logits are on the GPU already uses the `wgpu31` or
-//! `wgpu30` module, which records into its own command buffers, or the `hip` module, which launches
+//! [`Picker`] takes slices. An engine whose logits are on the GPU already uses the `wgpu31`, `wgpu30`
+//! or `vulkan` module, which records into its own command buffers, or the `hip` module, which launches
 //! on its own stream. Each module has a cargo feature of its name, and gives the types of `dispatch`
 //! its own buffers.
 
@@ -50,6 +50,10 @@ mod wait;
 
 #[cfg(feature = "hip")]
 pub use backend::hip;
+#[cfg(any(feature = "hip", feature = "vulkan"))]
+pub use backend::slice::Slice;
+#[cfg(feature = "vulkan")]
+pub use backend::vulkan;
 #[cfg(feature = "wgpu30")]
 pub use backend::wgpu30;
 #[cfg(feature = "wgpu31")]

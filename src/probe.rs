@@ -15,6 +15,11 @@ pub mod hip {
     pub use crate::backend::hip::probe::*;
 }
 
+#[cfg(feature = "vulkan")]
+pub mod vulkan {
+    pub use crate::backend::vulkan::probe::*;
+}
+
 /// For a test to hold to the oracle's own.
 pub mod exact {
     use crate::exact::{gumbel::Noise, score::Scale};

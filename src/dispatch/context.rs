@@ -11,7 +11,7 @@ use crate::wait::block_on;
 /// Prepares operations on a device, and caches their kernels. It is cheap to clone, and threads may
 /// share it.
 ///
-/// Its own transfers and work take their turn on wgpu's queue, or on its HIP stream.
+/// Its own transfers and work take their turn on its queue, or on its HIP stream.
 #[derive(Clone, Debug)]
 pub struct Context<G> {
     pub(crate) driver: G,
@@ -19,8 +19,8 @@ pub struct Context<G> {
 }
 
 impl<G: Gpu> Context<G> {
-    /// A zeroed buffer that any operation can bind, and that can be written and read back. On HIP it
-    /// waits for the stream.
+    /// A zeroed buffer that any operation can bind, and that can be written and read back. On Vulkan
+    /// and HIP it waits for the queue or the stream.
     pub fn create_buffer(&self, bytes: u64) -> Result<G::Buffer> {
         self.driver.create_buffer(bytes)
     }

@@ -9,11 +9,11 @@ use crate::kernel::{Kernel, Params, Role};
 use crate::wait::Task;
 use crate::{ElementType, Result};
 
-/// A GPU backend: `wgpu31::Wgpu`, `wgpu30::Wgpu` or `hip::Hip`.
+/// A GPU backend: `wgpu31::Wgpu`, `wgpu30::Wgpu`, `vulkan::Vulkan` or `hip::Hip`.
 ///
 /// `G::Buffer`, `G::Slice` and `G::Bound` are its buffer, a range of one, and its bound operation.
 /// `G::slice(&buffer, bytes)` makes a range, as the buffer's own `slice` does: past its end, wgpu
-/// panics and HIP stops at the end.
+/// panics and the others stop at the end.
 pub trait Gpu: Driver {}
 
 impl<D: Driver> Gpu for D {}
@@ -66,6 +66,16 @@ pub(crate) struct Use<'a, Buffer> {
     pub touched: Range<u64>,
 }
 
+impl<Buffer> Use<'_, Buffer> {
+    /// WGSL reads whole words, so a buffer of this size must not end within one that is touched.
+    #[cfg(has_wgsl)]
+    pub fn check_whole_words(&self, buffer_bytes: u64) -> Result<()> {
+        let (name, start) = (self.role.name(), self.region.address);
+        let unit = "bytes, counting whole words";
+        crate::error::holds(name, buffer_bytes - start, self.touched.end - start, unit)
+    }
+}
+
 /// Launches that share their buffers.
 pub(crate) struct Pass<'a, D: Driver> {
     /// Each with the addresses to bind.
@@ -78,5 +88,15 @@ impl<'a, D: Driver> Pass<'a, D> {
     pub fn buffer(&self, role: Role) -> Option<(&'a D::Buffer, Range<u64>)> {
         let found = self.buffers.iter().find(|(own, ..)| *own == role);
         found.map(|(_, buffer, addresses)| (*buffer, addresses.clone()))
+    }
+
+    /// Logits under 16 bytes hold no whole octet, so nothing reads their second view.
+    #[cfg(has_wgsl)]
+    pub fn bound_at(
+        &self,
+        binding: &crate::kernel::binding::Binding,
+    ) -> Option<(&'a D::Buffer, Range<u64>)> {
+        self.buffer(binding.role)
+            .filter(|(_, window)| window.end - window.start >= binding.min_bytes)
     }
 }

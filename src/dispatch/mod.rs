@@ -1,6 +1,6 @@
 //! The engine level, for any GPU backend: prepare, bind and slots.
 //!
-//! The `wgpu31`, `wgpu30` and `hip` modules give these types their own buffers, under the same
+//! The `wgpu31`, `wgpu30`, `vulkan` and `hip` modules give these types their own buffers, under the same
 //! names, and show how to use them. Name this module only to write code once for several backends:
 //!
 //! ```

@@ -14,7 +14,7 @@ use crate::{ElementType, Result, Shape, TopK};
 #[derive(Clone, Debug)]
 pub struct TopKBuffers<Slice> {
     logits: Slice,
-    shape: Shape,
+    pub(crate) shape: Shape,
     ranges: Ranges<Slice>,
     indices: Slice,
     values: Option<Slice>,

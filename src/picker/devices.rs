@@ -5,6 +5,8 @@ use std::sync::Arc;
 use super::on_gpu::OnGpu;
 #[cfg(feature = "hip")]
 use crate::backend::hip;
+#[cfg(feature = "vulkan")]
+use crate::backend::vulkan;
 #[cfg(all(feature = "wgpu30", not(feature = "wgpu31")))]
 use crate::backend::wgpu30 as wgpu;
 #[cfg(feature = "wgpu31")]
@@ -12,11 +14,13 @@ use crate::backend::wgpu31 as wgpu;
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
 
 /// Every device, best first: discrete cards, integrated ones, the CPU, then software drivers. Among
-/// those of a kind, HIP's come before Vulkan's.
+/// those of a kind, HIP's come first, then wgpu's, then those of the `vulkan` feature.
 pub fn devices() -> Vec<DeviceInfo> {
     let mut devices = vec![DeviceInfo::cpu()];
     #[cfg(has_wgpu)]
     devices.extend(wgpu::shared::adapters::devices());
+    #[cfg(feature = "vulkan")]
+    devices.extend(vulkan::devices::all());
     #[cfg(feature = "hip")]
     devices.extend(hip::devices::all().into_iter().flatten().flatten());
     rank(&mut devices);
@@ -34,7 +38,9 @@ pub(super) fn open(device: &DeviceInfo) -> Result<Option<Arc<dyn OnGpu>>> {
         }
         #[cfg(feature = "hip")]
         Backend::Hip => Ok(Some(Arc::new(hip::Context::open(device)?))),
-        #[cfg(not(all(has_wgpu, feature = "hip")))]
+        #[cfg(feature = "vulkan")]
+        Backend::Vulkan => Ok(Some(Arc::new(vulkan::Context::open(device, true)?))),
+        #[cfg(not(all(has_wgpu, feature = "hip", feature = "vulkan")))]
         backend => Err(unavailable(backend)),
     }
 }
@@ -47,12 +53,15 @@ pub(super) fn unavailable(backend: Backend) -> Error {
     {
         return why;
     }
+    let no_vulkan =
+        "no Vulkan device was found; install your GPU's Vulkan driver, or Mesa's lavapipe";
     let reason = match backend {
-        Backend::Wgpu if cfg!(has_wgpu) => {
-            "no Vulkan device was found; install your GPU's Vulkan driver, or Mesa's lavapipe"
-        }
+        Backend::Wgpu if cfg!(has_wgpu) => no_vulkan,
+        Backend::Vulkan if cfg!(feature = "vulkan") => no_vulkan,
         Backend::Hip if cfg!(feature = "hip") => "HIP found no AMD card",
-        Backend::Hip => "this build of wavepick does not include it; build with `--features hip`",
+        Backend::Hip | Backend::Vulkan => &format!(
+            "this build of wavepick does not include it; build with `--features {backend}`"
+        ),
         _ => "this build of wavepick does not include it",
     };
     Error::Unavailable { backend, reason: reason.into() }

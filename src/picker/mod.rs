@@ -23,7 +23,7 @@ use crate::{Backend, DeviceInfo, Draw, Element, Logits, Ranked, Result, Sampling
 /// Runs the operations on logits in host memory. Threads may share it.
 ///
 /// On a GPU each call copies its logits there, which takes longer than the operation. An engine
-/// whose logits are already on the device uses the `wgpu31`, `wgpu30` or `hip` module instead.
+/// whose logits are already on the device uses the `wgpu31`, `wgpu30`, `vulkan` or `hip` module instead.
 #[derive(Clone, Debug)]
 pub struct Picker {
     device: DeviceInfo,

@@ -40,8 +40,10 @@ static int fails(const char* name, int tells_of_loss) {
     CALL(vkCreateComputePipelines, 0, 0) \
     CALL(vkCreateDevice, 0, 0) \
     CALL(vkCreateShaderModule, 0, 0) \
+    CALL(vkGetFenceStatus, 1, 0) \
     CALL(vkGetSemaphoreCounterValue, 1, 0) \
     CALL(vkQueueSubmit, 1, 0) \
+    CALL(vkWaitForFences, 1, 1) \
     CALL(vkWaitSemaphores, 1, 1)
 
 #define DEFINE(name, tells_of_loss, waits) \

@@ -1,6 +1,7 @@
 //! A Vulkan driver that fails: each of its calls in turn runs out of memory or loses the device.
-//! This is a process of its own, as it replaces the loader.
-#![cfg(all(has_wgpu, target_os = "linux"))]
+//! This is a process of its own, as it replaces the loader. It runs on raw Vulkan with that feature,
+//! and otherwise on wgpu.
+#![cfg(all(has_wgsl, target_os = "linux"))]
 
 use std::ffi::{CStr, CString, c_char};
 use std::process::Command;
@@ -14,6 +15,8 @@ use wavepick::{Backend, Error, Picker, Result};
 const OUT_OF_DEVICE_MEMORY: i32 = -2;
 const DEVICE_LOST: i32 = -4;
 
+const IS_RAW: bool = cfg!(feature = "vulkan");
+
 const FAULTS: [(&CStr, i32); 12] = [
     (c"vkAllocateCommandBuffers", OUT_OF_DEVICE_MEMORY),
     (c"vkAllocateDescriptorSets", OUT_OF_DEVICE_MEMORY),
@@ -24,9 +27,9 @@ const FAULTS: [(&CStr, i32); 12] = [
     (c"vkCreateShaderModule", OUT_OF_DEVICE_MEMORY),
     (c"vkQueueSubmit", OUT_OF_DEVICE_MEMORY),
     (c"vkCreateDevice", DEVICE_LOST),
-    (c"vkGetSemaphoreCounterValue", DEVICE_LOST),
+    (if IS_RAW { c"vkGetFenceStatus" } else { c"vkGetSemaphoreCounterValue" }, DEVICE_LOST),
     (c"vkQueueSubmit", DEVICE_LOST),
-    (c"vkWaitSemaphores", DEVICE_LOST),
+    (if IS_RAW { c"vkWaitForFences" } else { c"vkWaitSemaphores" }, DEVICE_LOST),
 ];
 /// A poll may be made any number of times.
 const MOST_CALLS: i32 = 24;
@@ -54,7 +57,7 @@ fn load_failing_loader() -> FailCall {
 
 /// Goes on after a failure, as a server would, and returns the first.
 fn use_a_device() -> Result<()> {
-    let picker = Picker::open(Backend::Wgpu)?;
+    let picker = Picker::open(if IS_RAW { Backend::Vulkan } else { Backend::Wgpu })?;
     let (first, second) = ([1.0, 3.0, 2.0_f32], [1.0, 2.0, 3.0_f32]);
     let blocking = picker.argmax(&first).map(|best| assert_eq!(best, [Some(1)]));
     let yielding = pollster::block_on(picker.argmax_async(&second));
@@ -95,10 +98,13 @@ fn every_failure_of_the_driver_is_an_error_and_no_panic_or_hang() {
             assert!(matches!(error, Error::Device { .. } | Error::OutOfMemory { .. }), "{error}");
         }
         // Here wgpu panics by itself, and the library can only catch that.
-        let is_known = call == c"vkAllocateCommandBuffers" || !cfg!(feature = "wgpu31");
+        let is_known =
+            !IS_RAW && (call == c"vkAllocateCommandBuffers" || !cfg!(feature = "wgpu31"));
         assert!(!PANICKED.swap(false, Relaxed) || is_known, "{call:?} led to a panic");
         if call == c"vkCreateBuffer" {
-            for purpose in ["a context", "a device buffer", "a binding"] {
+            for &purpose in
+                &["a device buffer", "a context", "a binding"][..if IS_RAW { 1 } else { 3 }]
+            {
                 let names_it = |error: &Error| matches!(error, Error::OutOfMemory { purpose: own, .. } if *own == purpose);
                 assert!(errors.iter().any(names_it), "{purpose}: {errors:#?}");
             }

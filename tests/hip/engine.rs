@@ -101,6 +101,49 @@ fn a_graph_replays_top_k_with_new_lengths() {
 }
 
 #[test]
+fn one_call_serves_growing_rows_on_any_thread_and_in_a_graph() {
+    let (engine, options) = (Engine::new(), TopK::new(20));
+    let (values, logits) = (noise(90_000), engine.upload(&noise(90_000)));
+    let launch = |columns: usize, indices: &Buffer, stream| {
+        let buffers = TopKBuffers::new(logits.slice(..), Shape::new(1, columns), indices.slice(..));
+        wavepick::hip::top_k(ElementType::F32, &options, buffers, stream).unwrap();
+    };
+    let lengths = [0, 9, 30_000, 30_001, 90_000, 40_000, 70_000];
+    let outputs = lengths.map(|_| engine.upload(&[7_u32; 20]));
+    let replay = engine.capture(|| launch(lengths[6], &outputs[6], engine.stream));
+    std::thread::scope(|scope| {
+        for (&columns, indices) in lengths.iter().zip(&outputs).take(6) {
+            let (launch, stream) = (&launch, engine.stream);
+            scope.spawn(move || launch(columns, indices, stream));
+        }
+    });
+    replay();
+    for (&columns, indices) in lengths.iter().zip(&outputs) {
+        let expected = Picker::cpu().top_k(&values[..columns], &options).unwrap().indices;
+        assert_eq!(engine.context.read::<u32>(indices.slice(..)).unwrap(), expected, "{columns}");
+    }
+    wavepick::hip::release_top_k();
+    launch(90_000, &outputs[0], engine.stream);
+    let [again, first] = [0, 4].map(|call| engine.context.read::<u32>(outputs[call].slice(..)));
+    assert_eq!(again, first);
+}
+
+#[test]
+fn a_capture_takes_edits() {
+    let engine = Engine::new();
+    let slots = engine.context.create_slots(2, SlotCapacity::new().history(8)).unwrap();
+    slots.write(0, &Sampling::new().history(&[1])).unwrap();
+    let replay = engine.capture(|| {
+        slots.append(0, &[2, 3]).unwrap();
+        slots.fork(0, 1, 1).unwrap();
+        slots.truncate(1, 4).unwrap();
+    });
+    (0..2).for_each(|_| replay());
+    let [own, forked] = [0, 1].map(|slot| slots.read(slot).unwrap().history);
+    assert_eq!((own, forked), (vec![1, 2, 3, 2, 3], vec![1, 2, 3, 2]));
+}
+
+#[test]
 fn a_graph_replays_a_chained_step_with_new_settings() {
     let (engine, values) = (Engine::new(), noise(20_000));
     let (context, shape) = (&engine.context, Shape::new(1, values.len()));

@@ -33,11 +33,15 @@ pub(super) fn has_status(error: &Error, status: u32) -> bool {
     matches!(error, Error::Device { hip_status, .. } if *hip_status == Some(status))
 }
 
+pub(super) fn current_device() -> Result<i32> {
+    let mut device = 0;
+    // SAFETY: The pointer is to a live integer.
+    unsafe { hip!(hipGetDevice(&raw mut device)) }.map(|()| device)
+}
+
 /// Does some work with a device current, as HIP's handles belong to one.
 pub(super) fn on_device<T>(device: i32, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let mut callers = 0;
-    // SAFETY: The pointer is to a live integer.
-    unsafe { hip!(hipGetDevice(&raw mut callers)) }?;
+    let callers = current_device()?;
     if callers == device {
         return work();
     }

@@ -99,6 +99,7 @@ functions! {
     hipStreamCreateWithFlags(*mut Handle, u32) -> u32;
     hipStreamDestroy(Handle) -> u32;
     hipStreamEndCapture(Handle, *mut Handle) -> u32;
+    hipStreamGetCaptureInfo(Handle, *mut u32, *mut u64) -> u32;
     hipStreamIsCapturing(Handle, *mut u32) -> u32;
     hipStreamSynchronize(Handle) -> u32;
     hipThreadExchangeStreamCaptureMode(*mut u32) -> u32;

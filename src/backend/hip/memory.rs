@@ -1,14 +1,14 @@
 //! Device memory.
 
 use std::ffi::c_void;
-use std::ops::{Bound, RangeBounds};
+use std::ops::RangeBounds;
 use std::ptr;
 use std::sync::Arc;
 
 use super::api::{beside_captures, has_status};
 use super::ffi::OUT_OF_MEMORY;
 use crate::dispatch::driver::Region;
-use crate::{Error, Result};
+use crate::{Error, Result, Slice};
 
 /// Device memory: the caller's, or from [`create_buffer`](crate::dispatch::Context::create_buffer). Clones share it.
 ///
@@ -28,12 +28,7 @@ struct Allocation {
 }
 
 /// A range of a [`Buffer`].
-#[derive(Clone, Copy, Debug)]
-pub struct BufferSlice<'a> {
-    buffer: &'a Buffer,
-    offset: u64,
-    bytes: u64,
-}
+pub type BufferSlice<'a> = Slice<'a, Buffer>;
 
 impl Buffer {
     /// Wraps a device pointer, which stays the caller's.
@@ -75,7 +70,7 @@ impl Buffer {
 
     /// A range of its bytes, less any part that lies outside it.
     pub fn slice(&self, bytes: impl RangeBounds<u64>) -> BufferSlice<'_> {
-        BufferSlice { buffer: self, offset: 0, bytes: self.bytes }.slice(bytes)
+        Slice::whole(self, self.bytes).slice(bytes)
     }
 
     /// Checks what can be known about whether a device can reach it.
@@ -94,29 +89,9 @@ impl Buffer {
 }
 
 impl<'a> BufferSlice<'a> {
-    /// Its size in bytes.
-    pub fn size(&self) -> u64 {
-        self.bytes
-    }
-
-    /// A range of its bytes, less any part that lies outside it.
-    pub fn slice(&self, bytes: impl RangeBounds<u64>) -> Self {
-        let end = match bytes.end_bound() {
-            Bound::Included(last) => last.saturating_add(1).min(self.bytes),
-            Bound::Excluded(&end) => end.min(self.bytes),
-            Bound::Unbounded => self.bytes,
-        };
-        let start = match bytes.start_bound() {
-            Bound::Included(&start) => start.min(end),
-            Bound::Excluded(before) => before.saturating_add(1).min(end),
-            Bound::Unbounded => 0,
-        };
-        Self { offset: self.offset + start, bytes: end - start, ..*self }
-    }
-
     pub(super) fn region(self) -> Region<'a, Buffer> {
-        let Self { buffer, offset, bytes } = self;
-        Region { buffer, address: buffer.address.saturating_add(offset), size: bytes }
+        let Self { buffer, offset, .. } = self;
+        Region { buffer, address: buffer.address.saturating_add(offset), size: self.size() }
     }
 }
 

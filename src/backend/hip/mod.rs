@@ -35,6 +35,7 @@ mod driver;
 mod ffi;
 mod memory;
 mod module;
+mod one_call;
 #[cfg(feature = "cli")]
 pub(crate) mod probe;
 mod runtime;
@@ -46,6 +47,7 @@ mod tests;
 pub use bound::Bound;
 pub use driver::Hip;
 pub use memory::{Buffer, BufferSlice};
+pub use one_call::{release_top_k, top_k};
 pub use stream::Stream;
 
 aliases!(Hip, BufferSlice<'a>);

@@ -55,11 +55,27 @@ impl Stream {
         })
     }
 
+    /// Whether it is `hipStreamPerThread`.
+    pub(super) fn is_per_thread(self) -> bool {
+        self.0 == 2
+    }
+
+    /// The number of the capture that it is in, if any.
+    pub(super) fn capture(self) -> Result<Option<u64>> {
+        let (mut status, mut number) = (0_u32, 0_u64);
+        // SAFETY: The stream and the integers are live.
+        unsafe {
+            hip!(hipStreamIsCapturing(self.raw(), &raw mut status))?;
+            if status == CAPTURE_STATUS_NONE {
+                return Ok(None);
+            }
+            hip!(hipStreamGetCaptureInfo(self.raw(), &raw mut status, &raw mut number))?;
+        }
+        Ok(Some(number))
+    }
+
     pub(super) fn refuse_capture(self) -> Result<()> {
-        let mut status = 0_u32;
-        // SAFETY: The stream and the integer are live.
-        unsafe { hip!(hipStreamIsCapturing(self.raw(), &raw mut status)) }?;
-        if status == CAPTURE_STATUS_NONE {
+        if self.capture()?.is_none() {
             return Ok(());
         }
         let requirement = "outside a capture for a call that allocates or waits";

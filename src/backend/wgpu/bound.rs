@@ -109,11 +109,10 @@ fn bind_group(
 ) -> wgpu::BindGroup {
     let Wgpu { device, shared, .. } = driver;
     let callers = |binding: Binding| {
-        let (buffer, window) = pass.buffer(binding.role)?;
+        let (buffer, window) = pass.bound_at(&binding)?;
         let size = window.end - window.start;
         let room = (buffer.size() - window.start).min(shared.limits.binding_bytes) & !3;
-        // Logits under 16 bytes hold no whole octet, so nothing reads their second view.
-        (size >= binding.min_bytes).then(|| wgpu::BufferBinding {
+        Some(wgpu::BufferBinding {
             buffer,
             offset: window.start,
             size: wgpu::BufferSize::new((size + shared.spare_binding_bytes).min(room)),

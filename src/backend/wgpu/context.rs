@@ -1,17 +1,15 @@
 //! Making a context on the caller's device.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::errors::{check_not_lost, guard_allocation};
 use super::pipelines::Pipelines;
 use super::{Context, Wgpu, driver::Shared, is_own_queue, placeholders::Placeholders, wgpu};
+use crate::backend::wgsl::{EMULATED_LANES, is_rdna};
 use crate::error::{Error, Result};
 use crate::kernel::{binding::TALLIES_BINDING, wgsl::Dialect};
 use crate::plan::{Capabilities, Limits};
 
-/// Emulated subgroups are as wide as this unless a test asks for another width.
-const DEFAULT_EMULATED_LANES: u32 = 64;
-const AMD_VENDOR: u32 = 0x1002;
 const WIDE_ATOMICS: wgpu::Features = wgpu::Features::SHADER_INT64
     .union(wgpu::Features::SHADER_INT64_ATOMIC_MIN_MAX)
     .union(wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS);
@@ -88,7 +86,7 @@ impl Context {
         let (limits, features) = (device.limits(), device.features());
         check_limits(&limits)?;
         let native = features.contains(wgpu::Features::SUBGROUP);
-        let emulated_lanes = options.emulated_lanes.or((!native).then_some(DEFAULT_EMULATED_LANES));
+        let emulated_lanes = options.emulated_lanes.or((!native).then_some(EMULATED_LANES));
         let adapter = device.adapter_info();
         let dialect = Dialect {
             max_lanes: emulated_lanes.unwrap_or(adapter.subgroup_max_size),
@@ -106,9 +104,7 @@ impl Context {
             hands_over: adapter.backend == wgpu::Backend::Vulkan
                 && features.contains(WIDE_ATOMICS)
                 && limits.max_storage_buffers_per_shader_stage >= TALLIES_BINDING,
-            // AMD's other cards have 64 lanes only.
-            is_rdna: options.poses_as_rdna
-                || (adapter.vendor == AMD_VENDOR && adapter.subgroup_min_size == 32),
+            is_rdna: options.poses_as_rdna || is_rdna(adapter.vendor, adapter.subgroup_min_size),
         };
         let limits = Limits {
             capabilities,
@@ -124,7 +120,7 @@ impl Context {
             spare_binding_bytes: options.spare_binding_bytes,
             pipelines: Pipelines::default(),
             placeholders: Placeholders::new(device),
-            keeps_subnormals: OnceLock::new(),
+            subnormals: Default::default(),
         })?;
         check_not_lost(device)?;
         if !is_own_queue(device, queue) {

@@ -1,7 +1,7 @@
 //! A wgpu device as a driver.
 
 use std::ops::RangeBounds;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
@@ -10,6 +10,7 @@ use super::errors::{guard, guard_allocation};
 use super::pipelines::{Pipeline, Pipelines};
 use super::placeholders::Placeholders;
 use super::wgpu;
+use crate::backend::wgsl::subnormals::Subnormals;
 use crate::dispatch::driver::{Driver, Pass, Region, Use};
 use crate::kernel::{Kernel, wgsl::Dialect};
 use crate::plan::Limits;
@@ -32,7 +33,7 @@ pub(super) struct Shared {
     pub spare_binding_bytes: u64,
     pub pipelines: Pipelines,
     pub placeholders: Placeholders,
-    pub keeps_subnormals: OnceLock<bool>,
+    pub subnormals: Subnormals,
 }
 
 #[allow(private_interfaces, reason = "only this crate calls it")]

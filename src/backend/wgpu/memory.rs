@@ -4,7 +4,7 @@ use super::Wgpu;
 use super::errors::{check_not_lost, guard_allocation};
 use super::wgpu::{self, BufferUsages as Usages};
 use crate::dispatch::driver::Use;
-use crate::error::{Error, Result, at_most, holds};
+use crate::error::{Error, Result, at_most};
 
 impl Wgpu {
     pub(super) fn create_storage(&self, bytes: u64) -> Result<wgpu::Buffer> {
@@ -28,13 +28,13 @@ impl Wgpu {
 }
 
 pub(super) fn check(uses: &[Use<'_, wgpu::Buffer>], pooled: bool) -> Result<()> {
-    for (place, Use { role, region, touched }) in uses.iter().enumerate() {
-        let (name, buffer, start) = (role.name(), region.buffer, region.address);
+    for (place, used @ Use { role, region, .. }) in uses.iter().enumerate() {
+        let (name, buffer) = (role.name(), region.buffer);
         if !buffer.usage().contains(Usages::STORAGE) {
             let value = format!("a buffer with {:?}", buffer.usage());
             return Err(Error::invalid(name, value, "a buffer with STORAGE usage"));
         }
-        holds(name, buffer.size() - start, touched.end - start, "bytes, counting whole words")?;
+        used.check_whole_words(buffer.size())?;
         let conflicts = |other: &&Use<'_, wgpu::Buffer>| {
             !pooled && other.region.buffer == buffer && other.role.is_written() != role.is_written()
         };

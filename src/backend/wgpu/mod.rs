@@ -7,13 +7,13 @@ mod bound;
 mod context;
 mod driver;
 pub(super) mod errors;
+mod lone_shader;
 mod memory;
 mod pipelines;
 mod placeholders;
 #[cfg(feature = "cli")]
 mod probe;
 mod read;
-mod subnormals;
 #[cfg(test)]
 mod tests;
 

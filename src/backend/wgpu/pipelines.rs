@@ -1,14 +1,15 @@
 //! Bind group layouts, and compiling a plan's kernels.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::errors::{check_not_lost, guard};
-use super::{Wgpu, wgpu};
+use super::{Wgpu, driver::Shared, wgpu};
+use crate::backend::wgsl::cache::Cache;
 use crate::kernel::binding::{Binding, PARAMS_BINDING, PARAMS_BYTES, TALLIES_BINDING};
 use crate::kernel::wgsl::{Dialect, compose};
 use crate::kernel::{Constant::HANDS_OVER, Family, Kernel};
-use crate::{ElementType, Result};
+use crate::{Backend, ElementType, Result};
 
 /// All of an operation's kernels share one layout, and so one bind group, but for those that read
 /// drafts or hand over.
@@ -62,15 +63,11 @@ pub struct Pipeline {
     pub(super) layout: Arc<Layout>,
 }
 
-/// Locked while its kernel compiles, so that threads compile different kernels at once, and each
-/// only once.
-type CacheEntry = Arc<Mutex<Option<Pipeline>>>;
-
 #[derive(Debug, Default)]
 pub(super) struct Pipelines {
     /// By the family, and whether it reads drafts and hands over.
     layouts: Mutex<HashMap<(Family, bool, bool), Arc<Layout>>>,
-    compiled: Mutex<HashMap<(Kernel, ElementType), CacheEntry>>,
+    compiled: Cache<Pipeline>,
 }
 
 impl Pipelines {
@@ -82,44 +79,21 @@ impl Pipelines {
 }
 
 impl Wgpu {
-    /// A pipeline for each kernel. Those that are not yet cached compile side by side.
     pub(super) fn compile_all(
         &self,
         kernels: &[&Kernel],
         element: ElementType,
     ) -> Result<Vec<Pipeline>> {
-        if kernels.iter().any(|kernel| matches!(kernel.id.family(), Family::Head | Family::Markov))
-        {
-            self.require_subnormals()?;
-        }
-        let cache = self.shared.pipelines.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_new = |kernel: &&Kernel| !cache.contains_key(&((*kernel).clone(), element));
-        let new: HashSet<_> = kernels.iter().copied().filter(is_new).collect();
-        drop(cache);
-        if new.len() > 1 {
-            // What fails here, or gets no thread, is compiled again below.
-            std::thread::scope(|scope| {
-                for kernel in new {
-                    let compiler = std::thread::Builder::new().name("wavepick compile".into());
-                    // Drivers' compilers recurse deeply.
-                    let compiler = compiler.stack_size(16 << 20);
-                    drop(compiler.spawn_scoped(scope, || self.compile_one(kernel, element)));
-                }
-            });
-        }
-        let pipelines = kernels.iter().map(|kernel| self.compile_one(kernel, element)).collect();
+        let Shared { subnormals, pipelines, .. } = &*self.shared;
+        subnormals
+            .require_for(kernels, Backend::Wgpu, |wgsl, bytes| self.run_shader(wgsl, bytes, 1))?;
+        let pipelines =
+            pipelines.compiled.get(kernels, element, |kernel| self.compile_one(kernel, element));
         check_not_lost(&self.device).and(pipelines)
     }
 
     pub(super) fn compile_one(&self, kernel: &Kernel, element: ElementType) -> Result<Pipeline> {
         let Self { device, shared, .. } = self;
-        let cache = shared.pipelines.compiled.lock();
-        let key = (kernel.clone(), element);
-        let entry = cache.unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
-        let mut entry = entry.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(pipeline) = &*entry {
-            return Ok(pipeline.clone());
-        }
         let name = kernel.id.name();
         let label = Some(name.as_str());
         let source = wgpu::ShaderSource::Wgsl(compose(kernel, element, shared.dialect).into());
@@ -127,7 +101,7 @@ impl Wgpu {
             true => wgpu::ShaderRuntimeChecks::checked(),
             false => wgpu::ShaderRuntimeChecks::unchecked(),
         };
-        let pipeline = guard(device, || {
+        guard(device, || {
             // SAFETY: The source is this crate's own. Each kernel opens with the bound that keeps it
             // in range on any data, given bindings that `Program::bind` has checked. Its loops end,
             // its divisors are not 0, and it writes workgroup memory before it reads it.
@@ -150,8 +124,7 @@ impl Wgpu {
                 cache: None,
             });
             Pipeline { compiled, layout }
-        })?;
-        Ok(entry.insert(pipeline).clone())
+        })
     }
 }
 
@@ -169,7 +142,7 @@ impl Pipelines {
             compilation_options: Default::default(),
             cache: None,
         });
-        let compiled = self.compiled.lock().unwrap();
+        let compiled = self.compiled.entries();
         for (_, entry) in
             compiled.iter().filter(|((kernel, _), _)| kernel.id.family() == Family::Sample)
         {

@@ -21,6 +21,7 @@ enum Choice {
     Auto,
     Cpu,
     Wgpu,
+    Vulkan,
     Hip,
 }
 
@@ -30,6 +31,7 @@ impl Target {
             Choice::Auto => None,
             Choice::Cpu => Some(Backend::Cpu),
             Choice::Wgpu => Some(Backend::Wgpu),
+            Choice::Vulkan => Some(Backend::Vulkan),
             Choice::Hip => Some(Backend::Hip),
         }
     }

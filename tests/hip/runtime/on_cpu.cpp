@@ -68,6 +68,7 @@ struct Stream : OnDevice {
     std::mutex mutex;
     Work queued;
     std::unique_ptr<Work> captured;
+    uint64_t captures = 0;
 
     Status enqueue(std::function<void()> work) {
         if (!is_current()) return INVALID_HANDLE;
@@ -353,6 +354,13 @@ EXPORT int hipStreamIsCapturing(Stream* stream, int* status) {
     return SUCCESS;
 }
 
+EXPORT int hipStreamGetCaptureInfo(Stream* stream, int* status, uint64_t* number) {
+    REQUIRE(stream, CAPTURE_UNSUPPORTED);
+    *status = stream->captured != nullptr;
+    *number = stream->captures;
+    return SUCCESS;
+}
+
 EXPORT int hipThreadExchangeStreamCaptureMode(int* mode) {
     REQUIRE(0 <= *mode && *mode <= RELAXED, INVALID_VALUE);
     std::swap(*mode, capture.mode);
@@ -363,6 +371,7 @@ EXPORT int hipStreamBeginCapture(Stream* stream, int mode) {
     REQUIRE(stream, CAPTURE_UNSUPPORTED);
     REQUIRE(!stream->captured, ILLEGAL_STATE);
     stream->captured = std::make_unique<Work>();
+    stream->captures++;
     capture.is_on = mode != RELAXED;
     return SUCCESS;
 }

@@ -98,6 +98,10 @@ FORWARD(
     hipStreamIsCapturing, (cudaStream_t stream, cudaStreamCaptureStatus* status),
     cudaStreamIsCapturing(stream, status))
 FORWARD(
+    hipStreamGetCaptureInfo,
+    (cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id),
+    cudaStreamGetCaptureInfo(stream, status, id))
+FORWARD(
     hipStreamBeginCapture, (cudaStream_t stream, cudaStreamCaptureMode mode),
     cudaStreamBeginCapture(stream, mode))
 FORWARD(

@@ -25,7 +25,7 @@ macro_rules! declared_as {
 }
 
 declared_as! {
-    u8 => u8; i8 => i8; i32 => i32; u32 => u32; usize => usize; f32 => f32;
+    u8 => u8; i8 => i8; i32 => i32; u32 => u32; u64 => u64; usize => usize; f32 => f32;
     hipError_t, hipDeviceAttribute_t, hipStreamCaptureMode, hipStreamCaptureStatus => u32;
     c_void, ihipStream_t, ihipEvent_t, ihipGraph, hipGraphExec, hipGraphNode => c_void;
     ihipModule_t, ihipModuleSymbol_t => c_void;

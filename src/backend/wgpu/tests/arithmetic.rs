@@ -20,7 +20,7 @@ const SAMPLING: &str = "
 #import softmax/score
 #import softmax/mass
 #import sample/gumbel
-@group(0) @binding(0) var<storage, read_write> cases: array<array<u32, 8>>;
+@group(0) @binding(1) var<storage, read_write> cases: array<array<u32, 8>>;
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
@@ -39,7 +39,7 @@ fn scores_masses_and_noise_have_the_bits_of_the_reference() {
 
 const DISTANCES: &str = "
 #import softmax/score
-@group(0) @binding(0) var<storage, read_write> cases: array<vec4<u32>>;
+@group(0) @binding(1) var<storage, read_write> cases: array<vec4<u32>>;
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
@@ -55,7 +55,7 @@ fn low_words_give_the_distances_that_have_mass_at_any_scale() {
 
 const FLOATS: &str = "
 #import base/float
-@group(0) @binding(0) var<storage, read_write> cases: array<vec4<u32>>;
+@group(0) @binding(1) var<storage, read_write> cases: array<vec4<u32>>;
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {

@@ -23,7 +23,7 @@ fn share() -> (usize, usize, String) {
 fn every_pipeline_builds() {
     let (context, (first, step, stem)) = (any_context(), share());
     // The probe needs a device that runs what it is given.
-    context.driver.shared.keeps_subnormals.set(true).unwrap();
+    context.driver.shared.subnormals.0.set(true).unwrap();
     let adapter = context.driver.device.adapter_info();
     eprintln!("device {}, {}", adapter.name, adapter.driver_info);
     let (mut seen, mut variants) = (HashSet::new(), HashMap::<_, usize>::new());

@@ -21,7 +21,7 @@ fn any_context() -> Context {
 #[test]
 fn a_driver_that_flushes_subnormals_gets_no_quantised_kernel() {
     let (context, shape) = (any_context(), WeightShape::new(BlockFormat::Q8_0, 1, 32));
-    context.driver.shared.keeps_subnormals.set(false).unwrap();
+    context.driver.shared.subnormals.0.set(false).unwrap();
     let head = context.prepare_head(shape, 1).unwrap_err();
     assert!(head.to_string().contains("flushes subnormal f16"), "{head}");
     assert_eq!(context.prepare_markov(ElementType::F32, shape, 1).unwrap_err(), head);

@@ -128,7 +128,9 @@ fn devices(suite: Suite, target: &Target) -> Result<Vec<DeviceInfo>> {
     devices.retain(|device| !target.is_automatic() || device.kind != DeviceKind::Software);
     devices.retain(|device| suite == Suite::Workloads || device.kind != DeviceKind::Cpu);
     // HIP compiles nothing when it prepares.
-    devices.retain(|device| suite != Suite::Prepare || device.backend == Backend::Wgpu);
+    devices.retain(|device| {
+        suite != Suite::Prepare || matches!(device.backend, Backend::Wgpu | Backend::Vulkan)
+    });
     let name = name_of(suite);
     let needs = if suite == Suite::Prepare { "a GPU through Vulkan" } else { "a GPU" };
     ensure!(

@@ -26,6 +26,8 @@ pub enum Profile {
     Wgpu30,
     /// On HIP: captured in a graph that is then replayed, with one pooled buffer
     Graph,
+    /// On raw Vulkan: a device with no features, and one pooled buffer
+    Bare,
 }
 
 impl Profile {
@@ -35,11 +37,14 @@ impl Profile {
         use Profile::*;
         match (backend, tier) {
             (Backend::Wgpu, Tier::Quick) => vec![Native, Emulated64],
-            (Backend::Wgpu, Tier::Full) => {
-                Self::value_variants().iter().copied().filter(|&any| any != Graph).collect()
-            }
+            (Backend::Wgpu, Tier::Full) => Self::value_variants()
+                .iter()
+                .copied()
+                .filter(|&any| ![Graph, Bare].contains(&any))
+                .collect(),
             (Backend::Hip, Tier::Quick) => vec![Graph],
             (Backend::Hip, Tier::Full) => vec![Native, Graph],
+            (Backend::Vulkan, _) => vec![Native, Bare],
             _ => vec![Native],
         }
     }
@@ -117,6 +122,15 @@ impl Subject {
             Backend::Wgpu => on_wgpu!(wgpu31, device, profile),
             #[cfg(feature = "hip")]
             Backend::Hip => on_hip(device, profile == Profile::Graph)?,
+            #[cfg(feature = "vulkan")]
+            Backend::Vulkan => {
+                let is_pooled = profile == Profile::Bare;
+                let context = wavepick::probe::vulkan::open(device, !is_pooled)?;
+                Box::new(move |case, repeats| {
+                    Run { context: context.clone(), submitter: directly, is_pooled, case, repeats }
+                        .answer()
+                })
+            }
             Backend::Cpu => Box::new(|case, _| match case.matrix.element {
                 ElementType::F16 => Ok(on_host::run::<f16>(case)?),
                 ElementType::Bf16 => Ok(on_host::run::<bf16>(case)?),

@@ -4,6 +4,8 @@ mod comparison;
 mod floats;
 #[cfg(feature = "hip")]
 mod on_hip;
+#[cfg(feature = "vulkan")]
+mod on_vulkan;
 mod on_wgpu;
 mod resident;
 mod resident_sweep;

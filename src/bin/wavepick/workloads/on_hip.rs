@@ -8,7 +8,7 @@ use wavepick::hip::{Bound, Buffer, Context, Hip};
 use wavepick::probe::hip::{Graph, copy, time_each};
 
 use super::resident::{Clock, Jobs};
-use super::timer::{Batch, Call};
+use super::timer::Batch;
 
 impl Clock for Hip {
     fn repeated(context: &Context, source: &Buffer, bytes: u64) -> Result<Buffer> {
@@ -17,15 +17,6 @@ impl Clock for Hip {
             copy(context, source.slice(..), buffer.slice(at..))?;
         }
         Ok(buffer)
-    }
-
-    fn output_for_host(context: &Context, bytes: u64) -> Result<Buffer> {
-        context.create_buffer(bytes)
-    }
-
-    fn round_trip(context: &Context, bound: Bound, output: Buffer, bytes: u64) -> Result<Call<'_>> {
-        let work = [bound];
-        Ok(Box::new(move || context.run(&work).and_then(|()| context.read(output.slice(..bytes)))))
     }
 
     fn time(context: &Context, jobs: &Jobs<Bound>, batches: &[Batch]) -> Result<Vec<Duration>> {

@@ -23,14 +23,21 @@ pub(super) trait Clock: Gpu {
         source: &Self::Buffer,
         bytes: u64,
     ) -> wavepick::Result<Self::Buffer>;
-    fn output_for_host(_: &Context<Self>, bytes: u64) -> wavepick::Result<Self::Buffer>;
+    fn output_for_host(context: &Context<Self>, bytes: u64) -> wavepick::Result<Self::Buffer> {
+        context.create_buffer(bytes)
+    }
     /// A call that gives the first bytes of its output.
     fn round_trip(
-        _: &Context<Self>,
-        _: Self::Bound,
+        context: &Context<Self>,
+        bound: Self::Bound,
         output: Self::Buffer,
         bytes: u64,
-    ) -> wavepick::Result<Call<'_>>;
+    ) -> wavepick::Result<Call<'_>> {
+        let work = [bound];
+        Ok(Box::new(move || {
+            context.run(&work).and_then(|()| context.read(Self::slice(&output, ..bytes)))
+        }))
+    }
     /// Runs batches back to back, and returns each one's time on the device.
     fn time(
         _: &Context<Self>,

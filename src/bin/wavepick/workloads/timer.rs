@@ -68,6 +68,8 @@ impl Bench {
             #[cfg(feature = "hip")]
             // SAFETY: A bench stays on one thread.
             Backend::Hip => Some(Box::new(unsafe { wavepick::probe::hip::open(device) }?)),
+            #[cfg(feature = "vulkan")]
+            Backend::Vulkan => Some(Box::new(wavepick::probe::vulkan::open(device, true)?)),
             _ => None,
         };
         let is_software = device.kind == DeviceKind::Software;

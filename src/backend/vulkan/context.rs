@@ -1,0 +1,219 @@
+//! Making a context on the caller's handles.
+
+use std::sync::Arc;
+
+use ash::vk::{self, Handle};
+
+use super::device::{Device, RawDevice};
+use super::physical::Physical;
+use super::pipelines::{Pipelines, Subgroups};
+use super::queue::Queue;
+use super::{Context, Slots, Vulkan};
+use crate::backend::wgsl::{EMULATED_LANES, is_rdna};
+use crate::kernel::{binding::TALLIES_BINDING, wgsl::Dialect};
+use crate::plan::{Capabilities, Limits};
+use crate::{Error, Result};
+
+/// Your device, and one of its queues.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "they are Vulkan's own names")]
+pub struct Handles<'a> {
+    /// Of Vulkan 1.1 or later.
+    pub instance: &'a ash::Instance,
+    pub physical_device: vk::PhysicalDevice,
+    pub device: &'a ash::Device,
+    /// For the context's own transfers. Preparing, binding and recording never use it, but for the
+    /// first head or Markov draft that is prepared.
+    pub queue: vk::Queue,
+    /// The queue's family, which your command buffers are of too. It can compute.
+    pub queue_family: u32,
+}
+
+/// What your device was created with. The results are the same with none of it.
+#[derive(Clone, Debug, Default)]
+pub struct ContextOptions {
+    pipeline_cache: vk::PipelineCache,
+    full_subgroups: bool,
+    wide_atomics: bool,
+}
+
+impl ContextOptions {
+    /// For a device with no features.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters! {
+        /// Your cache, for every pipeline. It must not be externally synchronised, as kernels
+        /// compile on several threads.
+        pub fn pipeline_cache(pipeline_cache: vk::PipelineCache);
+        /// You enabled `subgroupSizeControl` and `computeFullSubgroups`. Kernels then ask for full
+        /// subgroups, and on RDNA for 32 lanes.
+        pub fn full_subgroups(full_subgroups: bool);
+        /// You enabled `shaderInt64` and `shaderBufferInt64Atomics`. Argmax then takes one dispatch.
+        pub fn wide_atomics(wide_atomics: bool);
+    }
+}
+
+impl Context {
+    /// A context on your device. It needs workgroups of 256 threads and 8 storage buffers a stage.
+    ///
+    /// # Safety
+    ///
+    /// The handles belong together, and the device has what the options say. They and the cache
+    /// outlive the context and all that is made from it.
+    ///
+    /// Nothing else uses the queue during a call that takes its turn there: one that creates, writes
+    /// or reads buffers or slots, `run`, or the first `prepare_head` or `prepare_markov`.
+    pub unsafe fn new(handles: &Handles, options: &ContextOptions) -> Result<Self> {
+        let raw = RawDevice { device: handles.device.clone(), is_own: false };
+        // SAFETY: By this function's contract.
+        unsafe { Self::on(handles, raw, options) }
+    }
+
+    /// # Safety
+    ///
+    /// As for `new`, where `raw` is the handles' device.
+    pub(super) unsafe fn on(
+        handles: &Handles,
+        raw: RawDevice,
+        options: &ContextOptions,
+    ) -> Result<Self> {
+        let Handles { instance, physical_device, queue, queue_family, .. } = *handles;
+        for (name, is_null) in
+            [("physical_device", physical_device.is_null()), ("queue", queue.is_null())]
+        {
+            if is_null {
+                return Err(Error::invalid(name, "null", "a handle"));
+            }
+        }
+        // SAFETY: By this function's contract.
+        let (physical, families) = unsafe {
+            let families = instance.get_physical_device_queue_family_properties(physical_device);
+            (Physical::new(instance, physical_device)?, families)
+        };
+        let too_old = || Error::invalid("the device", "of Vulkan 1.0", "of 1.1 or later");
+        let physical = physical.ok_or_else(too_old)?;
+        let family = families.get(queue_family as usize);
+        if !family.is_some_and(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE)) {
+            return Err(Error::invalid("queue_family", queue_family, "a family that can compute"));
+        }
+        check(&physical, options)?;
+        let (limits, dialect, subgroups) = tune(&physical, options);
+        let last_binding = TALLIES_BINDING - u32::from(!limits.capabilities.hands_over);
+        // SAFETY: By this function's contract.
+        let device = Arc::new(unsafe { Device::new(handles, raw, last_binding) }?);
+        let driver = Vulkan {
+            queue: Queue::new(device.clone(), queue, queue_family).into(),
+            pipelines: Pipelines::new(device.clone(), options.pipeline_cache, dialect, subgroups)
+                .into(),
+            device,
+            buffer_bytes: limits.buffer_bytes,
+            recording: None,
+            #[cfg(feature = "cli")]
+            tick: family
+                .filter(|family| family.timestamp_valid_bits > 0)
+                .map(|_| physical.properties.limits.timestamp_period),
+        };
+        Ok(Self { driver, limits })
+    }
+}
+
+impl Slots {
+    /// The same slots, whose writes and edits go into your command buffer with their barriers, and
+    /// not to the queue. So they can lie between the steps of one submit.
+    ///
+    /// # Safety
+    ///
+    /// During each such call, `commands` is being recorded, outside a render pass and by no other
+    /// thread. It is then submitted once, before any later write or edit, and the slots live until it
+    /// has run. An edit replaces the compute pipeline and descriptor set 0.
+    #[must_use]
+    pub unsafe fn recorded_in(&self, commands: vk::CommandBuffer) -> Self {
+        let mut slots = self.clone();
+        slots.context.driver.recording = Some(commands);
+        slots
+    }
+}
+
+fn check(physical: &Physical, options: &ContextOptions) -> Result<()> {
+    let limits = &physical.properties.limits;
+    for (name, value, least) in [
+        ("maxComputeWorkGroupInvocations", limits.max_compute_work_group_invocations, 256),
+        ("maxComputeWorkGroupSize", limits.max_compute_work_group_size[0], 256),
+        ("maxPerStageDescriptorStorageBuffers", limits.max_per_stage_descriptor_storage_buffers, 8),
+    ] {
+        if value < least {
+            return Err(Error::invalid(name, value, format!("at least {least}")));
+        }
+    }
+    for (name, is_claimed, is_offered) in [
+        ("full_subgroups", options.full_subgroups, physical.has_full_subgroups),
+        ("wide_atomics", options.wide_atomics, physical.has_wide_atomics),
+    ] {
+        if is_claimed && !is_offered {
+            return Err(Error::invalid(name, "on", "off, as the device does not offer it"));
+        }
+    }
+    Ok(())
+}
+
+fn tune(physical: &Physical, options: &ContextOptions) -> (Limits, Dialect, Subgroups) {
+    let (properties, limits) = (&physical.properties, &physical.properties.limits);
+    let sizes = physical.subgroup_sizes.as_ref();
+    let is_rdna = sizes.is_some_and(|sizes| is_rdna(properties.vendor_id, *sizes.start()));
+    let mut max_threads =
+        limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
+    let mut max_lanes = sizes.map_or(EMULATED_LANES, |sizes| *sizes.end());
+    let mut subgroups = Subgroups::Any;
+    if options.full_subgroups && sizes.is_some() {
+        subgroups = Subgroups::Full;
+        let lanes = if is_rdna { 32 } else { physical.default_subgroup_size };
+        let threads = physical.most_sized_subgroups.unwrap_or(0).saturating_mul(lanes);
+        if threads >= 256 {
+            (subgroups, max_lanes) = (Subgroups::Sized(lanes), lanes);
+            max_threads = max_threads.min(threads);
+        }
+    }
+    let capabilities = Capabilities {
+        max_threads,
+        workgroup_bytes: limits.max_compute_shared_memory_size,
+        max_lanes,
+        is_native: false,
+        // Binding zeroes the tallies from the host, and atomics across the bus would be slow.
+        hands_over: options.wide_atomics
+            && physical.has_mapped_local_memory
+            && limits.max_per_stage_descriptor_storage_buffers >= TALLIES_BINDING,
+        is_rdna,
+    };
+    let [across, down, _] = limits.max_compute_work_group_count;
+    let limits = Limits {
+        capabilities,
+        binding_bytes: u64::from(limits.max_storage_buffer_range).min(Limits::MOST_BINDING_BYTES),
+        binding_alignment: limits.min_storage_buffer_offset_alignment.max(16),
+        buffer_bytes: physical.largest_allocation,
+        max_groups: across.min(down).min(65_535),
+    };
+    (limits, Dialect { max_lanes, is_emulated: sizes.is_none(), pooled: false }, subgroups)
+}
+
+#[test]
+fn only_a_device_with_size_control_is_asked_for_a_size_and_rdna_for_32_lanes() {
+    let chosen = |vendor_id, subgroup_sizes, most_sized_subgroups, full_subgroups| {
+        let physical = Physical {
+            properties: vk::PhysicalDeviceProperties { vendor_id, ..Default::default() },
+            subgroup_sizes,
+            most_sized_subgroups,
+            default_subgroup_size: 64,
+            ..Physical::default()
+        };
+        let (_, dialect, subgroups) =
+            tune(&physical, &ContextOptions::new().full_subgroups(full_subgroups));
+        (subgroups, dialect.max_lanes, dialect.is_emulated)
+    };
+    assert_eq!(chosen(0x1002, Some(32..=64), Some(32), true), (Subgroups::Sized(32), 32, false));
+    assert_eq!(chosen(0x1002, Some(32..=64), Some(32), false), (Subgroups::Any, 64, false));
+    assert_eq!(chosen(0x1002, Some(64..=64), Some(16), true), (Subgroups::Sized(64), 64, false));
+    assert_eq!(chosen(0x5143, Some(64..=128), None, true), (Subgroups::Full, 128, false));
+    assert_eq!(chosen(0x5143, None, Some(16), true), (Subgroups::Any, 64, true));
+}
