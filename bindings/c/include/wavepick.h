@@ -1,0 +1,761 @@
+// wavepick: exact top-k, argmax and token sampling, on the CPU, Vulkan or HIP.
+// Generated from the Rust side by scripts/regenerate. docs/c.md is its manual.
+//
+// - A call that can fail returns a wavepick_code, and wavepick_error_message() says why.
+// - Set a struct's struct_size to its sizeof. A field of 0 has its default, except in a
+//   wavepick_sampling, which starts from wavepick_sampling_defaults().
+// - A pointer is null, or to as much as its type and its count say. None is kept after the call,
+//   but for device memory and Vulkan's and HIP's handles.
+// - Threads may share a handle that a call takes as const. Free each once; null is ignored.
+// - A missing token or index is -1.
+
+#ifndef WAVEPICK_H
+#define WAVEPICK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define WAVEPICK_RANDOM_SEED UINT64_MAX
+#define WAVEPICK_UNSET SIZE_MAX
+
+#define WAVEPICK_ORDER_TRANSFORMERS 0
+
+#define WAVEPICK_ORDER_LLAMA_CPP 1
+
+#define WAVEPICK_ORDER_VLLM 2
+
+#define WAVEPICK_ORDER_SGLANG 4
+
+#define WAVEPICK_ORDER_FISH 13
+
+// How a call ended. Later versions may add codes.
+typedef enum wavepick_code {
+    WAVEPICK_OK = 0,
+    // An argument has a value that no device accepts, or is null.
+    WAVEPICK_ERROR_INVALID = 1,
+    // A size is past a limit of the library, the device or the prepared operation.
+    WAVEPICK_ERROR_TOO_LARGE = 2,
+    // A buffer is shorter than the call needs.
+    WAVEPICK_ERROR_TOO_SHORT = 3,
+    // A range that the operation writes overlaps another.
+    WAVEPICK_ERROR_OVERLAP = 4,
+    // The backend or the device is not there, or not in this build.
+    WAVEPICK_ERROR_UNAVAILABLE = 5,
+    WAVEPICK_ERROR_OUT_OF_MEMORY = 6,
+    // The device or its driver failed.
+    WAVEPICK_ERROR_DEVICE = 7,
+    // A fault in wavepick itself.
+    WAVEPICK_ERROR_INTERNAL = 8,
+} wavepick_code;
+
+// Where calls on host memory run.
+typedef enum wavepick_backend {
+    // The best GPU or the CPU, whichever is faster for a call.
+    WAVEPICK_BACKEND_AUTO = 0,
+    WAVEPICK_BACKEND_CPU = 1,
+    WAVEPICK_BACKEND_VULKAN = 2,
+    WAVEPICK_BACKEND_HIP = 3,
+} wavepick_backend;
+
+// GGUF's formats, with the numbers of ggml_type.
+typedef enum wavepick_block_format {
+    WAVEPICK_Q8_0 = 8,
+    WAVEPICK_Q4_K = 12,
+    WAVEPICK_Q5_K = 13,
+    WAVEPICK_Q6_K = 14,
+} wavepick_block_format;
+
+// The type of the logits.
+typedef enum wavepick_element {
+    WAVEPICK_F32 = 0,
+    WAVEPICK_F16 = 1,
+    WAVEPICK_BF16 = 2,
+} wavepick_element;
+
+// The distribution that log-probabilities come from.
+typedef enum wavepick_log_probs {
+    WAVEPICK_LOG_PROBS_OFF = 0,
+    // The logits as they were passed.
+    WAVEPICK_LOG_PROBS_RAW = 1,
+    // After mask, bias and penalties.
+    WAVEPICK_LOG_PROBS_ADJUSTED = 2,
+    // The kept tokens, at the temperature.
+    WAVEPICK_LOG_PROBS_FINAL = 3,
+} wavepick_log_probs;
+
+// How the filters and the temperature combine: an engine's preset, or any of the four flags.
+typedef enum wavepick_order {
+    WAVEPICK_ORDER_TEMPERATURE_LAST = 1,
+    WAVEPICK_ORDER_MIN_P_FIRST = 2,
+    WAVEPICK_ORDER_TOP_P_OF_WHOLE_ROW = 4,
+    WAVEPICK_ORDER_DROP_CROSSING_TOKEN = 8,
+} wavepick_order;
+
+// The arrays of 32-bit words in the sampler's results on a device.
+typedef enum wavepick_result_array {
+    WAVEPICK_RESULT_TOKENS = 0,
+    WAVEPICK_RESULT_STATUSES = 1,
+    WAVEPICK_RESULT_KEPT = 2,
+    WAVEPICK_RESULT_ACCEPTED = 3,
+    WAVEPICK_RESULT_NEXT_TOKENS = 4,
+    WAVEPICK_RESULT_LOG_PROBS = 5,
+    WAVEPICK_RESULT_BEST_TOKENS = 6,
+    WAVEPICK_RESULT_BEST_LOGITS = 7,
+    WAVEPICK_RESULT_BEST_LOG_PROBS = 8,
+} wavepick_result_array;
+
+// The flags of a row's status.
+typedef enum wavepick_status {
+    // The row held a NaN, and was sampled without it.
+    WAVEPICK_STATUS_HAD_NAN = 1,
+    // The adjusted row had nothing above -inf.
+    WAVEPICK_STATUS_NOTHING_KEPT = 2,
+    // Its slot is empty.
+    WAVEPICK_STATUS_BAD_SETTINGS = 4,
+    // It needs more than the sampler was prepared for.
+    WAVEPICK_STATUS_BROKEN_PROMISE = 8,
+    // A map names no slot or mask for it, or a slot that another chained row uses.
+    WAVEPICK_STATUS_BAD_MAP = 16,
+    // The token is a stop token.
+    WAVEPICK_STATUS_STOPPED = 32,
+    // It adds nothing: it is padding, follows a rejected draft, or its request had ended.
+    WAVEPICK_STATUS_SKIPPED = 64,
+    // A Markov draft's first token is outside the embeddings.
+    WAVEPICK_STATUS_BAD_TOKEN = 128,
+    // The start or the count of attention's ring is out of range.
+    WAVEPICK_STATUS_BAD_RING = 256,
+    // The request has had its max_tokens.
+    WAVEPICK_STATUS_MAX_TOKENS = 512,
+    // The penalties need a token that the slot had no room for.
+    WAVEPICK_STATUS_HISTORY_FULL = 1024,
+} wavepick_status;
+
+// An operation with its buffers and shape, ready to record any number of times. Buffers and slots
+// are read when the work runs.
+typedef struct wavepick_bound wavepick_bound;
+
+// Your device, on which operations are prepared.
+typedef struct wavepick_context wavepick_context;
+
+// An output head whose weights a picker holds.
+typedef struct wavepick_head wavepick_head;
+
+// A Markov draft whose matrices a picker holds.
+typedef struct wavepick_markov wavepick_markov;
+
+// A device that runs the operations on host memory.
+typedef struct wavepick_picker wavepick_picker;
+
+// An operation that is ready for shapes up to a largest one.
+typedef struct wavepick_prepared wavepick_prepared;
+
+// A request's settings and its text so far.
+typedef struct wavepick_request wavepick_request;
+
+// Device memory for each request's settings, position and history. Writes and edits take their turn
+// on the context's queue or stream, and need no new binding.
+typedef struct wavepick_slots wavepick_slots;
+
+// An amount to add to a token's logit. -INFINITY bans the token.
+typedef struct wavepick_bias {
+    int32_t token;
+    float amount;
+} wavepick_bias;
+
+// A request's settings. Start from wavepick_sampling_defaults(), in which all of them are off.
+typedef struct wavepick_sampling {
+    size_t struct_size;
+    // 0 is greedy.
+    float temperature;
+    float top_p;
+    float min_p;
+    // A preset such as WAVEPICK_ORDER_LLAMA_CPP, or flags of wavepick_order.
+    uint32_t order;
+    size_t top_k;
+    // Or WAVEPICK_RANDOM_SEED.
+    uint64_t seed;
+    // The step counter, below 2^32. While it is -1, that is the history's length.
+    int64_t position;
+    // It parts draws that share a seed and a position.
+    uint32_t stream;
+    float repetition_penalty;
+    float frequency_penalty;
+    float presence_penalty;
+    // How many of the last tokens the penalties see. WAVEPICK_UNSET is all.
+    size_t penalty_window;
+    // How many of the first tokens are the prompt, or WAVEPICK_UNSET.
+    size_t prompt_length;
+    size_t min_tokens;
+    // Or WAVEPICK_UNSET.
+    size_t max_tokens;
+    const int32_t *history;
+    size_t history_count;
+    const struct wavepick_bias *bias;
+    size_t bias_count;
+    const int32_t *stop_tokens;
+    size_t stop_token_count;
+    // A wavepick_log_probs.
+    uint32_t log_probs;
+    // With that, how many of the likeliest tokens to return, up to 256.
+    uint32_t best_count;
+} wavepick_sampling;
+
+// How far a request has come. You set its first three fields, and a call the rest.
+typedef struct wavepick_progress {
+    size_t struct_size;
+    // Gets the last tokens, oldest first, unless it is null.
+    int32_t *history;
+    size_t history_capacity;
+    size_t history_count;
+    // How many earlier tokens its slot had no room for.
+    size_t dropped;
+    // How many tokens follow its prompt.
+    size_t generated;
+    uint64_t seed;
+    uint32_t position;
+    // The stop token that ended it, or -1.
+    int32_t stopped_at;
+    // The wavepick_status for which it draws no more, or 0.
+    uint32_t ended;
+} wavepick_progress;
+
+// 0 is off, and anything else is on.
+typedef uint32_t wavepick_bool;
+
+// By default, the indices of the k largest values, best first. Argmax is k = 1.
+typedef struct wavepick_top_k_options {
+    size_t struct_size;
+    size_t k;
+    wavepick_bool smallest;
+    // By ascending index instead of by rank.
+    wavepick_bool index_order;
+    // In whatever order is fastest.
+    wavepick_bool any_order;
+    // Also writes the entries' values.
+    wavepick_bool values;
+    // Unless it is 0, also writes each row's maximum and log-sum-exp at this temperature.
+    float log_sum_exp_temperature;
+} wavepick_top_k_options;
+
+// `size` bytes from `offset`, in host memory, in HIP's, or in a VkBuffer. All 0 is for none.
+typedef struct wavepick_buffer {
+    // A host or HIP pointer. An output is written through it.
+    const void *pointer;
+    uint64_t size;
+    uint64_t offset;
+    // On Vulkan, the VkBuffer. The range then ends on a whole word, or past what is used of it.
+    uint64_t vulkan_buffer;
+} wavepick_buffer;
+
+// A matrix. Everything counts elements.
+typedef struct wavepick_shape {
+    size_t rows;
+    size_t columns;
+    // From one row to the next. 0 is for no gap.
+    size_t stride;
+} wavepick_shape;
+
+// Top-k's buffers. Those after the indices are optional.
+typedef struct wavepick_top_k_buffers {
+    size_t struct_size;
+    struct wavepick_buffer logits;
+    struct wavepick_shape shape;
+    // rows x k of int32_t.
+    struct wavepick_buffer indices;
+    // rows x k in the logits' type.
+    struct wavepick_buffer values;
+    // Two floats a row.
+    struct wavepick_buffer log_sum_exp;
+    // On a device, wavepick_scratch_size() bytes from a multiple of 16.
+    struct wavepick_buffer scratch;
+    // An int32_t a row: its first column.
+    struct wavepick_buffer starts;
+    // An int32_t a row, or a sequence: its length.
+    struct wavepick_buffer lengths;
+    // Row j of a sequence of n has max(0, length - n + j + 1) / compression columns. 0 is for 1.
+    uint32_t rows_per_sequence;
+    uint32_t compression;
+} wavepick_top_k_buffers;
+
+// The sampler's buffers. Host memory has none after mask_map.
+typedef struct wavepick_sampler_buffers {
+    size_t struct_size;
+    struct wavepick_buffer logits;
+    struct wavepick_shape shape;
+    // Optional. Token t is allowed when bit t % 32 of word t / 32 is 1.
+    struct wavepick_buffer masks;
+    // It has a row for each mask, and counts words.
+    struct wavepick_shape mask_shape;
+    // Optional. An int32_t a row: its mask, or -1.
+    struct wavepick_buffer mask_map;
+    // wavepick_results_size() bytes, which start with an int32_t token a row.
+    struct wavepick_buffer results;
+    // wavepick_scratch_size() bytes from a multiple of 16.
+    struct wavepick_buffer scratch;
+    // Optional. An int32_t a row: its slot, or -1 for padding.
+    struct wavepick_buffer slot_map;
+    // To verify, an int32_t a row: the token that its draw must match.
+    struct wavepick_buffer drafts;
+} wavepick_sampler_buffers;
+
+// One of a row's likeliest tokens.
+typedef struct wavepick_candidate {
+    int32_t token;
+    float logit;
+    float log_prob;
+} wavepick_candidate;
+
+// What the sampler gave for one row.
+typedef struct wavepick_draw {
+    // Or -1, with a status that says why.
+    int32_t token;
+    // Flags of wavepick_status.
+    uint32_t status;
+    // How many tokens passed the filters, or -1 from a sampler that does not count them.
+    int32_t kept;
+    // NaN unless it was asked for.
+    float log_prob;
+    // In verification, how many drafts its sequence accepted. A sequence has one draw more.
+    uint32_t accepted;
+    uint32_t best_count;
+    // The likeliest tokens, best first, in the `best` of its wavepick_draws.
+    const struct wavepick_candidate *best;
+} wavepick_draw;
+
+// Your room for a call's draws. One for each row is always enough.
+typedef struct wavepick_draws {
+    size_t struct_size;
+    struct wavepick_draw *draws;
+    size_t capacity;
+    // For all the best tokens that the requests ask for.
+    struct wavepick_candidate *best;
+    size_t best_capacity;
+    // The call sets it to the draws that it wrote.
+    size_t count;
+} wavepick_draws;
+
+// A list of tokens.
+typedef struct wavepick_tokens {
+    const int32_t *tokens;
+    size_t count;
+} wavepick_tokens;
+
+// Queries and output are tokens x heads x width floats, and the ring is capacity x width.
+typedef struct wavepick_attention_shape {
+    size_t tokens;
+    size_t heads;
+    size_t width;
+    size_t capacity;
+} wavepick_attention_shape;
+
+// Ring attention's buffers, which hold floats. Host memory has no status, scratch or ring_buffer.
+typedef struct wavepick_attention_buffers {
+    size_t struct_size;
+    struct wavepick_attention_shape shape;
+    struct wavepick_buffer queries;
+    struct wavepick_buffer kv;
+    struct wavepick_buffer sinks;
+    struct wavepick_buffer output;
+    // Gets a uint32_t of wavepick_status flags.
+    struct wavepick_buffer status;
+    struct wavepick_buffer scratch;
+    // Two uint32_t: the ring's start and count. Without this buffer, they are the two below.
+    struct wavepick_buffer ring_buffer;
+    uint32_t ring_start;
+    uint32_t ring_count;
+} wavepick_attention_buffers;
+
+// A matrix of quantised weights as a GGUF file holds it, with a row for each token.
+typedef struct wavepick_weight_shape {
+    // A wavepick_block_format.
+    uint32_t format;
+    size_t rows;
+    size_t width;
+} wavepick_weight_shape;
+
+// Your Vulkan handles, which outlive all that is made from the context.
+typedef struct wavepick_vulkan_handles {
+    size_t struct_size;
+    // (PFN_vkVoidFunction)vkGetInstanceProcAddr
+    void (*get_instance_proc_addr)(void);
+    // A VkInstance of Vulkan 1.1 or later.
+    void *instance;
+    void *physical_device;
+    void *device;
+    // A VkQueue that can compute. Nothing else may use it during a call on slots, a read-back, or
+    // the first prepare of a head or a Markov draft. No other call uses it.
+    void *queue;
+    // Optional: your VkPipelineCache, which is not externally synchronised.
+    uint64_t pipeline_cache;
+    // The queue's, and that of your command buffers.
+    uint32_t queue_family;
+    // You enabled subgroupSizeControl and computeFullSubgroups.
+    wavepick_bool full_subgroups;
+    // You enabled shaderInt64 and shaderBufferInt64Atomics.
+    wavepick_bool wide_atomics;
+} wavepick_vulkan_handles;
+
+// The stages of a prepared sampler. By default it takes any temperature, filters and order, and
+// each step advances its slots.
+typedef struct wavepick_sampler_options {
+    size_t struct_size;
+    // Unless it is 0, every row is greedy or has a top-k of at most this.
+    size_t promise_top_k;
+    // With log_probs, the most best tokens that a request asks for.
+    size_t most_best;
+    // Every row is greedy, or has top-k, top-p and min-p off.
+    wavepick_bool promise_no_filters;
+    wavepick_bool slot_map;
+    wavepick_bool masks;
+    // Requests may have bias, penalties and min_tokens.
+    wavepick_bool bias_and_penalties;
+    wavepick_bool log_probs;
+    wavepick_bool count_kept;
+    // Steps leave their slots as they are.
+    wavepick_bool unchained;
+    // Consecutive rows of one slot are a sequence with drafts.
+    wavepick_bool verify;
+} wavepick_sampler_options;
+
+// The output head's buffers on a device.
+typedef struct wavepick_head_buffers {
+    size_t struct_size;
+    // One range, or several that each hold the next whole rows.
+    const struct wavepick_buffer *weights;
+    size_t weight_count;
+    // A dense row of floats for each token, from a multiple of 16 bytes.
+    struct wavepick_buffer hidden;
+    // Gets the logits, as floats.
+    struct wavepick_buffer output;
+    struct wavepick_shape shape;
+} wavepick_head_buffers;
+
+// A Markov draft's buffers on a device.
+typedef struct wavepick_markov_buffers {
+    size_t struct_size;
+    struct wavepick_buffer embeddings;
+    struct wavepick_buffer weights;
+    struct wavepick_buffer logits;
+    // It has a row for each step.
+    struct wavepick_shape shape;
+    // Gets an int32_t a step.
+    struct wavepick_buffer tokens;
+    // Gets a uint32_t of wavepick_status flags.
+    struct wavepick_buffer status;
+    struct wavepick_buffer scratch;
+    // The int32_t token before the draft. Without this buffer, it is first_token.
+    struct wavepick_buffer first_token_buffer;
+    int32_t first_token;
+} wavepick_markov_buffers;
+
+// How long a request's lists can be in a slot.
+typedef struct wavepick_slot_capacity {
+    size_t struct_size;
+    // The penalty window and the most tokens that you roll back, or else the longest text.
+    size_t history;
+    size_t bias;
+    size_t stop_tokens;
+} wavepick_slot_capacity;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Why this thread's last failed call failed, in UTF-8. It lasts until the thread's next failure.
+const char *wavepick_error_message(void);
+
+// The library's version, such as "0.1.0".
+const char *wavepick_version(void);
+
+// Sets every field, as in wavepick_sampling_defaults(&settings, sizeof settings).
+enum wavepick_code wavepick_sampling_defaults(struct wavepick_sampling *settings, size_t size);
+
+// Checks the settings, and copies them and their lists.
+enum wavepick_code wavepick_request_create(const struct wavepick_sampling *settings,
+                                           struct wavepick_request **out);
+
+// A copy that goes on by itself, on this stream. Without a seed it takes other noise on any.
+enum wavepick_code wavepick_request_fork(const struct wavepick_request *request,
+                                         uint32_t stream,
+                                         struct wavepick_request **out);
+
+// Adds tokens that the sampler did not draw. It has then stopped exactly if the last is a stop
+// token and follows the prompt.
+enum wavepick_code wavepick_request_append(struct wavepick_request *request,
+                                           const int32_t *tokens,
+                                           size_t count);
+
+// Rolls back to the first `length` tokens of the text, which include all of the prompt.
+enum wavepick_code wavepick_request_truncate(struct wavepick_request *request, size_t length);
+
+enum wavepick_code wavepick_request_progress(const struct wavepick_request *request,
+                                             struct wavepick_progress *out);
+
+// Goes on from where a slot or another request was, with its own settings.
+enum wavepick_code wavepick_request_resume(struct wavepick_request *request,
+                                           const struct wavepick_progress *progress);
+
+void wavepick_request_free(struct wavepick_request *request);
+
+// Opens a wavepick_backend's best device. It never takes another backend's.
+enum wavepick_code wavepick_picker_open(uint32_t backend, struct wavepick_picker **out);
+
+// The name and backend of each device, best first, and null past the last.
+const char *wavepick_device_name(size_t number);
+
+// Opens the device of that number.
+enum wavepick_code wavepick_picker_open_device(size_t number, struct wavepick_picker **out);
+
+// The name and backend of the device that it opened, or null for no picker.
+const char *wavepick_picker_device_name(const struct wavepick_picker *picker);
+
+void wavepick_picker_free(struct wavepick_picker *picker);
+
+// The best entries of each row. `element` is a wavepick_element, here and elsewhere.
+enum wavepick_code wavepick_picker_top_k(const struct wavepick_picker *picker,
+                                         uint32_t element,
+                                         const struct wavepick_top_k_options *options,
+                                         const struct wavepick_top_k_buffers *buffers);
+
+// Draws a token from each row, with a request for each. With `advance`, it adds the token to its
+// request, which is a step of decoding.
+enum wavepick_code wavepick_picker_sample(const struct wavepick_picker *picker,
+                                          uint32_t element,
+                                          const struct wavepick_sampler_buffers *buffers,
+                                          struct wavepick_request *const *requests,
+                                          size_t request_count,
+                                          wavepick_bool advance,
+                                          struct wavepick_draws *out);
+
+// Verifies a draft for each request. The logits hold each one's rows in turn: one for each token of
+// its draft, and one more. It writes each sequence's draws in turn, and with `advance` adds them.
+enum wavepick_code wavepick_picker_verify(const struct wavepick_picker *picker,
+                                          uint32_t element,
+                                          const struct wavepick_sampler_buffers *buffers,
+                                          struct wavepick_request *const *requests,
+                                          const struct wavepick_tokens *drafts,
+                                          size_t request_count,
+                                          wavepick_bool advance,
+                                          struct wavepick_draws *out);
+
+// Non-causal attention of each query to ring_count rows of the ring, from ring_start.
+enum wavepick_code wavepick_picker_attention(const struct wavepick_picker *picker,
+                                             const struct wavepick_attention_buffers *buffers);
+
+// Copies an output head's weights, as they lie in a GGUF file.
+enum wavepick_code wavepick_head_load(const struct wavepick_picker *picker,
+                                      struct wavepick_weight_shape shape,
+                                      const void *weights,
+                                      size_t size,
+                                      struct wavepick_head **out);
+
+// A row of logits for each of up to 32 hidden states. Both sizes count floats.
+enum wavepick_code wavepick_head_logits(const struct wavepick_head *head,
+                                        const float *hidden,
+                                        size_t hidden_count,
+                                        float *logits,
+                                        size_t capacity);
+
+void wavepick_head_free(struct wavepick_head *head);
+
+// Copies a Markov draft's two matrices, each of `size` bytes in Q8_0.
+enum wavepick_code wavepick_markov_load(const struct wavepick_picker *picker,
+                                        struct wavepick_weight_shape shape,
+                                        const void *embeddings,
+                                        const void *weights,
+                                        size_t size,
+                                        struct wavepick_markov **out);
+
+// Drafts a token for each row of the logits, going on from `first_token`.
+enum wavepick_code wavepick_markov_draft(const struct wavepick_markov *markov,
+                                         uint32_t element,
+                                         struct wavepick_buffer logits,
+                                         struct wavepick_shape shape,
+                                         int32_t first_token,
+                                         int32_t *tokens,
+                                         size_t capacity);
+
+void wavepick_markov_free(struct wavepick_markov *markov);
+
+// A context on your Vulkan device. It needs no feature or extension.
+enum wavepick_code wavepick_context_create_vulkan(const struct wavepick_vulkan_handles *handles,
+                                                  struct wavepick_context **out);
+
+// A context on a card, by HIP's number for it. Slots' writes and read-backs take their turn on
+// `stream`, a hipStream_t that outlives it.
+enum wavepick_code wavepick_context_create_hip(size_t device,
+                                               void *stream,
+                                               struct wavepick_context **out);
+
+// What was made from it stays usable.
+void wavepick_context_free(struct wavepick_context *context);
+
+// Prepares top-k for up to the rows and columns of `largest`, and tunes it for that shape.
+enum wavepick_code wavepick_prepare_top_k(const struct wavepick_context *context,
+                                          uint32_t element,
+                                          struct wavepick_shape largest,
+                                          const struct wavepick_top_k_options *options,
+                                          struct wavepick_prepared **out);
+
+// Likewise the sampler.
+enum wavepick_code wavepick_prepare_sampler(const struct wavepick_context *context,
+                                            uint32_t element,
+                                            struct wavepick_shape largest,
+                                            const struct wavepick_sampler_options *options,
+                                            struct wavepick_prepared **out);
+
+// Prepares the output head for up to `most_tokens`, which are at most 32.
+enum wavepick_code wavepick_prepare_head(const struct wavepick_context *context,
+                                         struct wavepick_weight_shape weights,
+                                         size_t most_tokens,
+                                         struct wavepick_prepared **out);
+
+// Prepares Markov drafts of up to `most_steps`. Both matrices have this shape, in Q8_0.
+enum wavepick_code wavepick_prepare_markov(const struct wavepick_context *context,
+                                           uint32_t element,
+                                           struct wavepick_weight_shape weights,
+                                           size_t most_steps,
+                                           struct wavepick_prepared **out);
+
+// Prepares ring attention for up to each of the sizes of `largest`.
+enum wavepick_code wavepick_prepare_attention(const struct wavepick_context *context,
+                                              struct wavepick_attention_shape largest,
+                                              struct wavepick_prepared **out);
+
+// The bytes of scratch that the largest shape needs. It may be 0, and needs no initialising.
+enum wavepick_code wavepick_scratch_size(const struct wavepick_prepared *prepared, uint64_t *size);
+
+// The bytes of a sampler's results, however many rows are bound.
+enum wavepick_code wavepick_results_size(const struct wavepick_prepared *prepared, uint64_t *size);
+
+// The byte of a sampler's results at which a wavepick_result_array starts.
+enum wavepick_code wavepick_results_offset(const struct wavepick_prepared *prepared,
+                                           uint32_t array,
+                                           uint64_t *offset);
+
+// Waits for the context's queue or stream, and reads back the first `rows` rows. A sampler that
+// verifies gives each sequence's draws in turn. A VkBuffer needs TRANSFER_SRC usage for this.
+enum wavepick_code wavepick_results_read(const struct wavepick_prepared *prepared,
+                                         struct wavepick_buffer results,
+                                         size_t rows,
+                                         struct wavepick_draws *out);
+
+// What was bound from it stays usable.
+void wavepick_prepared_free(struct wavepick_prepared *prepared);
+
+// Checks the buffers against their shape, and binds them. A VkBuffer needs STORAGE_BUFFER usage.
+enum wavepick_code wavepick_bind_top_k(const struct wavepick_prepared *prepared,
+                                       const struct wavepick_top_k_buffers *buffers,
+                                       struct wavepick_bound **out);
+
+// Row r uses slot r, unless there is a slot map.
+enum wavepick_code wavepick_bind_sampler(const struct wavepick_prepared *prepared,
+                                         const struct wavepick_slots *slots,
+                                         const struct wavepick_sampler_buffers *buffers,
+                                         struct wavepick_bound **out);
+
+enum wavepick_code wavepick_bind_head(const struct wavepick_prepared *prepared,
+                                      const struct wavepick_head_buffers *buffers,
+                                      struct wavepick_bound **out);
+
+enum wavepick_code wavepick_bind_markov(const struct wavepick_prepared *prepared,
+                                        const struct wavepick_markov_buffers *buffers,
+                                        struct wavepick_bound **out);
+
+enum wavepick_code wavepick_bind_attention(const struct wavepick_prepared *prepared,
+                                           const struct wavepick_attention_buffers *buffers,
+                                           struct wavepick_bound **out);
+
+// Records into your open VkCommandBuffer, outside a render pass. Keep `bound` until that has run.
+// It replaces the compute pipeline and descriptor set 0, and disturbs other sets and push constants.
+//
+// It is recorded between two barriers, which order it against all else and the host. With
+// `own_barriers` yours do that, for COMPUTE_SHADER with SHADER_READ and SHADER_WRITE.
+enum wavepick_code wavepick_record_vulkan(const struct wavepick_bound *bound,
+                                          void *commands,
+                                          wavepick_bool own_barriers);
+
+// Launches on a hipStream_t of the context's card, which may be capturing. `bound` can be freed at
+// once, but its slots live until the work has run.
+enum wavepick_code wavepick_record_hip(const struct wavepick_bound *bound, void *stream);
+
+void wavepick_bound_free(struct wavepick_bound *bound);
+
+// Allocates `count` empty slots.
+enum wavepick_code wavepick_slots_create(const struct wavepick_context *context,
+                                         size_t count,
+                                         const struct wavepick_slot_capacity *capacity,
+                                         struct wavepick_slots **out);
+
+// Another handle to the same slots, whose writes and edits go into your open VkCommandBuffer with
+// their barriers. Submit that once, before any later write or edit, and keep the slots until it has
+// run. An edit replaces the compute pipeline and descriptor set 0.
+enum wavepick_code wavepick_slots_recorded_in(const struct wavepick_slots *slots,
+                                              void *commands,
+                                              struct wavepick_slots **out);
+
+// Gives a slot to a request, replacing all that it held.
+enum wavepick_code wavepick_slots_write(const struct wavepick_slots *slots,
+                                        size_t slot,
+                                        const struct wavepick_request *request);
+
+// Changes all of a slot but its position, its history and its count of tokens.
+enum wavepick_code wavepick_slots_write_settings(const struct wavepick_slots *slots,
+                                                 size_t slot,
+                                                 const struct wavepick_request *request);
+
+enum wavepick_code wavepick_slots_write_position(const struct wavepick_slots *slots,
+                                                 size_t slot,
+                                                 uint32_t position);
+
+// As wavepick_request_append. Like the next two, it never waits, and costs what it changes.
+enum wavepick_code wavepick_slots_append(const struct wavepick_slots *slots,
+                                         size_t slot,
+                                         const int32_t *tokens,
+                                         size_t count);
+
+// As wavepick_request_truncate.
+enum wavepick_code wavepick_slots_truncate(const struct wavepick_slots *slots,
+                                           size_t slot,
+                                           size_t length);
+
+// Replaces slot `to` by a copy of slot `from`, on this stream.
+enum wavepick_code wavepick_slots_fork(const struct wavepick_slots *slots,
+                                       size_t from,
+                                       size_t to,
+                                       uint32_t stream);
+
+// Empties a slot whose request has left.
+enum wavepick_code wavepick_slots_clear(const struct wavepick_slots *slots, size_t slot);
+
+// Waits for the context's queue or stream, and reads back how far a slot's request has come.
+enum wavepick_code wavepick_slots_read(const struct wavepick_slots *slots,
+                                       size_t slot,
+                                       struct wavepick_progress *out);
+
+void wavepick_slots_free(struct wavepick_slots *slots);
+
+// A drop-in for an engine's own top-k: the indices of each dense row's k largest floats, best first,
+// on the thread's current device and a hipStream_t. It caches what it prepared, never waits, and can
+// be captured in a graph.
+enum wavepick_code wavepick_hip_top_k(const float *logits,
+                                      size_t rows,
+                                      size_t columns,
+                                      size_t k,
+                                      int32_t *indices,
+                                      void *stream);
+
+// The same with any element type, options and buffers. It needs no scratch.
+enum wavepick_code wavepick_hip_top_k_with(uint32_t element,
+                                           const struct wavepick_top_k_options *options,
+                                           const struct wavepick_top_k_buffers *buffers,
+                                           void *stream);
+
+// Frees what those two have cached. No graph that captured one may run again.
+void wavepick_hip_top_k_release(void);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* WAVEPICK_H */

@@ -1,0 +1,206 @@
+//! The buffers of each operation, wherever they lie.
+
+use std::ffi::c_void;
+
+use crate::error::{Result, invalid};
+use crate::options::{wavepick_attention_shape, wavepick_shape};
+use crate::pointers;
+
+/// `size` bytes from `offset`, in host memory, in HIP's, or in a VkBuffer. All 0 is for none.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_buffer {
+    /// A host or HIP pointer. An output is written through it.
+    pub pointer: *const c_void,
+    pub size: u64,
+    pub offset: u64,
+    /// On Vulkan, the VkBuffer. The range then ends on a whole word, or past what is used of it.
+    pub vulkan_buffer: u64,
+}
+
+/// Top-k's buffers. Those after the indices are optional.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_top_k_buffers {
+    pub struct_size: usize,
+    pub logits: wavepick_buffer,
+    pub shape: wavepick_shape,
+    /// rows x k of int32_t.
+    pub indices: wavepick_buffer,
+    /// rows x k in the logits' type.
+    pub values: wavepick_buffer,
+    /// Two floats a row.
+    pub log_sum_exp: wavepick_buffer,
+    /// On a device, wavepick_scratch_size() bytes from a multiple of 16.
+    pub scratch: wavepick_buffer,
+    /// An int32_t a row: its first column.
+    pub starts: wavepick_buffer,
+    /// An int32_t a row, or a sequence: its length.
+    pub lengths: wavepick_buffer,
+    /// Row j of a sequence of n has max(0, length - n + j + 1) / compression columns. 0 is for 1.
+    pub rows_per_sequence: u32,
+    pub compression: u32,
+}
+
+/// The sampler's buffers. Host memory has none after mask_map.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_sampler_buffers {
+    pub struct_size: usize,
+    pub logits: wavepick_buffer,
+    pub shape: wavepick_shape,
+    /// Optional. Token t is allowed when bit t % 32 of word t / 32 is 1.
+    pub masks: wavepick_buffer,
+    /// It has a row for each mask, and counts words.
+    pub mask_shape: wavepick_shape,
+    /// Optional. An int32_t a row: its mask, or -1.
+    pub mask_map: wavepick_buffer,
+    /// wavepick_results_size() bytes, which start with an int32_t token a row.
+    pub results: wavepick_buffer,
+    /// wavepick_scratch_size() bytes from a multiple of 16.
+    pub scratch: wavepick_buffer,
+    /// Optional. An int32_t a row: its slot, or -1 for padding.
+    pub slot_map: wavepick_buffer,
+    /// To verify, an int32_t a row: the token that its draw must match.
+    pub drafts: wavepick_buffer,
+}
+
+/// The output head's buffers on a device.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_head_buffers {
+    pub struct_size: usize,
+    /// One range, or several that each hold the next whole rows.
+    pub weights: *const wavepick_buffer,
+    pub weight_count: usize,
+    /// A dense row of floats for each token, from a multiple of 16 bytes.
+    pub hidden: wavepick_buffer,
+    /// Gets the logits, as floats.
+    pub output: wavepick_buffer,
+    pub shape: wavepick_shape,
+}
+
+/// A Markov draft's buffers on a device.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_markov_buffers {
+    pub struct_size: usize,
+    pub embeddings: wavepick_buffer,
+    pub weights: wavepick_buffer,
+    pub logits: wavepick_buffer,
+    /// It has a row for each step.
+    pub shape: wavepick_shape,
+    /// Gets an int32_t a step.
+    pub tokens: wavepick_buffer,
+    /// Gets a uint32_t of wavepick_status flags.
+    pub status: wavepick_buffer,
+    pub scratch: wavepick_buffer,
+    /// The int32_t token before the draft. Without this buffer, it is first_token.
+    pub first_token_buffer: wavepick_buffer,
+    pub first_token: i32,
+}
+
+/// Ring attention's buffers, which hold floats. Host memory has no status, scratch or ring_buffer.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_attention_buffers {
+    pub struct_size: usize,
+    pub shape: wavepick_attention_shape,
+    pub queries: wavepick_buffer,
+    pub kv: wavepick_buffer,
+    pub sinks: wavepick_buffer,
+    pub output: wavepick_buffer,
+    /// Gets a uint32_t of wavepick_status flags.
+    pub status: wavepick_buffer,
+    pub scratch: wavepick_buffer,
+    /// Two uint32_t: the ring's start and count. Without this buffer, they are the two below.
+    pub ring_buffer: wavepick_buffer,
+    pub ring_start: u32,
+    pub ring_count: u32,
+}
+
+growable!(wavepick_top_k_buffers wavepick_sampler_buffers wavepick_head_buffers);
+growable!(wavepick_markov_buffers wavepick_attention_buffers);
+
+impl wavepick_buffer {
+    pub fn is_passed(&self) -> bool {
+        !self.pointer.is_null() || self.vulkan_buffer != 0 || self.size != 0
+    }
+
+    /// Its first byte, where it is a pointer's.
+    pub fn first(&self, name: &str) -> Result<*mut c_void> {
+        if self.vulkan_buffer != 0 {
+            return Err(invalid(name, "a VkBuffer", "a pointer on this backend"));
+        }
+        if self.pointer.is_null() && self.size != 0 {
+            return Err(invalid(name, "null", format!("a pointer, as its size is {}", self.size)));
+        }
+        self.end(name, self.pointer.addr() as u64)?;
+        Ok(self.pointer.wrapping_byte_add(self.offset as usize).cast_mut())
+    }
+
+    /// Where it ends, if its offset counts from `base`.
+    pub fn end(&self, name: &str, base: u64) -> Result<u64> {
+        let end = base.checked_add(self.offset).and_then(|start| start.checked_add(self.size));
+        let value = || format!("{} bytes from {}", self.size, self.offset);
+        end.ok_or_else(|| invalid(name, value(), "of the size that it really has"))
+    }
+
+    /// The whole values that it holds in host memory.
+    ///
+    /// # Safety
+    ///
+    /// As for `pointers::list`.
+    pub unsafe fn values<'a, T>(&self, name: &str) -> Result<&'a [T]> {
+        // SAFETY: By this function's contract.
+        unsafe { pointers::list(name, self.first(name)?.cast(), self.count::<T>()) }
+    }
+
+    /// The same, if it was passed.
+    ///
+    /// # Safety
+    ///
+    /// As for `pointers::list`.
+    pub unsafe fn optional<'a, T>(&self, name: &str) -> Result<Option<&'a [T]>> {
+        // SAFETY: By this function's contract.
+        self.is_passed().then(|| unsafe { self.values(name) }).transpose()
+    }
+
+    pub fn check_room<T>(&self, name: &str, needed: usize) -> Result<()> {
+        pointers::check_room(name, self.first(name)?.cast::<T>(), self.count::<T>(), needed)
+    }
+
+    /// # Safety
+    ///
+    /// As for `pointers::copy_out`.
+    pub unsafe fn fill<T: Copy>(&self, name: &str, values: &[T]) -> Result<()> {
+        // SAFETY: By this function's contract.
+        unsafe { pointers::copy_out(name, values, self.first(name)?.cast(), self.count::<T>()) }
+    }
+
+    /// Refuses one that the call has no use for.
+    pub fn refuse(&self, name: &str, reason: &str) -> Result<()> {
+        match self.is_passed() {
+            true => Err(invalid(name, "passed", format!("left out, as {reason}"))),
+            false => Ok(()),
+        }
+    }
+
+    fn count<T>(&self) -> usize {
+        usize::try_from(self.size).unwrap_or(usize::MAX) / size_of::<T>()
+    }
+}
+
+impl wavepick_top_k_buffers {
+    /// The rows of a sequence, and the compression.
+    pub fn sequences(&self) -> (u32, u32) {
+        (self.rows_per_sequence.max(1), self.compression.max(1))
+    }
+}
+
+impl wavepick_sampler_buffers {
+    /// Masks with a shape and no buffer are an error, and never go unused.
+    pub fn has_masks(&self) -> bool {
+        self.masks.is_passed() || self.mask_shape.rows != 0
+    }
+}

@@ -1,0 +1,108 @@
+//! What the sampler gives the host.
+
+use std::ptr;
+
+use wavepick::{Draw, Verified};
+
+use crate::error::Result;
+use crate::pointers::{self, check_room, copy_out};
+
+/// One of a row's likeliest tokens.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_candidate {
+    pub token: i32,
+    pub logit: f32,
+    pub log_prob: f32,
+}
+
+/// What the sampler gave for one row.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_draw {
+    /// Or -1, with a status that says why.
+    pub token: i32,
+    /// Flags of wavepick_status.
+    pub status: u32,
+    /// How many tokens passed the filters, or -1 from a sampler that does not count them.
+    pub kept: i32,
+    /// NaN unless it was asked for.
+    pub log_prob: f32,
+    /// In verification, how many drafts its sequence accepted. A sequence has one draw more.
+    pub accepted: u32,
+    pub best_count: u32,
+    /// The likeliest tokens, best first, in the `best` of its wavepick_draws.
+    pub best: *const wavepick_candidate,
+}
+
+/// Your room for a call's draws. One for each row is always enough.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_draws {
+    pub struct_size: usize,
+    pub draws: *mut wavepick_draw,
+    pub capacity: usize,
+    /// For all the best tokens that the requests ask for.
+    pub best: *mut wavepick_candidate,
+    pub best_capacity: usize,
+    /// The call sets it to the draws that it wrote.
+    pub count: usize,
+}
+
+growable!(wavepick_draws);
+
+pub fn of_rows(draws: &[Draw]) -> impl Iterator<Item = (&Draw, usize)> + Clone {
+    draws.iter().map(|draw| (draw, 0))
+}
+
+pub fn of_sequences(sequences: &[Verified]) -> impl Iterator<Item = (&Draw, usize)> + Clone {
+    sequences.iter().flat_map(|own| own.draws.iter().map(|draw| (draw, own.accepted)))
+}
+
+/// Writes draws, each with its sequence's accepted drafts. If they do not fit, it writes nothing.
+///
+/// # Safety
+///
+/// By the header's contract.
+pub unsafe fn write<'a>(
+    out: *mut wavepick_draws,
+    draws: impl Iterator<Item = (&'a Draw, usize)> + Clone,
+) -> Result<()> {
+    // SAFETY: By this function's contract.
+    let room = unsafe { pointers::read("out", out) }?;
+    let (count, best) =
+        (draws.clone().count(), draws.clone().map(|(draw, _)| draw.best.len()).sum());
+    check_room("out->draws", room.draws, room.capacity, count)?;
+    check_room("out->best", room.best, room.best_capacity, best)?;
+    let mut used = 0;
+    for (place, (draw, accepted)) in draws.enumerate() {
+        let best = draw.best.iter().map(|own| wavepick_candidate {
+            token: own.token as i32,
+            logit: own.logit,
+            log_prob: own.log_prob,
+        });
+        let (best, first) = (Vec::from_iter(best), room.best.wrapping_add(used));
+        let draw = wavepick_draw {
+            token: or_none(draw.token),
+            status: draw.status.bits(),
+            kept: or_none(draw.kept),
+            log_prob: draw.log_prob.unwrap_or(f32::NAN),
+            accepted: accepted as u32,
+            best_count: best.len() as u32,
+            best: if best.is_empty() { ptr::null() } else { first },
+        };
+        // SAFETY: Both lists have room for all.
+        unsafe {
+            copy_out("out->best", &best, first, best.len())?;
+            room.draws.add(place).write(draw);
+        }
+        used += best.len();
+    }
+    // SAFETY: Its size passed `read`.
+    unsafe { pointers::write(out, room.struct_size, &wavepick_draws { count, ..room }) };
+    Ok(())
+}
+
+pub fn or_none(value: Option<u32>) -> i32 {
+    value.map_or(-1, u32::cast_signed)
+}

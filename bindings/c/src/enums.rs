@@ -1,0 +1,165 @@
+//! The enums that arrive as integers, and the flags.
+
+#![allow(dead_code, clippy::enum_variant_names, reason = "they are for the header")]
+
+use wavepick::{Backend, BlockFormat, ElementType, LogProbs, Order, ResultArray};
+
+use crate::error::{Result, invalid};
+
+/// 0 is off, and anything else is on.
+pub type wavepick_bool = u32;
+
+/// The type of the logits.
+#[repr(C)]
+pub enum wavepick_element {
+    WAVEPICK_F32 = 0,
+    WAVEPICK_F16 = 1,
+    WAVEPICK_BF16 = 2,
+}
+
+/// Where calls on host memory run.
+#[repr(C)]
+pub enum wavepick_backend {
+    /// The best GPU or the CPU, whichever is faster for a call.
+    WAVEPICK_BACKEND_AUTO = 0,
+    WAVEPICK_BACKEND_CPU = 1,
+    WAVEPICK_BACKEND_VULKAN = 2,
+    WAVEPICK_BACKEND_HIP = 3,
+}
+
+/// GGUF's formats, with the numbers of ggml_type.
+#[repr(C)]
+pub enum wavepick_block_format {
+    WAVEPICK_Q8_0 = 8,
+    WAVEPICK_Q4_K = 12,
+    WAVEPICK_Q5_K = 13,
+    WAVEPICK_Q6_K = 14,
+}
+
+/// The distribution that log-probabilities come from.
+#[repr(C)]
+pub enum wavepick_log_probs {
+    WAVEPICK_LOG_PROBS_OFF = 0,
+    /// The logits as they were passed.
+    WAVEPICK_LOG_PROBS_RAW = 1,
+    /// After mask, bias and penalties.
+    WAVEPICK_LOG_PROBS_ADJUSTED = 2,
+    /// The kept tokens, at the temperature.
+    WAVEPICK_LOG_PROBS_FINAL = 3,
+}
+
+/// How the filters and the temperature combine: an engine's preset, or any of the four flags.
+#[repr(C)]
+pub enum wavepick_order {
+    WAVEPICK_ORDER_TEMPERATURE_LAST = 1,
+    WAVEPICK_ORDER_MIN_P_FIRST = 2,
+    WAVEPICK_ORDER_TOP_P_OF_WHOLE_ROW = 4,
+    WAVEPICK_ORDER_DROP_CROSSING_TOKEN = 8,
+}
+
+pub const WAVEPICK_ORDER_TRANSFORMERS: u32 = 0;
+pub const WAVEPICK_ORDER_LLAMA_CPP: u32 = 1;
+pub const WAVEPICK_ORDER_VLLM: u32 = 2;
+pub const WAVEPICK_ORDER_SGLANG: u32 = 4;
+pub const WAVEPICK_ORDER_FISH: u32 = 13;
+
+/// The flags of a row's status.
+#[repr(C)]
+pub enum wavepick_status {
+    /// The row held a NaN, and was sampled without it.
+    WAVEPICK_STATUS_HAD_NAN = 1,
+    /// The adjusted row had nothing above -inf.
+    WAVEPICK_STATUS_NOTHING_KEPT = 2,
+    /// Its slot is empty.
+    WAVEPICK_STATUS_BAD_SETTINGS = 4,
+    /// It needs more than the sampler was prepared for.
+    WAVEPICK_STATUS_BROKEN_PROMISE = 8,
+    /// A map names no slot or mask for it, or a slot that another chained row uses.
+    WAVEPICK_STATUS_BAD_MAP = 16,
+    /// The token is a stop token.
+    WAVEPICK_STATUS_STOPPED = 32,
+    /// It adds nothing: it is padding, follows a rejected draft, or its request had ended.
+    WAVEPICK_STATUS_SKIPPED = 64,
+    /// A Markov draft's first token is outside the embeddings.
+    WAVEPICK_STATUS_BAD_TOKEN = 128,
+    /// The start or the count of attention's ring is out of range.
+    WAVEPICK_STATUS_BAD_RING = 256,
+    /// The request has had its max_tokens.
+    WAVEPICK_STATUS_MAX_TOKENS = 512,
+    /// The penalties need a token that the slot had no room for.
+    WAVEPICK_STATUS_HISTORY_FULL = 1024,
+}
+
+/// The arrays of 32-bit words in the sampler's results on a device.
+#[repr(C)]
+pub enum wavepick_result_array {
+    WAVEPICK_RESULT_TOKENS = 0,
+    WAVEPICK_RESULT_STATUSES = 1,
+    WAVEPICK_RESULT_KEPT = 2,
+    WAVEPICK_RESULT_ACCEPTED = 3,
+    WAVEPICK_RESULT_NEXT_TOKENS = 4,
+    WAVEPICK_RESULT_LOG_PROBS = 5,
+    WAVEPICK_RESULT_BEST_TOKENS = 6,
+    WAVEPICK_RESULT_BEST_LOGITS = 7,
+    WAVEPICK_RESULT_BEST_LOG_PROBS = 8,
+}
+
+/// Each function gives the library's value for one of an enum's.
+macro_rules! meanings {
+    ($($name:ident($Enum:ident) -> $Meaning:ty { $($variant:ident => $meaning:expr,)* })*) => {$(
+        pub fn $name(value: u32) -> Result<$Meaning> {
+            $(if value == $Enum::$variant as u32 { return Ok($meaning); })*
+            Err(invalid(stringify!($name), value, concat!("a ", stringify!($Enum))))
+        }
+    )*};
+}
+
+meanings! {
+    element(wavepick_element) -> ElementType {
+        WAVEPICK_F32 => ElementType::F32,
+        WAVEPICK_F16 => ElementType::F16,
+        WAVEPICK_BF16 => ElementType::Bf16,
+    }
+    backend(wavepick_backend) -> Option<Backend> {
+        WAVEPICK_BACKEND_AUTO => None,
+        WAVEPICK_BACKEND_CPU => Some(Backend::Cpu),
+        WAVEPICK_BACKEND_VULKAN => Some(Backend::Vulkan),
+        WAVEPICK_BACKEND_HIP => Some(Backend::Hip),
+    }
+    format(wavepick_block_format) -> BlockFormat {
+        WAVEPICK_Q8_0 => BlockFormat::Q8_0,
+        WAVEPICK_Q4_K => BlockFormat::Q4K,
+        WAVEPICK_Q5_K => BlockFormat::Q5K,
+        WAVEPICK_Q6_K => BlockFormat::Q6K,
+    }
+    log_probs(wavepick_log_probs) -> Option<LogProbs> {
+        WAVEPICK_LOG_PROBS_OFF => None,
+        WAVEPICK_LOG_PROBS_RAW => Some(LogProbs::Raw),
+        WAVEPICK_LOG_PROBS_ADJUSTED => Some(LogProbs::Adjusted),
+        WAVEPICK_LOG_PROBS_FINAL => Some(LogProbs::Final),
+    }
+    array(wavepick_result_array) -> ResultArray {
+        WAVEPICK_RESULT_TOKENS => ResultArray::Tokens,
+        WAVEPICK_RESULT_STATUSES => ResultArray::Statuses,
+        WAVEPICK_RESULT_KEPT => ResultArray::Kept,
+        WAVEPICK_RESULT_ACCEPTED => ResultArray::Accepted,
+        WAVEPICK_RESULT_NEXT_TOKENS => ResultArray::NextTokens,
+        WAVEPICK_RESULT_LOG_PROBS => ResultArray::LogProbs,
+        WAVEPICK_RESULT_BEST_TOKENS => ResultArray::BestTokens,
+        WAVEPICK_RESULT_BEST_LOGITS => ResultArray::BestLogits,
+        WAVEPICK_RESULT_BEST_LOG_PROBS => ResultArray::BestLogProbs,
+    }
+}
+
+pub fn order(flags: u32) -> Result<Order> {
+    use wavepick_order::*;
+    if flags >= 2 * WAVEPICK_ORDER_DROP_CROSSING_TOKEN as u32 {
+        return Err(invalid("order", flags, "a preset, or flags of wavepick_order"));
+    }
+    let has = |flag: wavepick_order| flags & flag as u32 != 0;
+    Ok(Order::TRANSFORMERS
+        .temperature_last(has(WAVEPICK_ORDER_TEMPERATURE_LAST))
+        .min_p_first(has(WAVEPICK_ORDER_MIN_P_FIRST))
+        .top_p_of_whole_row(has(WAVEPICK_ORDER_TOP_P_OF_WHOLE_ROW))
+        .drop_crossing_token(has(WAVEPICK_ORDER_DROP_CROSSING_TOKEN)))
+}

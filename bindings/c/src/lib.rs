@@ -1,0 +1,33 @@
+//! The C interface. Each function turns its arguments into the library's own, and makes one call.
+//!
+//! Doc comments go into `include/wavepick.h`, whose opening rules are the contract of every `unsafe`
+//! here. Enums arrive as integers, as C may pass any value.
+
+#![allow(non_camel_case_types, reason = "they are the header's names")]
+
+#[macro_use]
+mod backend;
+#[macro_use]
+mod pointers;
+
+mod error;
+
+mod buffers;
+mod draws;
+mod enums;
+mod options;
+
+mod request;
+
+mod picker;
+
+mod context;
+mod prepared;
+
+mod bound;
+mod slots;
+
+mod hip;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,151 @@
+//! Shapes, and what operations are prepared for.
+
+use wavepick::{AttentionShape, SamplerOptions, Shape, SlotCapacity, TopK, WeightShape};
+
+use crate::enums::{self, wavepick_bool};
+use crate::error::{Result, invalid};
+
+/// A matrix. Everything counts elements.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_shape {
+    pub rows: usize,
+    pub columns: usize,
+    /// From one row to the next. 0 is for no gap.
+    pub stride: usize,
+}
+
+/// A matrix of quantised weights as a GGUF file holds it, with a row for each token.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_weight_shape {
+    /// A wavepick_block_format.
+    pub format: u32,
+    pub rows: usize,
+    pub width: usize,
+}
+
+/// Queries and output are tokens x heads x width floats, and the ring is capacity x width.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_attention_shape {
+    pub tokens: usize,
+    pub heads: usize,
+    pub width: usize,
+    pub capacity: usize,
+}
+
+/// By default, the indices of the k largest values, best first. Argmax is k = 1.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_top_k_options {
+    pub struct_size: usize,
+    pub k: usize,
+    pub smallest: wavepick_bool,
+    /// By ascending index instead of by rank.
+    pub index_order: wavepick_bool,
+    /// In whatever order is fastest.
+    pub any_order: wavepick_bool,
+    /// Also writes the entries' values.
+    pub values: wavepick_bool,
+    /// Unless it is 0, also writes each row's maximum and log-sum-exp at this temperature.
+    pub log_sum_exp_temperature: f32,
+}
+
+/// The stages of a prepared sampler. By default it takes any temperature, filters and order, and
+/// each step advances its slots.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_sampler_options {
+    pub struct_size: usize,
+    /// Unless it is 0, every row is greedy or has a top-k of at most this.
+    pub promise_top_k: usize,
+    /// With log_probs, the most best tokens that a request asks for.
+    pub most_best: usize,
+    /// Every row is greedy, or has top-k, top-p and min-p off.
+    pub promise_no_filters: wavepick_bool,
+    pub slot_map: wavepick_bool,
+    pub masks: wavepick_bool,
+    /// Requests may have bias, penalties and min_tokens.
+    pub bias_and_penalties: wavepick_bool,
+    pub log_probs: wavepick_bool,
+    pub count_kept: wavepick_bool,
+    /// Steps leave their slots as they are.
+    pub unchained: wavepick_bool,
+    /// Consecutive rows of one slot are a sequence with drafts.
+    pub verify: wavepick_bool,
+}
+
+/// How long a request's lists can be in a slot.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_slot_capacity {
+    pub struct_size: usize,
+    /// The penalty window and the most tokens that you roll back, or else the longest text.
+    pub history: usize,
+    pub bias: usize,
+    pub stop_tokens: usize,
+}
+
+growable!(wavepick_top_k_options wavepick_sampler_options wavepick_slot_capacity);
+
+impl From<wavepick_shape> for Shape {
+    fn from(wavepick_shape { rows, columns, stride }: wavepick_shape) -> Self {
+        Self::new(rows, columns).with_stride(if stride == 0 { columns } else { stride })
+    }
+}
+
+impl wavepick_weight_shape {
+    pub fn get(self) -> Result<WeightShape> {
+        Ok(WeightShape::new(enums::format(self.format)?, self.rows, self.width))
+    }
+}
+
+impl From<wavepick_attention_shape> for AttentionShape {
+    fn from(shape: wavepick_attention_shape) -> Self {
+        Self::new(shape.tokens, shape.heads, shape.width, shape.capacity)
+    }
+}
+
+impl From<wavepick_top_k_options> for TopK {
+    fn from(given: wavepick_top_k_options) -> Self {
+        let options = Self::new(given.k)
+            .smallest(given.smallest != 0)
+            .index_order(given.index_order != 0)
+            .any_order(given.any_order != 0)
+            .values(given.values != 0);
+        match given.log_sum_exp_temperature {
+            0.0 => options,
+            temperature => options.log_sum_exp(temperature),
+        }
+    }
+}
+
+impl wavepick_sampler_options {
+    pub fn get(self) -> Result<SamplerOptions> {
+        let options = SamplerOptions::new()
+            .slot_map(self.slot_map != 0)
+            .masks(self.masks != 0)
+            .bias_and_penalties(self.bias_and_penalties != 0)
+            .count_kept(self.count_kept != 0)
+            .chain(self.unchained == 0)
+            .verify(self.verify != 0);
+        let options = match (self.promise_top_k, self.promise_no_filters) {
+            (0, 0) => options,
+            (0, _) => options.promise_no_filters(),
+            (most, 0) => options.promise_top_k(most),
+            (most, _) => return Err(invalid("promise_top_k", most, "0 beside promise_no_filters")),
+        };
+        match (self.log_probs, self.most_best) {
+            (0, 0) => Ok(options),
+            (0, most) => Err(invalid("most_best", most, "0 without log_probs")),
+            (_, most) => Ok(options.log_probs(most)),
+        }
+    }
+}
+
+impl From<wavepick_slot_capacity> for SlotCapacity {
+    fn from(given: wavepick_slot_capacity) -> Self {
+        Self::new().history(given.history).bias(given.bias).stop_tokens(given.stop_tokens)
+    }
+}

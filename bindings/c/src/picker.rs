@@ -1,0 +1,361 @@
+//! The operations on host memory.
+
+use std::ffi::{CString, c_char, c_void};
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::sync::LazyLock;
+
+use wavepick::{AttentionInputs, AttentionShape, DeviceInfo, Element, ElementType, Logits, Picker};
+
+use crate::buffers::{
+    wavepick_attention_buffers, wavepick_buffer, wavepick_sampler_buffers, wavepick_top_k_buffers,
+};
+use crate::draws::{self, wavepick_draws};
+use crate::enums::{self, wavepick_bool};
+use crate::error::{Result, call, free, invalid, wavepick_code};
+use crate::options::{wavepick_shape, wavepick_top_k_options, wavepick_weight_shape};
+use crate::pointers::{copy_out, create, given, list, read, tokens};
+use crate::request::{Batch, wavepick_request};
+
+const ON_HOST: &str = "only a device takes it";
+
+/// A device that runs the operations on host memory.
+pub struct wavepick_picker(Picker, CString);
+
+/// An output head whose weights a picker holds.
+pub struct wavepick_head(wavepick::Head);
+
+/// A Markov draft whose matrices a picker holds.
+pub struct wavepick_markov(wavepick::Markov);
+
+/// A list of tokens.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_tokens {
+    pub tokens: *const i32,
+    pub count: usize,
+}
+
+static DEVICES: LazyLock<Vec<(CString, DeviceInfo)>> = LazyLock::new(|| {
+    wavepick::devices().into_iter().map(|device| (name(&device), device)).collect()
+});
+
+fn name(device: &DeviceInfo) -> CString {
+    CString::new(format!("{} ({})", device.name, device.backend)).unwrap_or_default()
+}
+
+impl From<Picker> for wavepick_picker {
+    fn from(picker: Picker) -> Self {
+        let name = name(picker.device());
+        Self(picker, name)
+    }
+}
+
+/// Evaluates an expression with `T` as the Rust type of a `wavepick_element`.
+macro_rules! with_element {
+    ($element:expr, $T:ident => $body:expr) => {
+        match enums::element($element)? {
+            ElementType::F16 => {
+                type $T = wavepick::f16;
+                $body
+            }
+            ElementType::Bf16 => {
+                type $T = wavepick::bf16;
+                $body
+            }
+            _ => {
+                type $T = f32;
+                $body
+            }
+        }
+    };
+}
+
+/// Opens a wavepick_backend's best device. It never takes another backend's.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavepick_picker_open(
+    backend: u32,
+    out: Option<&mut MaybeUninit<*mut wavepick_picker>>,
+) -> wavepick_code {
+    let open =
+        || Ok(enums::backend(backend)?.map_or_else(|| Ok(Picker::auto()), Picker::open)?.into());
+    call(|| create(out, open))
+}
+
+/// The name and backend of each device, best first, and null past the last.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavepick_device_name(number: usize) -> *const c_char {
+    let mut name = ptr::null();
+    call(|| {
+        name = DEVICES.get(number).map_or(name, |(name, _)| name.as_ptr());
+        Ok(())
+    });
+    name
+}
+
+/// Opens the device of that number.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavepick_picker_open_device(
+    number: usize,
+    out: Option<&mut MaybeUninit<*mut wavepick_picker>>,
+) -> wavepick_code {
+    let missing = || invalid("number", number, format!("below the count of {}", DEVICES.len()));
+    call(|| create(out, || Ok(Picker::on(&DEVICES.get(number).ok_or_else(missing)?.1)?.into())))
+}
+
+/// The name and backend of the device that it opened, or null for no picker.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavepick_picker_device_name(picker: Option<&wavepick_picker>) -> *const c_char {
+    picker.map_or(ptr::null(), |picker| picker.1.as_ptr())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn wavepick_picker_free(picker: Option<Box<wavepick_picker>>) {
+    free(picker);
+}
+
+/// # Safety
+///
+/// By the header's contract.
+unsafe fn top_k<T: Element>(
+    picker: &Picker,
+    options: wavepick_top_k_options,
+    buffers: &wavepick_top_k_buffers,
+) -> Result<()> {
+    let wavepick_top_k_buffers { indices, values, log_sum_exp, shape, .. } = buffers;
+    let (entries, unasked) =
+        (shape.rows.saturating_mul(options.k), "the options do not ask for it");
+    buffers.scratch.refuse("scratch", ON_HOST)?;
+    indices.check_room::<u32>("indices", entries)?;
+    match options.values {
+        0 => values.refuse("values", unasked)?,
+        _ => values.check_room::<T>("values", entries)?,
+    }
+    match options.log_sum_exp_temperature {
+        0.0 => log_sum_exp.refuse("log_sum_exp", unasked)?,
+        _ => log_sum_exp.check_room::<wavepick::LogSumExp>("log_sum_exp", shape.rows)?,
+    }
+    // SAFETY: By this function's contract. The inputs are done with before an output is written.
+    unsafe {
+        let mut logits = Logits::<T>::new(buffers.logits.values("logits")?, (*shape).into());
+        if let Some(starts) = buffers.starts.optional("starts")? {
+            logits = logits.starts(starts);
+        }
+        if let Some(lengths) = buffers.lengths.optional("lengths")? {
+            let (rows_each, compression) = buffers.sequences();
+            logits = logits.sequence_lengths(lengths, rows_each, compression);
+        }
+        let ranked = picker.top_k(logits, &options.into())?;
+        indices.fill("indices", &ranked.indices)?;
+        values.fill("values", &ranked.values)?;
+        log_sum_exp.fill("log_sum_exp", &ranked.log_sum_exp)
+    }
+}
+
+/// The best entries of each row. `element` is a wavepick_element, here and elsewhere.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_picker_top_k(
+    picker: Option<&wavepick_picker>,
+    element: u32,
+    options: *const wavepick_top_k_options,
+    buffers: *const wavepick_top_k_buffers,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    call(|| unsafe {
+        let (picker, options) = (&given("picker", picker)?.0, read("options", options)?);
+        with_element!(element, T => top_k::<T>(picker, options, &read("buffers", buffers)?))
+    })
+}
+
+/// # Safety
+///
+/// By the header's contract, for `'a`.
+unsafe fn to_sample<'a, T: Element>(
+    buffers: *const wavepick_sampler_buffers,
+) -> Result<Logits<'a, T>> {
+    // SAFETY: By this function's contract.
+    unsafe {
+        let buffers = read("buffers", buffers)?;
+        let wavepick_sampler_buffers { results, scratch, slot_map, drafts, .. } = buffers;
+        for (name, buffer) in
+            [("results", results), ("scratch", scratch), ("slot_map", slot_map), ("drafts", drafts)]
+        {
+            buffer.refuse(name, ON_HOST)?;
+        }
+        let mut logits = Logits::new(buffers.logits.values("logits")?, buffers.shape.into());
+        if buffers.has_masks() {
+            logits = logits.masks(buffers.masks.values("masks")?, buffers.mask_shape.into());
+        }
+        Ok(buffers.mask_map.optional("mask_map")?.into_iter().fold(logits, Logits::mask_map))
+    }
+}
+
+/// Draws a token from each row, with a request for each. With `advance`, it adds the token to its
+/// request, which is a step of decoding.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_picker_sample(
+    picker: Option<&wavepick_picker>,
+    element: u32,
+    buffers: *const wavepick_sampler_buffers,
+    requests: *const *mut wavepick_request,
+    request_count: usize,
+    advance: wavepick_bool,
+    out: *mut wavepick_draws,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    call(|| unsafe {
+        let (picker, mut batch) =
+            (&given("picker", picker)?.0, Batch::new(requests, request_count)?);
+        let draws =
+            with_element!(element, T => picker.sample(to_sample::<T>(buffers)?, &batch.requests)?);
+        draws::write(out, draws::of_rows(&draws))?;
+        let advanced = batch.requests.iter_mut().zip(&draws).filter(|_| advance != 0);
+        advanced.for_each(|(request, draw)| request.advance(draw));
+        Ok(())
+    })
+}
+
+/// Verifies a draft for each request. The logits hold each one's rows in turn: one for each token of
+/// its draft, and one more. It writes each sequence's draws in turn, and with `advance` adds them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_picker_verify(
+    picker: Option<&wavepick_picker>,
+    element: u32,
+    buffers: *const wavepick_sampler_buffers,
+    requests: *const *mut wavepick_request,
+    drafts: *const wavepick_tokens,
+    request_count: usize,
+    advance: wavepick_bool,
+    out: *mut wavepick_draws,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    call(|| unsafe {
+        let (picker, mut batch) =
+            (&given("picker", picker)?.0, Batch::new(requests, request_count)?);
+        let drafts = list("drafts", drafts, request_count)?.iter();
+        let drafts = drafts.map(|draft| tokens("a draft", draft.tokens, draft.count));
+        let (drafts, requests) = (drafts.collect::<Result<Vec<_>>>()?, &mut batch.requests);
+        let verified = with_element!(element, T => picker.verify(to_sample::<T>(buffers)?, requests, &drafts)?);
+        draws::write(out, draws::of_sequences(&verified))?;
+        for (request, sequence) in requests.iter_mut().zip(&verified).filter(|_| advance != 0) {
+            sequence.draws.iter().for_each(|draw| request.advance(draw));
+        }
+        Ok(())
+    })
+}
+
+/// Non-causal attention of each query to ring_count rows of the ring, from ring_start.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_picker_attention(
+    picker: Option<&wavepick_picker>,
+    buffers: *const wavepick_attention_buffers,
+) -> wavepick_code {
+    // SAFETY: By the header's contract. The inputs are done with before the output is written.
+    call(|| unsafe {
+        let (picker, buffers) = (&given("picker", picker)?.0, read("buffers", buffers)?);
+        let wavepick_attention_buffers { queries, kv, sinks, status, scratch, ring_buffer, .. } =
+            buffers;
+        for (name, buffer) in
+            [("status", status), ("scratch", scratch), ("ring_buffer", ring_buffer)]
+        {
+            buffer.refuse(name, ON_HOST)?;
+        }
+        let shape = AttentionShape::from(buffers.shape);
+        let inputs = AttentionInputs::new(
+            shape,
+            queries.values("queries")?,
+            kv.values("kv")?,
+            sinks.values("sinks")?,
+        );
+        let inputs = inputs.ring(buffers.ring_start as usize, buffers.ring_count as usize);
+        buffers.output.fill("output", &picker.attention(&inputs)?)
+    })
+}
+
+/// Copies an output head's weights, as they lie in a GGUF file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_head_load(
+    picker: Option<&wavepick_picker>,
+    shape: wavepick_weight_shape,
+    weights: *const c_void,
+    size: usize,
+    out: Option<&mut MaybeUninit<*mut wavepick_head>>,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    let weights = || unsafe { list("weights", weights.cast(), size) };
+    call(|| {
+        create(out, || {
+            Ok(wavepick_head(given("picker", picker)?.0.load_head(shape.get()?, weights()?)?))
+        })
+    })
+}
+
+/// A row of logits for each of up to 32 hidden states. Both sizes count floats.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_head_logits(
+    head: Option<&wavepick_head>,
+    hidden: *const f32,
+    hidden_count: usize,
+    logits: *mut f32,
+    capacity: usize,
+) -> wavepick_code {
+    // SAFETY: By the header's contract. The input is done with before the output is written.
+    call(|| unsafe {
+        let found = given("head", head)?.0.logits(list("hidden", hidden, hidden_count)?)?;
+        copy_out("logits", &found, logits, capacity)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn wavepick_head_free(head: Option<Box<wavepick_head>>) {
+    free(head);
+}
+
+/// Copies a Markov draft's two matrices, each of `size` bytes in Q8_0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_markov_load(
+    picker: Option<&wavepick_picker>,
+    shape: wavepick_weight_shape,
+    embeddings: *const c_void,
+    weights: *const c_void,
+    size: usize,
+    out: Option<&mut MaybeUninit<*mut wavepick_markov>>,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    let bytes = |name, first: *const c_void| unsafe { list(name, first.cast(), size) };
+    let load = || {
+        let (embeddings, weights) = (bytes("embeddings", embeddings)?, bytes("weights", weights)?);
+        Ok(wavepick_markov(given("picker", picker)?.0.load_markov(
+            shape.get()?,
+            embeddings,
+            weights,
+        )?))
+    };
+    call(|| create(out, load))
+}
+
+/// Drafts a token for each row of the logits, going on from `first_token`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_markov_draft(
+    markov: Option<&wavepick_markov>,
+    element: u32,
+    logits: wavepick_buffer,
+    shape: wavepick_shape,
+    first_token: i32,
+    tokens: *mut i32,
+    capacity: usize,
+) -> wavepick_code {
+    // SAFETY: By the header's contract. The input is done with before the output is written.
+    call(|| unsafe {
+        let (markov, first_token) = (&given("markov", markov)?.0, first_token as u32);
+        let draft = with_element!(element, T => {
+            markov.draft(Logits::<T>::new(logits.values("logits")?, shape.into()), first_token)?
+        });
+        copy_out("tokens", &draft, tokens.cast(), capacity)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn wavepick_markov_free(markov: Option<Box<wavepick_markov>>) {
+    free(markov);
+}

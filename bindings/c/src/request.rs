@@ -1,0 +1,315 @@
+//! A request on the host: its settings, its progress and its edits.
+
+use std::mem::MaybeUninit;
+
+use wavepick::{Progress, Sampling};
+
+use crate::draws::or_none;
+use crate::enums;
+use crate::error::{Result, call, free, invalid, wavepick_code};
+use crate::pointers::{self, Growable, check_size, copy_out, create, given, list, read, tokens};
+
+/// A request's settings and its text so far.
+pub struct wavepick_request(Option<Sampling>);
+
+/// An amount to add to a token's logit. -INFINITY bans the token.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_bias {
+    pub token: i32,
+    pub amount: f32,
+}
+
+/// A request's settings. Start from wavepick_sampling_defaults(), in which all of them are off.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_sampling {
+    pub struct_size: usize,
+    /// 0 is greedy.
+    pub temperature: f32,
+    pub top_p: f32,
+    pub min_p: f32,
+    /// A preset such as WAVEPICK_ORDER_LLAMA_CPP, or flags of wavepick_order.
+    pub order: u32,
+    pub top_k: usize,
+    /// Or WAVEPICK_RANDOM_SEED.
+    pub seed: u64,
+    /// The step counter, below 2^32. While it is -1, that is the history's length.
+    pub position: i64,
+    /// It parts draws that share a seed and a position.
+    pub stream: u32,
+    pub repetition_penalty: f32,
+    pub frequency_penalty: f32,
+    pub presence_penalty: f32,
+    /// How many of the last tokens the penalties see. WAVEPICK_UNSET is all.
+    pub penalty_window: usize,
+    /// How many of the first tokens are the prompt, or WAVEPICK_UNSET.
+    pub prompt_length: usize,
+    pub min_tokens: usize,
+    /// Or WAVEPICK_UNSET.
+    pub max_tokens: usize,
+    pub history: *const i32,
+    pub history_count: usize,
+    pub bias: *const wavepick_bias,
+    pub bias_count: usize,
+    pub stop_tokens: *const i32,
+    pub stop_token_count: usize,
+    /// A wavepick_log_probs.
+    pub log_probs: u32,
+    /// With that, how many of the likeliest tokens to return, up to 256.
+    pub best_count: u32,
+}
+
+/// How far a request has come. You set its first three fields, and a call the rest.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_progress {
+    pub struct_size: usize,
+    /// Gets the last tokens, oldest first, unless it is null.
+    pub history: *mut i32,
+    pub history_capacity: usize,
+    pub history_count: usize,
+    /// How many earlier tokens its slot had no room for.
+    pub dropped: usize,
+    /// How many tokens follow its prompt.
+    pub generated: usize,
+    pub seed: u64,
+    pub position: u32,
+    /// The stop token that ended it, or -1.
+    pub stopped_at: i32,
+    /// The wavepick_status for which it draws no more, or 0.
+    pub ended: u32,
+}
+
+growable!(wavepick_progress);
+
+// SAFETY: It starts with its size, and holds only numbers and raw pointers.
+unsafe impl Growable for wavepick_sampling {
+    fn defaults() -> Self {
+        Self {
+            temperature: 1.0,
+            top_p: 1.0,
+            repetition_penalty: 1.0,
+            seed: u64::MAX,
+            position: -1,
+            penalty_window: usize::MAX,
+            prompt_length: usize::MAX,
+            max_tokens: usize::MAX,
+            // SAFETY: As above.
+            ..unsafe { std::mem::zeroed() }
+        }
+    }
+}
+
+impl wavepick_sampling {
+    /// # Safety
+    ///
+    /// By the header's contract.
+    pub unsafe fn get(&self) -> Result<Sampling> {
+        // SAFETY: By this function's contract.
+        let (history, stop_tokens, bias) = unsafe {
+            (
+                tokens("history", self.history, self.history_count)?,
+                tokens("stop_tokens", self.stop_tokens, self.stop_token_count)?,
+                list("bias", self.bias, self.bias_count)?,
+            )
+        };
+        let mut request = Sampling::new()
+            .temperature(self.temperature)
+            .top_k(self.top_k)
+            .top_p(self.top_p)
+            .min_p(self.min_p)
+            .order(enums::order(self.order)?)
+            .stream(self.stream)
+            .repetition_penalty(self.repetition_penalty)
+            .frequency_penalty(self.frequency_penalty)
+            .presence_penalty(self.presence_penalty)
+            .penalty_window(self.penalty_window)
+            .min_tokens(self.min_tokens)
+            .max_tokens(self.max_tokens)
+            .history(history)
+            .stop_tokens(stop_tokens)
+            .bias(&Vec::from_iter(bias.iter().map(|own| (own.token as u32, own.amount))));
+        if self.seed != u64::MAX {
+            request = request.seed(self.seed);
+        }
+        if self.prompt_length != usize::MAX {
+            request = request.prompt_length(self.prompt_length);
+        }
+        if self.position != -1 {
+            let refusal = |_| invalid("position", self.position, "-1, or from 0 to 4294967295");
+            request = request.position(self.position.try_into().map_err(refusal)?);
+        }
+        match (enums::log_probs(self.log_probs)?, self.best_count) {
+            (None, 0) => (),
+            (None, best) => return Err(invalid("best_count", best, "0 without log_probs")),
+            (Some(kind), best) => request = request.log_probs(kind, best as usize),
+        }
+        request.validate()?;
+        Ok(request)
+    }
+}
+
+pub fn sampling(request: Option<&wavepick_request>) -> Result<&Sampling> {
+    given("request", request.and_then(|request| request.0.as_ref()))
+}
+
+fn sampling_mut(request: Option<&mut wavepick_request>) -> Result<&mut Sampling> {
+    given("request", request.and_then(|request| request.0.as_mut()))
+}
+
+/// Requests that are taken out of their handles to lie side by side, until this is dropped.
+pub struct Batch<'a> {
+    handles: &'a [*mut wavepick_request],
+    pub requests: Vec<Sampling>,
+}
+
+impl Batch<'_> {
+    /// # Safety
+    ///
+    /// By the header's contract, for as long as the batch lives.
+    pub unsafe fn new(first: *const *mut wavepick_request, count: usize) -> Result<Self> {
+        // SAFETY: By this function's contract.
+        let handles = unsafe { list("requests", first, count) }?;
+        let mut batch = Self { handles, requests: Vec::new() };
+        for (place, handle) in handles.iter().enumerate() {
+            let refusal =
+                |what| invalid(&format!("requests[{place}]"), what, "a request of its own");
+            // SAFETY: By this function's contract.
+            let handle = unsafe { handle.as_mut() }.ok_or_else(|| refusal("null"))?;
+            batch.requests.push(handle.0.take().ok_or_else(|| refusal("in the list twice"))?);
+        }
+        Ok(batch)
+    }
+}
+
+impl Drop for Batch<'_> {
+    fn drop(&mut self) {
+        for (&handle, request) in self.handles.iter().zip(self.requests.drain(..)) {
+            // SAFETY: `new` took this request from this handle, which is still live.
+            unsafe { (*handle).0 = Some(request) };
+        }
+    }
+}
+
+/// # Safety
+///
+/// By the header's contract.
+pub unsafe fn write_progress(out: *mut wavepick_progress, progress: &Progress) -> Result<()> {
+    // SAFETY: By this function's contract.
+    let room = unsafe { read("out", out) }?;
+    let filled = wavepick_progress {
+        history_count: progress.history.len(),
+        dropped: progress.dropped,
+        generated: progress.generated,
+        seed: progress.seed,
+        position: progress.position,
+        stopped_at: or_none(progress.stopped_at),
+        ended: progress.ended.map_or(0, |status| status.bits()),
+        ..room
+    };
+    // SAFETY: By this function's contract, and its size passed `read`.
+    unsafe {
+        if !room.history.is_null() {
+            copy_out(
+                "out->history",
+                &progress.history,
+                room.history.cast(),
+                room.history_capacity,
+            )?;
+        }
+        pointers::write(out, room.struct_size, &filled);
+    }
+    Ok(())
+}
+
+/// Sets every field, as in wavepick_sampling_defaults(&settings, sizeof settings).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_sampling_defaults(
+    settings: *mut wavepick_sampling,
+    size: usize,
+) -> wavepick_code {
+    call(|| {
+        given("settings", (!settings.is_null()).then_some(()))?;
+        check_size::<wavepick_sampling>("settings", size)?;
+        // SAFETY: By the header's contract, and the checks.
+        unsafe { pointers::write(settings, size, &wavepick_sampling::defaults()) };
+        Ok(())
+    })
+}
+
+/// Checks the settings, and copies them and their lists.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_request_create(
+    settings: *const wavepick_sampling,
+    out: Option<&mut MaybeUninit<*mut wavepick_request>>,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    let request = || unsafe { read("settings", settings)?.get() };
+    call(|| create(out, || Ok(wavepick_request(Some(request()?)))))
+}
+
+/// A copy that goes on by itself, on this stream. Without a seed it takes other noise on any.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavepick_request_fork(
+    request: Option<&wavepick_request>,
+    stream: u32,
+    out: Option<&mut MaybeUninit<*mut wavepick_request>>,
+) -> wavepick_code {
+    call(|| create(out, || Ok(wavepick_request(Some(sampling(request)?.fork(stream))))))
+}
+
+/// Adds tokens that the sampler did not draw. It has then stopped exactly if the last is a stop
+/// token and follows the prompt.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_request_append(
+    request: Option<&mut wavepick_request>,
+    tokens: *const i32,
+    count: usize,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    call(|| Ok(sampling_mut(request)?.append(unsafe { self::tokens("tokens", tokens, count) }?)?))
+}
+
+/// Rolls back to the first `length` tokens of the text, which include all of the prompt.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavepick_request_truncate(
+    request: Option<&mut wavepick_request>,
+    length: usize,
+) -> wavepick_code {
+    call(|| Ok(sampling_mut(request)?.truncate(length)?))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_request_progress(
+    request: Option<&wavepick_request>,
+    out: *mut wavepick_progress,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    call(|| unsafe { write_progress(out, &sampling(request)?.progress()) })
+}
+
+/// Goes on from where a slot or another request was, with its own settings.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_request_resume(
+    request: Option<&mut wavepick_request>,
+    progress: *const wavepick_progress,
+) -> wavepick_code {
+    call(|| {
+        let request = sampling_mut(request)?;
+        // SAFETY: By the header's contract.
+        let from = unsafe { read("progress", progress) }?;
+        let mut progress = Sampling::new().progress();
+        // SAFETY: By the header's contract.
+        progress.history = unsafe { tokens("history", from.history, from.history_count) }?.to_vec();
+        (progress.dropped, progress.generated) = (from.dropped, from.generated);
+        (progress.position, progress.stopped_at) = (from.position, from.stopped_at.try_into().ok());
+        let resumed = request.clone().resume(&progress);
+        Ok(resumed.validate().map(|()| *request = resumed)?)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn wavepick_request_free(request: Option<Box<wavepick_request>>) {
+    free(request);
+}
