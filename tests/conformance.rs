@@ -4,9 +4,9 @@ use std::process::Command;
 
 use wavepick::{Backend, Picker};
 
-/// Checks the best Vulkan device, and returns how many cases passed.
-fn passed(arguments: &str) -> u64 {
-    let gpu = Picker::open(Backend::Wgpu).expect("the tests need a Vulkan device");
+/// Checks a backend's best device, and returns how many cases passed.
+fn passed(backend: Backend, arguments: &str) -> u64 {
+    let gpu = Picker::open(backend).expect("the tests need a Vulkan device");
     let number = wavepick::devices().iter().position(|device| device == gpu.device()).unwrap();
     let mut check = Command::new(env!("CARGO_BIN_EXE_wavepick"));
     check.args(["check", "--json", "--device", &number.to_string()]);
@@ -20,16 +20,23 @@ fn passed(arguments: &str) -> u64 {
 // lavapipe compiles on one thread for each device, so two halves that share no kernel run at once.
 #[test]
 fn the_quick_tier_of_the_sampler_passes() {
-    assert!(passed("--profile native sample verify") > 700);
+    assert!(passed(Backend::Wgpu, "--profile native sample verify") > 700);
 }
 
 #[test]
 fn the_quick_tier_of_the_other_operations_passes() {
-    assert!(passed("--profile native topk argmax head markov attention") > 500);
+    assert!(passed(Backend::Wgpu, "--profile native topk argmax head markov attention") > 500);
 }
 
 /// Compiling for the rest takes lavapipe minutes, so scripts/check-all runs those.
 #[test]
 fn the_quick_tier_passes_at_64_emulated_lanes_in_every_thirteenth_case() {
-    assert!(passed("--profile emulated-64 --share 1/13") > 100);
+    assert!(passed(Backend::Wgpu, "--profile emulated-64 --share 1/13") > 100);
+}
+
+/// Its kernels are those above, but lavapipe compiles them again. scripts/check-all runs the rest.
+#[cfg(feature = "vulkan")]
+#[test]
+fn raw_vulkan_passes_every_thirteenth_case_of_selection_and_drafts() {
+    assert!(passed(Backend::Vulkan, "--share 1/13 topk argmax markov attention") > 50);
 }

@@ -178,6 +178,8 @@ fn fuzz_sampler(
         let (shape, extent) = pool.matrix(rows, columns);
         let requests: Vec<_> =
             (0..slots.count()).map(|_| any_request(&mut pool.rng, columns, has_stages)).collect();
+        let edited = [slots.count(), slots.count(), 30].map(|most| pool.size(most));
+        let appended = Vec::from_iter((0..pool.rng.usize(..40)).map(|_| pool.rng.u32(..400)));
         let [has_map, has_masks, has_mask_map] =
             [(); 3].map(|()| pool.rng.bool() && (has_stages || pool.rarely()));
         let mask_count = if has_mask_map { pool.size(4) } else { rows };
@@ -194,6 +196,13 @@ fn fuzz_sampler(
             for (slot, request) in requests.iter().enumerate() {
                 slots.write(slot, request).or_else(|_| slots.clear(slot))?;
             }
+            // Any of these may be refused.
+            let [from, to, length] = edited;
+            let _ = (
+                slots.append(from, &appended),
+                slots.fork(from, to, 1),
+                slots.truncate(to, length),
+            );
             let mut buffers =
                 SamplerBuffers::new(at[logits], shape, &slots, at[results]).scratch(at[scratch]);
             if has_map || verifies {

@@ -1,11 +1,13 @@
 //! The engine level under random input, many threads and long use. It runs on HIP with the feature
-//! `hip-tests`, and otherwise on the newest wgpu.
+//! `hip-tests`, else on raw Vulkan with `vulkan` and `cli`, and otherwise on the newest wgpu.
 #![cfg(any(has_wgpu, feature = "hip-tests"))]
 
 mod fuzz;
 #[cfg(feature = "hip-tests")]
 mod on_hip;
-#[cfg(not(feature = "hip-tests"))]
+#[cfg(all(not(feature = "hip-tests"), feature = "vulkan", feature = "cli"))]
+mod on_vulkan;
+#[cfg(not(any(feature = "hip-tests", all(feature = "vulkan", feature = "cli"))))]
 mod on_wgpu;
 mod pool;
 mod races;
@@ -13,5 +15,7 @@ mod soak;
 
 #[cfg(feature = "hip-tests")]
 use on_hip as rig;
-#[cfg(not(feature = "hip-tests"))]
+#[cfg(all(not(feature = "hip-tests"), feature = "vulkan", feature = "cli"))]
+use on_vulkan as rig;
+#[cfg(not(any(feature = "hip-tests", all(feature = "vulkan", feature = "cli"))))]
 use on_wgpu as rig;

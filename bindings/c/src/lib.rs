@@ -29,5 +29,7 @@ mod slots;
 
 mod hip;
 
+#[cfg(all(test, feature = "hip"))]
+mod overhead;
 #[cfg(test)]
 mod tests;

@@ -19,6 +19,7 @@ use crate::pointers::{create, given, read};
 /// An operation that is ready for shapes up to a largest one.
 pub struct wavepick_prepared(pub On<Operation<Vulkan>, Operation<Hip>>);
 
+#[allow(clippy::large_enum_variant, reason = "its handle is a box")]
 pub enum Operation<G: Gpu> {
     TopK(PreparedTopK<G>),
     /// And whether it verifies.

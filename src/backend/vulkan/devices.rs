@@ -110,3 +110,12 @@ impl Context {
         }
     }
 }
+
+#[test]
+#[ignore = "slow: scripts/rdna-report runs it, and reads its output"]
+fn every_pipeline_builds_on_vulkan() {
+    let device = all().next().expect("this test needs a Vulkan device");
+    eprintln!("device {}, {}", device.name, device.driver);
+    let context = Context::open(&device, true).unwrap();
+    crate::backend::wgsl::every_pipeline::build(&context, &context.driver.pipelines.subnormals);
+}

@@ -1,5 +1,6 @@
 //! This backend's part of [`crate::probe`].
 
+use std::sync::PoisonError;
 use std::time::Duration;
 
 use ash::vk;
@@ -12,6 +13,12 @@ use crate::{DeviceInfo, Error, Result};
 /// Opens one of [`devices`](crate::devices), with the features that make it fastest or with none.
 pub fn open(device: &DeviceInfo, with_features: bool) -> Result<Context> {
     Context::open(device, with_features)
+}
+
+/// Of the context's own buffers.
+pub fn allocated_bytes(context: &Context) -> u64 {
+    let allocator = context.driver.device.allocator.lock();
+    allocator.unwrap_or_else(PoisonError::into_inner).generate_report().total_allocated_bytes
 }
 
 /// Copies as many bytes as both ranges hold.

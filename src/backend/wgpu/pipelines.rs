@@ -92,7 +92,7 @@ impl Wgpu {
         check_not_lost(&self.device).and(pipelines)
     }
 
-    pub(super) fn compile_one(&self, kernel: &Kernel, element: ElementType) -> Result<Pipeline> {
+    fn compile_one(&self, kernel: &Kernel, element: ElementType) -> Result<Pipeline> {
         let Self { device, shared, .. } = self;
         let name = kernel.id.name();
         let label = Some(name.as_str());

@@ -1,6 +1,8 @@
 //! What the backends that compile WGSL share.
 
 pub(super) mod cache;
+#[cfg(test)]
+pub(super) mod every_pipeline;
 pub(super) mod subnormals;
 
 /// Emulated subgroups are as wide as this unless a test asks for another width.

@@ -1,7 +1,6 @@
 //! Checks on the shaders themselves. The conformance list checks what they compute.
 
 mod arithmetic;
-mod every_pipeline;
 mod ring;
 
 use super::Context;
@@ -39,4 +38,13 @@ fn a_device_is_refused_unless_it_gives_the_known_answers() {
     context.limits.binding_bytes = 0;
     let failed = context.require_known_answers("other").unwrap_err().to_string();
     assert!(failed.contains("its kernels do not run (k is"), "{failed}");
+}
+
+#[test]
+#[ignore = "slow: scripts/rdna-report runs it, and reads its output"]
+fn every_pipeline_builds_on_wgpu() {
+    let context = any_context();
+    let adapter = context.driver.device.adapter_info();
+    eprintln!("device {}, {}", adapter.name, adapter.driver_info);
+    crate::backend::wgsl::every_pipeline::build(&context, &context.driver.shared.subnormals);
 }

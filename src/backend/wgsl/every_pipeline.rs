@@ -1,10 +1,11 @@
-//! Builds every pipeline that the first Vulkan device can get, so that a driver that prints its
+//! Builds every pipeline that a device can get, so that a driver that prints its
 //! statistics does so for each. Nothing is dispatched.
 
 use std::collections::{HashMap, HashSet};
 
-use super::any_context;
+use super::subnormals::Subnormals;
 use crate::ElementType::{Bf16, F16, F32};
+use crate::dispatch::{Context, Gpu};
 use crate::kernel::Family;
 use crate::plan::tests::dense_plans;
 
@@ -18,14 +19,10 @@ fn share() -> (usize, usize, String) {
     (first.parse().unwrap(), step.parse().unwrap(), stem.into())
 }
 
-#[test]
-#[ignore = "slow: scripts/rdna-report runs it, and reads its output"]
-fn every_pipeline_builds() {
-    let (context, (first, step, stem)) = (any_context(), share());
+pub fn build<G: Gpu>(context: &Context<G>, subnormals: &Subnormals) {
+    let (first, step, stem) = share();
     // The probe needs a device that runs what it is given.
-    context.driver.shared.subnormals.0.set(true).unwrap();
-    let adapter = context.driver.device.adapter_info();
-    eprintln!("device {}, {}", adapter.name, adapter.driver_info);
+    subnormals.0.set(true).unwrap();
     let (mut seen, mut variants) = (HashSet::new(), HashMap::<_, usize>::new());
     let steps = dense_plans(&context.limits.capabilities).flat_map(|plan| plan.steps);
     for kernel in steps.map(|step| step.kernel) {
@@ -40,7 +37,7 @@ fn every_pipeline_builds() {
             let earlier = variants.entry(kernel.id).or_default();
             if *earlier % step == first {
                 eprintln!("pipeline {kernel:?} {element:?}");
-                context.driver.compile_one(&kernel, element).unwrap();
+                context.driver.compile(&[&kernel], element).unwrap();
             }
             *earlier += 1;
         }
