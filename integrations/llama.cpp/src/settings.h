@@ -1,0 +1,15 @@
+// llama.cpp's settings in wavepick's terms.
+
+#pragma once
+
+#include "handles.h"
+#include "wavepick_llama.h"
+
+namespace wavepick_llama {
+
+// All but the seed, position and lists. Its penalty window is 0 unless a penalty is on.
+wavepick_sampling translate(const Settings& settings);
+
+std::vector<wavepick_bias> bias_of(const llama_vocab* vocab, const Settings& settings);
+
+}  // namespace wavepick_llama
