@@ -23,16 +23,15 @@ llama_token token_of(const wavepick_draw& draw) {
 
 // Lays the logits out by token, with -inf for those that an earlier sampler removed.
 void to_row(const llama_token_data_array& candidates, std::vector<float>& row) {
-    if (candidates.size == row.size()) {
-        uint32_t misplaced = 0;
-        for (size_t i = 0; i < row.size(); i++) {
-            row[i] = candidates.data[i].logit;
-            misplaced |= candidates.data[i].id ^ uint32_t(i);
-        }
-        if (!misplaced) return;
+    // Usually all are in place. The early exit also stops GCC vectorising this, which is slower.
+    size_t i = 0, count = std::min(candidates.size, row.size());
+#pragma GCC unroll 8
+    for (; i < count; i++) {
+        if (size_t(candidates.data[i].id) != i) break;
+        row[i] = candidates.data[i].logit;
     }
-    std::fill(row.begin(), row.end(), -INFINITY);
-    for (size_t i = 0; i < candidates.size; i++) {
+    std::fill(row.begin() + i, row.end(), -INFINITY);
+    for (; i < candidates.size; i++) {
         const llama_token_data& own = candidates.data[i];
         if (size_t(own.id) >= row.size()) {
             throw std::runtime_error("token " + std::to_string(own.id) + " is not the model's");
