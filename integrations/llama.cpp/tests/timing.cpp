@@ -1,0 +1,78 @@
+// Times a draw beside llama.cpp's own chain, on the rows of a real generation.
+
+#include <algorithm>
+#include <chrono>
+
+#include "engine.h"
+
+namespace {
+
+constexpr int ROWS = 32, ROUNDS = 15;
+
+using Clock = std::chrono::steady_clock;
+
+double median(std::vector<double> times) {
+    std::sort(times.begin(), times.end());
+    return times[times.size() / 2];
+}
+
+struct Generation {
+    std::vector<Row> rows;
+    Tokens text;
+};
+
+Generation record() {
+    auto context = new_context();
+    auto chain = theirs(settings_with(WITH(s.ignore_eos = true)));
+    Generation out;
+    for (Tokens given = prompt(); out.rows.size() < ROWS; given = {out.text.back()}) {
+        decode(context.get(), given);
+        out.rows.push_back(last_row(context.get()));
+        out.text.push_back(llama_sampler_sample(chain.get(), context.get(), -1));
+    }
+    return out;
+}
+
+// The two take turns, each on a fresh array. Filling that costs both the same, and is not timed.
+void compare(const Generation& generation, const char* name, Change change) {
+    Settings settings = settings_with(change);
+    llama_sampler_ptr samplers[] = {ours(settings), theirs(settings)};
+    std::vector<double> times[2];
+    for (int round = 0; round < ROUNDS; round++) {
+        for (auto& sampler : samplers) {
+            llama_sampler_reset(sampler.get());
+            accept(sampler.get(), prompt());
+        }
+        for (int step = 0; step < ROWS; step++) {
+            for (int who : {round % 2, 1 - round % 2}) {
+                Candidates candidates(generation.rows[step]);
+                auto start = Clock::now();
+                llama_token token = candidates.draw(samplers[who].get());
+                llama_sampler_accept(samplers[who].get(), generation.text[step]);
+                std::chrono::duration<double, std::micro> taken = Clock::now() - start;
+                times[who].push_back(taken.count());
+                CHECK(token >= 0);
+            }
+        }
+    }
+    std::printf("| %s | %.0f | %.0f |\n", name, median(times[0]), median(times[1]));
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+    if (count != 2) return std::fprintf(stderr, "usage: %s MODEL.gguf\n", arguments[0]), 2;
+    load_model(arguments[1]);
+    Generation rows = record();
+    std::printf(
+        "Microseconds for a row of %d, as medians of %d draws\n\n"
+        "| settings | wavepick | llama.cpp |\n| --- | ---: | ---: |\n",
+        llama_vocab_n_tokens(vocab), ROWS * ROUNDS);
+    compare(rows, "the defaults", nullptr);
+    compare(rows, "`--temp 0`", WITH(s.temp = 0));
+    compare(rows, "`--repeat-penalty 1.1`", WITH(s.penalty_repeat = 1.1));
+    compare(rows, "top-p 0.95 alone", WITH(s.top_k = 0, s.min_p = 0));
+    compare(rows, "min-p 0.05 alone", WITH(s.top_k = 0, s.top_p = 1));
+    compare(rows, "no filter", WITH(s.top_k = 0, s.top_p = 1, s.min_p = 0));
+    compare(rows, "the defaults, `n_probs` 10", WITH(s.n_probs = 10));
+}
