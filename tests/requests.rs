@@ -172,3 +172,15 @@ fn a_roll_back_past_what_a_slot_kept_is_refused_only_where_the_penalties_need_it
     let refusal = request.presence_penalty(1.0).validate().unwrap_err().to_string();
     assert!(refusal.starts_with("history is 4, past the limit of 0"), "{refusal}");
 }
+
+#[test]
+fn new_settings_keep_the_progress_and_a_random_seed() {
+    let mut request = Sampling::new().history(&[1]).stop_tokens(&[5]);
+    request.append(&[4, 5]).unwrap();
+    let before = request.progress();
+    assert!(request.write_settings(&Sampling::new().top_p(2.0)).is_err());
+    request.write_settings(&Sampling::new().history(&[9; 9]).max_tokens(3)).unwrap();
+    assert_eq!(request.progress(), before);
+    request.append(&[6]).unwrap();
+    assert_eq!(request.progress().ended, Some(Status::MAX_TOKENS));
+}

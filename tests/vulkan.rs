@@ -89,7 +89,14 @@ impl Engine {
         unsafe {
             let queue = device.get_device_queue(0, 0);
             Context::new(
-                &Handles { instance: &INSTANCE.1, physical_device, device, queue, queue_family: 0 },
+                &Handles {
+                    instance: &INSTANCE.1,
+                    api_version: vk::API_VERSION_1_1,
+                    physical_device,
+                    device,
+                    queue,
+                    queue_family: 0,
+                },
                 options,
             )
             .unwrap()
@@ -176,7 +183,7 @@ fn a_long_write_and_its_edits_wait_for_the_callers_submit() {
         assert_eq!(slots.read(1).unwrap().position, 0);
     });
     request.append(&[7; 5000]).unwrap();
-    assert_eq!(slots.read(1).unwrap(), request.progress());
+    assert_eq!(slots.read(1).unwrap(), request.fork(0).progress());
 }
 
 #[test]

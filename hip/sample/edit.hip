@@ -74,6 +74,8 @@ DEVICE void sample_edit(const Arguments& args) {
         extend_slot(target, edit[EDIT_ADDED], edit[EDIT_LAST_TOKEN]);
     } else if (edit[EDIT_KEPT] < target.words[SLOT_LENGTH]) {
         truncate_slot(target, edit[EDIT_KEPT]);
+    } else {
+        return;
     }
     if (edit[EDIT_RESEEDS]) {
         target.words[SLOT_SEED_LOW] = edit[EDIT_SEED_LOW];

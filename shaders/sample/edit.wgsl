@@ -99,6 +99,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         header = extended(slot, added, edit_word(EDIT_LAST_TOKEN));
     } else if (edit_word(EDIT_KEPT) < header.length) {
         header = truncated(header, edit_word(EDIT_KEPT));
+    } else {
+        return;
     }
     if (edit_word(EDIT_RESEEDS) != 0u) {
         header.seed_low = edit_word(EDIT_SEED_LOW);

@@ -11,14 +11,14 @@ use crate::ops::{edits::validate_truncation, sampling::validate_lengths};
 use crate::{ElementType, Error, Result, Shape, plan};
 
 /// None of these waits for the device, and each costs what it changes. The first compiles a small
-/// kernel.
+/// kernel, even if it appends no token.
 impl<G: Gpu> Slots<G> {
     /// Adds tokens that the sampler did not draw, as [`Sampling::append`](crate::Sampling::append) does.
     pub fn append(&self, slot: usize, tokens: &[u32]) -> Result<()> {
         validate_lengths(tokens.len(), 0, 0)?;
         let mut tenants = self.tenants();
         let tenant = self.tenant(&mut tenants, slot)?;
-        let Some(&last_token) = tokens.last() else { return Ok(()) };
+        let Some(&last_token) = tokens.last() else { return self.editor().map(drop) };
         // The ring would only overwrite the earlier ones.
         let mut unlisted = tokens.len().saturating_sub(self.capacity.history);
         let mut rest = &tokens[unlisted..];
@@ -41,9 +41,9 @@ impl<G: Gpu> Slots<G> {
         let mut tenants = self.tenants();
         let tenant = self.tenant(&mut tenants, slot)?;
         validate_truncation(length, tenant.prompt)?;
-        let (shorter, kept) = (tenant.truncated(length), length.try_into().unwrap_or(u32::MAX));
-        self.edit(Edit { kept, ..Edit::of(slot) }.with_seed(shorter.random_seed), &[])?;
-        *tenant = shorter;
+        let kept = length.try_into().unwrap_or(u32::MAX);
+        self.edit(Edit { kept, ..Edit::of(slot) }.with_seed(tenant.new_seed()), &[])?;
+        tenant.truncate(length);
         Ok(())
     }
 
@@ -55,9 +55,10 @@ impl<G: Gpu> Slots<G> {
             return Err(Error::invalid("to", to, "another slot than the one that is forked"));
         }
         let mut tenants = self.tenants();
-        let copy = self.tenant(&mut tenants, from)?.branch();
+        let mut copy = self.tenant(&mut tenants, from)?.clone();
+        copy.fork_stream = Some(stream);
         let edit = Edit { target: to as u32, stream, ..Edit::of(from) };
-        self.edit(edit.with_seed(copy.random_seed), &[])?;
+        self.edit(edit.with_seed(copy.new_seed()), &[])?;
         tenants.insert(to, copy);
         Ok(())
     }
@@ -74,30 +75,34 @@ impl<G: Gpu> Slots<G> {
 
     /// The caller holds the tenants' lock, so no other edit comes between the write and the launch.
     fn edit(&self, edit: Edit, tokens: &[u32]) -> Result<()> {
-        let slot_words = (self.count() * self.capacity.words()) as u64;
-        let scratch = G::slice(&self.buffer, 4 * slot_words..);
-        let editor = match self.editor.get() {
-            Some(editor) => editor,
-            None => {
-                let editor = self.bind_editor(slot_words, scratch)?;
-                self.editor.get_or_init(|| editor)
-            }
-        };
-        self.context.write(scratch, &[bytemuck::cast_slice(&[edit]), tokens].concat())?;
+        let editor = self.editor()?;
+        self.context.write(self.scratch(), &[bytemuck::cast_slice(&[edit]), tokens].concat())?;
         self.context.run(std::slice::from_ref(editor))
     }
 
-    fn bind_editor<'a>(&'a self, slot_words: u64, scratch: G::Slice<'a>) -> Result<G::Bound> {
-        let (capacity, shape) = (self.capacity, Shape::new(1, 0));
+    fn slot_words(&self) -> u64 {
+        (self.count() * self.capacity.words()) as u64
+    }
+
+    fn scratch(&self) -> G::Slice<'_> {
+        G::slice(&self.buffer, 4 * self.slot_words()..)
+    }
+
+    fn editor(&self) -> Result<&G::Bound> {
+        if let Some(editor) = self.editor.get() {
+            return Ok(editor);
+        }
+        let (capacity, shape, scratch) = (self.capacity, Shape::new(1, 0), Some(self.scratch()));
         let plan = plan::edit::plan(capacity.words(), capacity.history);
         let program = Program::compile(&self.context, ElementType::F32, shape, plan)?;
         let operands = vec![
-            (Some(G::slice(&self.buffer, ..)), Operand::whole(Role::Slots, slot_words)),
-            (Some(scratch), program.scratch(Some(scratch), 1)?),
+            (Some(G::slice(&self.buffer, ..)), Operand::whole(Role::Slots, self.slot_words())),
+            (scratch, program.scratch(scratch, 1)?),
         ];
         let params = |_, part: &Part| {
             capacity.params(part.place(Role::Slots), self.count(), Params::default())
         };
-        program.bind(&[(shape, operands)], params)
+        let editor = program.bind(&[(shape, operands)], params)?;
+        Ok(self.editor.get_or_init(|| editor))
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::{Context, Gpu, capacity::SlotCapacity, tenant::Tenant};
 use crate::error::at_most;
-use crate::kernel::slot::{Header, Settings};
+use crate::kernel::slot::Header;
 use crate::plan;
 use crate::wait::block_on;
 use crate::{Error, Progress, Result, Sampling};
@@ -73,22 +73,25 @@ impl<G: Gpu> Slots<G> {
     }
 
     /// Changes all of a request but its progress: the slot keeps its own position, history and
-    /// count of generated tokens, and stays stopped if it is. A random seed stays too, unless
-    /// `request` has a seed.
+    /// count of generated tokens, and stays stopped if it is. A fork's stream stays, and so does a
+    /// random seed unless `request` has a seed.
     ///
     /// It refuses what [`write`](Self::write) would, for the history that the slot was written with.
     pub fn write_settings(&self, slot: usize, request: &Sampling) -> Result<()> {
         self.first_byte(slot)?;
         let mut tenants = self.tenants();
-        let tenant = tenants.entry(slot).or_default();
+        let empty = Tenant::default();
+        let tenant = tenants.get(&slot).unwrap_or(&empty);
         self.capacity.check(request, tenant.length)?;
-        let (settings, random_seed) = tenant.with_settings(request)?;
+        let settings = tenant.with_settings(request)?;
         self.capacity.check_window(&settings)?;
-        let (front, first) = (self.capacity.front(&settings), offset_of!(Header, settings) / 4);
-        // Only the lists can be refused, and then the slot should stay as it was.
-        self.write_words(slot, Header::WORDS, &front[Header::WORDS..])?;
-        self.write_words(slot, first, &front[first..][..size_of::<Settings>() / 4])?;
-        (tenant.random_seed, tenant.prompt) = (random_seed, settings.first_generated());
+        let (front, is_random) = (self.capacity.front(&settings), request.seed.is_random());
+        // Only the lists can be refused, and they come first, so the slot then stays as it was.
+        for words in Header::settings_words(front.len(), is_random && tenant.is_random) {
+            self.write_words(slot, words.start, &front[words])?;
+        }
+        let tenant = tenants.entry(slot).or_default();
+        (tenant.is_random, tenant.prompt) = (is_random, settings.first_generated());
         Ok(())
     }
 
@@ -113,9 +116,12 @@ impl<G: Gpu> Slots<G> {
     pub async fn read_async(&self, slot: usize) -> Result<Progress> {
         let start = self.first_byte(slot)?;
         let range = G::slice(&self.buffer, start..start + 4 * self.capacity.words() as u64);
-        let progress = self.capacity.progress(&self.context.read_async(range).await?);
-        if progress.stopped_at.is_some() {
-            self.tenants().entry(slot).or_default().stopped = Some(progress.clone());
+        let mut progress = self.capacity.progress(&self.context.read_async(range).await?);
+        if let Some(tenant) = self.tenants().get_mut(&slot) {
+            progress.fork_stream = tenant.fork_stream;
+            if progress.stopped_at.is_some() {
+                tenant.stopped = Some(progress.clone());
+            }
         }
         Ok(progress)
     }

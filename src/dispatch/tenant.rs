@@ -12,7 +12,8 @@ pub(crate) struct Tenant {
     pub prompt: usize,
     dropped: usize,
     given_length: usize,
-    pub random_seed: Option<u64>,
+    pub is_random: bool,
+    pub fork_stream: Option<u32>,
     /// What a read gave once it had stopped.
     pub stopped: Option<Progress>,
 }
@@ -40,35 +41,30 @@ impl Tenant {
             prompt: seeded.first_generated(),
             dropped: seeded.dropped,
             given_length: seeded.given_length,
-            random_seed: request.seed.is_random().then(|| seeded.current_seed()),
+            is_random: request.seed.is_random(),
+            fork_stream: seeded.is_fork.then_some(seeded.stream),
             stopped: stopped.cloned(),
         };
         (seeded, tenant)
     }
 
-    /// A copy for a text that goes another way, which must not share a random seed's noise.
-    pub fn branch(&self) -> Self {
-        Self { random_seed: self.random_seed.map(|_| Seed::random().current()), ..self.clone() }
+    /// For a text that goes another way, which must not share a random seed's noise.
+    pub fn new_seed(&self) -> Option<u64> {
+        self.is_random.then(|| Seed::random().current())
     }
 
-    pub fn truncated(&self, length: usize) -> Self {
-        Self {
-            length: self.length.min(length),
-            dropped: self.dropped.min(length),
-            given_length: self.given_length.min(self.prompt),
-            stopped: None,
-            ..self.branch()
-        }
+    pub fn truncate(&mut self, length: usize) {
+        self.length = self.length.min(length);
+        self.dropped = self.dropped.min(length);
+        self.given_length = self.given_length.min(self.prompt);
+        self.stopped.take_if(|stopped| length < stopped.dropped + stopped.history.len());
     }
 
-    /// A request with these settings that counts its tokens as the tenant does, and its seed if
-    /// that is random.
-    pub fn with_settings(&self, request: &Sampling) -> Result<(Sampling, Option<u64>)> {
+    /// A request with these settings that counts its tokens as the tenant does.
+    pub fn with_settings(&self, request: &Sampling) -> Result<Sampling> {
         request.check_not_dropped(self.length, self.dropped)?;
-        let random_seed = (request.seed.is_random())
-            .then(|| self.random_seed.unwrap_or_else(|| Seed::random().current()));
-        let seeded = request.clone().seed(random_seed.unwrap_or(request.current_seed()));
         let Self { dropped, given_length, .. } = *self;
-        Ok((Sampling { dropped, given_length, ..seeded }, random_seed))
+        let stream = self.fork_stream.unwrap_or(request.stream);
+        Ok(Sampling { dropped, given_length, stream, ..request.clone() })
     }
 }

@@ -19,7 +19,7 @@ pub struct TopKBuffers<Slice> {
     indices: Slice,
     values: Option<Slice>,
     log_sum_exp: Option<Slice>,
-    scratch: Option<Slice>,
+    pub(crate) scratch: Option<Slice>,
 }
 
 impl<Slice> TopKBuffers<Slice> {

@@ -23,6 +23,7 @@ edit! {
     /// How many tokens to append, and how many of the last of those are listed.
     added listed
     last_token
+    /// Whether a fork, or a truncation that removes a token, takes this seed.
     reseeds seed_low seed_high
 }
 

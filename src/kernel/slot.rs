@@ -7,6 +7,9 @@
 //! A word here, such as `top_k`, is `header.top_k` in WGSL and `header[SLOT_TOP_K]` in HIP. A flag
 //! is a constant in both.
 
+use std::mem::offset_of;
+use std::ops::Range;
+
 use crate::exact::mass::{min_p_distance, top_p_fraction};
 use crate::exact::score::Scale;
 use crate::{LogProbs, Progress, Sampling, Status};
@@ -135,6 +138,20 @@ impl Header {
         Self { counters, settings, first_held, ..bytemuck::Zeroable::zeroed() }
     }
 
+    /// What new settings replace of a slot whose lists end at `end`, last first.
+    pub fn settings_words(end: usize, keeps_seed: bool) -> Vec<Range<usize>> {
+        let [first, seed, held] = [
+            offset_of!(Self, settings),
+            offset_of!(Self, settings.seed_low),
+            offset_of!(Self, first_held),
+        ]
+        .map(|bytes| bytes / 4);
+        match keeps_seed {
+            true => vec![Self::WORDS..end, seed + 2..held, first..seed],
+            false => vec![Self::WORDS..end, first..held],
+        }
+    }
+
     /// How far its request has come, given the whole of the slot's ring.
     pub fn progress(&self, ring: &[u32]) -> Progress {
         let Self { counters, settings, .. } = self;
@@ -155,6 +172,7 @@ impl Header {
             stopped_at: counters.stopped.checked_sub(1),
             ended: ends.into_iter().find_map(|(status, holds)| holds.then_some(status)),
             seed: u64::from(settings.seed_high) << 32 | u64::from(settings.seed_low),
+            fork_stream: None,
         }
     }
 

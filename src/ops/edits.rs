@@ -51,10 +51,33 @@ impl Sampling {
         Ok(())
     }
 
-    /// A copy that goes on by itself, on another [stream](Self::stream).
+    /// A copy that goes on by itself, on another [stream](Self::stream). That stays through new settings
+    /// and [`resume`](Self::resume).
     #[must_use]
     pub fn fork(&self, stream: u32) -> Self {
-        self.clone().stream(stream)
+        Self { stream, is_fork: true, ..self.clone() }
+    }
+
+    /// Changes all of it but its progress: it keeps its own position, history and count of generated
+    /// tokens, and stays stopped if it is. A fork's stream stays, and so does a random seed unless
+    /// `settings` has a seed.
+    pub fn write_settings(&mut self, settings: &Self) -> Result<()> {
+        let mut changed = Self {
+            stream: if self.is_fork { self.stream } else { settings.stream },
+            is_fork: self.is_fork,
+            position: self.position,
+            history: self.history.clone(),
+            dropped: self.dropped,
+            given_length: self.given_length,
+            stopped_at: self.stop_token(),
+            ..settings.clone()
+        };
+        changed.validate()?;
+        if self.seed.is_random() && settings.seed.is_random() {
+            std::mem::swap(&mut changed.seed, &mut self.seed);
+        }
+        *self = changed;
+        Ok(())
     }
 
     pub(super) fn extend(&mut self, tokens: &[u32]) {

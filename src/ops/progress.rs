@@ -22,6 +22,8 @@ pub struct Progress {
     pub ended: Option<Status>,
     /// Its seed, as [`Sampling::current_seed`] gives it.
     pub seed: u64,
+    /// Its stream, if it is a [fork](Sampling::fork).
+    pub fork_stream: Option<u32>,
 }
 
 impl Sampling {
@@ -45,11 +47,12 @@ impl Sampling {
             stopped_at: self.stop_token(),
             ended: self.ended(),
             seed: self.current_seed(),
+            fork_stream: self.is_fork.then_some(self.stream),
         }
     }
 
     /// Goes on from where a slot or another request was. It takes the position, the history, the
-    /// count of generated tokens and the stop, and keeps its own settings.
+    /// count of generated tokens, the stop and a fork's stream, and keeps its own settings.
     ///
     /// Without a seed it stays random, as the other may go on too. For one seed to repeat the whole
     /// text, also give it [`Progress::seed`].
@@ -73,6 +76,8 @@ impl Sampling {
             dropped: progress.dropped,
             given_length: length.saturating_sub(progress.generated),
             stopped_at: progress.stopped_at,
+            stream: progress.fork_stream.unwrap_or(self.stream),
+            is_fork: progress.fork_stream.is_some(),
             ..self
         }
     }

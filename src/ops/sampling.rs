@@ -45,6 +45,8 @@ pub struct Sampling {
     pub(crate) order: Order,
     pub(crate) seed: Seed,
     pub(crate) stream: u32,
+    /// A fork's stream belongs to its text, so that settings which it shares cannot merge it back.
+    pub(crate) is_fork: bool,
     /// Sorted by token. Of one token's amounts a ban comes first, and the others keep their order.
     pub(crate) bias: Arc<[(u32, f32)]>,
     pub(crate) repetition_penalty: f32,
@@ -96,6 +98,7 @@ impl Sampling {
             order: Order::TRANSFORMERS,
             seed: Seed::random(),
             stream: 0,
+            is_fork: false,
             bias: Arc::default(),
             repetition_penalty: 1.0,
             frequency_penalty: 0.0,
@@ -267,6 +270,11 @@ impl Sampling {
 
     pub(crate) fn filter_temperature(&self) -> f32 {
         if self.order.temperature_last { 1.0 } else { self.temperature }
+    }
+
+    /// Checks the lengths of a history, a bias and stop tokens, for a caller that has yet to read them.
+    pub fn validate_lengths(history: usize, bias: usize, stop_tokens: usize) -> Result<()> {
+        validate_lengths(history, bias, stop_tokens)
     }
 
     /// Checks the settings, as every call that takes them does.

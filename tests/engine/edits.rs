@@ -1,9 +1,9 @@
 //! What the host does around an edit. The conformance list has what the device does.
 
-use wavepick::{Sampling, SlotCapacity, Status};
+use wavepick::{ElementType::F32, Picker, SamplerOptions, Sampling, Shape, SlotCapacity, Status};
 
 use crate::fixture::{ENGINE, assert_refused};
-use crate::gpu::Slots;
+use crate::gpu::{SamplerBuffers, Slots};
 
 fn slots(history: usize) -> Slots {
     ENGINE.context.create_slots(3, SlotCapacity::new().history(history)).unwrap()
@@ -14,6 +14,7 @@ fn a_refused_edit_names_its_cause_and_changes_nothing() {
     let (slots, request) = (slots(8), Sampling::new().seed(1).history(&[4, 5]));
     slots.write(0, &request).unwrap();
     assert_refused(slots.append(1, &[1]), "slot is 1, which is empty");
+    assert_refused(slots.write_settings(1, &request.clone().top_p(2.0)), "top_p is 2");
     assert_refused(slots.fork(1, 0, 1), "slot is 1, which is empty");
     assert_refused(slots.truncate(3, 0), "slot is 3, but must be below");
     assert_refused(slots.fork(0, 3, 1), "slot is 3, but must be below");
@@ -37,6 +38,7 @@ fn only_a_random_seed_changes_where_its_noise_would_be_used_again() {
         slots.write(0, &request).unwrap();
         let first = seed(0);
         slots.append(0, &[1, 2]).unwrap();
+        slots.truncate(0, 2).unwrap();
         slots.fork(0, 1, 0).unwrap();
         assert_eq!((seed(0), seed(1) != first), (first, is_random));
         slots.truncate(0, 1).unwrap();
@@ -71,4 +73,24 @@ fn an_append_keeps_the_ring_in_order_where_the_length_laps() {
         slots.append(0, tokens).unwrap();
         assert_eq!(slots.read(0).unwrap().history, history);
     }
+}
+
+#[test]
+fn a_fork_keeps_its_stream_through_shared_settings_and_a_move() {
+    let (slots, settings) = (slots(0), Sampling::new().seed(7).stream(3));
+    let (row, shape) = ([0.0_f32; 200], Shape::new(3, 200).with_stride(0));
+    let sampler = ENGINE.context.prepare_sampler(F32, shape, &SamplerOptions::new()).unwrap();
+    let (logits, results) = (ENGINE.upload(&row), ENGINE.buffer(sampler.result_bytes()));
+    let buffers = SamplerBuffers::new(logits.slice(..), shape, &slots, results.slice(..));
+    slots.write(0, &settings).unwrap();
+    slots.fork(0, 1, 4).unwrap();
+    slots.write(2, &settings.clone().resume(&slots.read(1).unwrap())).unwrap();
+    let (warmer, mut twin) = (settings.clone().temperature(2.0), settings.fork(4));
+    (0..3).for_each(|slot| slots.write_settings(slot, &warmer).unwrap());
+    twin.write_settings(&warmer).unwrap();
+    ENGINE.run(&[&sampler.bind(&buffers).unwrap()]);
+    let [own, forked] =
+        [warmer, twin].map(|any| Picker::cpu().sample(&row, &any).unwrap()[0].token.unwrap());
+    assert_eq!(ENGINE.words(&results)[..3], [own, forked, forked]);
+    assert_ne!(own, forked);
 }

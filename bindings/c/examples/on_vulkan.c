@@ -87,6 +87,7 @@ int main(void) {
         .struct_size = sizeof handles,
         .get_instance_proc_addr = (PFN_vkVoidFunction)vkGetInstanceProcAddr,
         .instance = instance,
+        .api_version = VK_API_VERSION_1_1,
         .physical_device = physical,
         .device = device,
         .queue = queue,

@@ -6,7 +6,8 @@
 //   wavepick_sampling, which starts from wavepick_sampling_defaults().
 // - A pointer is null, or to as much as its type and its count say. None is kept after the call,
 //   but for device memory and Vulkan's and HIP's handles.
-// - Threads may share a handle that a call takes as const. Free each once; null is ignored.
+// - Threads may share a handle that a call takes as const, unless its comment says otherwise.
+// - Free each handle once. Null is ignored.
 // - A missing token or index is -1.
 
 #ifndef WAVEPICK_H
@@ -153,7 +154,8 @@ typedef struct wavepick_prepared wavepick_prepared;
 typedef struct wavepick_request wavepick_request;
 
 // Device memory for each request's settings, position and history. Writes and edits take their turn
-// on the context's queue or stream, and need no new binding.
+// on the context's queue or stream, and need no new binding. Make no such call while another thread
+// makes one, or records on HIP or submits work that uses the slots.
 typedef struct wavepick_slots wavepick_slots;
 
 // An amount to add to a token's logit. -INFINITY bans the token.
@@ -200,10 +202,14 @@ typedef struct wavepick_sampling {
     uint32_t best_count;
 } wavepick_sampling;
 
+// 0 is off, and anything else is on.
+typedef uint32_t wavepick_bool;
+
 // How far a request has come. You set its first three fields, and a call the rest.
 typedef struct wavepick_progress {
     size_t struct_size;
-    // Gets the last tokens, oldest first, unless it is null.
+    // Unless it is null, gets all the tokens that are held, oldest first. If it is too short, the call
+    // fails and still sets the rest.
     int32_t *history;
     size_t history_capacity;
     size_t history_count;
@@ -217,10 +223,10 @@ typedef struct wavepick_progress {
     int32_t stopped_at;
     // The wavepick_status for which it draws no more, or 0.
     uint32_t ended;
+    // Whether it is a fork, and then its stream.
+    wavepick_bool is_fork;
+    uint32_t fork_stream;
 } wavepick_progress;
-
-// 0 is off, and anything else is on.
-typedef uint32_t wavepick_bool;
 
 // By default, the indices of the k largest values, best first. Argmax is k = 1.
 typedef struct wavepick_top_k_options {
@@ -243,7 +249,8 @@ typedef struct wavepick_buffer {
     const void *pointer;
     uint64_t size;
     uint64_t offset;
-    // On Vulkan, the VkBuffer. The range then ends on a whole word, or past what is used of it.
+    // On Vulkan, the VkBuffer. It belongs to the context's queue family, and no other VkBuffer of the
+    // call shares its memory. The range holds the whole of each 32-bit word that is used.
     uint64_t vulkan_buffer;
 } wavepick_buffer;
 
@@ -359,7 +366,8 @@ typedef struct wavepick_attention_buffers {
     // Gets a uint32_t of wavepick_status flags.
     struct wavepick_buffer status;
     struct wavepick_buffer scratch;
-    // Two uint32_t: the ring's start and count. Without this buffer, they are the two below.
+    // Two uint32_t: the ring's start and count. Without this buffer they are the two below, fixed when
+    // they are bound.
     struct wavepick_buffer ring_buffer;
     uint32_t ring_start;
     uint32_t ring_count;
@@ -378,7 +386,6 @@ typedef struct wavepick_vulkan_handles {
     size_t struct_size;
     // (PFN_vkVoidFunction)vkGetInstanceProcAddr
     void (*get_instance_proc_addr)(void);
-    // A VkInstance of Vulkan 1.1 or later.
     void *instance;
     void *physical_device;
     void *device;
@@ -387,6 +394,8 @@ typedef struct wavepick_vulkan_handles {
     void *queue;
     // Optional: your VkPipelineCache, which is not externally synchronised.
     uint64_t pipeline_cache;
+    // The instance's apiVersion, which is VK_API_VERSION_1_1 or later.
+    uint32_t api_version;
     // The queue's, and that of your command buffers.
     uint32_t queue_family;
     // You enabled subgroupSizeControl and computeFullSubgroups.
@@ -443,7 +452,7 @@ typedef struct wavepick_markov_buffers {
     // Gets a uint32_t of wavepick_status flags.
     struct wavepick_buffer status;
     struct wavepick_buffer scratch;
-    // The int32_t token before the draft. Without this buffer, it is first_token.
+    // The int32_t token before the draft. Without this buffer it is first_token, fixed when it is bound.
     struct wavepick_buffer first_token_buffer;
     int32_t first_token;
 } wavepick_markov_buffers;
@@ -474,6 +483,11 @@ enum wavepick_code wavepick_sampling_defaults(struct wavepick_sampling *settings
 enum wavepick_code wavepick_request_create(const struct wavepick_sampling *settings,
                                            struct wavepick_request **out);
 
+// Changes all of it but its position, its history, its count of tokens and a fork's stream. A random
+// seed stays too, unless the settings have a seed.
+enum wavepick_code wavepick_request_write_settings(struct wavepick_request *request,
+                                                   const struct wavepick_sampling *settings);
+
 // A copy that goes on by itself, on this stream. Without a seed it takes other noise on any.
 enum wavepick_code wavepick_request_fork(const struct wavepick_request *request,
                                          uint32_t stream,
@@ -491,7 +505,8 @@ enum wavepick_code wavepick_request_truncate(struct wavepick_request *request, s
 enum wavepick_code wavepick_request_progress(const struct wavepick_request *request,
                                              struct wavepick_progress *out);
 
-// Goes on from where a slot or another request was, with its own settings.
+// Goes on from where a slot or another request was, with its own settings. It takes the position as it
+// is given, and stopped_at only if `ended` is WAVEPICK_STATUS_STOPPED.
 enum wavepick_code wavepick_request_resume(struct wavepick_request *request,
                                            const struct wavepick_progress *progress);
 
@@ -666,7 +681,8 @@ enum wavepick_code wavepick_bind_attention(const struct wavepick_prepared *prepa
                                            const struct wavepick_attention_buffers *buffers,
                                            struct wavepick_bound **out);
 
-// Records into your open VkCommandBuffer, outside a render pass. Keep `bound` until that has run.
+// Records into your open VkCommandBuffer, outside a render pass. Keep `bound` until that has run,
+// and let no other queue use its buffers or slots meanwhile.
 // It replaces the compute pipeline and descriptor set 0, and disturbs other sets and push constants.
 //
 // It is recorded between two barriers, which order it against all else and the host. With
@@ -676,20 +692,21 @@ enum wavepick_code wavepick_record_vulkan(const struct wavepick_bound *bound,
                                           wavepick_bool own_barriers);
 
 // Launches on a hipStream_t of the context's card, which may be capturing. `bound` can be freed at
-// once, but its slots live until the work has run.
+// once, but its slots live until the work has run. Work that shares buffers or slots must not be
+// enqueued from two threads at once, and you order it between streams.
 enum wavepick_code wavepick_record_hip(const struct wavepick_bound *bound, void *stream);
 
 void wavepick_bound_free(struct wavepick_bound *bound);
 
-// Allocates `count` empty slots.
+// Allocates `count` empty slots, and waits for the context's queue or stream.
 enum wavepick_code wavepick_slots_create(const struct wavepick_context *context,
                                          size_t count,
                                          const struct wavepick_slot_capacity *capacity,
                                          struct wavepick_slots **out);
 
 // Another handle to the same slots, whose writes and edits go into your open VkCommandBuffer with
-// their barriers. Submit that once, before any later write or edit, and keep the slots until it has
-// run. An edit replaces the compute pipeline and descriptor set 0.
+// their barriers, on the terms of wavepick_record_vulkan. Submit that once, before any later write or
+// edit that is not in it, and keep the slots until it has run.
 enum wavepick_code wavepick_slots_recorded_in(const struct wavepick_slots *slots,
                                               void *commands,
                                               struct wavepick_slots **out);
@@ -699,7 +716,7 @@ enum wavepick_code wavepick_slots_write(const struct wavepick_slots *slots,
                                         size_t slot,
                                         const struct wavepick_request *request);
 
-// Changes all of a slot but its position, its history and its count of tokens.
+// As wavepick_request_write_settings.
 enum wavepick_code wavepick_slots_write_settings(const struct wavepick_slots *slots,
                                                  size_t slot,
                                                  const struct wavepick_request *request);
@@ -708,7 +725,8 @@ enum wavepick_code wavepick_slots_write_position(const struct wavepick_slots *sl
                                                  size_t slot,
                                                  uint32_t position);
 
-// As wavepick_request_append. Like the next two, it never waits, and costs what it changes.
+// As wavepick_request_append. Like the next two, it never waits, and costs what it changes. The
+// first edit compiles a small kernel, even if it appends no token.
 enum wavepick_code wavepick_slots_append(const struct wavepick_slots *slots,
                                          size_t slot,
                                          const int32_t *tokens,
@@ -745,7 +763,7 @@ enum wavepick_code wavepick_hip_top_k(const float *logits,
                                       int32_t *indices,
                                       void *stream);
 
-// The same with any element type, options and buffers. It needs no scratch.
+// The same with any element type, options and buffers. It keeps scratch of its own unless you pass some.
 enum wavepick_code wavepick_hip_top_k_with(uint32_t element,
                                            const struct wavepick_top_k_options *options,
                                            const struct wavepick_top_k_buffers *buffers,

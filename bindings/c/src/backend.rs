@@ -69,6 +69,13 @@ impl Backend for Vulkan {
         if !given.pointer.is_null() {
             return Err(invalid(name, "a pointer", "a vulkan_buffer on this backend"));
         }
+        if given.size == vk::WHOLE_SIZE {
+            return Err(invalid(
+                name,
+                "of VK_WHOLE_SIZE",
+                "of its size in bytes, which is checked",
+            ));
+        }
         let handle = vk::Buffer::from_raw(given.vulkan_buffer);
         // SAFETY: By this function's contract.
         let buffer = unsafe { vulkan::Buffer::from_raw(handle, given.end(name, 0)?) };

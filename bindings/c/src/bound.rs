@@ -185,7 +185,8 @@ pub unsafe extern "C" fn wavepick_bind_attention(
     bind!(attention, prepared, buffers, out)
 }
 
-/// Records into your open VkCommandBuffer, outside a render pass. Keep `bound` until that has run.
+/// Records into your open VkCommandBuffer, outside a render pass. Keep `bound` until that has run,
+/// and let no other queue use its buffers or slots meanwhile.
 /// It replaces the compute pipeline and descriptor set 0, and disturbs other sets and push constants.
 ///
 /// It is recorded between two barriers, which order it against all else and the host. With
@@ -214,7 +215,8 @@ pub unsafe extern "C" fn wavepick_record_vulkan(
 }
 
 /// Launches on a hipStream_t of the context's card, which may be capturing. `bound` can be freed at
-/// once, but its slots live until the work has run.
+/// once, but its slots live until the work has run. Work that shares buffers or slots must not be
+/// enqueued from two threads at once, and you order it between streams.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavepick_record_hip(
     bound: Option<&wavepick_bound>,

@@ -14,7 +14,8 @@ pub struct wavepick_buffer {
     pub pointer: *const c_void,
     pub size: u64,
     pub offset: u64,
-    /// On Vulkan, the VkBuffer. The range then ends on a whole word, or past what is used of it.
+    /// On Vulkan, the VkBuffer. It belongs to the context's queue family, and no other VkBuffer of the
+    /// call shares its memory. The range holds the whole of each 32-bit word that is used.
     pub vulkan_buffer: u64,
 }
 
@@ -95,7 +96,7 @@ pub struct wavepick_markov_buffers {
     /// Gets a uint32_t of wavepick_status flags.
     pub status: wavepick_buffer,
     pub scratch: wavepick_buffer,
-    /// The int32_t token before the draft. Without this buffer, it is first_token.
+    /// The int32_t token before the draft. Without this buffer it is first_token, fixed when it is bound.
     pub first_token_buffer: wavepick_buffer,
     pub first_token: i32,
 }
@@ -113,14 +114,20 @@ pub struct wavepick_attention_buffers {
     /// Gets a uint32_t of wavepick_status flags.
     pub status: wavepick_buffer,
     pub scratch: wavepick_buffer,
-    /// Two uint32_t: the ring's start and count. Without this buffer, they are the two below.
+    /// Two uint32_t: the ring's start and count. Without this buffer they are the two below, fixed when
+    /// they are bound.
     pub ring_buffer: wavepick_buffer,
     pub ring_start: u32,
     pub ring_count: u32,
 }
 
-growable!(wavepick_top_k_buffers wavepick_sampler_buffers wavepick_head_buffers);
-growable!(wavepick_markov_buffers wavepick_attention_buffers);
+growable! {
+    wavepick_top_k_buffers: compression,
+    wavepick_sampler_buffers: drafts,
+    wavepick_head_buffers: shape,
+    wavepick_markov_buffers: first_token,
+    wavepick_attention_buffers: ring_count
+}
 
 impl wavepick_buffer {
     pub fn is_passed(&self) -> bool {

@@ -10,7 +10,7 @@ use wavepick::vulkan::{ContextOptions, Handles, Vulkan};
 
 use crate::backend::{Hip, On};
 use crate::enums::wavepick_bool;
-use crate::error::{Result, call, free, invalid, wavepick_code};
+use crate::error::{Result, call, free, wavepick_code};
 use crate::pointers::{create, given, read};
 
 /// Your device, on which operations are prepared.
@@ -23,7 +23,6 @@ pub struct wavepick_vulkan_handles {
     pub struct_size: usize,
     /// (PFN_vkVoidFunction)vkGetInstanceProcAddr
     pub get_instance_proc_addr: Option<unsafe extern "C" fn()>,
-    /// A VkInstance of Vulkan 1.1 or later.
     pub instance: *mut c_void,
     pub physical_device: *mut c_void,
     pub device: *mut c_void,
@@ -32,6 +31,8 @@ pub struct wavepick_vulkan_handles {
     pub queue: *mut c_void,
     /// Optional: your VkPipelineCache, which is not externally synchronised.
     pub pipeline_cache: u64,
+    /// The instance's apiVersion, which is VK_API_VERSION_1_1 or later.
+    pub api_version: u32,
     /// The queue's, and that of your command buffers.
     pub queue_family: u32,
     /// You enabled subgroupSizeControl and computeFullSubgroups.
@@ -40,7 +41,7 @@ pub struct wavepick_vulkan_handles {
     pub wide_atomics: wavepick_bool,
 }
 
-growable!(wavepick_vulkan_handles);
+growable!(wavepick_vulkan_handles: wide_atomics);
 
 /// One of Vulkan's dispatchable handles.
 pub fn handle<T: Handle>(name: &str, raw: *mut c_void) -> Result<T> {
@@ -63,13 +64,10 @@ unsafe fn on_vulkan(raw: &wavepick_vulkan_handles) -> Result<Context<Vulkan>> {
         let find = |name: &CStr| {
             lookup(instance, name.as_ptr()).map_or(ptr::null(), |found| found as *const c_void)
         };
-        // Where ash finds no function, a call to it would end the program.
-        if find(c"vkGetPhysicalDeviceProperties2").is_null() {
-            return Err(invalid("instance", "of Vulkan 1.0", "of 1.1 or later"));
-        }
         let instance = &ash::Instance::load_with(find, instance);
         let handles = Handles {
             instance,
+            api_version: raw.api_version,
             physical_device: handle("physical_device", raw.physical_device)?,
             device: &ash::Device::load(instance.fp_v1_0(), device),
             queue: handle("queue", raw.queue)?,

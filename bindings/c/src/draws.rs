@@ -49,7 +49,7 @@ pub struct wavepick_draws {
     pub count: usize,
 }
 
-growable!(wavepick_draws);
+growable!(wavepick_draws: count);
 
 pub fn of_rows(draws: &[Draw]) -> impl Iterator<Item = (&Draw, usize)> + Clone {
     draws.iter().map(|draw| (draw, 0))

@@ -77,7 +77,7 @@ pub unsafe extern "C" fn wavepick_hip_top_k(
     unsafe { wavepick_hip_top_k_with(WAVEPICK_F32 as u32, &options, &buffers, stream) }
 }
 
-/// The same with any element type, options and buffers. It needs no scratch.
+/// The same with any element type, options and buffers. It keeps scratch of its own unless you pass some.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavepick_hip_top_k_with(
     element: u32,

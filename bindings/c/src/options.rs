@@ -87,7 +87,11 @@ pub struct wavepick_slot_capacity {
     pub stop_tokens: usize,
 }
 
-growable!(wavepick_top_k_options wavepick_sampler_options wavepick_slot_capacity);
+growable! {
+    wavepick_top_k_options: log_sum_exp_temperature,
+    wavepick_sampler_options: verify,
+    wavepick_slot_capacity: stop_tokens
+}
 
 impl From<wavepick_shape> for Shape {
     fn from(wavepick_shape { rows, columns, stride }: wavepick_shape) -> Self {

@@ -81,8 +81,8 @@ pub unsafe fn copy_out<T: Copy>(
 ///
 /// It starts with its size as a `usize`, and any bits are a valid value.
 pub unsafe trait Growable: Copy {
-    /// Its size when it was released. Spell that out before the struct first grows.
-    const FIRST_SIZE: usize = size_of::<Self>();
+    /// Its size when it was released.
+    const FIRST_SIZE: usize;
 
     fn defaults() -> Self {
         // SAFETY: By the trait's contract.
@@ -137,9 +137,23 @@ pub fn check_size<T: Growable>(name: &str, size: usize) -> Result<()> {
     Ok(())
 }
 
+pub const fn size_of_field<T, Field>(_: fn(&T) -> &Field) -> usize {
+    size_of::<Field>()
+}
+
+/// Each struct comes with the field that was its last when it was released.
 macro_rules! growable {
-    ($($Struct:ty)*) => {$(
+    ($($Struct:ty: $last:ident $({ $($defaults:tt)* })?),+) => {$(
         // SAFETY: It starts with its size, and holds only numbers and raw or optional pointers.
-        unsafe impl $crate::pointers::Growable for $Struct {}
-    )*};
+        unsafe impl $crate::pointers::Growable for $Struct {
+            const FIRST_SIZE: usize = (std::mem::offset_of!(Self, $last)
+                + $crate::pointers::size_of_field(|all: &Self| &all.$last))
+            .next_multiple_of(align_of::<Self>());
+
+            $(fn defaults() -> Self {
+                // SAFETY: As above.
+                Self { $($defaults)* ..unsafe { std::mem::zeroed() } }
+            })?
+        }
+    )+};
 }

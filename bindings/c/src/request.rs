@@ -2,10 +2,10 @@
 
 use std::mem::MaybeUninit;
 
-use wavepick::{Progress, Sampling};
+use wavepick::{Progress, Sampling, Status};
 
 use crate::draws::or_none;
-use crate::enums;
+use crate::enums::{self, wavepick_bool};
 use crate::error::{Result, call, free, invalid, wavepick_code};
 use crate::pointers::{self, Growable, check_size, copy_out, create, given, list, read, tokens};
 
@@ -65,7 +65,8 @@ pub struct wavepick_sampling {
 #[repr(C)]
 pub struct wavepick_progress {
     pub struct_size: usize,
-    /// Gets the last tokens, oldest first, unless it is null.
+    /// Unless it is null, gets all the tokens that are held, oldest first. If it is too short, the call
+    /// fails and still sets the rest.
     pub history: *mut i32,
     pub history_capacity: usize,
     pub history_count: usize,
@@ -79,25 +80,22 @@ pub struct wavepick_progress {
     pub stopped_at: i32,
     /// The wavepick_status for which it draws no more, or 0.
     pub ended: u32,
+    /// Whether it is a fork, and then its stream.
+    pub is_fork: wavepick_bool,
+    pub fork_stream: u32,
 }
 
-growable!(wavepick_progress);
-
-// SAFETY: It starts with its size, and holds only numbers and raw pointers.
-unsafe impl Growable for wavepick_sampling {
-    fn defaults() -> Self {
-        Self {
-            temperature: 1.0,
-            top_p: 1.0,
-            repetition_penalty: 1.0,
-            seed: u64::MAX,
-            position: -1,
-            penalty_window: usize::MAX,
-            prompt_length: usize::MAX,
-            max_tokens: usize::MAX,
-            // SAFETY: As above.
-            ..unsafe { std::mem::zeroed() }
-        }
+growable! {
+    wavepick_progress: fork_stream,
+    wavepick_sampling: best_count {
+        temperature: 1.0,
+        top_p: 1.0,
+        repetition_penalty: 1.0,
+        seed: u64::MAX,
+        position: -1,
+        penalty_window: usize::MAX,
+        prompt_length: usize::MAX,
+        max_tokens: usize::MAX,
     }
 }
 
@@ -106,6 +104,7 @@ impl wavepick_sampling {
     ///
     /// By the header's contract.
     pub unsafe fn get(&self) -> Result<Sampling> {
+        Sampling::validate_lengths(self.history_count, self.bias_count, self.stop_token_count)?;
         // SAFETY: By this function's contract.
         let (history, stop_tokens, bias) = unsafe {
             (
@@ -206,10 +205,13 @@ pub unsafe fn write_progress(out: *mut wavepick_progress, progress: &Progress) -
         position: progress.position,
         stopped_at: or_none(progress.stopped_at),
         ended: progress.ended.map_or(0, |status| status.bits()),
+        is_fork: progress.fork_stream.is_some().into(),
+        fork_stream: progress.fork_stream.unwrap_or(0),
         ..room
     };
     // SAFETY: By this function's contract, and its size passed `read`.
     unsafe {
+        pointers::write(out, room.struct_size, &filled);
         if !room.history.is_null() {
             copy_out(
                 "out->history",
@@ -218,7 +220,6 @@ pub unsafe fn write_progress(out: *mut wavepick_progress, progress: &Progress) -
                 room.history_capacity,
             )?;
         }
-        pointers::write(out, room.struct_size, &filled);
     }
     Ok(())
 }
@@ -247,6 +248,18 @@ pub unsafe extern "C" fn wavepick_request_create(
     // SAFETY: By the header's contract.
     let request = || unsafe { read("settings", settings)?.get() };
     call(|| create(out, || Ok(wavepick_request(Some(request()?)))))
+}
+
+/// Changes all of it but its position, its history, its count of tokens and a fork's stream. A random
+/// seed stays too, unless the settings have a seed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_request_write_settings(
+    request: Option<&mut wavepick_request>,
+    settings: *const wavepick_sampling,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    let settings = || unsafe { read("settings", settings)?.get() };
+    call(|| Ok(sampling_mut(request)?.write_settings(&settings()?)?))
 }
 
 /// A copy that goes on by itself, on this stream. Without a seed it takes other noise on any.
@@ -289,7 +302,8 @@ pub unsafe extern "C" fn wavepick_request_progress(
     call(|| unsafe { write_progress(out, &sampling(request)?.progress()) })
 }
 
-/// Goes on from where a slot or another request was, with its own settings.
+/// Goes on from where a slot or another request was, with its own settings. It takes the position as it
+/// is given, and stopped_at only if `ended` is WAVEPICK_STATUS_STOPPED.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavepick_request_resume(
     request: Option<&mut wavepick_request>,
@@ -299,11 +313,15 @@ pub unsafe extern "C" fn wavepick_request_resume(
         let request = sampling_mut(request)?;
         // SAFETY: By the header's contract.
         let from = unsafe { read("progress", progress) }?;
+        Sampling::validate_lengths(from.history_count, 0, 0)?;
         let mut progress = Sampling::new().progress();
         // SAFETY: By the header's contract.
         progress.history = unsafe { tokens("history", from.history, from.history_count) }?.to_vec();
         (progress.dropped, progress.generated) = (from.dropped, from.generated);
-        (progress.position, progress.stopped_at) = (from.position, from.stopped_at.try_into().ok());
+        progress.position = from.position;
+        progress.stopped_at =
+            from.stopped_at.try_into().ok().filter(|_| from.ended == Status::STOPPED.bits());
+        progress.fork_stream = (from.is_fork != 0).then_some(from.fork_stream);
         let resumed = request.clone().resume(&progress);
         Ok(resumed.validate().map(|()| *request = resumed)?)
     })

@@ -14,7 +14,8 @@ use crate::pointers::{self, create, given, read};
 use crate::request::{sampling, wavepick_progress, wavepick_request, write_progress};
 
 /// Device memory for each request's settings, position and history. Writes and edits take their turn
-/// on the context's queue or stream, and need no new binding.
+/// on the context's queue or stream, and need no new binding. Make no such call while another thread
+/// makes one, or records on HIP or submits work that uses the slots.
 pub struct wavepick_slots(pub On<Slots<Vulkan>, Slots<Hip>>);
 
 /// The body of a function that makes one call on slots.
@@ -24,7 +25,7 @@ macro_rules! on_slots {
     };
 }
 
-/// Allocates `count` empty slots.
+/// Allocates `count` empty slots, and waits for the context's queue or stream.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavepick_slots_create(
     context: Option<&wavepick_context>,
@@ -43,8 +44,8 @@ pub unsafe extern "C" fn wavepick_slots_create(
 }
 
 /// Another handle to the same slots, whose writes and edits go into your open VkCommandBuffer with
-/// their barriers. Submit that once, before any later write or edit, and keep the slots until it has
-/// run. An edit replaces the compute pipeline and descriptor set 0.
+/// their barriers, on the terms of wavepick_record_vulkan. Submit that once, before any later write or
+/// edit that is not in it, and keep the slots until it has run.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavepick_slots_recorded_in(
     slots: Option<&wavepick_slots>,
@@ -69,7 +70,7 @@ pub extern "C" fn wavepick_slots_write(
     on_slots!(slots, slots.write(slot, sampling(request)?))
 }
 
-/// Changes all of a slot but its position, its history and its count of tokens.
+/// As wavepick_request_write_settings.
 #[unsafe(no_mangle)]
 pub extern "C" fn wavepick_slots_write_settings(
     slots: Option<&wavepick_slots>,
@@ -88,7 +89,8 @@ pub extern "C" fn wavepick_slots_write_position(
     on_slots!(slots, slots.write_position(slot, position))
 }
 
-/// As wavepick_request_append. Like the next two, it never waits, and costs what it changes.
+/// As wavepick_request_append. Like the next two, it never waits, and costs what it changes. The
+/// first edit compiles a small kernel, even if it appends no token.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavepick_slots_append(
     slots: Option<&wavepick_slots>,

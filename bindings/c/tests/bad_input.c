@@ -29,6 +29,7 @@ static void null_for_everything(void) {
     NAMES(wavepick_request_create(NULL, &request), "settings");
     NAMES(wavepick_request_fork(NULL, 0, &request), "request");
     NAMES(wavepick_request_append(NULL, NULL, 0), "request");
+    NAMES(wavepick_request_write_settings(NULL, NULL), "request");
     NAMES(wavepick_request_truncate(NULL, 0), "request");
     NAMES(wavepick_request_progress(NULL, NULL), "request");
     NAMES(wavepick_request_resume(NULL, NULL), "request");
@@ -100,9 +101,10 @@ static void settings(void) {
     SETTING(bad.history_count = 1, INVALID, "history is null");
     SETTING(bad.bias_count = 1, INVALID, "bias is null");
     SETTING(bad.stop_token_count = 1, INVALID, "stop_tokens is null");
+    SETTING((bad.history = (int32_t[]){0}, bad.history_count = SIZE_MAX), TOO_LARGE, "history is");
     SETTING(
-        (bad.history = (int32_t[]){0}, bad.history_count = SIZE_MAX), INVALID,
-        "history is of size");
+        (bad.stop_tokens = (int32_t[]){0}, bad.stop_token_count = 1 << 20), TOO_LARGE,
+        "stop_tokens");
     SETTING(
         bad = (wavepick_sampling){.struct_size = sizeof bad}, INVALID, "repetition_penalty is 0");
 
@@ -195,6 +197,8 @@ static void sampling(const wavepick_picker* picker) {
     OK(wavepick_request_progress(a, &progress));
     CHECK(progress.position == 1);
     FAILS(wavepick_request_resume(b, &progress), INVALID, "history is null");
+    progress.history_count = (size_t)1 << 40;
+    FAILS(wavepick_request_resume(b, &progress), TOO_LARGE, "history is");
     FAILS(wavepick_request_append(a, NULL, 1), INVALID, "tokens is null");
     wavepick_request_free(a), wavepick_request_free(b);
 }

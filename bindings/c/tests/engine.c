@@ -56,6 +56,8 @@ static void top_k(void) {
     FAILS(wavepick_bind_top_k(prepared, &bad, &bound), INVALID, "indices is");
     bad = buffers, bad.scratch = (wavepick_buffer){.size = 0};
     FAILS(wavepick_bind_top_k(prepared, &bad, &bound), INVALID, "scratch is missing");
+    bad = buffers, bad.logits.offset = 0, bad.logits.size = UINT64_MAX;
+    FAILS(wavepick_bind_top_k(prepared, &bad, &bound), INVALID, "logits is");
     bad = buffers, bad.shape.rows = 3;
     FAILS(wavepick_bind_top_k(prepared, &bad, &bound), TOO_LARGE, "rows is 3");
     uint64_t size;

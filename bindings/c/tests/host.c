@@ -123,9 +123,16 @@ static void edits_and_drafts(const wavepick_picker* picker) {
     CHECK(progress.seed == 1 && progress.stopped_at == -1 && progress.ended == 0);
     progress.history = text, progress.history_capacity = 2;
     FAILS(wavepick_request_progress(requests[0], &progress), TOO_SHORT, "out->history holds 2");
+    CHECK(progress.history_count == 4);
     OK(wavepick_request_progress(requests[1], &progress));
+    CHECK(progress.is_fork && progress.fork_stream == 1);
+    // As in a struct that the caller filled in.
+    progress.stopped_at = 0;
     OK(wavepick_request_resume(resumed, &progress));
     CHECK(step(picker, resumed, 1).token == 2);
+    settings.penalty_window = 1;
+    OK(wavepick_request_write_settings(resumed, &settings));
+    CHECK(step(picker, resumed, 1).token == 0 && step(picker, resumed, 1).token == 1);
     wavepick_request_free(requests[0]), wavepick_request_free(requests[1]);
     wavepick_request_free(resumed);
 }

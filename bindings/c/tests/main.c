@@ -55,7 +55,7 @@ static void test_sizes(void) {
         sizeof(wavepick_top_k_options),
         sizeof(wavepick_vulkan_handles),
     };
-    size_t released[] = {272, 32, 32, 48, 112, 264, 72, 280, 56, 152, 32, 264, 40, 72};
+    size_t released[] = {272, 32, 32, 48, 112, 264, 80, 280, 56, 152, 32, 264, 40, 72};
     SAME(sizes, released);
 }
 

@@ -130,6 +130,8 @@ static void bad_handles(const wavepick_vulkan_handles* good) {
     REFUSED(bad.physical_device = NULL, "physical_device is null");
     REFUSED(bad.device = NULL, "device is null");
     REFUSED(bad.queue = NULL, "queue is null");
+    REFUSED(bad.api_version = 0, "api_version is 0.0");
+    REFUSED(bad.api_version = VK_API_VERSION_1_0, "api_version is 1.0");
     REFUSED(bad.queue_family = 99, "queue_family is 99");
 }
 
@@ -169,8 +171,8 @@ void test_vulkan(const wavepick_picker* cpu) {
 
     SIZED(
         wavepick_vulkan_handles, handles, .get_instance_proc_addr = (PFN_vkVoidFunction)find,
-        .instance = instance, .physical_device = physical, .device = device, .queue = queue,
-        .pipeline_cache = (uint64_t)cache);
+        .instance = instance, .api_version = VK_API_VERSION_1_1, .physical_device = physical,
+        .device = device, .queue = queue, .pipeline_cache = (uint64_t)cache);
     bad_handles(&handles);
     Engine engine = {NULL, upload, download, record, in_order, done_with};
     OK(wavepick_context_create_vulkan(&handles, &engine.context));

@@ -22,10 +22,10 @@ static SCRATCH: Shared<Sequence, Mutex<Vec<Buffer>>> = LazyLock::new(Mutex::defa
 
 type Shared<Key, Value> = LazyLock<Mutex<HashMap<Key, Arc<Value>>>>;
 
-/// Launches top-k on the thread's current device, with no context and no scratch of yours.
+/// Launches top-k on the thread's current device, with no context.
 ///
-/// It keeps what it prepared for shapes of about this size, and scratch for each stream and each
-/// capture. So it never waits, threads may call it at once, and a graph can be replayed anywhere.
+/// It keeps what it prepared for shapes of about this size, and unless you pass scratch, some for each
+/// stream and each capture. So it never waits, threads may call it at once, and a graph can be replayed anywhere.
 pub fn top_k(
     element: ElementType,
     options: &TopK,
@@ -44,7 +44,7 @@ pub fn top_k(
         context.prepare_top_k(element, Shape::new(rows, columns), options)
     })?;
     let needed = prepared.scratch_bytes();
-    if needed == 0 {
+    if needed == 0 || buffers.scratch.is_some() {
         return prepared.bind(&buffers)?.record(stream);
     }
     let thread = stream.is_per_thread().then(|| thread::current().id());

@@ -18,8 +18,9 @@ use crate::{Error, Result};
 #[derive(Clone, Copy)]
 #[allow(missing_docs, reason = "they are Vulkan's own names")]
 pub struct Handles<'a> {
-    /// Of Vulkan 1.1 or later.
     pub instance: &'a ash::Instance,
+    /// The one that the instance was created for, which is 1.1 or later. Vulkan has no way to ask.
+    pub api_version: u32,
     pub physical_device: vk::PhysicalDevice,
     pub device: &'a ash::Device,
     /// For the context's own transfers. Preparing, binding and recording never use it, but for the
@@ -61,7 +62,8 @@ impl Context {
     /// # Safety
     ///
     /// The handles belong together, and the device has what the options say. They and the cache
-    /// outlive the context and all that is made from it.
+    /// outlive the context and all that is made from it. An async read is such a thing until its future
+    /// ends, so do not drop one that has started.
     ///
     /// Nothing else uses the queue during a call that takes its turn there: one that creates, writes
     /// or reads buffers or slots, `run`, or the first `prepare_head` or `prepare_markov`.
@@ -79,7 +81,15 @@ impl Context {
         raw: RawDevice,
         options: &ContextOptions,
     ) -> Result<Self> {
-        let Handles { instance, physical_device, queue, queue_family, .. } = *handles;
+        let Handles { instance, physical_device, queue, queue_family, api_version, .. } = *handles;
+        if api_version < vk::API_VERSION_1_1 {
+            let value = format!(
+                "{}.{}",
+                vk::api_version_major(api_version),
+                vk::api_version_minor(api_version)
+            );
+            return Err(Error::invalid("api_version", value, "the instance's, and 1.1 or later"));
+        }
         for (name, is_null) in
             [("physical_device", physical_device.is_null()), ("queue", queue.is_null())]
         {
@@ -125,9 +135,9 @@ impl Slots {
     ///
     /// # Safety
     ///
-    /// During each such call, `commands` is being recorded, outside a render pass and by no other
-    /// thread. It is then submitted once, before any later write or edit, and the slots live until it
-    /// has run. An edit replaces the compute pipeline and descriptor set 0.
+    /// `commands` is as for [`Bound::record`](super::Bound::record) during each such call, and an edit
+    /// disturbs as much of its state. It is then submitted once, before any later write or edit that
+    /// is not in it. The slots live until it has run, and no other queue uses them meanwhile.
     #[must_use]
     pub unsafe fn recorded_in(&self, commands: vk::CommandBuffer) -> Self {
         let mut slots = self.clone();

@@ -105,7 +105,14 @@ impl Context {
             let device =
                 &instance.create_device(physical_device, &wanted, None).map_err(failure)?;
             let queue = device.get_device_queue(queue_family, 0);
-            let handles = Handles { instance, physical_device, device, queue, queue_family };
+            let handles = Handles {
+                instance,
+                api_version: vk::API_VERSION_1_1,
+                physical_device,
+                device,
+                queue,
+                queue_family,
+            };
             Self::on(&handles, RawDevice { device: device.clone(), is_own: true }, &options)
         }
     }

@@ -24,7 +24,7 @@ struct State {
     raw: vk::Queue,
     /// Oldest first.
     running: VecDeque<(Arc<Submit>, Held)>,
-    spare: Option<Submit>,
+    spare: Vec<Submit>,
 }
 
 /// A command buffer, and the fence of its submit.
@@ -38,7 +38,11 @@ pub(super) struct Submit {
 
 impl Queue {
     pub fn new(device: Arc<Device>, raw: vk::Queue, family: u32) -> Self {
-        Self { device, family, state: State { raw, running: VecDeque::new(), spare: None }.into() }
+        Self {
+            device,
+            family,
+            state: State { raw, running: VecDeque::new(), spare: Vec::new() }.into(),
+        }
     }
 
     /// `record` has the command buffer to itself.
@@ -48,7 +52,7 @@ impl Queue {
         record: impl FnOnce(vk::CommandBuffer),
     ) -> Result<Arc<Submit>> {
         let (device, mut state) = (&self.device, self.retire()?);
-        let submit = state.spare.take().map_or_else(|| Submit::new(device, self.family), Ok)?;
+        let submit = state.spare.pop().map_or_else(|| Submit::new(device, self.family), Ok)?;
         let once = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         let commands = [submit.commands];
@@ -81,7 +85,8 @@ impl Queue {
             // SAFETY: The fence is live.
             && unsafe { self.device.get_fence_status(oldest.fence) }.map_err(failure)?
         {
-            state.spare = state.running.pop_front().and_then(|(done, _)| Arc::into_inner(done));
+            let done = state.running.pop_front().and_then(|(done, _)| Arc::into_inner(done));
+            state.spare.extend(done);
         }
         Ok(state)
     }

@@ -83,7 +83,7 @@ settings!(Sampling {
     // How many of the history's tokens were drawn, and not given.
     drawn: usize,
     // Whether an edit left it at a token that cannot stop it.
-    goes_on: bool
+    goes_on: bool, is_fork: bool
 });
 
 impl Sampling {

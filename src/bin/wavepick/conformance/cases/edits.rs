@@ -119,13 +119,15 @@ fn forks(sink: Sink) {
     let requests = [fresh().bias(&[(2, -INF)]).stop_tokens(&[3]), at(1.0).history(&[5; 7])];
     let case = edited("a fork takes all", 3, &requests, 8, &[(1, fork(1))]);
     sink(case.where_answer(|Answer { progress, .. }| {
-        progress[0] == progress[1] && progress[1].history == [0, 1, 3]
+        progress[0].history == progress[1].history && progress[1].history == [0, 1, 3]
     }));
     for stream in [4, 5] {
         let (flat, requests) = (Matrix::repeated(8, &[0.0; 200]), vec![at(1.0).stream(4), at(0.0)]);
         let case = chained(&format!("a fork onto stream {stream}"), flat, requests, 4);
         sink(case.with(|script| script.edits = vec![(1, fork(stream))]).where_answer(
-            move |Answer { progress, .. }| (progress[0] == progress[1]) == (stream == 4),
+            move |Answer { progress, .. }| {
+                (progress[0].history == progress[1].history) == (stream == 4)
+            },
         ));
     }
     // More than the most workgroups copy in one turn.
@@ -133,7 +135,7 @@ fn forks(sink: Sink) {
         (Vec::from_iter(0..70_001), Vec::from_iter((0..9001).map(|t| (t, t as f32))));
     let long = at(0.0).history(&text).bias(&bias).stop_tokens(&text[6..30_000]);
     let case = edited("a long fork", 1, &[long, at(0.0)], 300_000, &[(0, fork(0))]);
-    sink(case.where_answer(|answer| answer.progress[0] == answer.progress[1]));
+    sink(case.where_answer(|answer| answer.progress[0].history == answer.progress[1].history));
 }
 
 fn random(seed: u64) -> Case {

@@ -109,7 +109,9 @@ fn apply_edits(script: &Script, step: usize, requests: &mut [Sampling], rings: &
             Edit::Truncate { slot, length } => {
                 (length..requests[slot].history.len()).for_each(|_| requests[slot].remove_last());
             }
-            Edit::Fork { from, to, stream } => requests[to] = requests[from].clone().stream(stream),
+            Edit::Fork { from, to, stream } => {
+                requests[to] = Sampling { stream, is_fork: true, ..requests[from].clone() };
+            }
         }
     }
 }
@@ -125,6 +127,7 @@ fn progress(request: &Sampling) -> Progress {
     progress.position = request.position.unwrap_or(request.history.len() as u32);
     (progress.history, progress.seed) = (request.history.to_vec(), request.seed);
     (progress.generated, progress.stopped_at) = (generated.max(0) as usize, stop_token(request));
+    progress.fork_stream = request.is_fork.then_some(request.stream);
     let at_most = (generated >= request.max_tokens as i128).then_some(Status::MAX_TOKENS);
     progress.ended = progress.stopped_at.map(|_| Status::STOPPED).or(at_most);
     progress
