@@ -60,6 +60,15 @@ void clone_and_reset() {
     CHECK(Candidates(flat_row(4)).draw(clone.get()) == 3);
 }
 
+void edge_of_the_window() {
+    Settings settings = settings_with(WITH(s.temp = 0, s.penalty_freq = 1, s.penalty_last_n = 3));
+    for (auto make : {ours, theirs}) {
+        auto sampler = make(settings);
+        accept(sampler.get(), {3, 2, 1, 0});
+        CHECK(Candidates(flat_row(4)).draw(sampler.get()) == 3);
+    }
+}
+
 void other_layouts() {
     Row row = flat_row();
     for (int i = 0; i < 1000; i++) row[i] = std::sin(i);
@@ -115,6 +124,7 @@ void failures() {
 void test_candidates() {
     noise();
     clone_and_reset();
+    edge_of_the_window();
     other_layouts();
     drawn_outside_n_probs();
     failures();

@@ -162,6 +162,7 @@ void test_kept() {
     hold("the default", nullptr);
     hold("a penalty window", penalties);
     hold("a whole context's penalty", WITH(penalties(s), s.penalty_last_n = -1, s.n_ctx = 256));
+    hold("an unfiltered penalty", WITH(penalties(s), s.samplers = {S::penalties}));
     hold("a window of 0", WITH(penalties(s), s.penalty_last_n = 0));
     hold("bias with ignore_eos", bias);
     hold("top-k alone", WITH(s.top_p = 1.5, s.min_p = -1));
