@@ -2,7 +2,8 @@
 //! `has_gpu` for one with any GPU backend.
 //!
 //! With the `hip` feature, compiles `hip/module.hip` into a code object for each AMD target, and
-//! lists them in `code_objects.rs`. It needs a clang and its `ld.lld`, and none of ROCm's headers.
+//! lists them in `code_objects.rs`. With `cuda`, also into `module.ptx`. It needs a clang and its
+//! `ld.lld`, and none of ROCm's or CUDA's headers.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,8 +12,13 @@ use std::{env, fs, thread};
 const DEFAULT_TARGETS: &str =
     "gfx1100,gfx1151,gfx1201,gfx942,gfx950,gfx10-3-generic,gfx11-generic,gfx12-generic";
 
+/// The first with reductions across a warp. The driver compiles its PTX for any later card.
+const PTX_TARGET: &str = "sm_80";
+
 const WHAT_TO_INSTALL: &str = "Install ROCm's compiler (`rocm-llvm`), or clang 19 or later with its \
     lld (on Debian, `apt install clang-22 lld-22`). WAVEPICK_HIP_CLANG names one that is elsewhere.";
+
+const NO_CLANG: &str = "The `hip` feature found no clang that compiles for";
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
@@ -30,8 +36,19 @@ fn main() {
         return;
     }
     println!("cargo::rerun-if-changed=hip");
-    if let Err(message) = build() {
-        message.lines().for_each(|line| println!("cargo::error={line}"));
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    let is_empty = write_list(&out, "", Path::new("")).and(write(&out, "module.ptx", ""));
+    // Compiling takes minutes, and neither a lint nor the docs load a kernel.
+    let skips = cfg!(clippy) || setting("DOCS_RS").is_some();
+    let (for_amd, for_nvidia) = thread::scope(|scope| {
+        let ptx = scope.spawn(|| if skips || !has("CUDA") { Ok(()) } else { build_ptx(&out) });
+        let objects = if skips { Ok(()) } else { build_code_objects(&out) };
+        (objects, ptx.join().expect("it does not panic"))
+    });
+    for message in [is_empty, for_amd, for_nvidia].into_iter().filter_map(Result::err) {
+        let is_forgiven = has("OPTIONAL_KERNELS") && message.starts_with(NO_CLANG);
+        let level = if is_forgiven { "warning" } else { "error" };
+        message.lines().for_each(|line| println!("cargo::{level}={line}"));
     }
 }
 
@@ -40,14 +57,17 @@ fn setting(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
-fn build() -> Result<(), String> {
-    let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?);
-    // Compiling takes minutes, and neither a lint nor the docs load a kernel.
-    if cfg!(clippy) || setting("DOCS_RS").is_some() {
-        return write_list(&out, "", Path::new(""));
-    }
+fn build_ptx(out: &Path) -> Result<(), String> {
+    let (clang, _) = find_clang(&[PTX_TARGET], out)?;
+    compile(&clang, "hip/module.hip", PTX_TARGET, &out.join("module.ptx"))
+}
+
+fn build_code_objects(out: &Path) -> Result<(), String> {
     let asked = setting("WAVEPICK_HIP_TARGETS");
     let listed = asked.as_deref().unwrap_or(DEFAULT_TARGETS);
+    if listed == "none" {
+        return Ok(());
+    }
     let mut wanted: Vec<_> =
         listed.split([',', ';', ' ']).filter(|name| !name.is_empty()).collect();
     wanted.sort_unstable();
@@ -66,7 +86,7 @@ fn build() -> Result<(), String> {
         ));
     }
 
-    let (clang, targets) = find_clang(&wanted, &out)?;
+    let (clang, targets) = find_clang(&wanted, out)?;
     wanted.retain(|target| !targets.contains(target));
     if !wanted.is_empty() {
         let gap = format!("{} cannot compile for {}.", clang.display(), wanted.join(", "));
@@ -91,17 +111,20 @@ fn build() -> Result<(), String> {
 
     let entry =
         |target: &&str| format!("({target:?}, &Aligned(*include_bytes!({:?}))),", object(target));
-    write_list(&out, &targets.iter().map(entry).collect::<String>(), &clang)
+    write_list(out, &targets.iter().map(entry).collect::<String>(), &clang)
 }
 
 fn write_list(out: &Path, entries: &str, clang: &Path) -> Result<(), String> {
     // The tests read the code objects with this clang's own tools.
     println!("cargo::rustc-env=WAVEPICK_HIP_BUILT_BY={}", clang.display());
-    let list = format!("&[{entries}]");
-    fs::write(out.join("code_objects.rs"), list).map_err(|error| error.to_string())
+    write(out, "code_objects.rs", &format!("&[{entries}]"))
 }
 
-/// ROCm's own compilers come first, from the install whose runtime `src/backend/hip/runtime.rs` takes.
+fn write(out: &Path, name: &str, text: &str) -> Result<(), String> {
+    fs::write(out.join(name), text).map_err(|error| error.to_string())
+}
+
+/// ROCm's own compilers come first, from the install whose runtime `src/backend/hip/loader.rs` takes.
 fn candidates() -> Vec<PathBuf> {
     if let Some(named) = setting("WAVEPICK_HIP_CLANG") {
         return vec![named.into()];
@@ -125,7 +148,12 @@ fn find_clang<'a>(wanted: &[&'a str], out: &Path) -> Result<(PathBuf, Vec<&'a st
         }
         let mut works = wanted.to_vec();
         works.retain(|target| {
-            let tried = compile(&clang, "hip/write_words.hip", target, &out.join("trial"));
+            let tried = compile(
+                &clang,
+                "hip/write_words.hip",
+                target,
+                &out.join(format!("{target}.trial")),
+            );
             tried.map_err(|error| complaint = error).is_ok()
         });
         if works.len() > best.1.len() {
@@ -137,25 +165,35 @@ fn find_clang<'a>(wanted: &[&'a str], out: &Path) -> Result<(PathBuf, Vec<&'a st
     }
     if best.1.is_empty() {
         let targets = wanted.join(", ");
-        return Err(format!(
-            "The `hip` feature found no clang that compiles for {targets}. {WHAT_TO_INSTALL}\n{complaint}"
-        ));
+        return Err(format!("{NO_CLANG} {targets}. {WHAT_TO_INSTALL}\n{complaint}"));
     }
     Ok(best)
 }
 
 fn compile(clang: &Path, source: &str, target: &str, object: &Path) -> Result<(), String> {
-    // Generic targets need version 6, which fewer runtimes can load.
-    let version = if target.ends_with("generic") { 6 } else { 5 };
-    let output = Command::new(clang)
-        .args(["-x", "hip", "-std=c++17", "-O3", "-nogpulib", "-nogpuinc", "-fuse-cuid=none"])
-        // Packed operations cost registers here, and crash clang 22 on CDNA.
-        .arg("-fno-slp-vectorize")
-        .args(["--offload-device-only", "--no-gpu-bundle-output", source, "-o"])
-        .arg(object)
-        .arg(format!("--offload-arch={target}"))
-        .arg(format!("-mcode-object-version={version}"))
-        .output();
+    let mut command = Command::new(clang);
+    command.args(["-std=c++17", "-O3", "-nogpulib", "-nogpuinc", "-fuse-cuid=none"]);
+    // Packed operations cost registers here, and crash clang 22 on CDNA.
+    command.args([
+        "-fno-slp-vectorize",
+        "--offload-device-only",
+        &format!("--offload-arch={target}"),
+    ]);
+    if target == PTX_TARGET {
+        command.args(["-x", "cuda", "-S", "--cuda-feature=+ptx78"]);
+        // 64-bit pointers to LDS spill registers, and a lambda that stays a call puts its captures in memory.
+        command.args(["-fcuda-short-ptr", "-mllvm", "-force-attribute=alwaysinline"]);
+    } else {
+        // Generic targets need version 6, which fewer runtimes can load.
+        let version = if target.ends_with("generic") { 6 } else { 5 };
+        command.args([
+            "-x",
+            "hip",
+            "--no-gpu-bundle-output",
+            &format!("-mcode-object-version={version}"),
+        ]);
+    }
+    let output = command.args([source, "-o"]).arg(object).output();
     let complaint = match output {
         Ok(output) if output.status.success() => return Ok(()),
         Ok(output) => String::from_utf8_lossy(&output.stderr).into_owned(),

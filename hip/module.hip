@@ -24,6 +24,7 @@
 #include "sample/draw.hip"
 #include "sample/verify.hip"
 #include "sample/edit.hip"
+#include "sample/gather.hip"
 #include "head/matvec.hip"
 #include "draft/markov_pick.hip"
 #include "draft/markov_score.hip"
@@ -78,6 +79,7 @@ KERNEL(wavepick_sample_draw_0, 256, sample_draw<0>)
 KERNEL(wavepick_sample_draw_1, 256, sample_draw<1>)
 KERNEL(wavepick_sample_verify, 256, sample_verify)
 KERNEL(wavepick_sample_edit, 256, sample_edit)
+KERNEL(wavepick_sample_gather, 256, sample_gather)
 KERNEL(wavepick_head_matvec_4_8_1, 128, head_matvec<4, 8, 1>)
 KERNEL(wavepick_head_matvec_4_8_2, 128, head_matvec<4, 8, 2>)
 KERNEL(wavepick_head_matvec_4_8_4, 128, head_matvec<4, 8, 4>)

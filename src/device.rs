@@ -15,6 +15,8 @@ pub enum Backend {
     Hip,
     /// The WGSL kernels on Vulkan itself, with the `vulkan` feature.
     Vulkan,
+    /// The native kernels on NVIDIA cards, with the `cuda` feature.
+    Cuda,
 }
 
 impl fmt::Display for Backend {
@@ -24,6 +26,7 @@ impl fmt::Display for Backend {
             Self::Wgpu => "wgpu",
             Self::Hip => "hip",
             Self::Vulkan => "vulkan",
+            Self::Cuda => "cuda",
         })
     }
 }

@@ -81,7 +81,7 @@ pub enum Error {
     Device {
         /// The driver's own words.
         message: String,
-        /// The `hipError_t`, if a HIP call returned one.
+        /// The `hipError_t` or `CUresult`, if a call returned one.
         hip_status: Option<u32>,
     },
 }

@@ -65,6 +65,7 @@ pub use element::{Element, ElementType};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
 pub use logits::Logits;
+pub use ops::arrays::{Array, NumberType, Setting, SettingArrays};
 pub use ops::attention::{AttentionInputs, AttentionShape};
 pub use ops::draw::{Candidate, Draw, LogProbs};
 pub use ops::order::Order;

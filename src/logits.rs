@@ -2,7 +2,7 @@
 
 use crate::error::{Result, holds};
 use crate::ops::masks::Masks;
-use crate::ops::ranges::{Ranges, Sequences};
+use crate::ops::ranges::{LENGTHS_ARE_ENDS, LENGTHS_ARE_WIDE, Ranges, STARTS_ARE_WIDE};
 use crate::{Element, ElementType, Shape};
 
 /// A matrix of logits in host memory. A slice, array or `Vec` converts into one row.
@@ -43,7 +43,7 @@ impl<'a, T: Element> Logits<'a, T> {
     /// For top-k and argmax: each row's first column. Indices count from it.
     #[must_use]
     pub fn starts(mut self, starts: &'a [i32]) -> Self {
-        self.ranges.starts = Some(starts);
+        self.ranges.set_starts(starts, 0);
         self
     }
 
@@ -63,8 +63,45 @@ impl<'a, T: Element> Logits<'a, T> {
         rows_per_sequence: u32,
         compression: u32,
     ) -> Self {
-        self.ranges.lengths = Some(lengths);
-        self.ranges.sequences = Sequences { rows_each: rows_per_sequence, compression };
+        self.ranges.set_lengths(lengths, 0, [rows_per_sequence, compression]);
+        self
+    }
+
+    /// For top-k and argmax, in place of lengths: the column before which each row ends.
+    #[must_use]
+    pub fn ends(mut self, ends: &'a [i32]) -> Self {
+        self.ranges.set_lengths(ends, LENGTHS_ARE_ENDS, [1, 1]);
+        self
+    }
+
+    /// [`starts`](Self::starts) of 64 bits. Here and below, more than 2³¹ − 1 is taken as that.
+    #[must_use]
+    pub fn starts_i64(mut self, starts: &'a [i64]) -> Self {
+        self.ranges.set_starts(bytemuck::cast_slice(starts), STARTS_ARE_WIDE);
+        self
+    }
+
+    /// [`sequence_lengths`](Self::sequence_lengths) of 64 bits. For a length a row, pass 1 and 1.
+    #[must_use]
+    pub fn sequence_lengths_i64(
+        mut self,
+        lengths: &'a [i64],
+        rows_per_sequence: u32,
+        compression: u32,
+    ) -> Self {
+        let sequences = [rows_per_sequence, compression];
+        self.ranges.set_lengths(bytemuck::cast_slice(lengths), LENGTHS_ARE_WIDE, sequences);
+        self
+    }
+
+    /// [`ends`](Self::ends) of 64 bits.
+    #[must_use]
+    pub fn ends_i64(mut self, ends: &'a [i64]) -> Self {
+        self.ranges.set_lengths(
+            bytemuck::cast_slice(ends),
+            LENGTHS_ARE_ENDS | LENGTHS_ARE_WIDE,
+            [1, 1],
+        );
         self
     }
 

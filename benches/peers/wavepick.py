@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from .errors import BenchError
 from .workloads import Workload
 
-# Each backend, and its name in the table.
-BACKENDS = {"wgpu": "WGSL", "hip": "HIP"}
+# Each backend, and its name in the table. HIP's kernels meet the peers through CUDA.
+BACKENDS = {"wgpu": "WGSL", "cuda": "HIP"}
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ use crate::{Progress, Sampling};
 const TOO_WIDE: &str = "the slots' capacity; raise it, or narrow the penalty window";
 
 /// How long a request's lists can be in a slot. By default a slot has room for none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SlotCapacity {
     pub(crate) history: usize,
     pub(crate) bias: usize,

@@ -23,6 +23,7 @@ pub(crate) mod capacity;
 mod context;
 pub(crate) mod driver;
 mod edits;
+pub(crate) mod gather;
 mod head;
 pub(crate) mod host;
 #[cfg(has_wgpu)]

@@ -71,24 +71,24 @@ impl<G: Gpu> Program<G> {
         Ok(Operand::dense(Role::Scratch, self.plan.scratch.words().into()))
     }
 
-    /// Binds rows of logits that passed `check_shape`. `params` gives the operation's own fields.
-    pub fn bind_logits<'a>(
-        &self,
+    /// For rows of logits that passed `check_shape`. `params` gives the operation's own fields.
+    pub fn passes_on_logits<'p, 'a: 'p>(
+        &'p self,
         shape: &Shape,
         logits: G::Slice<'a>,
         scratch: Option<G::Slice<'a>>,
         others: Operands<G::Slice<'a>>,
         params: impl Fn(&Part) -> Params,
-    ) -> Result<G::Bound> {
+    ) -> Result<Vec<Pass<'p, G>>> {
         if shape.rows == 0 || self.plan.steps.is_empty() {
-            return self.context.driver.bind(&[]);
+            return Ok(Vec::new());
         }
         let logits = (Some(logits), Operand::rows(Role::Logits, shape, self.element));
         let first = [logits, (scratch, self.scratch(scratch, shape.rows)?)];
         // Two rows in a part fit one binding. A lone row never uses its stride.
         let stride = shape.stride as u32;
         let batch = (*shape, [&first, &others[..]].concat());
-        self.bind(&[batch], |_, part| Params { stride, ..params(part) })
+        self.passes(&[batch], |_, part| Params { stride, ..params(part) })
     }
 
     /// Binds batches of at least one row, to run in turn. `params` also gets the batch's number.
@@ -97,6 +97,14 @@ impl<G: Gpu> Program<G> {
         batches: &[(Shape, Operands<G::Slice<'a>>)],
         params: impl Fn(usize, &Part) -> Params,
     ) -> Result<G::Bound> {
+        self.context.driver.bind(&self.passes(batches, params)?)
+    }
+
+    pub fn passes<'p, 'a: 'p>(
+        &'p self,
+        batches: &[(Shape, Operands<G::Slice<'a>>)],
+        params: impl Fn(usize, &Part) -> Params,
+    ) -> Result<Vec<Pass<'p, G>>> {
         let mut passes = Vec::new();
         for (batch, (shape, given)) in batches.iter().enumerate() {
             let is_touched = |&(slice, operand): &(Option<_>, Operand)| {
@@ -114,7 +122,7 @@ impl<G: Gpu> Program<G> {
                 passes.push(Pass { buffers: buffers.collect(), launches: launches.collect() });
             }
         }
-        self.context.driver.bind(&passes)
+        Ok(passes)
     }
 
     /// Checks that each operand is inside its slice, and clear of any that is written.

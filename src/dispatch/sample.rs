@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use super::driver::Pass;
+use super::gather::{self, Gather};
+use super::launches::Part;
 use super::operand::{Operand, check_optional};
 use super::program::Program;
 use super::results::{ResultArray, ResultLayout};
@@ -12,7 +15,9 @@ use crate::kernel::{Params, Role};
 use crate::ops::{masks::Masks, sample::validate_shape};
 use crate::plan;
 use crate::wait::block_on;
-use crate::{Draw, ElementType, NONE, SamplerOptions, Shape, SlotCapacity, Verified};
+use crate::{
+    Draw, ElementType, NONE, SamplerOptions, SettingArrays, Shape, SlotCapacity, Verified,
+};
 
 /// Each row looks through the whole map for another that shares its slot, and verification has a
 /// workgroup for each row in one dispatch.
@@ -23,9 +28,8 @@ pub(super) const MAX_STATEFUL_ROWS: usize = 65_535;
 pub struct SamplerBuffers<Slice> {
     logits: Slice,
     shape: Shape,
-    slots: Slice,
-    slot_count: usize,
-    capacity: SlotCapacity,
+    /// With their count.
+    slots: Option<(Slice, usize, SlotCapacity)>,
     results: Slice,
     scratch: Option<Slice>,
     slot_map: Option<Slice>,
@@ -44,18 +48,14 @@ impl<Slice> SamplerBuffers<Slice> {
         slots: &'a Slots<G>,
         results: Slice,
     ) -> Self {
-        Self {
-            logits,
-            shape,
-            slots: G::slice(&slots.buffer, ..),
-            slot_count: slots.count(),
-            capacity: slots.capacity,
-            results,
-            scratch: None,
-            slot_map: None,
-            masks: Masks::default(),
-            drafts: None,
-        }
+        let slots = Some((G::slice(&slots.buffer, ..), slots.count(), slots.capacity));
+        Self { slots, ..Self::without_slots(logits, shape, results) }
+    }
+
+    /// The same, for [`PreparedSampler::bind_arrays`].
+    pub fn without_slots(logits: Slice, shape: Shape, results: Slice) -> Self {
+        let (slots, scratch, slot_map, masks, drafts) = Default::default();
+        Self { logits, shape, slots, results, scratch, slot_map, masks, drafts }
     }
 
     setters! {
@@ -92,6 +92,7 @@ pub struct PreparedSampler<G: Gpu> {
     program: Program<G>,
     options: SamplerOptions,
     layout: ResultLayout,
+    gather: Option<Gather<G>>,
 }
 
 impl<G: Gpu> Context<G> {
@@ -113,14 +114,40 @@ impl<G: Gpu> Context<G> {
         let layout = ResultLayout::new(largest.rows, options);
         let plan = plan::sample::plan(&largest, options, &self.limits.capabilities);
         let program = Program::compile(self, element, largest, plan)?;
-        Ok(PreparedSampler { program, options: options.clone(), layout })
+        Ok(PreparedSampler { program, options: options.clone(), layout, gather: None })
+    }
+
+    /// Prepares the sampler for [`SettingArrays`] in place of slots, with lists as wide as `widest`.
+    ///
+    /// It takes a dispatch more for each six arrays, and at least one. It has no slots to chain or map,
+    /// and verifies no drafts.
+    pub fn prepare_sampler_for_arrays(
+        &self,
+        element: ElementType,
+        largest: Shape,
+        options: &SamplerOptions,
+        widest: SlotCapacity,
+    ) -> Result<PreparedSampler<G>> {
+        for (name, is_on) in [("slot_map", options.slot_map), ("verify", options.verify)] {
+            if is_on {
+                return Err(Error::invalid(name, "on", "off, as it needs slots"));
+            }
+        }
+        let gather = Some(Gather::new(self, largest, widest)?);
+        let sampler = self.prepare_sampler(element, largest, &options.clone().chain(false))?;
+        Ok(PreparedSampler { gather, ..sampler })
     }
 }
 
 impl<G: Gpu> PreparedSampler<G> {
     /// The scratch that the largest shape needs. When it is 0, none has to be passed.
     pub fn scratch_bytes(&self) -> u64 {
-        self.program.scratch_bytes(self.program.largest.rows)
+        self.scratch_for(self.program.largest.rows)
+    }
+
+    fn scratch_for(&self, rows: usize) -> u64 {
+        let for_slots = self.gather.as_ref().map_or(0, |gather| gather.scratch_bytes(rows));
+        self.program.scratch_bytes(rows) + for_slots
     }
 
     /// The size of the results, however many rows are bound.
@@ -138,23 +165,64 @@ impl<G: Gpu> PreparedSampler<G> {
 
     /// Checks the buffers against their shape, and binds them.
     pub fn bind(&self, buffers: &SamplerBuffers<G::Slice<'_>>) -> Result<G::Bound> {
-        let SamplerBuffers { shape, capacity, masks, .. } = buffers;
         self.check(buffers)?;
-        let rows = shape.rows as u64;
+        let (Some((slots, count, capacity)), None) = (buffers.slots, &self.gather) else {
+            let requirement = "passed, to a sampler that was not prepared for arrays";
+            let value = if buffers.slots.is_some() { "passed" } else { "missing" };
+            return Err(Error::invalid("slots", value, requirement));
+        };
+        let (rows, is_mapped) = (buffers.shape.rows as u64, buffers.slot_map.is_some());
+        // With a map, a row that names no slot still reads the first.
+        holds("slots", count as u64, if is_mapped { rows.min(1) } else { rows }, "slots")?;
+        let (count, words) = (if is_mapped { count as u64 } else { rows }, capacity.words() as u64);
+        let slots = (Some(slots), Operand::whole(Role::Slots, count * words));
+        self.program.context.driver.bind(&self.passes(buffers, slots, capacity, words)?)
+    }
+
+    /// The same for buffers [without slots](SamplerBuffers::without_slots), on a sampler from
+    /// [`Context::prepare_sampler_for_arrays`].
+    pub fn bind_arrays<'a>(
+        &self,
+        buffers: &SamplerBuffers<G::Slice<'a>>,
+        arrays: &SettingArrays<G::Slice<'a>>,
+    ) -> Result<G::Bound> {
+        self.check(buffers)?;
+        let (None, Some(gather)) = (buffers.slots, &self.gather) else {
+            let requirement = "in place of slots, to a sampler that was prepared for arrays";
+            return Err(Error::invalid("arrays", "passed", format!("passed only {requirement}")));
+        };
+        let SamplerBuffers { shape, scratch, .. } = buffers;
+        let capacity = gather.check(arrays, shape.rows)?;
+        let passed = scratch.map_or(0, |slice| G::locate(slice).size);
+        holds("scratch", passed, self.scratch_for(shape.rows), "bytes")?;
+        let (words, first) =
+            (gather::slot_words(&capacity), self.program.scratch_bytes(shape.rows) / 4);
+        let slots =
+            (*scratch, Operand { first, ..Operand::whole(Role::Slots, shape.rows as u64 * words) });
+        let mut passes = gather.passes(arrays, shape, &capacity, slots)?;
+        passes.extend(self.passes(buffers, slots, capacity, words)?);
+        self.program.context.driver.bind(&passes)
+    }
+
+    fn passes<'p, 'a: 'p>(
+        &'p self,
+        buffers: &SamplerBuffers<G::Slice<'a>>,
+        slots: (Option<G::Slice<'a>>, Operand),
+        capacity: SlotCapacity,
+        slot_words: u64,
+    ) -> Result<Vec<Pass<'p, G>>> {
+        let SamplerBuffers { shape, masks, .. } = buffers;
+        let (rows, slot_count) = (shape.rows as u64, slots.1.width / slot_words);
         let mask_shape = masks.bits.map_or(Shape::new(0, 0), |(_, shape)| shape);
-        let slot_count = if buffers.slot_map.is_some() { buffers.slot_count as u64 } else { rows };
         let operands = vec![
-            (
-                Some(buffers.slots),
-                Operand::whole(Role::Slots, slot_count * capacity.words() as u64),
-            ),
+            slots,
             (Some(buffers.results), Operand::whole(Role::Results, self.layout.words())),
             (buffers.slot_map, Operand::whole(Role::SlotMap, rows)),
             (masks.bits.map(|(words, _)| words), Operand::whole(Role::Masks, mask_shape.extent())),
             (masks.map, Operand::whole(Role::MaskMap, rows)),
             (buffers.drafts, Operand::whole(Role::Drafts, rows.saturating_sub(1))),
         ];
-        self.program.bind_logits(shape, buffers.logits, buffers.scratch, operands, |part| Params {
+        let params = |part: &Part| Params {
             slot_map_at: part.place(Role::SlotMap),
             // Masks of no words have no binding and are never read, but still ban every token.
             masks_at: part.place(Role::Masks).wrapping_add(mask_shape.offset as u32),
@@ -165,16 +233,18 @@ impl<G: Gpu> PreparedSampler<G> {
             drafts_at: part.place(Role::Drafts),
             promised_top_k: plan::sample::promised_top_k(&self.options),
             chains: self.options.chain.into(),
+            slot_words: slot_words as u32,
             ..capacity.params(
                 part.place(Role::Slots),
                 slot_count as usize,
                 self.layout.params(part.place(Role::Results)),
             )
-        })
+        };
+        self.program.passes_on_logits(shape, buffers.logits, buffers.scratch, operands, params)
     }
 
     fn check(&self, buffers: &SamplerBuffers<G::Slice<'_>>) -> Result<()> {
-        let SamplerBuffers { shape, slot_count, masks, slot_map, drafts, .. } = buffers;
+        let SamplerBuffers { shape, masks, slot_map, drafts, .. } = buffers;
         self.program.check_shape(shape)?;
         check_optional(Role::Drafts, drafts.is_some(), self.options.verify)?;
         if self.options.verify || !self.options.slot_map {
@@ -183,10 +253,7 @@ impl<G: Gpu> PreparedSampler<G> {
         if !self.options.masks {
             check_optional(Role::Masks, masks.bits.is_some(), false)?;
         }
-        masks.validate(shape.rows, |&list| G::locate(list).size / 4)?;
-        // With a map, a row that names no slot still reads the first.
-        let needed = if slot_map.is_some() { shape.rows.min(1) } else { shape.rows };
-        holds("slots", *slot_count as u64, needed as u64, "slots")
+        masks.validate(shape.rows, |&list| G::locate(list).size / 4)
     }
 
     /// Waits for submitted work, and reads back the results of the first `rows` rows, which are

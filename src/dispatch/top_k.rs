@@ -1,12 +1,13 @@
 //! Top-k and argmax on the caller's buffers.
 
+use super::launches::Part;
 use super::operand::{Operand, check_optional};
 use super::program::Program;
 use super::{Context, Gpu};
 use crate::error::at_most;
 use crate::exact::score::Scale;
 use crate::kernel::{Params, Role};
-use crate::ops::ranges::{Ranges, Sequences};
+use crate::ops::ranges::{LENGTHS_ARE_ENDS, LENGTHS_ARE_WIDE, Ranges, STARTS_ARE_WIDE};
 use crate::plan;
 use crate::{ElementType, Result, Shape, TopK};
 
@@ -42,7 +43,7 @@ impl<Slice> TopKBuffers<Slice> {
     /// An `i32` a row, as for [`Logits::starts`](crate::Logits::starts).
     #[must_use]
     pub fn starts(mut self, starts: Slice) -> Self {
-        self.ranges.starts = Some(starts);
+        self.ranges.set_starts(starts, 0);
         self
     }
 
@@ -60,8 +61,40 @@ impl<Slice> TopKBuffers<Slice> {
         rows_per_sequence: u32,
         compression: u32,
     ) -> Self {
-        self.ranges.lengths = Some(lengths);
-        self.ranges.sequences = Sequences { rows_each: rows_per_sequence, compression };
+        self.ranges.set_lengths(lengths, 0, [rows_per_sequence, compression]);
+        self
+    }
+
+    /// An `i32` a row, as for [`Logits::ends`](crate::Logits::ends).
+    #[must_use]
+    pub fn ends(mut self, ends: Slice) -> Self {
+        self.ranges.set_lengths(ends, LENGTHS_ARE_ENDS, [1, 1]);
+        self
+    }
+
+    /// An `i64` a row, as for [`Logits::starts_i64`](crate::Logits::starts_i64).
+    #[must_use]
+    pub fn starts_i64(mut self, starts: Slice) -> Self {
+        self.ranges.set_starts(starts, STARTS_ARE_WIDE);
+        self
+    }
+
+    /// An `i64` a sequence, as for [`Logits::sequence_lengths_i64`](crate::Logits::sequence_lengths_i64).
+    #[must_use]
+    pub fn sequence_lengths_i64(
+        mut self,
+        lengths: Slice,
+        rows_per_sequence: u32,
+        compression: u32,
+    ) -> Self {
+        self.ranges.set_lengths(lengths, LENGTHS_ARE_WIDE, [rows_per_sequence, compression]);
+        self
+    }
+
+    /// An `i64` a row, as for [`Logits::ends_i64`](crate::Logits::ends_i64).
+    #[must_use]
+    pub fn ends_i64(mut self, ends: Slice) -> Self {
+        self.ranges.set_lengths(ends, LENGTHS_ARE_ENDS | LENGTHS_ARE_WIDE, [1, 1]);
         self
     }
 }
@@ -117,18 +150,21 @@ impl<G: Gpu> PreparedTopK<G> {
 
         let (k, unit) = (options.k as u64, program.element.bytes() as u64);
         let rows_each = u64::from(ranges.sequences.rows_each);
+        let [start, length] =
+            [STARTS_ARE_WIDE, LENGTHS_ARE_WIDE].map(|wide| ranges.words_each(wide));
         let operands = vec![
-            (ranges.starts, Operand::dense(Role::Starts, 1)),
-            (ranges.lengths, Operand { rows_each, ..Operand::dense(Role::Lengths, 1) }),
+            (ranges.starts, Operand::dense(Role::Starts, start)),
+            (ranges.lengths, Operand { rows_each, ..Operand::dense(Role::Lengths, length) }),
             (Some(buffers.indices), Operand::dense(Role::Indices, k)),
             (buffers.values, Operand { unit, ..Operand::dense(Role::Values, k) }),
             (buffers.log_sum_exp, Operand::dense(Role::LogSumExp, 2)),
         ];
         let scale = Scale::new(options.log_sum_exp.unwrap_or(1.0));
-        program.bind_logits(shape, buffers.logits, buffers.scratch, operands, |part| Params {
+        let params = |part: &Part| Params {
             k: k as u32,
             starts_at: part.place(Role::Starts),
             lengths_at: part.place(Role::Lengths),
+            range_flags: ranges.flags,
             rows_per_sequence: ranges.sequences.rows_each,
             sequence_phase: (part.rows.start % rows_each) as u32,
             compression: ranges.sequences.compression,
@@ -138,6 +174,9 @@ impl<G: Gpu> PreparedTopK<G> {
             scale_mantissa: scale.mantissa,
             scale_shift: scale.shift,
             ..Params::default()
-        })
+        };
+        let passes =
+            program.passes_on_logits(shape, buffers.logits, buffers.scratch, operands, params)?;
+        program.context.driver.bind(&passes)
     }
 }

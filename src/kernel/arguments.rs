@@ -11,23 +11,33 @@ use super::binding::Binding;
 use super::{Kernel, Params, Role, params};
 use crate::ElementType;
 
-const EVERY: &[Family] = &[TopK, Sample, Head, Markov, Attention];
+const EVERY: &[Family] = &[TopK, Sample, Gather, Head, Markov, Attention];
+const ON_ROWS: &[Family] = &[TopK, Sample, Head, Markov, Attention];
 
 const PARAMS: &[(&[Family], &str)] = &[
-    (EVERY, "stride columns scratch_stride candidates_offset first_row part_rows"),
+    (ON_ROWS, "stride columns scratch_stride candidates_offset"),
+    (EVERY, "first_row"),
+    (ON_ROWS, "part_rows"),
     (&[TopK, Sample], "bins_offset"),
     (&[TopK, Markov], "round"),
-    (&[Sample, Attention], "ring_capacity"),
+    (&[Sample, Gather, Attention], "ring_capacity"),
     (&[TopK], "k rows_per_sequence sequence_phase compression scale_mantissa scale_shift"),
-    (&[TopK], "winners_in_scratch"),
-    (&[Sample], "slot_count slot_words adjusted_bits_offset adjusted_keys_offset"),
-    (&[Sample], "masks_at mask_count mask_words mask_stride stop_capacity bias_capacity"),
-    (&[Sample], "ring_offset promised_top_k chains batch_rows most_best tokens_at statuses_at"),
+    (&[TopK], "winners_in_scratch range_flags"),
+    (&[Sample], "slot_count"),
+    (&[Sample, Gather], "slot_words"),
+    (&[Sample], "adjusted_bits_offset adjusted_keys_offset"),
+    (&[Sample], "masks_at mask_count mask_words mask_stride"),
+    (&[Sample, Gather], "stop_capacity bias_capacity ring_offset"),
+    (&[Sample], "promised_top_k chains batch_rows most_best tokens_at statuses_at"),
     (&[Sample], "kept_at accepted_at next_at log_probs_at"),
     (&[Sample], "best_tokens_at best_logits_at best_log_probs_at"),
     (&[Head, Markov, Attention], "width row_units output_at embedding_rows heads score_scale"),
     (&[Markov], "given_token"),
     (&[Attention], "given_start given_count"),
+    (&[Gather], "switches first_arrays last_arrays mapped_rows"),
+    (&[Gather], "stride_0 stride_1 stride_2 stride_3 stride_4 stride_5"),
+    (&[Gather], "shared_0 shared_1 shared_2 shared_3 shared_4 shared_5 shared_6 shared_7"),
+    (&[Gather], "shared_8 shared_9 shared_10 shared_11 shared_12 shared_13 shared_14 shared_15"),
 ];
 
 const CONSTANTS: &[(&[Family], &[Constant])] = &[
@@ -35,7 +45,7 @@ const CONSTANTS: &[(&[Family], &[Constant])] = &[
     (&[TopK], &[THREADS, CAPACITY, DIRECT_VALUES, BUCKETS, SAMPLES, ONE_TILE, SMALLEST]),
     (&[TopK], &[NOMINEES, ANY_ORDER, RANK_BY_COUNTING, RANK_BY_SORTING]),
     (&[Sample], &[OCTETS, HAS_FILTERS, COUNTS_KEPT, HAS_HISTOGRAM, ADJUSTED, LOG_PROBS]),
-    (&[Sample, Attention], &[STRIPES]),
+    (&[Sample, Gather, Attention], &[STRIPES]),
 ];
 
 /// The fields in one place, each with the families that read it.

@@ -36,6 +36,10 @@ impl Binding {
                 (Logits, Words), by_turns, (Scratch, Quads), (Slots, Quads),
                 (Results, Words), (Masks, Words), (SlotMap, Words), (MaskMap, Words),
             ],
+            Family::Gather => vec![
+                (Slots, Words), (IndexMap, Words), (Array0, Words), (Array1, Words),
+                (Array2, Words), (Array3, Words), (Array4, Words), (Array5, Words),
+            ],
             Family::Head => vec![(Weights, Quads), (Hidden, FloatQuads), (Output, Floats)],
             Family::Markov => vec![
                 (Weights, Quads), (Embeddings, Words), (Scratch, Quads), (Logits, Words),

@@ -62,7 +62,7 @@ constants! {
         TOKEN_TILE,
         /// The quads of workgroup memory for a product's inputs, and then for its sums.
         STAGED,
-        /// The workgroups that stride over attention's ring, or over a slot.
+        /// The workgroups that stride over attention's ring, a slot or a history.
         STRIPES,
         /// The threads that share one query's softmax.
         READERS,
@@ -131,6 +131,7 @@ constants! {
 /// The constants that every kernel has, in both languages.
 pub(super) fn shared() -> Vec<(String, u32)> {
     use super::tuning::*;
+    use crate::ops::ranges::{LENGTHS_ARE_ENDS, LENGTHS_ARE_WIDE, STARTS_ARE_WIDE};
     use crate::ops::{attention::MAX_RING_COUNT, verify::MAX_DRAFT};
     use crate::{NONE, Status};
 
@@ -138,8 +139,10 @@ pub(super) fn shared() -> Vec<(String, u32)> {
         SPARE_NOMINEES SAMPLED_WINNERS SHORTEST_SAMPLED_ROW MOST_STREAM_GROUPS MAX_DRAFT MAX_RING_COUNT];
     let statuses = Status::NAMES
         .map(|(status, name)| (format!("STATUS_{}", name.to_uppercase()), status.bits()));
-    let layouts = super::slot::constants().chain(super::edit::constants());
-    sizes.into_iter().chain(statuses).chain(layouts).collect()
+    let layouts =
+        super::slot::constants().chain(super::edit::constants()).chain(super::gather::constants());
+    let ranges = named![STARTS_ARE_WIDE LENGTHS_ARE_WIDE LENGTHS_ARE_ENDS];
+    sizes.into_iter().chain(statuses).chain(layouts).chain(ranges).collect()
 }
 
 /// Rust's constants, each with its own name.

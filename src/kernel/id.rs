@@ -62,6 +62,7 @@ kernels! {
     Draw            "sample/draw"              Sample    Quads      [LONG_ROWS]
     Verify          "sample/verify"            Sample    Words      []
     Edit            "sample/edit"              Sample    Words      []
+    Gather          "sample/gather"            Gather    Words      []
 
     HeadMatvec      "head/matvec"              Head      Words      [BITS WARP_LANES TOKEN_TILE]
 

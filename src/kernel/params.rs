@@ -19,7 +19,7 @@ macro_rules! params {
 
 params! {
     logits_at stride columns k
-    starts_at lengths_at rows_per_sequence
+    starts_at lengths_at range_flags rows_per_sequence
     /// How many rows of the part's first sequence come before the part.
     sequence_phase
     compression indices_at values_at log_sum_exp_at
@@ -53,6 +53,12 @@ params! {
     given_token given_start given_count
     /// The bits of an f32.
     score_scale
+    /// From here, `gather` says what they mean.
+    switches first_arrays last_arrays mapped_rows index_map_at
+    array_0_at array_1_at array_2_at array_3_at array_4_at array_5_at
+    stride_0 stride_1 stride_2 stride_3 stride_4 stride_5
+    shared_0 shared_1 shared_2 shared_3 shared_4 shared_5 shared_6 shared_7
+    shared_8 shared_9 shared_10 shared_11 shared_12 shared_13 shared_14 shared_15
     /// Always 0. Adding it to a count keeps the compiler from unrolling a loop.
     zero
 }

@@ -5,6 +5,7 @@
 pub(crate) enum Family {
     TopK,
     Sample,
+    Gather,
     Head,
     Markov,
     Attention,
@@ -82,4 +83,11 @@ roles! {
     Kv         "kv"          false   16    "float"
     Sinks      "sinks"       false   4     "float"
     Ring       "ring"        false   4     "u32"
+    IndexMap   "index_map"   false   4     "u32"
+    Array0     "array_0"     false   4     "u32"
+    Array1     "array_1"     false   4     "u32"
+    Array2     "array_2"     false   4     "u32"
+    Array3     "array_3"     false   4     "u32"
+    Array4     "array_4"     false   4     "u32"
+    Array5     "array_5"     false   4     "u32"
 }

@@ -75,7 +75,7 @@ words! {
     Settings(request: &Sampling) {
         /// The request ends at this length.
         max_length: word(request.max_length()),
-        flags: TAG | FLAGS.iter().rfold(0, |bits, flag| bits << 1 | u32::from(flag.1(request))),
+        flags: TAG | flags(request),
         top_k: if request.top_k == 0 { u32::MAX } else { word(request.top_k) },
         top_p: top_p_fraction(request.top_p).unwrap_or(0),
         min_p_distance: min_p_distance(request.min_p),
@@ -104,8 +104,19 @@ words! {
     }
 }
 
-fn word(count: usize) -> u32 {
+pub(super) fn word(count: usize) -> u32 {
     u32::try_from(count).unwrap_or(u32::MAX)
+}
+
+fn flags(request: &Sampling) -> u32 {
+    FLAGS.iter().rfold(0, |bits, flag| bits << 1 | u32::from(flag.1(request)))
+}
+
+/// Those that the order and the log-probabilities set, for a request with a top-p.
+pub(super) fn fixed_flags(request: &Sampling) -> u32 {
+    let any = Sampling::new().top_p(0.0);
+    let without = flags(&any);
+    flags(&Sampling { order: request.order, log_probs: request.log_probs, ..any }) & !without
 }
 
 fn unless_greedy(request: &Sampling, temperature: f32) -> f32 {

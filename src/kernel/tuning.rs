@@ -122,5 +122,5 @@ pub(crate) const MARKOV_SHARING: Sharing =
 
 /// A longer append takes several dispatches. Every set of slots has room for so many.
 pub(crate) const TOKENS_AN_EDIT: usize = 4096;
-/// The most workgroups that share a fork. The other edits start them too.
+/// The most workgroups that share a fork, or the copy of a history. The other edits start them too.
 pub(crate) const MOST_EDIT_GROUPS: u32 = 64;

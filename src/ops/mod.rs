@@ -1,5 +1,6 @@
 //! Each operation's options, validation and result, shared by every backend.
 
+pub(crate) mod arrays;
 pub(crate) mod attention;
 pub(crate) mod draw;
 pub(crate) mod edits;

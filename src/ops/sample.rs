@@ -17,7 +17,7 @@ pub(crate) fn validate_shape(shape: &Shape) -> Result<()> {
 /// Settings live on the device, so the host cannot see which stages a batch needs. A promise
 /// may leave some out, and the other options add them. The default needs none to be fast. None changes a token: a row that needs a
 /// missing stage gets [`Status::BROKEN_PROMISE`](crate::Status::BROKEN_PROMISE).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SamplerOptions {
     pub(crate) promise: Promise,
     pub(crate) slot_map: bool,
@@ -29,7 +29,7 @@ pub struct SamplerOptions {
     pub(crate) verify: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Promise {
     Nothing,
     TopK(usize),

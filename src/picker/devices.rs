@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::on_gpu::OnGpu;
 #[cfg(feature = "hip")]
-use crate::backend::hip;
+use crate::backend::hip::{self, api::Platform};
 #[cfg(feature = "vulkan")]
 use crate::backend::vulkan;
 #[cfg(all(feature = "wgpu30", not(feature = "wgpu31")))]
@@ -14,7 +14,7 @@ use crate::backend::wgpu31 as wgpu;
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
 
 /// Every device, best first: discrete cards, integrated ones, the CPU, then software drivers. Among
-/// those of a kind, HIP's come first, then wgpu's, then those of the `vulkan` feature.
+/// those of a kind, HIP's come first, then wgpu's, then those of the `vulkan` feature, then CUDA's.
 pub fn devices() -> Vec<DeviceInfo> {
     let mut devices = vec![DeviceInfo::cpu()];
     #[cfg(has_wgpu)]
@@ -22,7 +22,13 @@ pub fn devices() -> Vec<DeviceInfo> {
     #[cfg(feature = "vulkan")]
     devices.extend(vulkan::devices::all());
     #[cfg(feature = "hip")]
-    devices.extend(hip::devices::all().into_iter().flatten().flatten());
+    devices.extend(
+        [Platform::Rocm, Platform::Cuda]
+            .into_iter()
+            .flat_map(hip::devices::all)
+            .flatten()
+            .flatten(),
+    );
     rank(&mut devices);
     devices
 }
@@ -37,7 +43,7 @@ pub(super) fn open(device: &DeviceInfo) -> Result<Option<Arc<dyn OnGpu>>> {
             Ok(Some(Arc::new(wgpu::Context::open(device, wgpu::device_descriptor, &options)?)))
         }
         #[cfg(feature = "hip")]
-        Backend::Hip => Ok(Some(Arc::new(hip::Context::open(device)?))),
+        Backend::Hip | Backend::Cuda => Ok(Some(Arc::new(hip::Context::open(device)?))),
         #[cfg(feature = "vulkan")]
         Backend::Vulkan => Ok(Some(Arc::new(vulkan::Context::open(device, true)?))),
         #[cfg(not(all(has_wgpu, feature = "hip", feature = "vulkan")))]
@@ -48,8 +54,9 @@ pub(super) fn open(device: &DeviceInfo) -> Result<Option<Arc<dyn OnGpu>>> {
 /// Why a backend has no device.
 pub(super) fn unavailable(backend: Backend) -> Error {
     #[cfg(feature = "hip")]
-    if backend == Backend::Hip
-        && let Err(why) = hip::devices::all().and_then(|mut cards| cards.remove(0))
+    if let Some(platform) =
+        [Platform::Rocm, Platform::Cuda].into_iter().find(|own| own.backend() == backend)
+        && let Err(why) = hip::devices::all(platform).and_then(|mut cards| cards.remove(0))
     {
         return why;
     }
@@ -59,7 +66,8 @@ pub(super) fn unavailable(backend: Backend) -> Error {
         Backend::Wgpu if cfg!(has_wgpu) => no_vulkan,
         Backend::Vulkan if cfg!(feature = "vulkan") => no_vulkan,
         Backend::Hip if cfg!(feature = "hip") => "HIP found no AMD card",
-        Backend::Hip | Backend::Vulkan => &format!(
+        Backend::Cuda if cfg!(feature = "cuda") => "CUDA found no card",
+        Backend::Hip | Backend::Vulkan | Backend::Cuda => &format!(
             "this build of wavepick does not include it; build with `--features {backend}`"
         ),
         _ => "this build of wavepick does not include it",

@@ -4,6 +4,7 @@
 
 pub(crate) mod attention;
 pub(crate) mod edit;
+pub(crate) mod gather;
 pub(crate) mod head;
 pub(crate) mod markov;
 pub(crate) mod matvec;

@@ -37,6 +37,14 @@ fn with_every_target_no_kernel_spills() {
     assert_lean(&["gfx10-3-generic", "gfx11-generic", "gfx12-generic"]);
 }
 
+#[test]
+fn the_ptx_has_every_kernel_and_no_call_or_stack() {
+    let ptx = include_str!(concat!(env!("OUT_DIR"), "/module.ptx"));
+    let entries = include_str!("../../hip/module.hip").matches("(wavepick_").count();
+    assert_eq!(ptx.matches("\n.visible .entry wavepick_").count(), entries);
+    assert!(!ptx.contains(".func") && !ptx.contains(".local"));
+}
+
 fn assert_lean(targets: &[&str]) {
     let source = include_str!("../../hip/module.hip");
     let entries = source
@@ -73,7 +81,7 @@ fn a_build_finds_its_compiler_or_says_what_to_install() {
     );
     let build = |settings: &[(&str, &str)]| {
         let mut command = Command::new(&script);
-        command.current_dir(root).env_remove("CARGO_FEATURE_HIP").env("OUT_DIR", folder.path());
+        command.current_dir(root).env("OUT_DIR", folder.path());
         stdout(command.envs(settings.iter().copied()))
     };
     let (feature, no_clang) = (("CARGO_FEATURE_HIP", "1"), ("WAVEPICK_HIP_CLANG", "no-such-clang"));
@@ -88,6 +96,20 @@ fn a_build_finds_its_compiler_or_says_what_to_install() {
     assert!(said.contains("cargo::error=WAVEPICK_HIP_TARGETS has gfx90a:xnack-"), "{said}");
     let said = build(&[feature, ("WAVEPICK_HIP_TARGETS", "gfx803")]);
     assert!(said.contains("has gfx803, but the kernels need gfx900 or later"), "{said}");
+
+    let lenient = ("CARGO_FEATURE_OPTIONAL_KERNELS", "1");
+    let said = build(&[feature, ("CARGO_FEATURE_CUDA", "1"), lenient, no_clang]);
+    assert!(
+        said.contains("warning=The `hip` feature found no clang that compiles for sm_80"),
+        "{said}"
+    );
+    assert!(!said.contains("cargo::error"), "{said}");
+    assert!(
+        build(&[feature, lenient, ("WAVEPICK_HIP_TARGETS", "gfx803")]).contains("cargo::error")
+    );
+    assert!(
+        !build(&[feature, no_clang, ("WAVEPICK_HIP_TARGETS", "none")]).contains("cargo::error")
+    );
 
     // Laid out as the Windows HIP SDK, with a compiler that takes any target.
     let clang = folder.path().join("bin/clang.exe");

@@ -274,7 +274,7 @@ fn a_context_keeps_to_its_card_and_leaves_the_current_one_alone() {
 
     let from_the_first = Engine::new().context.read::<u32>(buffer.slice(..));
     assert_eq!(
-        from_the_first.is_err_and(|error| error.to_string().starts_with("range is on device")),
+        from_the_first.is_err_and(|error| error.to_string().starts_with("range is on hip device")),
         cards > 1
     );
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 static TEST_RUNTIME: LazyLock<String> = LazyLock::new(|| {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/build-hip-runtime");
-    let built = Command::new(script).arg("cpu").env_remove("LD_PRELOAD").output().unwrap();
+    let built = Command::new(script).env_remove("LD_PRELOAD").output().unwrap();
     assert!(built.status.success(), "{}", text(&built.stderr));
     format!("{}/lib/libamdhip64.so", text(&built.stdout).trim())
 });
@@ -37,6 +37,11 @@ fn assert_says(output: Output, code: i32, words: &[&str]) {
     assert!(words.iter().all(|word| message.contains(word)), "{words:?}: {message}");
 }
 
+fn kernels() -> impl Iterator<Item = &'static str> {
+    let source = include_str!("../../hip/module.hip").lines();
+    source.filter_map(|line| Some(line.strip_prefix("KERNEL(")?.split_once(',')?.0))
+}
+
 fn passed_at(lanes: &str, counts: &[Value]) -> u64 {
     let own = counts.iter().filter(|line| line["device"].as_str().unwrap().contains(lanes));
     own.map(|line| line["passed"].as_u64().unwrap()).sum()
@@ -52,12 +57,35 @@ fn the_quick_tier_passes_at_both_wave_sizes_and_reaches_every_kernel() {
         assert!(passed_at(lanes, &counts) > 1000, "{counts:?}");
         let launched: BTreeSet<_> =
             launched.lines().filter_map(|line| line.strip_suffix(lanes)).collect();
-        let source = include_str!("../../hip/module.hip").lines();
-        let kernels =
-            source.filter_map(|line| Some(line.strip_prefix("KERNEL(")?.split_once(',')?.0));
         let missed: Vec<_> =
-            kernels.filter(|name| !launched.contains(&*format!("{name} "))).collect();
+            kernels().filter(|name| !launched.contains(&*format!("{name} "))).collect();
         assert!(missed.is_empty(), "never launched at {lanes} lanes: {missed:?}");
+    }
+}
+
+#[test]
+fn cudas_driver_gets_one_kernel_at_a_time_and_gives_the_same_answers() {
+    let driver = TEST_RUNTIME.replace("lib/libamdhip64.so", "cuda");
+    let (folder, driver) = (tempfile::tempdir().unwrap(), ("LD_LIBRARY_PATH", &*driver));
+    let modules = ("WAVEPICK_TEST_PTX", folder.path().to_str().unwrap());
+    let counts = lines("check --backend cuda --share 1/7", &[driver, modules]);
+    assert!(passed_at("CUDA test driver", &counts) > 150, "{counts:?}");
+    let loaded = kernels().filter(|name| folder.path().join(format!("{name}.ptx")).exists());
+    assert!(loaded.count() > 30);
+
+    let device = &lines("devices --backend cuda", &[driver])[0];
+    assert_eq!(device["driver"], "CUDA 12.4, sm_90");
+    assert_eq!(lines("bench --backend cuda topk-codebook", &[driver])[0]["backend"], "cuda");
+    for (setting, cause) in [
+        (("WAVEPICK_TEST_CAPABILITY", "75"), "(sm_75) is too old"),
+        (("WAVEPICK_TEST_FAIL", "cuInit=100"), "CUDA found no card; check that `nvidia-smi`"),
+        (
+            ("WAVEPICK_TEST_FAIL", "cuLaunchKernel=719"),
+            "cuLaunchKernel returned an unknown status (719)",
+        ),
+        (("WAVEPICK_TEST_FAIL", "hipMalloc=2"), "out of memory"),
+    ] {
+        assert_says(run("argmax --backend cuda", &[driver, setting]), 1, &[cause]);
     }
 }
 
@@ -171,7 +199,7 @@ fn a_failure_of_any_call_is_an_error_that_names_it() {
         hipMemcpyDtoHAsync hipStreamCreateWithFlags hipStreamSynchronize hipStreamIsCapturing \
         hipStreamBeginCapture hipStreamEndCapture hipGraphInstantiate hipGraphLaunch hipGraphDestroy \
         hipDeviceGetAttribute hipThreadExchangeStreamCaptureMode \
-        hipEventCreate hipEventRecord hipEventElapsedTime hipMemcpyHtoDAsync";
+        hipEventCreateWithFlags hipEventRecord hipEventElapsedTime hipMemcpyHtoDAsync";
     for call in calls.split_whitespace() {
         // Only the second card has to be made current.
         let device = if call == "hipSetDevice" { "--device 1" } else { "" };

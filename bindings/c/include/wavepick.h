@@ -56,6 +56,7 @@ typedef enum wavepick_backend {
     WAVEPICK_BACKEND_CPU = 1,
     WAVEPICK_BACKEND_VULKAN = 2,
     WAVEPICK_BACKEND_HIP = 3,
+    WAVEPICK_BACKEND_CUDA = 4,
 } wavepick_backend;
 
 // GGUF's formats, with the numbers of ggml_type.
@@ -84,6 +85,13 @@ typedef enum wavepick_log_probs {
     WAVEPICK_LOG_PROBS_FINAL = 3,
 } wavepick_log_probs;
 
+// The type of its numbers.
+typedef enum wavepick_number {
+    WAVEPICK_NUMBER_F32 = 0,
+    WAVEPICK_NUMBER_I32 = 1,
+    WAVEPICK_NUMBER_I64 = 2,
+} wavepick_number;
+
 // How the filters and the temperature combine: an engine's preset, or any of the four flags.
 typedef enum wavepick_order {
     WAVEPICK_ORDER_TEMPERATURE_LAST = 1,
@@ -104,6 +112,36 @@ typedef enum wavepick_result_array {
     WAVEPICK_RESULT_BEST_LOGITS = 7,
     WAVEPICK_RESULT_BEST_LOG_PROBS = 8,
 } wavepick_result_array;
+
+// What a wavepick_array holds.
+typedef enum wavepick_setting {
+    // These six are floats.
+    WAVEPICK_SETTING_TEMPERATURE = 0,
+    WAVEPICK_SETTING_TOP_P = 1,
+    WAVEPICK_SETTING_MIN_P = 2,
+    WAVEPICK_SETTING_REPETITION_PENALTY = 3,
+    WAVEPICK_SETTING_FREQUENCY_PENALTY = 4,
+    WAVEPICK_SETTING_PRESENCE_PENALTY = 5,
+    // From here they are integers. In these three, a negative one is no limit.
+    WAVEPICK_SETTING_TOP_K = 6,
+    WAVEPICK_SETTING_PENALTY_WINDOW = 7,
+    WAVEPICK_SETTING_MAX_TOKENS = 8,
+    // How much of its row of history a request has had. The default is all.
+    WAVEPICK_SETTING_HISTORY_LENGTH = 9,
+    WAVEPICK_SETTING_MIN_TOKENS = 10,
+    WAVEPICK_SETTING_PROMPT_LENGTH = 11,
+    WAVEPICK_SETTING_STREAM = 12,
+    WAVEPICK_SETTING_POSITION = 13,
+    WAVEPICK_SETTING_SEED = 14,
+    // From here, a row of tokens for each request. A negative one is padding.
+    WAVEPICK_SETTING_HISTORY = 15,
+    WAVEPICK_SETTING_STOP_TOKENS = 16,
+    WAVEPICK_SETTING_BIAS_TOKENS = 17,
+    // A float for each bias token.
+    WAVEPICK_SETTING_BIAS_AMOUNTS = 18,
+    // For each row of logits, its row in the mapped arrays.
+    WAVEPICK_SETTING_INDEX_MAP = 19,
+} wavepick_setting;
 
 // The flags of a row's status.
 typedef enum wavepick_status {
@@ -282,6 +320,12 @@ typedef struct wavepick_top_k_buffers {
     // Row j of a sequence of n has max(0, length - n + j + 1) / compression columns. 0 is for 1.
     uint32_t rows_per_sequence;
     uint32_t compression;
+    // In place of lengths, an int32_t a row: the column before which it ends.
+    struct wavepick_buffer ends;
+    // The starts are int64_t.
+    wavepick_bool i64_starts;
+    // The lengths or the ends are int64_t.
+    wavepick_bool i64_lengths;
 } wavepick_top_k_buffers;
 
 // The sampler's buffers. Host memory has none after mask_map.
@@ -340,6 +384,30 @@ typedef struct wavepick_draws {
     // The call sets it to the draws that it wrote.
     size_t count;
 } wavepick_draws;
+
+// One setting of many requests. Row r of the logits uses row r of it, or else its only row.
+typedef struct wavepick_array {
+    // A wavepick_setting.
+    uint32_t setting;
+    // A wavepick_number.
+    uint32_t number;
+    struct wavepick_buffer buffer;
+    // It has one column, unless it holds rows of tokens or amounts.
+    struct wavepick_shape shape;
+    // A row of logits uses the row that the index map names for it.
+    wavepick_bool mapped;
+} wavepick_array;
+
+// A batch's requests with no slots.
+typedef struct wavepick_setting_arrays {
+    size_t struct_size;
+    // Every setting that has no array. It has no history, bias or stop tokens.
+    const struct wavepick_request *shared;
+    const struct wavepick_array *arrays;
+    size_t array_count;
+    // Rows that share a seed add their numbers to the shared stream, unless this is set.
+    wavepick_bool one_stream;
+} wavepick_setting_arrays;
 
 // A list of tokens.
 typedef struct wavepick_tokens {
@@ -426,6 +494,15 @@ typedef struct wavepick_sampler_options {
     wavepick_bool verify;
 } wavepick_sampler_options;
 
+// How long a request's lists can be in a slot.
+typedef struct wavepick_slot_capacity {
+    size_t struct_size;
+    // The penalty window and the most tokens that you roll back, or else the longest text.
+    size_t history;
+    size_t bias;
+    size_t stop_tokens;
+} wavepick_slot_capacity;
+
 // The output head's buffers on a device.
 typedef struct wavepick_head_buffers {
     size_t struct_size;
@@ -456,15 +533,6 @@ typedef struct wavepick_markov_buffers {
     struct wavepick_buffer first_token_buffer;
     int32_t first_token;
 } wavepick_markov_buffers;
-
-// How long a request's lists can be in a slot.
-typedef struct wavepick_slot_capacity {
-    size_t struct_size;
-    // The penalty window and the most tokens that you roll back, or else the longest text.
-    size_t history;
-    size_t bias;
-    size_t stop_tokens;
-} wavepick_slot_capacity;
 
 #ifdef __cplusplus
 extern "C" {
@@ -542,6 +610,13 @@ enum wavepick_code wavepick_picker_sample(const struct wavepick_picker *picker,
                                           wavepick_bool advance,
                                           struct wavepick_draws *out);
 
+// Draws a token from each row, with requests that lie in arrays on the host.
+enum wavepick_code wavepick_picker_sample_arrays(const struct wavepick_picker *picker,
+                                                 uint32_t element,
+                                                 const struct wavepick_sampler_buffers *buffers,
+                                                 const struct wavepick_setting_arrays *arrays,
+                                                 struct wavepick_draws *out);
+
 // Verifies a draft for each request. The logits hold each one's rows in turn: one for each token of
 // its draft, and one more. It writes each sequence's draws in turn, and with `advance` adds them.
 enum wavepick_code wavepick_picker_verify(const struct wavepick_picker *picker,
@@ -602,6 +677,11 @@ enum wavepick_code wavepick_context_create_hip(size_t device,
                                                void *stream,
                                                struct wavepick_context **out);
 
+// The same on an NVIDIA card and a cudaStream_t. Its operations are recorded by wavepick_record_hip().
+enum wavepick_code wavepick_context_create_cuda(size_t device,
+                                                void *stream,
+                                                struct wavepick_context **out);
+
 // What was made from it stays usable.
 void wavepick_context_free(struct wavepick_context *context);
 
@@ -618,6 +698,14 @@ enum wavepick_code wavepick_prepare_sampler(const struct wavepick_context *conte
                                             struct wavepick_shape largest,
                                             const struct wavepick_sampler_options *options,
                                             struct wavepick_prepared **out);
+
+// The sampler for wavepick_setting_arrays in place of slots, with lists as wide as `widest`.
+enum wavepick_code wavepick_prepare_sampler_for_arrays(const struct wavepick_context *context,
+                                                       uint32_t element,
+                                                       struct wavepick_shape largest,
+                                                       const struct wavepick_sampler_options *options,
+                                                       const struct wavepick_slot_capacity *widest,
+                                                       struct wavepick_prepared **out);
 
 // Prepares the output head for up to `most_tokens`, which are at most 32.
 enum wavepick_code wavepick_prepare_head(const struct wavepick_context *context,
@@ -668,6 +756,12 @@ enum wavepick_code wavepick_bind_sampler(const struct wavepick_prepared *prepare
                                          const struct wavepick_slots *slots,
                                          const struct wavepick_sampler_buffers *buffers,
                                          struct wavepick_bound **out);
+
+// The same with no slots, for a sampler from wavepick_prepare_sampler_for_arrays().
+enum wavepick_code wavepick_bind_sampler_to_arrays(const struct wavepick_prepared *prepared,
+                                                   const struct wavepick_setting_arrays *arrays,
+                                                   const struct wavepick_sampler_buffers *buffers,
+                                                   struct wavepick_bound **out);
 
 enum wavepick_code wavepick_bind_head(const struct wavepick_prepared *prepared,
                                       const struct wavepick_head_buffers *buffers,

@@ -107,13 +107,23 @@ pub unsafe fn with_top_k_buffers<G: Backend, T>(
     given: &wavepick_top_k_buffers,
     use_them: impl FnOnce(TopKBuffers<G::Slice<'_>>) -> wavepick::Result<T>,
 ) -> Result<T> {
-    wrap!(G, given, logits indices values log_sum_exp scratch starts lengths);
+    wrap!(G, given, logits indices values log_sum_exp scratch starts lengths ends);
     let mut buffers = TopKBuffers::new(logits.slice(), given.shape.into(), indices.slice());
     buffers = values.add_to(buffers, TopKBuffers::values);
     buffers = log_sum_exp.add_to(buffers, TopKBuffers::log_sum_exp);
     buffers = scratch.add_to(buffers, TopKBuffers::scratch);
-    buffers = starts.add_to(buffers, TopKBuffers::starts);
-    let (rows_each, compression) = given.sequences();
-    buffers = lengths.add_to(buffers, |all, own| all.sequence_lengths(own, rows_each, compression));
+    let (rows_each, compression) = given.sequences()?;
+    buffers = match given.i64_starts {
+        0 => starts.add_to(buffers, TopKBuffers::starts),
+        _ => starts.add_to(buffers, TopKBuffers::starts_i64),
+    };
+    buffers = lengths.add_to(buffers, |all, own| match given.i64_lengths {
+        0 => all.sequence_lengths(own, rows_each, compression),
+        _ => all.sequence_lengths_i64(own, rows_each, compression),
+    });
+    buffers = match given.i64_lengths {
+        0 => ends.add_to(buffers, TopKBuffers::ends),
+        _ => ends.add_to(buffers, TopKBuffers::ends_i64),
+    };
     Ok(use_them(buffers)?)
 }

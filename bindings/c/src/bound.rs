@@ -6,6 +6,7 @@ use std::mem::MaybeUninit;
 use wavepick::dispatch::{AttentionBuffers, HeadBuffers, MarkovBuffers, SamplerBuffers, Slots};
 use wavepick::vulkan;
 
+use crate::arrays::wavepick_setting_arrays;
 use crate::backend::{Backend, On, Wrapped, with_top_k_buffers};
 use crate::buffers::*;
 use crate::context::handle;
@@ -24,6 +25,11 @@ pub type HipBound = vulkan::Bound;
 /// are read when the work runs.
 pub struct wavepick_bound(On<vulkan::Bound, HipBound>);
 
+enum Requests<'a, G: Backend> {
+    Slots(&'a Slots<G>),
+    Arrays(&'a wavepick_setting_arrays),
+}
+
 // The contract of each of these is the header's.
 
 unsafe fn top_k<G: Backend>(
@@ -37,19 +43,28 @@ unsafe fn top_k<G: Backend>(
 
 unsafe fn sampler<G: Backend>(
     operation: &Operation<G>,
-    slots: &Slots<G>,
+    requests: Requests<G>,
     given: &wavepick_sampler_buffers,
 ) -> Result<G::Bound> {
     wrap!(G, given, logits results scratch masks mask_map slot_map drafts);
-    let mut buffers =
-        SamplerBuffers::new(logits.slice(), given.shape.into(), slots, results.slice());
+    let (logits, shape, results) = (logits.slice(), given.shape.into(), results.slice());
+    let mut buffers = match requests {
+        Requests::Slots(slots) => SamplerBuffers::new(logits, shape, slots, results),
+        Requests::Arrays(_) => SamplerBuffers::without_slots(logits, shape, results),
+    };
     if given.has_masks() {
         buffers = buffers.masks(masks.slice(), given.mask_shape.into());
     }
     buffers = scratch.add_to(buffers, SamplerBuffers::scratch);
     buffers = mask_map.add_to(buffers, SamplerBuffers::mask_map);
     buffers = slot_map.add_to(buffers, SamplerBuffers::slot_map);
-    Ok(operation.sampler()?.bind(&drafts.add_to(buffers, SamplerBuffers::drafts))?)
+    let (sampler, buffers) = (operation.sampler()?, drafts.add_to(buffers, SamplerBuffers::drafts));
+    let Requests::Arrays(arrays) = requests else { return Ok(sampler.bind(&buffers)?) };
+    // SAFETY: By this function's contract.
+    unsafe {
+        let lists = arrays.open(|name, buffer| G::wrap(name, buffer))?;
+        Ok(sampler.bind_arrays(&buffers, &arrays.with(lists.iter().map(Wrapped::slice))?)?)
+    }
 }
 
 unsafe fn head<G: Backend>(
@@ -150,10 +165,33 @@ pub unsafe extern "C" fn wavepick_bind_sampler(
     let bind = || unsafe {
         let buffers = &read("buffers", buffers)?;
         Ok(wavepick_bound(match (&given("prepared", prepared)?.0, &given("slots", slots)?.0) {
-            (On::Vulkan(any), On::Vulkan(slots)) => On::Vulkan(sampler(any, slots, buffers)?),
-            (On::Hip(any), On::Hip(slots)) => On::Hip(sampler(any, slots, buffers)?),
+            (On::Vulkan(any), On::Vulkan(slots)) => {
+                On::Vulkan(sampler(any, Requests::Slots(slots), buffers)?)
+            }
+            (On::Hip(any), On::Hip(slots)) => {
+                On::Hip(sampler(any, Requests::Slots(slots), buffers)?)
+            }
             _ => return Err(invalid("slots", "on another backend", "on the sampler's")),
         }))
+    };
+    call(|| create(out, bind))
+}
+
+/// The same with no slots, for a sampler from wavepick_prepare_sampler_for_arrays().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_bind_sampler_to_arrays(
+    prepared: Option<&wavepick_prepared>,
+    arrays: *const wavepick_setting_arrays,
+    buffers: *const wavepick_sampler_buffers,
+    out: Option<&mut MaybeUninit<*mut wavepick_bound>>,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    let bind = || unsafe {
+        let (prepared, buffers) = (&given("prepared", prepared)?.0, read("buffers", buffers)?);
+        let arrays = read("arrays", arrays)?;
+        Ok(wavepick_bound(
+            map_either!(prepared, any => sampler(any, Requests::Arrays(&arrays), &buffers)?),
+        ))
     };
     call(|| create(out, bind))
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 
+use crate::enums::wavepick_bool;
 use crate::error::{Result, invalid};
 use crate::options::{wavepick_attention_shape, wavepick_shape};
 use crate::pointers;
@@ -41,6 +42,12 @@ pub struct wavepick_top_k_buffers {
     /// Row j of a sequence of n has max(0, length - n + j + 1) / compression columns. 0 is for 1.
     pub rows_per_sequence: u32,
     pub compression: u32,
+    /// In place of lengths, an int32_t a row: the column before which it ends.
+    pub ends: wavepick_buffer,
+    /// The starts are int64_t.
+    pub i64_starts: wavepick_bool,
+    /// The lengths or the ends are int64_t.
+    pub i64_lengths: wavepick_bool,
 }
 
 /// The sampler's buffers. Host memory has none after mask_map.
@@ -122,7 +129,7 @@ pub struct wavepick_attention_buffers {
 }
 
 growable! {
-    wavepick_top_k_buffers: compression,
+    wavepick_top_k_buffers: i64_lengths,
     wavepick_sampler_buffers: drafts,
     wavepick_head_buffers: shape,
     wavepick_markov_buffers: first_token,
@@ -200,8 +207,12 @@ impl wavepick_buffer {
 
 impl wavepick_top_k_buffers {
     /// The rows of a sequence, and the compression.
-    pub fn sequences(&self) -> (u32, u32) {
-        (self.rows_per_sequence.max(1), self.compression.max(1))
+    pub fn sequences(&self) -> Result<(u32, u32)> {
+        let sequences = (self.rows_per_sequence.max(1), self.compression.max(1));
+        if self.lengths.is_passed() || sequences != (1, 1) {
+            self.ends.refuse("ends", "the rows have lengths or sequences")?;
+        }
+        Ok(sequences)
     }
 }
 

@@ -101,6 +101,18 @@ pub unsafe extern "C" fn wavepick_context_create_hip(
     call(|| create(out, || Ok(wavepick_context(On::Hip(context()?)))))
 }
 
+/// The same on an NVIDIA card and a cudaStream_t. Its operations are recorded by wavepick_record_hip().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_context_create_cuda(
+    device: usize,
+    stream: *mut c_void,
+    out: Option<&mut MaybeUninit<*mut wavepick_context>>,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    let context = || unsafe { crate::hip::context_on_cuda(device, stream) };
+    call(|| create(out, || Ok(wavepick_context(On::Hip(context()?)))))
+}
+
 /// What was made from it stays usable.
 #[unsafe(no_mangle)]
 pub extern "C" fn wavepick_context_free(context: Option<Box<wavepick_context>>) {

@@ -25,6 +25,7 @@ pub enum wavepick_backend {
     WAVEPICK_BACKEND_CPU = 1,
     WAVEPICK_BACKEND_VULKAN = 2,
     WAVEPICK_BACKEND_HIP = 3,
+    WAVEPICK_BACKEND_CUDA = 4,
 }
 
 /// GGUF's formats, with the numbers of ggml_type.
@@ -104,6 +105,45 @@ pub enum wavepick_result_array {
     WAVEPICK_RESULT_BEST_LOG_PROBS = 8,
 }
 
+/// What a wavepick_array holds.
+#[repr(C)]
+pub enum wavepick_setting {
+    /// These six are floats.
+    WAVEPICK_SETTING_TEMPERATURE = 0,
+    WAVEPICK_SETTING_TOP_P = 1,
+    WAVEPICK_SETTING_MIN_P = 2,
+    WAVEPICK_SETTING_REPETITION_PENALTY = 3,
+    WAVEPICK_SETTING_FREQUENCY_PENALTY = 4,
+    WAVEPICK_SETTING_PRESENCE_PENALTY = 5,
+    /// From here they are integers. In these three, a negative one is no limit.
+    WAVEPICK_SETTING_TOP_K = 6,
+    WAVEPICK_SETTING_PENALTY_WINDOW = 7,
+    WAVEPICK_SETTING_MAX_TOKENS = 8,
+    /// How much of its row of history a request has had. The default is all.
+    WAVEPICK_SETTING_HISTORY_LENGTH = 9,
+    WAVEPICK_SETTING_MIN_TOKENS = 10,
+    WAVEPICK_SETTING_PROMPT_LENGTH = 11,
+    WAVEPICK_SETTING_STREAM = 12,
+    WAVEPICK_SETTING_POSITION = 13,
+    WAVEPICK_SETTING_SEED = 14,
+    /// From here, a row of tokens for each request. A negative one is padding.
+    WAVEPICK_SETTING_HISTORY = 15,
+    WAVEPICK_SETTING_STOP_TOKENS = 16,
+    WAVEPICK_SETTING_BIAS_TOKENS = 17,
+    /// A float for each bias token.
+    WAVEPICK_SETTING_BIAS_AMOUNTS = 18,
+    /// For each row of logits, its row in the mapped arrays.
+    WAVEPICK_SETTING_INDEX_MAP = 19,
+}
+
+/// The type of its numbers.
+#[repr(C)]
+pub enum wavepick_number {
+    WAVEPICK_NUMBER_F32 = 0,
+    WAVEPICK_NUMBER_I32 = 1,
+    WAVEPICK_NUMBER_I64 = 2,
+}
+
 /// Each function gives the library's value for one of an enum's.
 macro_rules! meanings {
     ($($name:ident($Enum:ident) -> $Meaning:ty { $($variant:ident => $meaning:expr,)* })*) => {$(
@@ -125,6 +165,7 @@ meanings! {
         WAVEPICK_BACKEND_CPU => Some(Backend::Cpu),
         WAVEPICK_BACKEND_VULKAN => Some(Backend::Vulkan),
         WAVEPICK_BACKEND_HIP => Some(Backend::Hip),
+        WAVEPICK_BACKEND_CUDA => Some(Backend::Cuda),
     }
     format(wavepick_block_format) -> BlockFormat {
         WAVEPICK_Q8_0 => BlockFormat::Q8_0,
@@ -137,6 +178,33 @@ meanings! {
         WAVEPICK_LOG_PROBS_RAW => Some(LogProbs::Raw),
         WAVEPICK_LOG_PROBS_ADJUSTED => Some(LogProbs::Adjusted),
         WAVEPICK_LOG_PROBS_FINAL => Some(LogProbs::Final),
+    }
+    setting(wavepick_setting) -> wavepick::Setting {
+        WAVEPICK_SETTING_TEMPERATURE => wavepick::Setting::Temperature,
+        WAVEPICK_SETTING_TOP_P => wavepick::Setting::TopP,
+        WAVEPICK_SETTING_MIN_P => wavepick::Setting::MinP,
+        WAVEPICK_SETTING_REPETITION_PENALTY => wavepick::Setting::RepetitionPenalty,
+        WAVEPICK_SETTING_FREQUENCY_PENALTY => wavepick::Setting::FrequencyPenalty,
+        WAVEPICK_SETTING_PRESENCE_PENALTY => wavepick::Setting::PresencePenalty,
+        WAVEPICK_SETTING_TOP_K => wavepick::Setting::TopK,
+        WAVEPICK_SETTING_PENALTY_WINDOW => wavepick::Setting::PenaltyWindow,
+        WAVEPICK_SETTING_MAX_TOKENS => wavepick::Setting::MaxTokens,
+        WAVEPICK_SETTING_HISTORY_LENGTH => wavepick::Setting::HistoryLength,
+        WAVEPICK_SETTING_MIN_TOKENS => wavepick::Setting::MinTokens,
+        WAVEPICK_SETTING_PROMPT_LENGTH => wavepick::Setting::PromptLength,
+        WAVEPICK_SETTING_STREAM => wavepick::Setting::Stream,
+        WAVEPICK_SETTING_POSITION => wavepick::Setting::Position,
+        WAVEPICK_SETTING_SEED => wavepick::Setting::Seed,
+        WAVEPICK_SETTING_HISTORY => wavepick::Setting::History,
+        WAVEPICK_SETTING_STOP_TOKENS => wavepick::Setting::StopTokens,
+        WAVEPICK_SETTING_BIAS_TOKENS => wavepick::Setting::BiasTokens,
+        WAVEPICK_SETTING_BIAS_AMOUNTS => wavepick::Setting::BiasAmounts,
+        WAVEPICK_SETTING_INDEX_MAP => wavepick::Setting::IndexMap,
+    }
+    number(wavepick_number) -> wavepick::NumberType {
+        WAVEPICK_NUMBER_F32 => wavepick::NumberType::F32,
+        WAVEPICK_NUMBER_I32 => wavepick::NumberType::I32,
+        WAVEPICK_NUMBER_I64 => wavepick::NumberType::I64,
     }
     array(wavepick_result_array) -> ResultArray {
         WAVEPICK_RESULT_TOKENS => ResultArray::Tokens,

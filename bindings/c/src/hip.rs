@@ -40,6 +40,13 @@ pub unsafe fn context(device: usize, stream: *mut c_void) -> Result<Context<Hip>
 /// # Safety
 ///
 /// By the header's contract.
+pub unsafe fn context_on_cuda(device: usize, stream: *mut c_void) -> Result<Context<Hip>> {
+    with_hip!(Ok(hip::Context::on_cuda(device, Stream::from_raw(stream))?))
+}
+
+/// # Safety
+///
+/// By the header's contract.
 pub unsafe fn record(bound: &HipBound, stream: *mut c_void) -> Result<()> {
     with_hip!(Ok(bound.record(Stream::from_raw(stream))?))
 }

@@ -19,6 +19,8 @@ mod options;
 
 mod request;
 
+mod arrays;
+
 mod picker;
 
 mod context;

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use wavepick::{AttentionInputs, AttentionShape, DeviceInfo, Element, ElementType, Logits, Picker};
 
+use crate::arrays::wavepick_setting_arrays;
 use crate::buffers::{
     wavepick_attention_buffers, wavepick_buffer, wavepick_sampler_buffers, wavepick_top_k_buffers,
 };
@@ -138,13 +139,25 @@ unsafe fn top_k<T: Element>(
     // SAFETY: By this function's contract. The inputs are done with before an output is written.
     unsafe {
         let mut logits = Logits::<T>::new(buffers.logits.values("logits")?, (*shape).into());
-        if let Some(starts) = buffers.starts.optional("starts")? {
-            logits = logits.starts(starts);
+        let (wavepick_top_k_buffers { starts, lengths, ends, .. }, (rows_each, compression)) =
+            (buffers, buffers.sequences()?);
+        if starts.is_passed() {
+            logits = match buffers.i64_starts {
+                0 => logits.starts(starts.values("starts")?),
+                _ => logits.starts_i64(starts.values("starts")?),
+            };
         }
-        if let Some(lengths) = buffers.lengths.optional("lengths")? {
-            let (rows_each, compression) = buffers.sequences();
-            logits = logits.sequence_lengths(lengths, rows_each, compression);
-        }
+        logits = match (lengths.is_passed(), ends.is_passed(), buffers.i64_lengths) {
+            (true, _, 0) => {
+                logits.sequence_lengths(lengths.values("lengths")?, rows_each, compression)
+            }
+            (true, ..) => {
+                logits.sequence_lengths_i64(lengths.values("lengths")?, rows_each, compression)
+            }
+            (_, true, 0) => logits.ends(ends.values("ends")?),
+            (_, true, _) => logits.ends_i64(ends.values("ends")?),
+            _ => logits,
+        };
         let ranked = picker.top_k(logits, &options.into())?;
         indices.fill("indices", &ranked.indices)?;
         values.fill("values", &ranked.values)?;
@@ -212,6 +225,26 @@ pub unsafe extern "C" fn wavepick_picker_sample(
         let advanced = batch.requests.iter_mut().zip(&draws).filter(|_| advance != 0);
         advanced.for_each(|(request, draw)| request.advance(draw));
         Ok(())
+    })
+}
+
+/// Draws a token from each row, with requests that lie in arrays on the host.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_picker_sample_arrays(
+    picker: Option<&wavepick_picker>,
+    element: u32,
+    buffers: *const wavepick_sampler_buffers,
+    arrays: *const wavepick_setting_arrays,
+    out: *mut wavepick_draws,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    call(|| unsafe {
+        let (picker, arrays) = (&given("picker", picker)?.0, read("arrays", arrays)?);
+        let arrays = arrays.with(arrays.open(|name, buffer| buffer.values::<u8>(name))?)?;
+        let requests = arrays.requests(read("buffers", buffers)?.shape.rows)?;
+        let draws =
+            with_element!(element, T => picker.sample(to_sample::<T>(buffers)?, &requests)?);
+        draws::write(out, draws::of_rows(&draws))
     })
 }
 

@@ -96,6 +96,27 @@ pub unsafe extern "C" fn wavepick_prepare_sampler(
     })
 }
 
+/// The sampler for wavepick_setting_arrays in place of slots, with lists as wide as `widest`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_prepare_sampler_for_arrays(
+    context: Option<&wavepick_context>,
+    element: u32,
+    largest: wavepick_shape,
+    options: *const wavepick_sampler_options,
+    widest: *const wavepick_slot_capacity,
+    out: Option<&mut MaybeUninit<*mut wavepick_prepared>>,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    let (options, widest) =
+        (|| unsafe { read("options", options) }, || unsafe { read("widest", widest) });
+    prepare!(context, out, {
+        let (element, options) = (enums::element(element)?, options()?.get()?);
+        let sampler =
+            context.prepare_sampler_for_arrays(element, largest.into(), &options, widest()?.into());
+        Operation::Sampler(sampler?, false)
+    })
+}
+
 /// Prepares the output head for up to `most_tokens`, which are at most 32.
 #[unsafe(no_mangle)]
 pub extern "C" fn wavepick_prepare_head(

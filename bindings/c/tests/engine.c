@@ -47,6 +47,15 @@ static void top_k(void) {
     SAME(indices, expected), SAME(values, expected_values);
     CHECK(fabs(sums[1] - expected_sums[1]) < 2e-4);
 
+    int64_t wide_starts[] = {3, 0}, ends[] = {INT64_MAX, 4};
+    wavepick_top_k_buffers wide = buffers;
+    wide.starts = UPLOAD(wide_starts), wide.ends = UPLOAD(ends);
+    wide.lengths = (wavepick_buffer){.size = 0}, wide.indices = ROOM(indices);
+    wide.i64_starts = wide.i64_lengths = 1;
+    OK(wavepick_bind_top_k(prepared, &wide, &bound));
+    run(bound, wide.indices, indices);
+    SAME(indices, expected);
+
     wavepick_top_k_buffers bad = buffers;
     bad.indices.size -= 4;
     FAILS(wavepick_bind_top_k(prepared, &bad, &bound), TOO_SHORT, "indices holds 76");
@@ -155,6 +164,68 @@ static void sampling(void) {
     wavepick_request_free(reseeded);
 }
 
+// Each row's request is the other's entry in the mapped arrays.
+static void from_arrays(void) {
+    wavepick_shape shape = {2, 64, COLUMNS};
+    float temperatures[] = {0.7f, 1.5f};
+    int64_t seeds[] = {-5, 9}, history[] = {1, 2, 3, 4, 4, 5};
+    int32_t map[] = {1, 0}, tokens[4];
+    wavepick_sampling settings = settings_with_seed(0);
+    settings.top_k = 30, settings.presence_penalty = 2;
+    wavepick_request* shared = request_for(&settings);
+    wavepick_array list[] = {
+        {WAVEPICK_SETTING_TEMPERATURE, WAVEPICK_NUMBER_F32, HOST(temperatures), {2, 1, 0}, 0},
+        {WAVEPICK_SETTING_SEED, WAVEPICK_NUMBER_I64, HOST(seeds), {2, 1, 0}, 1},
+        {WAVEPICK_SETTING_HISTORY, WAVEPICK_NUMBER_I64, HOST(history), {2, 3, 0}, 1},
+        {WAVEPICK_SETTING_INDEX_MAP, WAVEPICK_NUMBER_I32, HOST(map), {2, 1, 0}, 0}};
+    SIZED(wavepick_setting_arrays, arrays, .shared = shared, .arrays = list, .array_count = 4);
+    wavepick_draw draws[2], expected[2];
+    SIZED(wavepick_draws, out, .draws = draws, .capacity = 2);
+    SIZED(wavepick_sampler_buffers, host, .logits = HOST(logits), .shape = shape);
+    OK(wavepick_picker_sample_arrays(cpu, WAVEPICK_F32, &host, &arrays, &out));
+
+    wavepick_request* requests[2];
+    int32_t texts[2][3] = {{4, 4, 5}, {1, 2, 3}};
+    for (int row = 0; row < 2; row++) {
+        settings.temperature = temperatures[row], settings.seed = seeds[1 - row];
+        settings.history = texts[row], settings.history_count = 3;
+        requests[row] = request_for(&settings);
+    }
+    out.draws = expected;
+    OK(wavepick_picker_sample(cpu, WAVEPICK_F32, &host, requests, 2, 0, &out));
+
+    for (size_t i = 0; i < COUNT(list); i++) {
+        list[i].buffer = engine->upload(list[i].buffer.pointer, list[i].buffer.size);
+    }
+    SIZED(wavepick_sampler_options, options, .promise_top_k = 30, .bias_and_penalties = 1);
+    SIZED(wavepick_slot_capacity, widest, .history = 3);
+    wavepick_prepared* prepared;
+    wavepick_bound* bound;
+    OK(wavepick_prepare_sampler_for_arrays(
+        engine->context, WAVEPICK_F32, shape, &options, &widest, &prepared));
+    SIZED(
+        wavepick_sampler_buffers, buffers, .logits = UPLOAD(logits), .shape = shape,
+        .results = ROOM(tokens), .scratch = scratch_for(prepared));
+    OK(wavepick_bind_sampler_to_arrays(prepared, &arrays, &buffers, &bound));
+    run(bound, buffers.results, tokens);
+    for (int row = 0; row < 2; row++) {
+        CHECK(tokens[row] == expected[row].token && draws[row].token == tokens[row]);
+        wavepick_request_free(requests[row]);
+    }
+
+#define REFUSED(code, start) \
+    FAILS(wavepick_bind_sampler_to_arrays(prepared, &arrays, &buffers, &bound), code, start)
+    list[1].buffer.size -= 4;
+    REFUSED(TOO_SHORT, "seed holds 1 numbers");
+    list[0].number = WAVEPICK_NUMBER_I32;
+    REFUSED(INVALID, "temperature is I32");
+    list[0].setting = 99;
+    REFUSED(INVALID, "setting is 99");
+    arrays.array_count = 0, arrays.shared = NULL;
+    REFUSED(INVALID, "shared is null");
+    wavepick_request_free(shared), wavepick_prepared_free(prepared);
+}
+
 static void verification(void) {
     float rows[3][4] = {{0, 9}, {0, 0, 9}, {9}};
     int32_t slot_map[] = {0, 0, 0}, drafts[] = {1, 3}, words[3];
@@ -261,6 +332,7 @@ void test_engine(const Engine* on, const wavepick_picker* reference) {
     for (int column = 0; column < COLUMNS; column++) logits[1][column] = -logits[0][column];
     top_k();
     sampling();
+    from_arrays();
     verification();
     head_and_draft();
     attention();

@@ -26,6 +26,14 @@ static void top_k(const wavepick_picker* picker) {
     buffers.rows_per_sequence = buffers.compression = 2;
     OK(wavepick_picker_top_k(picker, WAVEPICK_BF16, &options, &buffers));
     SAME(indices, ((int32_t[]){0, -1, 0, 1}));
+
+    int64_t ends[] = {1, INT64_MAX};
+    buffers.ends = HOST(ends), buffers.i64_lengths = 1;
+    FAILS(wavepick_picker_top_k(picker, WAVEPICK_BF16, &options, &buffers), INVALID, "ends is");
+    buffers.lengths = (wavepick_buffer){.size = 0};
+    buffers.rows_per_sequence = buffers.compression = 0;
+    OK(wavepick_picker_top_k(picker, WAVEPICK_BF16, &options, &buffers));
+    SAME(indices, ((int32_t[]){0, -1, 0, 2}));
 }
 
 static wavepick_draw step(

@@ -1,8 +1,8 @@
 // What the kernels need of a compiler, from its built-ins alone, so that no ROCm header is needed.
 // Wave operations are in `subgroup.h`.
 //
-// The CUDA branch lets the same source be tested on an NVIDIA card. The test runtime compiles the
-// AMD branch for the CPU, with its own versions of the three macros and the built-ins.
+// The NVPTX branch is for NVIDIA's cards, and needs no CUDA header either. The test runtime
+// compiles the AMD branch for the CPU, with its own versions of the three macros and the built-ins.
 #pragma once
 
 using u8 = unsigned char;
@@ -11,16 +11,17 @@ using u32 = unsigned int;
 using i32 = int;
 using u64 = unsigned long long;
 
-#if defined(__CUDACC__)
-#define DEVICE __device__ __forceinline__
-#define LDS __shared__
-// A large workgroup has a row to itself, so it should take registers over neighbours.
-#define ENTRY(name, most_threads, Args) \
-    extern "C" __global__ __launch_bounds__(most_threads, most_threads > 256) void name( \
-        const __grid_constant__ Args args)
-#elif defined(__HIP__)
+#if defined(__NVPTX__) || defined(__HIP__)
 #define DEVICE __attribute__((device, always_inline)) inline
 #define LDS __attribute__((shared))
+#endif
+
+#if defined(__NVPTX__)
+// A large workgroup has a row to itself, so it should take registers over neighbours.
+#define ENTRY(name, most_threads, Args) \
+    extern "C" __attribute__((global, launch_bounds(most_threads, most_threads > 256))) void name( \
+        const __attribute__((grid_constant)) Args args)
+#elif defined(__HIP__)
 #define ENTRY(name, most_threads, Args) \
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, most_threads))) void name( \
         const Args args)
@@ -39,31 +40,33 @@ DEVICE Quad load_quad(const void* aligned) { return *static_cast<const Quad*>(al
 DEVICE void store_quad(void* aligned, Quad quad) { *static_cast<Quad*>(aligned) = quad; }
 DEVICE u32 load_half(const u8* even) { return *reinterpret_cast<const u16*>(even); }
 
-#if defined(__CUDACC__)
+DEVICE u32 count_ones(u32 word) { return __builtin_popcount(word); }
+DEVICE u32 leading_zeros(u32 word) { return word == 0 ? 32 : __builtin_clz(word); }
+DEVICE u32 lowest_bit(u32 nonzero) { return __builtin_ctz(nonzero); }
+DEVICE u32 bits_of(float value) { return __builtin_bit_cast(u32, value); }
+DEVICE float float_of(u32 bits) { return __builtin_bit_cast(float, bits); }
+DEVICE float float_max(float a, float b) { return __builtin_fmaxf(a, b); }
+DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 
-DEVICE u32 thread_index() { return threadIdx.x; }
-DEVICE u32 group_x() { return blockIdx.x; }
-DEVICE u32 group_y() { return blockIdx.y; }
+#if defined(__NVPTX__)
+
+DEVICE u32 thread_index() { return __nvvm_read_ptx_sreg_tid_x(); }
+DEVICE u32 group_x() { return __nvvm_read_ptx_sreg_ctaid_x(); }
+DEVICE u32 group_y() { return __nvvm_read_ptx_sreg_ctaid_y(); }
 DEVICE void barrier() { __syncthreads(); }
 
-DEVICE u32 lds_add(u32* word, u32 value) { return atomicAdd(word, value); }
-DEVICE u32 lds_or(u32* word, u32 value) { return atomicOr(word, value); }
-template <class T> DEVICE void global_add(T* sum, T value) { atomicAdd(sum, value); }
+DEVICE u32 lds_add(u32* word, u32 value) { return __nvvm_atom_add_gen_i((i32*)word, value); }
+DEVICE u32 lds_or(u32* word, u32 value) { return __nvvm_atom_or_gen_i((i32*)word, value); }
+DEVICE void global_add(u32* sum, u32 value) { __nvvm_atom_add_gen_i((i32*)sum, value); }
+DEVICE void global_add(u64* sum, u64 value) { __nvvm_atom_add_gen_ll((long long*)sum, value); }
 
 // NVIDIA has no 64-bit add in workgroup memory, and its stand-in retries under contention.
 DEVICE void lds_add(u64* sum, u64 value) {
     u32* halves = reinterpret_cast<u32*>(sum);
     u32 low = u32(value);
-    u32 high = u32(value >> 32) + (atomicAdd(halves, low) + low < low);
-    if (high != 0) atomicAdd(halves + 1, high);
+    u32 high = u32(value >> 32) + (lds_add(halves, low) + low < low);
+    if (high != 0) lds_add(halves + 1, high);
 }
-
-DEVICE u32 count_ones(u32 word) { return __popc(word); }
-DEVICE u32 leading_zeros(u32 word) { return __clz(word); }
-DEVICE u32 lowest_bit(u32 nonzero) { return __ffs(nonzero) - 1; }
-DEVICE u32 bits_of(float value) { return __float_as_uint(value); }
-DEVICE float float_of(u32 bits) { return __uint_as_float(bits); }
-DEVICE float float_max(float a, float b) { return fmaxf(a, b); }
 
 // As on AMD, these two spend nothing on subnormals.
 DEVICE float rough_exp2(float value) {
@@ -82,11 +85,9 @@ DEVICE u32 widen_f16(u32 bits) {
     return bits_of(wide);
 }
 
-DEVICE float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
-
 // NVIDIA converts a byte slowly, so it becomes the end of a mantissa instead.
 DEVICE float byte_as_float(u32 word, u32 place) {
-    return float_of(__byte_perm(word, 0x4B000000, 0x7440 + place)) - 0x1p23f;
+    return float_of(__nvvm_prmt(word, 0x4B000000, 0x7440 + place)) - 0x1p23f;
 }
 
 // NVIDIA loads only aligned words, so the two halves that are left over go by themselves.
@@ -96,7 +97,8 @@ template <u32 COUNT> DEVICE void load_words(const u8* even, u32 (&words)[COUNT])
     UNROLL(i, COUNT - 1) aligned[i + 1] = reinterpret_cast<const u32*>(even + lead)[i];
     u32 last = load_half(even + 4 * COUNT - 2);
     aligned[COUNT] = lead != 0 ? last : last << 16 | aligned[0] >> 16;
-    UNROLL(i, COUNT) words[i] = __funnelshift_rc(aligned[i], aligned[i + 1], 32 - 8 * lead);
+    UNROLL(i, COUNT)
+        words[i] = __nvvm_prmt(aligned[i], aligned[i + 1], lead != 0 ? 0x5432 : 0x7654);
 }
 
 #else
@@ -123,17 +125,10 @@ template <class T> DEVICE void global_add(T* sum, T value) {
     __hip_atomic_fetch_add(sum, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
-DEVICE u32 count_ones(u32 word) { return __builtin_popcount(word); }
-DEVICE u32 leading_zeros(u32 word) { return word == 0 ? 32 : __builtin_clz(word); }
-DEVICE u32 lowest_bit(u32 nonzero) { return __builtin_ctz(nonzero); }
-DEVICE u32 bits_of(float value) { return __builtin_bit_cast(u32, value); }
-DEVICE float float_of(u32 bits) { return __builtin_bit_cast(float, bits); }
-DEVICE float float_max(float a, float b) { return __builtin_fmaxf(a, b); }
 // These two are good to about one unit in the last place, for normal floats.
 DEVICE float rough_exp2(float value) { return __builtin_amdgcn_exp2f(value); }
 DEVICE float rough_log2(float value) { return __builtin_amdgcn_logf(value); }
 DEVICE u32 widen_f16(u32 bits) { return bits_of(__builtin_bit_cast(_Float16, u16(bits))); }
-DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 DEVICE float byte_as_float(u32 word, u32 place) { return float(word >> 8 * place & 0xFF); }
 
 // One wide load, as AMD needs no alignment for it.
@@ -143,7 +138,7 @@ template <u32 COUNT> DEVICE void load_words(const u8* even, u32 (&words)[COUNT])
 
 #endif
 
-#if defined(__CUDACC__) || defined(__HIP__)
+#if defined(__NVPTX__) || defined(__HIP__)
 // The LDS whose size the launch gives.
 DEVICE u32* launch_lds() {
     extern LDS Quad sized_at_launch[];
@@ -151,7 +146,7 @@ DEVICE u32* launch_lds() {
 }
 #endif
 
-// These change nothing, but keep AMD's compiler from knowing it. Otherwise it tests a value once
+// These change nothing, but keep the compiler from knowing it. Otherwise it tests a value once
 // and holds each outcome as a lane mask for the whole kernel, which makes scalar registers spill.
 // `opaque_scalar` takes a value in a scalar register: an argument, or what `uniform` returns for a
 // value that all threads have.
@@ -178,7 +173,14 @@ template <class Args> DEVICE const Args& reload(const Args&) {
 template <class Args> DEVICE const Args& reload(const Args& args) { return args; }
 DEVICE u32 uniform(u32 value) { return value; }
 DEVICE u32 opaque_scalar(u32 scalar) { return scalar; }
-template <class Word> DEVICE Word opaque_vector(Word value) { return value; }
+
+template <class Word> DEVICE Word opaque_vector(Word value) {
+#if defined(__NVPTX__)
+    static_assert(sizeof value == 4);
+    asm volatile("" : "+r"(value));
+#endif
+    return value;
+}
 #endif
 
 template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }

@@ -122,17 +122,26 @@ DEVICE Row open_columns(const Arguments& args, u32 index, u32 start, u32 length)
     return {index, values, args.constants.element, length, 0, scratch};
 }
 
+// An i32 or an i64, clamped to an i32 that is not negative.
+DEVICE u32 range_entry(const i32* list, u32 place, bool is_wide) {
+    i32 low = list[place << is_wide], last = list[(place << is_wide) + is_wide];
+    return last < 0 ? 0 : is_wide && (last > 0 || low < 0) ? 0x7FFFFFFF : low;
+}
+
 // The part of a row that top-k looks at: the twin of `src/ops/ranges.rs`.
 DEVICE Row open_range(const Arguments& args, u32 index) {
     const Params& params = args.params;
-    u32 start = args.starts ? lesser(u32(greater(args.starts[index], 0)), params.columns) : 0;
+    u32 flags = params.range_flags;
+    u32 start = args.starts ? range_entry(args.starts, index, flags & STARTS_ARE_WIDE) : 0;
+    start = lesser(start, params.columns);
     u32 length = params.columns;
     if (args.lengths) {
         u32 place = params.sequence_phase + index;
         u32 sequence = place / params.rows_per_sequence;
         u32 later_rows = (sequence + 1) * params.rows_per_sequence - 1 - place;
-        u32 whole = greater(args.lengths[sequence], 0);
-        length = (whole - lesser(whole, later_rows)) / params.compression;
+        u32 whole = range_entry(args.lengths, sequence, flags & LENGTHS_ARE_WIDE);
+        u32 unseen = flags & LENGTHS_ARE_ENDS ? start : later_rows;
+        length = (whole - lesser(whole, unseen)) / params.compression;
     }
     Row row = open_columns(args, index, start, lesser(length, params.columns - start));
     row.flip = args.constants.smallest ? FLOAT_SIGN : 0;

@@ -18,30 +18,34 @@ constexpr u32 LANE_ROW = 16;
 
 DEVICE u32 lane_index() { return opaque_vector(thread_index()) % WAVE; }
 
-#if defined(__CUDACC__)
+#if defined(__NVPTX__)
 
 constexpr u32 ALL_LANES = 0xFFFFFFFF;
 
-DEVICE LaneMask ballot(bool vote) { return __ballot_sync(ALL_LANES, vote); }
-DEVICE u32 count_lanes(LaneMask mask) { return __popc(mask); }
+DEVICE LaneMask ballot(bool vote) { return __nvvm_vote_ballot_sync(ALL_LANES, vote); }
+DEVICE u32 count_lanes(LaneMask mask) { return count_ones(mask); }
 DEVICE u32 first_lane(LaneMask nonzero) { return lowest_bit(nonzero); }
-DEVICE u32 lanes_before(LaneMask mask) { return __popc(mask & ((1u << lane_index()) - 1)); }
-DEVICE u32 broadcast(u32 value, u32 lane) { return __shfl_sync(ALL_LANES, value, lane); }
-DEVICE u32 shuffle(u32 value, u32 lane) { return __shfl_sync(ALL_LANES, value, lane); }
-DEVICE void wave_barrier() { __syncwarp(); }
+DEVICE u32 lanes_before(LaneMask mask) { return count_ones(mask & ((1u << lane_index()) - 1)); }
+DEVICE u32 broadcast(u32 value, u32 lane) {
+    return __nvvm_shfl_sync_idx_i32(ALL_LANES, value, lane, WAVE - 1);
+}
+DEVICE u32 shuffle(u32 value, u32 lane) {
+    return __nvvm_shfl_sync_idx_i32(ALL_LANES, value, lane, WAVE - 1);
+}
+DEVICE void wave_barrier() { __nvvm_bar_warp_sync(ALL_LANES); }
 
 template <u32 GAP> DEVICE u32 swap_in_quad(u32 value) {
-    return __shfl_xor_sync(ALL_LANES, value, GAP);
+    return __nvvm_shfl_sync_bfly_i32(ALL_LANES, value, GAP, WAVE - 1);
 }
 
 template <u32 GAP> DEVICE u32 from_earlier_in_row(u32 value) {
-    u32 earlier = __shfl_up_sync(ALL_LANES, value, GAP);
+    u32 earlier = __nvvm_shfl_sync_up_i32(ALL_LANES, value, GAP, 0);
     return lane_index() % LANE_ROW >= GAP ? earlier : 0;
 }
 
-DEVICE u32 wave_sum(u32 value) { return __reduce_add_sync(ALL_LANES, value); }
-DEVICE u32 wave_max(u32 value) { return __reduce_max_sync(ALL_LANES, value); }
-DEVICE u32 wave_or(u32 value) { return __reduce_or_sync(ALL_LANES, value); }
+DEVICE u32 wave_sum(u32 value) { return __nvvm_redux_sync_add(value, ALL_LANES); }
+DEVICE u32 wave_max(u32 value) { return __nvvm_redux_sync_umax(value, ALL_LANES); }
+DEVICE u32 wave_or(u32 value) { return __nvvm_redux_sync_or(value, ALL_LANES); }
 
 #else
 
@@ -102,7 +106,7 @@ template <class Join> DEVICE u32 reduce_wave(u32 value, Join join) {
     return all;
 }
 
-#if !defined(__CUDACC__)
+#if !defined(__NVPTX__)
 
 DEVICE u32 wave_sum(u32 value) {
     return reduce_wave(value, [](u32 a, u32 b) { return a + b; });

@@ -25,19 +25,32 @@ struct Row {
     adjustments: Adjustments,
 }
 
+#if IS_TOP_K
+// From an entry's first and last words, which for an i32 are one.
+fn range_entry(low: i32, last: i32, wide: u32) -> u32 {
+    let is_huge = wide == 1u && (last > 0 || low < 0);
+    return select(select(u32(low), 0x7FFFFFFFu, is_huge), 0u, last < 0);
+}
+#endif
+
 fn open_row(index: u32) -> Row {
     var start = 0u;
     var length = params.columns;
 #if IS_TOP_K
     if (params.starts_at != NONE) {
-        start = min(u32(max(starts[params.starts_at + index], 0)), params.columns);
+        let wide = u32((params.range_flags & STARTS_ARE_WIDE) != 0u);
+        let word = params.starts_at + (index << wide);
+        start = min(range_entry(starts[word], starts[word + wide], wide), params.columns);
     }
     if (params.lengths_at != NONE) {
         let place = params.sequence_phase + index;
         let sequence = place / params.rows_per_sequence;
         let later_rows = (sequence + 1u) * params.rows_per_sequence - 1u - place;
-        let whole = u32(max(lengths[params.lengths_at + sequence], 0));
-        length = (whole - min(whole, later_rows)) / params.compression;
+        let wide = u32((params.range_flags & LENGTHS_ARE_WIDE) != 0u);
+        let word = params.lengths_at + (sequence << wide);
+        let whole = range_entry(lengths[word], lengths[word + wide], wide);
+        let unseen = select(later_rows, start, (params.range_flags & LENGTHS_ARE_ENDS) != 0u);
+        length = (whole - min(whole, unseen)) / params.compression;
     }
     length = min(length, params.columns - start);
 #endif

@@ -1,6 +1,6 @@
 //! Launches as kernels with their arguments.
 
-use super::api::on_device;
+use super::api::{Device, on_device};
 use super::module::Function;
 use super::{Buffer, Hip, Stream};
 use crate::Result;
@@ -12,7 +12,7 @@ use crate::dispatch::driver::Pass;
 /// and so does a graph that captured it.
 #[derive(Clone, Debug)]
 pub struct Bound {
-    device: i32,
+    device: Device,
     kernels: Vec<BoundKernel>,
     /// Keeps the library's own allocations alive.
     _buffers: Vec<Buffer>,
@@ -43,7 +43,7 @@ impl Bound {
         on_device(self.device, || stream.in_one_piece(|| self.kernels.iter().try_for_each(launch)))
     }
 
-    pub(super) fn new(device: i32, passes: &[Pass<'_, Hip>]) -> Self {
+    pub(super) fn new(device: Device, passes: &[Pass<'_, Hip>]) -> Self {
         let (mut kernels, mut buffers) = (Vec::new(), Vec::new());
         for pass in passes {
             let address = |role| pass.buffer(role).map_or(0, |(_, window)| window.start);

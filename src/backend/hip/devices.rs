@@ -1,50 +1,34 @@
-//! Finding the cards that HIP can use.
+//! Finding a platform's cards.
 
-use super::api::has_status;
-use super::ffi::{ATTRIBUTE_INTEGRATED, NO_DEVICE, Properties};
-use super::runtime;
-use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
+use super::api::{Device, Platform, has_status};
+use super::ffi::NO_DEVICE;
+use super::{cuda, rocm, targets};
+use crate::{DeviceInfo, DeviceKind, Result};
 
 #[derive(Debug)]
 pub(super) struct Card {
     pub name: String,
-    /// Such as `gfx942`, without its features.
+    /// Such as `gfx942`, without its features, or `sm_90`.
     pub target: String,
-    /// HIP's major and minor version.
+    /// The runtime's major and minor version.
     pub runtime: (i32, i32),
     pub memory_bytes: u64,
-    is_integrated: bool,
-    pci_slot: String,
+    pub is_integrated: bool,
+    /// Its domain, bus and device.
+    pub pci_slot: [i32; 3],
 }
 
 impl Card {
-    pub fn new(device: i32) -> Result<Self> {
-        let mut found: Properties = bytemuck::Zeroable::zeroed();
-        let (mut version, mut integrated) = (0, 0);
-        // SAFETY: The pointers are to live values, and the properties are plain numbers.
-        unsafe {
-            hip!(hipGetDeviceProperties(&raw mut found, device))?;
-            // Later runtimes leave this out of the old layout.
-            hip!(hipDeviceGetAttribute(&raw mut integrated, ATTRIBUTE_INTEGRATED, device))?;
-            hip!(hipRuntimeGetVersion(&raw mut version))?;
+    pub fn new(device: Device) -> Result<Self> {
+        match device.platform {
+            Platform::Rocm => rocm::card(device.number),
+            Platform::Cuda => cuda::card(device.number),
         }
-        let text = |bytes: &[u8]| {
-            String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes))
-                .into_owned()
-        };
-        let target = text(&found.target).split(':').next().unwrap_or_default().to_owned();
-        Ok(Self {
-            // A runtime that is older than its card may have no name for it.
-            name: Some(text(&found.name)).filter(|name| !name.is_empty()).unwrap_or(target.clone()),
-            target,
-            runtime: (version / 10_000_000, version / 100_000 % 100),
-            memory_bytes: found.memory_bytes as u64,
-            is_integrated: integrated != 0,
-            pci_slot: format!(
-                "{:04x}:{:02x}:{:02x}",
-                found.pci_domain, found.pci_bus, found.pci_device
-            ),
-        })
+    }
+
+    /// A C string in an array.
+    pub fn text(bytes: &[u8]) -> String {
+        String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes)).into_owned()
     }
 
     /// The wave size that the kernels are compiled for: `subgroup.h` has the same rule.
@@ -53,38 +37,43 @@ impl Card {
     }
 }
 
-pub(super) fn unavailable(reason: String) -> Error {
-    Error::Unavailable { backend: Backend::Hip, reason }
-}
-
 /// How many cards there are, which is at least one.
-pub(super) fn count() -> Result<usize> {
-    runtime::functions()?;
+pub(super) fn count(platform: Platform) -> Result<usize> {
+    targets::require_any(platform)?;
+    platform.functions()?;
+    let started = if platform == Platform::Cuda { cuda::start() } else { Ok(()) };
     let mut count = 0;
     // SAFETY: The pointer is to a live integer.
-    let cause = match unsafe { hip!(hipGetDeviceCount(&raw mut count)) } {
+    let cause = match started
+        .and_then(|()| unsafe { call!(platform, hipGetDeviceCount(&raw mut count)) })
+    {
         Ok(()) if count > 0 => return Ok(count as usize),
         Err(error) if !has_status(&error, NO_DEVICE) => format!(" ({error})"),
         _ => String::new(),
     };
-    Err(unavailable(format!(
-        "HIP found no AMD card{cause}; check that `rocminfo` lists yours, and that you can open /dev/kfd"
-    )))
+    Err(platform.unavailable(match platform {
+        Platform::Rocm => format!(
+            "HIP found no AMD card{cause}; check that `rocminfo` lists yours, and that you can open /dev/kfd"
+        ),
+        Platform::Cuda => format!("CUDA found no card{cause}; check that `nvidia-smi` lists yours"),
+    }))
 }
 
 /// Each card, or why it cannot be listed.
-pub(crate) fn all() -> Result<Vec<Result<DeviceInfo>>> {
+pub(crate) fn all(platform: Platform) -> Result<Vec<Result<DeviceInfo>>> {
     let describe = |place: usize| {
-        let card = Card::new(place as i32)?;
+        let card = Card::new(Device { platform, number: place as i32 })?;
+        let ([domain, bus, device], (major, minor)) = (card.pci_slot, card.runtime);
+        let runtime = platform.backend().to_string().to_uppercase();
         Ok(DeviceInfo {
-            backend: Backend::Hip,
+            backend: platform.backend(),
             kind: if card.is_integrated { DeviceKind::Integrated } else { DeviceKind::Discrete },
-            driver: format!("HIP {}.{}, {}", card.runtime.0, card.runtime.1, card.target),
+            driver: format!("{runtime} {major}.{minor}, {}", card.target),
             subgroup_sizes: Some(card.lanes()..=card.lanes()),
             name: card.name,
-            pci_slot: Some(card.pci_slot),
+            pci_slot: Some(format!("{domain:04x}:{bus:02x}:{device:02x}")),
             place,
         })
     };
-    Ok((0..count()?).map(describe).collect())
+    Ok((0..count(platform)?).map(describe).collect())
 }

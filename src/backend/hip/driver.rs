@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::api::on_device;
+use super::api::{Device, on_device};
 use super::memory::pointer;
 use super::module::{Module, Pipeline};
 use super::stream::OwnStream;
@@ -23,7 +23,7 @@ const LONGEST_LAUNCHED_WRITE: usize = 256 << 10;
 /// This backend, as a [`Gpu`](crate::dispatch::Gpu).
 #[derive(Clone, Debug)]
 pub struct Hip {
-    pub(super) device: i32,
+    pub(super) device: Device,
     pub(super) stream: Stream,
     pub(super) module: Module,
     pub(super) memory_bytes: u64,
@@ -63,7 +63,7 @@ impl Driver for Hip {
             let (to, bytes, stream) = (buffer.as_ptr(), buffer.size() as usize, self.stream);
             // SAFETY: The bytes are the buffer's own.
             stream.finish(self.device, || unsafe {
-                hip!(hipMemsetD8Async(to, 0, bytes, stream.raw()))
+                call!(self.device.platform, hipMemsetD8Async(to, 0, bytes, stream.raw()))
             })?;
         }
         Ok(buffer)
@@ -125,8 +125,12 @@ impl Hip {
         let copy = move || {
             let (to, length, stream) = (bytes.as_mut_ptr().cast(), bytes.len(), driver.stream);
             // SAFETY: Both ranges hold the bytes until the wait ends.
-            let copy =
-                || unsafe { hip!(hipMemcpyDtoHAsync(to, pointer(from), length, stream.raw())) };
+            let copy = || unsafe {
+                call!(
+                    driver.device.platform,
+                    hipMemcpyDtoHAsync(to, pointer(from), length, stream.raw())
+                )
+            };
             stream.finish(driver.device, copy)?;
             drop((driver, buffer));
             Ok(bytes)
@@ -139,7 +143,7 @@ impl Hip {
 
     fn allocate(&self, bytes: u64) -> Result<Buffer> {
         at_most("buffer size", bytes, self.memory_bytes, "the device's memory")?;
-        on_device(self.device, || self.stream.refuse_capture())?;
+        on_device(self.device, || self.stream.refuse_capture(self.device.platform))?;
         Buffer::allocate(self.device, bytes)
     }
 
@@ -151,8 +155,12 @@ impl Hip {
         let (to, from, stream) =
             (pointer(range.region().address), bytes.as_ptr().cast_mut(), self.stream);
         // SAFETY: Both ranges hold the bytes until the wait ends, and the source is only read.
-        let copy =
-            || unsafe { hip!(hipMemcpyHtoDAsync(to, from.cast(), bytes.len(), stream.raw())) };
+        let copy = || unsafe {
+            call!(
+                self.device.platform,
+                hipMemcpyHtoDAsync(to, from.cast(), bytes.len(), stream.raw())
+            )
+        };
         stream.finish(self.device, || stream.in_one_piece(copy))
     }
 }

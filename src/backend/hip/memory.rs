@@ -5,7 +5,7 @@ use std::ops::RangeBounds;
 use std::ptr;
 use std::sync::Arc;
 
-use super::api::{beside_captures, has_status};
+use super::api::{Device, beside_captures, has_status};
 use super::ffi::OUT_OF_MEMORY;
 use crate::dispatch::driver::Region;
 use crate::{Error, Result, Slice};
@@ -23,7 +23,7 @@ pub struct Buffer {
 
 #[derive(Debug)]
 struct Allocation {
-    device: i32,
+    device: Device,
     address: u64,
 }
 
@@ -44,10 +44,14 @@ impl Buffer {
     }
 
     /// What it holds is undefined.
-    pub(super) fn allocate(device: i32, bytes: u64) -> Result<Self> {
+    pub(super) fn allocate(device: Device, bytes: u64) -> Result<Self> {
+        if bytes == 0 {
+            return Ok(Self { address: 0, bytes, allocation: None });
+        }
         let mut pointer = ptr::null_mut();
-        // SAFETY: The pointer is to a live one. No bytes give null, which may be freed.
-        let allocate = || unsafe { hip!(hipMalloc(&raw mut pointer, bytes as usize)) };
+        // SAFETY: The pointer is to a live one.
+        let allocate =
+            || unsafe { call!(device.platform, hipMalloc(&raw mut pointer, bytes as usize)) };
         beside_captures(device, allocate).map_err(|error| {
             match has_status(&error, OUT_OF_MEMORY) {
                 true => Error::OutOfMemory { purpose: "a device buffer", bytes },
@@ -74,11 +78,15 @@ impl Buffer {
     }
 
     /// Checks what can be known about whether a device can reach it.
-    pub(super) fn check_reach(&self, device: i32, name: &'static str) -> Result<()> {
+    pub(super) fn check_reach(&self, device: Device, name: &'static str) -> Result<()> {
         match &self.allocation {
             Some(own) if own.device != device => {
-                let requirement = format!("on the context's device, {device}");
-                Err(Error::invalid(name, format!("on device {}", own.device), requirement))
+                let requirement = format!("on the context's device, {}", device.number);
+                Err(Error::invalid(
+                    name,
+                    format!("on {} device {}", own.device.platform.backend(), own.device.number),
+                    requirement,
+                ))
             }
             None if self.address == 0 && self.bytes > 0 => {
                 Err(Error::invalid(name, "a null pointer", "device memory"))
@@ -98,7 +106,7 @@ impl<'a> BufferSlice<'a> {
 impl Drop for Allocation {
     fn drop(&mut self) {
         // SAFETY: Nothing holds the memory any more, and `hipFree` waits for work that uses it.
-        let free = || unsafe { hip!(hipFree(pointer(self.address))) };
+        let free = || unsafe { call!(self.device.platform, hipFree(pointer(self.address))) };
         // Only a lost device fails here, and then nothing is left to release.
         let _ = beside_captures(self.device, free);
     }

@@ -1,4 +1,5 @@
-//! The engine level on HIP: your device, your pointers, your stream.
+//! The engine level on HIP: your device, your pointers, your stream. With the `cuda` feature,
+//! `Context::on_cuda` runs the same kernels on an NVIDIA card.
 //!
 //! There are three steps. **Prepare** chooses kernels for an element type and a largest shape.
 //! **Bind** checks buffers and an actual shape. **Record** launches the kernels on a stream, as
@@ -27,18 +28,20 @@
 //! ```
 
 #[macro_use]
-mod api;
+pub(crate) mod api;
 mod bound;
 mod context;
+mod cuda;
 pub(crate) mod devices;
 mod driver;
 mod ffi;
+mod loader;
 mod memory;
 mod module;
 mod one_call;
 #[cfg(feature = "cli")]
 pub(crate) mod probe;
-mod runtime;
+mod rocm;
 mod stream;
 mod targets;
 #[cfg(test)]

@@ -5,24 +5,34 @@ use std::ffi::{CString, c_void};
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use super::api::beside_captures;
+use super::api::{Device, Platform, beside_captures};
 use super::devices::Card;
-use super::{Stream, targets};
+use super::targets::{self, Code};
+use super::{Stream, cuda};
 use crate::kernel::hip::Variant;
 use crate::{Error, Result};
 
-/// Modules stay loaded, as queued work and captured graphs may outlive any context.
-static LOADED: Mutex<BTreeMap<i32, Module>> = Mutex::new(BTreeMap::new());
+/// Each card's kernels, by symbol. They stay loaded, as queued work and captured graphs
+/// may outlive any context.
+static LOADED: Mutex<BTreeMap<(Device, String), Loaded>> = Mutex::new(BTreeMap::new());
+
+const WRITE_WORDS: &str = "wavepick_write_words";
+
+#[derive(Clone, Copy, Debug)]
+struct Loaded {
+    module: usize,
+    function: Function,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Module {
-    device: i32,
-    handle: usize,
+    device: Device,
+    code: Code,
     pub write_words: Function,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Function(usize);
+pub(super) struct Function(usize, Platform);
 
 /// A kernel that is ready to launch.
 #[derive(Clone, Debug)]
@@ -32,32 +42,43 @@ pub struct Pipeline {
 }
 
 impl Module {
-    pub fn load(device: i32, card: &Card) -> Result<Self> {
-        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(module) = loaded.get(&device) {
-            return Ok(*module);
-        }
-        let (image, mut handle) = (targets::code_object(card)?, ptr::null_mut());
-        // SAFETY: The image is a whole, static code object for this card.
-        let load = || unsafe { hip!(hipModuleLoadData(&raw mut handle, image.as_ptr().cast())) };
-        beside_captures(device, load)?;
-        let handle = handle.expose_provenance();
-        let write_words = find(device, handle, "wavepick_write_words")?;
-        Ok(*loaded.entry(device).or_insert(Self { device, handle, write_words }))
+    pub fn load(device: Device, card: &Card) -> Result<Self> {
+        let code = targets::code(device.platform, card)?;
+        Ok(Self { device, code, write_words: find(device, code, WRITE_WORDS)? })
     }
 
     pub fn pipeline(&self, variant: Variant) -> Result<Pipeline> {
-        Ok(Pipeline { function: find(self.device, self.handle, &variant.symbol)?, variant })
+        Ok(Pipeline { function: find(self.device, self.code, &variant.symbol)?, variant })
     }
 }
 
-fn find(device: i32, module: usize, symbol: &str) -> Result<Function> {
-    let symbol = CString::new(symbol).map_err(Error::device)?;
-    let (module, mut function) = (ptr::with_exposed_provenance_mut(module), ptr::null_mut());
-    // SAFETY: The module is never unloaded, and the other pointers are to live values.
-    let get = || unsafe { hip!(hipModuleGetFunction(&raw mut function, module, symbol.as_ptr())) };
-    beside_captures(device, get)?;
-    Ok(Function(function.expose_provenance()))
+fn find(device: Device, code: Code, symbol: &str) -> Result<Function> {
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = |symbol: &str| (device, symbol.to_owned());
+    if let Some(known) = loaded.get(&key(symbol)) {
+        return Ok(known.function);
+    }
+    let (platform, name) = (device.platform, CString::new(symbol).map_err(Error::device)?);
+    let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: Each image is whole, and for this card. A code object is static, and the driver is done
+    // with PTX when it returns. No module is unloaded, and the other pointers are to live values.
+    beside_captures(device, || unsafe {
+        let mut load = |image: &[u8]| {
+            call!(platform, hipModuleLoadData(&raw mut module, image.as_ptr().cast()))
+        };
+        match (code, loaded.get(&key(WRITE_WORDS))) {
+            (Code::Object(_), Some(first)) => {
+                module = ptr::with_exposed_provenance_mut(first.module)
+            }
+            (Code::Object(image), None) => load(image)?,
+            (Code::Ptx(all), _) => load(targets::one_kernel(all, symbol).as_bytes())?,
+        }
+        call!(platform, hipModuleGetFunction(&raw mut function, module, name.as_ptr()))?;
+        if platform == Platform::Cuda { cuda::allow_all_lds(function) } else { Ok(()) }
+    })?;
+    let function = Function(function.expose_provenance(), platform);
+    loaded.insert(key(symbol), Loaded { module: module.expose_provenance(), function });
+    Ok(function)
 }
 
 impl Function {
@@ -79,13 +100,23 @@ impl Function {
         let (buffer, mut size) = (arguments.as_ptr().cast_mut().cast(), size_of_val(arguments));
         let mut extra = [buffer_follows, buffer, size_follows, (&raw mut size).cast(), end];
         let (function, [x, y]) = (ptr::with_exposed_provenance_mut(self.0), groups);
-        let (stream, no_params, extra) = (stream.raw(), ptr::null_mut(), extra.as_mut_ptr());
-        // SAFETY: By this function's contract. HIP copies the arguments before it returns, also
+        let mut only = [buffer];
+        let (stream, (params, extra)) = (
+            stream.raw(),
+            match self.1 {
+                Platform::Rocm => (ptr::null_mut(), extra.as_mut_ptr()),
+                Platform::Cuda => (only.as_mut_ptr(), ptr::null_mut()),
+            },
+        );
+        // SAFETY: By this function's contract. The runtime copies the arguments before it returns, also
         // into a graph, and does not write them.
         unsafe {
-            hip!(hipModuleLaunchKernel(
-                function, x, y, 1, threads, 1, 1, lds_bytes, stream, no_params, extra
-            ))
+            call!(
+                self.1,
+                hipModuleLaunchKernel(
+                    function, x, y, 1, threads, 1, 1, lds_bytes, stream, params, extra
+                )
+            )
         }
     }
 }

@@ -5,7 +5,8 @@ use std::hash::Hash;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
-use super::api::current_device;
+use super::api::{Device, Platform::Rocm};
+use super::rocm::current_device;
 use super::{Buffer, Context, PreparedTopK, Stream, TopKBuffers, devices};
 use crate::{ElementType, Result, Shape, TopK};
 
@@ -34,7 +35,7 @@ pub fn top_k(
 ) -> Result<()> {
     buffers.shape.validate()?;
     // Where there is no card, say that.
-    let device = current_device().or_else(|error| devices::count().and(Err(error)))?;
+    let device = current_device().or_else(|error| devices::count(Rocm).and(Err(error)))?;
     let [rows, columns] = [buffers.shape.rows, buffers.shape.columns].map(rounded_up);
     let TopK { k, smallest, index_order, any_order, values, log_sum_exp } = *options;
     let switches = [smallest, index_order, any_order, values];
@@ -53,7 +54,10 @@ pub fn top_k(
     // Held until the last launch, so that no other call's come between.
     let mut scratch = lock(&scratch);
     if scratch.last().is_none_or(|largest| largest.size() < needed) {
-        scratch.push(Buffer::allocate(device, needed.next_power_of_two())?);
+        scratch.push(Buffer::allocate(
+            Device { platform: Rocm, number: device },
+            needed.next_power_of_two(),
+        )?);
     }
     prepared.bind(&buffers.scratch(scratch[scratch.len() - 1].slice(..)))?.record(stream)
 }

@@ -3,7 +3,7 @@
 use std::ptr;
 use std::time::Duration;
 
-use super::api::on_device;
+use super::api::{Platform, on_device};
 use super::ffi::{CAPTURE_MODE_THREAD_LOCAL, Handle};
 use super::memory::pointer;
 use super::{Bound, BufferSlice, Context, Hip};
@@ -46,20 +46,23 @@ impl<'a> Graph<'a> {
         // SAFETY: The stream is live, the pointers are to live handles, and the work outlives the
         // graph. An executable graph does not need the one that it was made from.
         on_device(driver.device, || unsafe {
-            hip!(hipStreamBeginCapture(stream, mode))?;
+            call!(driver.device.platform, hipStreamBeginCapture(stream, mode))?;
             let recorded = work.try_for_each(|bound| bound.record(driver.stream));
-            hip!(hipStreamEndCapture(stream, &raw mut graph))?;
+            call!(driver.device.platform, hipStreamEndCapture(stream, &raw mut graph))?;
             let made = recorded.and_then(|()| {
-                hip!(hipGraphInstantiate(
-                    &raw mut executable,
-                    graph,
-                    ptr::null_mut(),
-                    ptr::null_mut(),
-                    0
-                ))
+                call!(
+                    driver.device.platform,
+                    hipGraphInstantiate(
+                        &raw mut executable,
+                        graph,
+                        ptr::null_mut(),
+                        ptr::null_mut(),
+                        0
+                    )
+                )
             });
             let made = made.map(|()| Self { driver, executable });
-            hip!(hipGraphDestroy(graph)).and(made)
+            call!(driver.device.platform, hipGraphDestroy(graph)).and(made)
         })
     }
 
@@ -67,7 +70,9 @@ impl<'a> Graph<'a> {
     pub fn launch(&self) -> Result<()> {
         let Hip { device, stream, .. } = self.driver;
         // SAFETY: Both handles are live until the graph has run.
-        on_device(*device, || unsafe { hip!(hipGraphLaunch(self.executable, stream.raw())) })
+        on_device(*device, || unsafe {
+            call!(device.platform, hipGraphLaunch(self.executable, stream.raw()))
+        })
     }
 }
 
@@ -77,24 +82,27 @@ impl Drop for Graph<'_> {
         // Only a lost device fails here, and then nothing is left to release.
         let _ = stream.finish(*device, || Ok(()));
         // SAFETY: The graph has run.
-        let _ = on_device(*device, || unsafe { hip!(hipGraphExecDestroy(self.executable)) });
+        let _ = on_device(*device, || unsafe {
+            call!(device.platform, hipGraphExecDestroy(self.executable))
+        });
     }
 }
 
 /// Its device is current while it lives.
-struct Event(Handle);
+struct Event(Handle, Platform);
 
 impl Event {
-    fn new() -> Result<Self> {
+    fn new(platform: Platform) -> Result<Self> {
         let mut event = ptr::null_mut();
         // SAFETY: The pointer is to a live handle.
-        unsafe { hip!(hipEventCreate(&raw mut event)) }.map(|()| Self(event))
+        unsafe { call!(platform, hipEventCreateWithFlags(&raw mut event, 0)) }
+            .map(|()| Self(event, platform))
     }
 
     fn since(&self, start: &Self) -> Result<Duration> {
         let mut milliseconds = 0.0;
         // SAFETY: The events and the float are live.
-        unsafe { hip!(hipEventElapsedTime(&raw mut milliseconds, start.0, self.0)) }?;
+        unsafe { call!(self.1, hipEventElapsedTime(&raw mut milliseconds, start.0, self.0)) }?;
         Ok(Duration::try_from_secs_f32(milliseconds / 1000.0).unwrap_or_default())
     }
 }
@@ -102,7 +110,7 @@ impl Event {
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: The event is this value's own, and its stream has passed it.
-        let _ = unsafe { hip!(hipEventDestroy(self.0)) };
+        let _ = unsafe { call!(self.1, hipEventDestroy(self.0)) };
     }
 }
 
@@ -110,9 +118,12 @@ impl Drop for Event {
 pub fn time_each(context: &Context, graphs: &[&Graph]) -> Result<Vec<Duration>> {
     let driver = &context.driver;
     on_device(driver.device, || {
-        let events = (0..=graphs.len()).map(|_| Event::new()).collect::<Result<Vec<_>>>()?;
+        let events = (0..=graphs.len())
+            .map(|_| Event::new(driver.device.platform))
+            .collect::<Result<Vec<_>>>()?;
         // SAFETY: The events outlive the wait.
-        let mark = |event: &Event| unsafe { hip!(hipEventRecord(event.0, driver.stream.raw())) };
+        let mark =
+            |event: &Event| unsafe { call!(event.1, hipEventRecord(event.0, driver.stream.raw())) };
         driver.stream.finish(driver.device, || {
             mark(&events[0])?;
             let mut ends = graphs.iter().zip(&events[1..]);
@@ -129,6 +140,7 @@ pub fn copy(context: &Context, from: BufferSlice<'_>, to: BufferSlice<'_>) -> Re
     [from, to].iter().try_for_each(|range| range.region().buffer.check_reach(*device, "range"))?;
     let [from, to] = [from, to].map(|range| pointer(range.region().address));
     // SAFETY: Both ranges hold the bytes until the wait ends.
-    let copy = || unsafe { hip!(hipMemcpyDtoDAsync(to, from, bytes, stream.raw())) };
+    let copy =
+        || unsafe { call!(device.platform, hipMemcpyDtoDAsync(to, from, bytes, stream.raw())) };
     stream.finish(*device, || stream.in_one_piece(copy))
 }

@@ -4,11 +4,12 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use super::api::{beside_captures, on_device};
+use super::api::{Device, Platform, beside_captures, on_device};
 use super::ffi::{CAPTURE_STATUS_NONE, Handle, STREAM_NON_BLOCKING};
+use super::rocm;
 use crate::{Error, Result};
 
-/// A `hipStream_t` that stays the caller's.
+/// A `hipStream_t`, or on CUDA a `cudaStream_t`, that stays the caller's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stream(usize);
 
@@ -46,12 +47,12 @@ impl Stream {
     }
 
     /// Enqueues some work and waits for it. A wait would ruin a capture, so that is refused first.
-    pub(super) fn finish(self, device: i32, enqueue: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub(super) fn finish(self, device: Device, enqueue: impl FnOnce() -> Result<()>) -> Result<()> {
         beside_captures(device, || {
-            self.refuse_capture()?;
+            self.refuse_capture(device.platform)?;
             let enqueued = enqueue();
             // SAFETY: The stream is live, by `from_raw`'s contract.
-            enqueued.and(unsafe { hip!(hipStreamSynchronize(self.raw())) })
+            enqueued.and(unsafe { call!(device.platform, hipStreamSynchronize(self.raw())) })
         })
     }
 
@@ -60,22 +61,23 @@ impl Stream {
         self.0 == 2
     }
 
-    /// The number of the capture that it is in, if any.
-    pub(super) fn capture(self) -> Result<Option<u64>> {
-        let (mut status, mut number) = (0_u32, 0_u64);
-        // SAFETY: The stream and the integers are live.
-        unsafe {
-            hip!(hipStreamIsCapturing(self.raw(), &raw mut status))?;
-            if status == CAPTURE_STATUS_NONE {
-                return Ok(None);
-            }
-            hip!(hipStreamGetCaptureInfo(self.raw(), &raw mut status, &raw mut number))?;
-        }
-        Ok(Some(number))
+    fn is_captured(self, platform: Platform) -> Result<bool> {
+        let mut status = 0_u32;
+        // SAFETY: The stream and the integer are live.
+        unsafe { call!(platform, hipStreamIsCapturing(self.raw(), &raw mut status)) }?;
+        Ok(status != CAPTURE_STATUS_NONE)
     }
 
-    pub(super) fn refuse_capture(self) -> Result<()> {
-        if self.capture()?.is_none() {
+    /// The number of the capture that one of HIP's is in, if any.
+    pub(super) fn capture(self) -> Result<Option<u64>> {
+        // SAFETY: The stream is live, and is being captured.
+        self.is_captured(Platform::Rocm)?
+            .then(|| unsafe { rocm::capture_number(self.raw()) })
+            .transpose()
+    }
+
+    pub(super) fn refuse_capture(self, platform: Platform) -> Result<()> {
+        if !self.is_captured(platform)? {
             return Ok(());
         }
         let requirement = "outside a capture for a call that allocates or waits";
@@ -86,16 +88,16 @@ impl Stream {
 /// A stream that does not wait for the null stream.
 #[derive(Debug)]
 pub(super) struct OwnStream {
-    device: i32,
+    device: Device,
     pub stream: Stream,
 }
 
 impl OwnStream {
-    pub fn new(device: i32) -> Result<Self> {
+    pub fn new(device: Device) -> Result<Self> {
         let mut raw = ptr::null_mut();
         // SAFETY: The pointer is to a live handle. The stream lives until this value is dropped.
         on_device(device, || unsafe {
-            hip!(hipStreamCreateWithFlags(&raw mut raw, STREAM_NON_BLOCKING))?;
+            call!(device.platform, hipStreamCreateWithFlags(&raw mut raw, STREAM_NON_BLOCKING))?;
             Ok(Self { device, stream: Stream::from_raw(raw) })
         })
     }
@@ -104,7 +106,8 @@ impl OwnStream {
 impl Drop for OwnStream {
     fn drop(&mut self) {
         // SAFETY: Its users hold this value. HIP lets work that is still queued finish.
-        let destroy = || unsafe { hip!(hipStreamDestroy(self.stream.raw())) };
+        let destroy =
+            || unsafe { call!(self.device.platform, hipStreamDestroy(self.stream.raw())) };
         // Only a lost device fails here, and then nothing is left to release.
         let _ = beside_captures(self.device, destroy);
     }

@@ -7,7 +7,7 @@ use crate::exact::cases::{self, Cases};
 
 fn assert_computes<Case: bytemuck::Pod + std::fmt::Debug>(kind: &str, cases: Cases<Case>) {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/build-hip-runtime");
-    let built = Command::new(script).arg("cpu").output().unwrap();
+    let built = Command::new(script).output().unwrap();
     let folder = String::from_utf8(built.stdout).unwrap();
     let mut input = tempfile::tempfile().unwrap();
     input.write_all(bytemuck::cast_slice(&cases.given)).unwrap();
@@ -21,4 +21,11 @@ fn assert_computes<Case: bytemuck::Pod + std::fmt::Debug>(kind: &str, cases: Cas
 fn scores_masses_noise_and_floats_have_the_bits_of_the_reference() {
     assert_computes("sampling", cases::sampling());
     assert_computes("floats", cases::floats());
+}
+
+#[cfg(feature = "hip-tests")]
+#[test]
+fn slots_made_from_arrays_have_the_hosts_bits() {
+    let context = super::Context::new(0, super::Stream::DEFAULT).unwrap();
+    crate::dispatch::gather::assert_headers_are_the_hosts(&context);
 }

@@ -23,6 +23,7 @@ enum Choice {
     Wgpu,
     Vulkan,
     Hip,
+    Cuda,
 }
 
 impl Target {
@@ -33,6 +34,7 @@ impl Target {
             Choice::Wgpu => Some(Backend::Wgpu),
             Choice::Vulkan => Some(Backend::Vulkan),
             Choice::Hip => Some(Backend::Hip),
+            Choice::Cuda => Some(Backend::Cuda),
         }
     }
 
@@ -67,7 +69,9 @@ impl Target {
     /// As [`devices`](Self::devices), for a command that would have used HIP beside the others.
     pub fn devices_noting_hip(&self) -> Result<Vec<(usize, DeviceInfo)>> {
         let devices = self.devices()?;
-        let has_hip = devices.iter().any(|(_, device)| device.backend == Backend::Hip);
+        let has_hip = devices
+            .iter()
+            .any(|(_, device)| matches!(device.backend, Backend::Hip | Backend::Cuda));
         if cfg!(feature = "hip") && self.is_automatic() && !has_hip {
             Picker::open(Backend::Hip).err().into_iter().for_each(note);
         }

@@ -23,7 +23,7 @@ const FILES: &[(&str, &str)] = files! {
     "top_k" [argmax_finish argmax_reduce chunk_max log_sum_exp_finish log_sum_exp_reduce nominate quad
         radix_clear radix_count radix_histogram radix_scan radix_scatter select sort_blocks
         sort_merge write_values]
-    "sample" [draw edit mass_histogram penalties survey verify]
+    "sample" [draw edit gather mass_histogram penalties survey verify]
     "head" [matvec]
     "draft" [attention_mix attention_score markov_pick markov_score]
 };

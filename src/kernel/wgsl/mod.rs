@@ -44,8 +44,10 @@ pub(crate) fn compose_text(
     wgsl += &struct_of_words("Params", params::FIELDS.iter().copied());
     wgsl += &struct_of_words("SlotHeader", slot::fields());
     wgsl += &bindings(kernel, dialect);
-    if kernel.id.family() == Family::Sample {
-        wgsl += &slot_accessors();
+    match kernel.id.family() {
+        Family::Sample => wgsl += &slot_accessors(),
+        Family::Gather => wgsl += &slot_word_store(),
+        _ => {}
     }
     wgsl + &expand(text, &constants).expect("a test expands every file")
 }
@@ -146,5 +148,15 @@ fn slot_accessors() -> String {
         String::from_iter(words),
         store(0),
         String::from_iter(quads.map(store)),
+    )
+}
+
+fn slot_word_store() -> String {
+    let stores = slot::fields()
+        .zip(0..)
+        .map(|(field, at)| format!("slots[first + {at}u] = header.{field}; "));
+    format!(
+        "fn store_slot_words(first: u32, header: SlotHeader) {{ {}}}\n",
+        String::from_iter(stores)
     )
 }

@@ -3,7 +3,7 @@
 mod hip;
 mod wgsl;
 
-use super::{Capabilities, Plan, attention, edit, head, markov, sample, top_k};
+use super::{Capabilities, Plan, attention, edit, gather, head, markov, sample, top_k};
 use crate::BlockFormat::*;
 use crate::kernel::Constant::WORDS;
 use crate::{AttentionShape, ElementType, SamplerOptions, Shape, TopK, WeightShape};
@@ -51,6 +51,7 @@ fn plans(device: &Capabilities) -> Vec<Plan> {
     plans.push(markov::plan(&WeightShape::new(Q8_0, 1000, 256), 1, device));
     plans.push(attention::plan(&AttentionShape::new(1, 1, 4, 1000)));
     plans.push(edit::plan(20_000, 10_000));
+    plans.push(gather::plan(10_000));
     plans
 }
 

@@ -1,5 +1,5 @@
-// The parts of HIP's binary interface that both stand-ins for `libamdhip64` need. They are spelled
-// out so that neither needs ROCm's headers.
+// The parts of HIP's binary interface that the test runtime needs. They are spelled out so that it
+// needs none of ROCm's headers.
 #pragma once
 
 #include <cstddef>

@@ -412,8 +412,8 @@ EXPORT int hipGraphExecDestroy(Work* executable) {
 
 // Events
 
-EXPORT int hipEventCreate(Clock::time_point** event) {
-    ALWAYS;
+EXPORT int hipEventCreateWithFlags(Clock::time_point** event, unsigned flags) {
+    REQUIRE(flags == 0, INVALID_VALUE);
     *event = new Clock::time_point;
     return SUCCESS;
 }
@@ -435,3 +435,5 @@ EXPORT int hipEventDestroy(Clock::time_point* event) {
     delete event;
     return SUCCESS;
 }
+
+#include "cuda_driver.h"

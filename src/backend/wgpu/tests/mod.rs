@@ -18,6 +18,11 @@ fn any_context() -> Context {
 }
 
 #[test]
+fn slots_made_from_arrays_have_the_hosts_bits() {
+    crate::dispatch::gather::assert_headers_are_the_hosts(&any_context());
+}
+
+#[test]
 fn a_driver_that_flushes_subnormals_gets_no_quantised_kernel() {
     let (context, shape) = (any_context(), WeightShape::new(BlockFormat::Q8_0, 1, 32));
     context.driver.shared.subnormals.0.set(false).unwrap();

@@ -36,10 +36,30 @@ pub(super) struct Case {
     pub starts: Option<Vec<i32>>,
     pub lengths: Option<Vec<i32>>,
     pub sequences: Sequences,
+    pub spelling: Spelling,
     /// The case is an error, which its statement describes.
     pub refused: bool,
     pub device: OnDevice,
     pub statement: Option<Statement>,
+}
+
+/// How a case's starts and lengths are passed.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Spelling {
+    /// Whether each is of 64 bits.
+    pub wide: [bool; 2],
+    /// Whether the lengths count from the row's first column.
+    pub has_ends: bool,
+}
+
+/// The extremes become numbers that mean the same, and whose low words do not.
+pub(super) fn widened(list: &[i32]) -> Vec<i64> {
+    let widen = |(place, &entry): (usize, &i32)| match entry {
+        i32::MAX => [(1 << 32) + 1, 1 << 31][place % 2],
+        i32::MIN => 3 - (1 << 32),
+        _ => entry.into(),
+    };
+    list.iter().enumerate().map(widen).collect()
 }
 
 /// What only a device can be put through. The CPU runs the case without it.
@@ -62,6 +82,7 @@ impl Case {
             starts: None,
             lengths: None,
             sequences: Sequences::OF_ONE_ROW,
+            spelling: Spelling::default(),
             refused: false,
             device: OnDevice::default(),
             statement: None,

@@ -4,6 +4,7 @@
 //! the library as a user does, but for the few things in `wavepick::probe`.
 
 mod answer;
+mod arrays;
 mod case;
 mod cases;
 pub mod floats;

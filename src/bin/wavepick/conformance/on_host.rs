@@ -4,7 +4,8 @@ use wavepick::probe::blank_draw;
 use wavepick::{Element, Logits, NONE, Picker, Result, Sampling, Status};
 
 use super::answer::Answer;
-use super::case::{Case, Operation};
+use super::arrays::Tables;
+use super::case::{Case, Operation, Spelling, widened};
 use super::floats::{MarkovInputs, Quantised};
 use super::matrix::{rows_of, words};
 use super::oracle::Rings;
@@ -14,12 +15,21 @@ pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
     let picker = &Picker::cpu();
     let values: Vec<T> = bytemuck::pod_collect_to_vec(&case.matrix.bytes());
     let mut logits = Logits::new(&values, case.matrix.shape);
+    let [wide_starts, wide_lengths] =
+        [&case.starts, &case.lengths].map(|list| widened(list.as_deref().unwrap_or_default()));
+    let (Spelling { wide, has_ends }, each) = (case.spelling, case.sequences);
     if let Some(starts) = &case.starts {
-        logits = logits.starts(starts);
+        logits = if wide[0] { logits.starts_i64(&wide_starts) } else { logits.starts(starts) };
     }
     if let Some(lengths) = &case.lengths {
-        logits =
-            logits.sequence_lengths(lengths, case.sequences.rows_each, case.sequences.compression);
+        logits = match (has_ends, wide[1]) {
+            (true, true) => logits.ends_i64(&wide_lengths),
+            (true, false) => logits.ends(lengths),
+            (false, true) => {
+                logits.sequence_lengths_i64(&wide_lengths, each.rows_each, each.compression)
+            }
+            (false, false) => logits.sequence_lengths(lengths, each.rows_each, each.compression),
+        };
     }
     let floats: &[f32] = bytemuck::cast_slice(&case.matrix.words);
     match &case.operation {
@@ -50,6 +60,10 @@ pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
 
 fn play<T: Element>(picker: &Picker, values: &[T], case: &Case, script: &Script) -> Result<Answer> {
     let (mut answer, mut requests) = (Answer::default(), script.built_requests());
+    if let Some(layout) = &script.arrays {
+        let tables = Tables::new(&script.requests, layout);
+        requests = tables.build(|place| &tables.arrays[place].1[..]).requests(requests.len())?;
+    }
     let mut rings = Rings::new(script);
     for (number, step) in script.steps.iter().enumerate() {
         apply_edits(script, number, &mut requests, &mut rings)?;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use wavepick::Shape;
 
+use super::arrays::Layout;
 use crate::conformance::settings::{SamplerOptions, Sampling, SlotCapacity};
 
 /// Lists that have an entry for each row count the rows of the case's whole matrix.
@@ -11,6 +12,8 @@ use crate::conformance::settings::{SamplerOptions, Sampling, SlotCapacity};
 pub(super) struct Script {
     /// One for each slot.
     pub requests: Vec<Sampling>,
+    /// With this, the requests are arrays, and there are no slots.
+    pub arrays: Option<Layout>,
     pub options: SamplerOptions,
     pub capacity: SlotCapacity,
     /// The rows of each step, in turn.
@@ -46,6 +49,7 @@ impl Script {
             capacity: SlotCapacity::least_for(&requests),
             steps: std::iter::once(0..requests.len()).collect(),
             requests,
+            arrays: None,
             edits: Vec::new(),
             slot_map: None,
             masks: None,
@@ -102,7 +106,7 @@ impl Script {
     /// The slots whose progress is part of the answer. Reading one back is slow, so a large batch
     /// has only its first ones watched.
     pub fn watched_slots(&self) -> impl Iterator<Item = usize> {
-        let most = if self.options.chain { 64 } else { 1 };
+        let most = if self.options.chain { 64 } else { self.arrays.is_none().into() };
         (0..self.requests.len().min(most)).filter(|&slot| !self.is_spoiled(slot))
     }
 

@@ -24,7 +24,7 @@ pub enum Profile {
     /// As native, but through wgpu 30, whose shader translator is another
     #[cfg(feature = "wgpu30")]
     Wgpu30,
-    /// On HIP: captured in a graph that is then replayed, with one pooled buffer
+    /// On HIP and CUDA: captured in a graph that is then replayed, with one pooled buffer
     Graph,
     /// On raw Vulkan: a device with no features, and one pooled buffer
     Bare,
@@ -42,8 +42,8 @@ impl Profile {
                 .copied()
                 .filter(|&any| ![Graph, Bare].contains(&any))
                 .collect(),
-            (Backend::Hip, Tier::Quick) => vec![Graph],
-            (Backend::Hip, Tier::Full) => vec![Native, Graph],
+            (Backend::Hip | Backend::Cuda, Tier::Quick) => vec![Graph],
+            (Backend::Hip | Backend::Cuda, Tier::Full) => vec![Native, Graph],
             (Backend::Vulkan, _) => vec![Native, Bare],
             _ => vec![Native],
         }
@@ -121,7 +121,7 @@ impl Subject {
             Backend::Wgpu if profile == Profile::Wgpu30 => on_wgpu!(wgpu30, device, profile),
             Backend::Wgpu => on_wgpu!(wgpu31, device, profile),
             #[cfg(feature = "hip")]
-            Backend::Hip => on_hip(device, profile == Profile::Graph)?,
+            Backend::Hip | Backend::Cuda => on_hip(device, profile == Profile::Graph)?,
             #[cfg(feature = "vulkan")]
             Backend::Vulkan => {
                 let is_pooled = profile == Profile::Bare;

@@ -48,10 +48,10 @@ impl Comparison {
         self.lines.is_empty()
     }
 
-    /// The places of wgpu and HIP among the devices.
+    /// The places of wgpu and of HIP's kernels among the devices.
     fn rivals(&self) -> Option<(usize, usize)> {
         let place = |backend| self.devices.iter().position(|device| device.backend == backend);
-        place(Backend::Wgpu).zip(place(Backend::Hip))
+        place(Backend::Wgpu).zip(place(Backend::Hip).or(place(Backend::Cuda)))
     }
 }
 

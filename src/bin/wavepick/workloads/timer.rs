@@ -66,8 +66,10 @@ impl Bench {
         let gpu: Option<Box<dyn OnDevice>> = match device.backend {
             Backend::Wgpu => Some(Box::new(on_wgpu::open(device)?)),
             #[cfg(feature = "hip")]
-            // SAFETY: A bench stays on one thread.
-            Backend::Hip => Some(Box::new(unsafe { wavepick::probe::hip::open(device) }?)),
+            Backend::Hip | Backend::Cuda => {
+                // SAFETY: A bench stays on one thread.
+                Some(Box::new(unsafe { wavepick::probe::hip::open(device) }?))
+            }
             #[cfg(feature = "vulkan")]
             Backend::Vulkan => Some(Box::new(wavepick::probe::vulkan::open(device, true)?)),
             _ => None,

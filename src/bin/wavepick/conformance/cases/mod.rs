@@ -1,6 +1,7 @@
 //! The list itself. Cases are made as they are needed, so few inputs are in memory at once.
 
 mod adjustments;
+mod arrays;
 mod attention;
 mod chains;
 mod distribution;
@@ -26,7 +27,7 @@ use fastrand::Rng;
 use wavepick::{ElementType, LogProbs, NONE, Order, Shape, Status};
 
 use super::answer::Answer;
-use super::case::{Case, Operation};
+use super::case::{Case, Operation, Spelling};
 use super::matrix::{Matrix, worst_bits};
 use super::rows::{self, PATTERNS, Pattern, gaussian};
 use super::settings::{Promise, SamplerOptions, Sampling, Sequences, SlotCapacity, TopK};
@@ -60,6 +61,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     edits::each(tier, sink);
     lengths::each(tier, sink);
     serving::each(tier, sink);
+    arrays::each(tier, sink);
     distribution::each(tier, sink);
     real::each(tier, sink);
     random::each(tier, sink);

@@ -55,7 +55,10 @@ fn top_k(name: String, k: usize, room: usize, rng: &mut Rng) -> Case {
     if rng.bool() {
         case.sequences = Sequences { rows_each: rng.u32(1..3), compression: rng.u32(1..4) };
         case.lengths = Some((0..rows).map(|_| rng.i32(-3..2 * columns + 3)).collect());
+        case.spelling.has_ends =
+            (case.sequences.rows_each, case.sequences.compression) == (1, 1) && k.is_multiple_of(2);
     }
+    case.spelling.wide = [columns % 2 == 0, columns % 3 == 0];
     case
 }
 

@@ -135,14 +135,24 @@ fn replays(sink: Sink) {
     }
 
     let ramp = Matrix::repeated(6, &ascending[..8]);
-    let case = Case::top_k("extreme starts", ramp.clone(), TopK::new(1));
-    let case = Case { starts: Some(vec![i32::MIN, 3, 8, i32::MAX, 7, 2]), ..case };
-    let case = case.with_lengths(vec![i32::MAX, i32::MAX, 1, i32::MAX, 1, i32::MIN]);
-    sink(case.gives_indices([7, 4, NONE, NONE, 0, NONE]));
+    for wide in [[false; 2], [false, true], [true, false], [true; 2]] {
+        let spelt = |name: &str, has_ends| {
+            let case = Case::top_k(format!("{name}, wide {wide:?}"), ramp.clone(), TopK::new(1));
+            Case { spelling: Spelling { wide, has_ends }, ..case }
+        };
+        let starts = Some(vec![i32::MIN, 3, 8, i32::MAX, 7, 2]);
+        let case = Case { starts: starts.clone(), ..spelt("extreme starts", false) };
+        let case = case.with_lengths(vec![i32::MAX, i32::MAX, 1, i32::MAX, 1, i32::MIN]);
+        sink(case.gives_indices([7, 4, NONE, NONE, 0, NONE]));
 
-    let case = Case::top_k("a length for each sequence", ramp, TopK::new(1));
-    let case = Case { sequences: Sequences { rows_each: 3, compression: 2 }, ..case };
-    sink(case.with_lengths(vec![2, 13]).gives_indices([NONE, NONE, 0, 4, 5, 5]));
+        let case = Case { starts, ..spelt("row ends", true) };
+        let case = case.with_lengths(vec![3, i32::MAX, 9, i32::MAX, 6, 5]);
+        sink(case.gives_indices([2, 4, NONE, NONE, NONE, 2]));
+
+        let sequences = Sequences { rows_each: 3, compression: 2 };
+        let case = Case { sequences, ..spelt("a length for each sequence", false) };
+        sink(case.with_lengths(vec![2, 13]).gives_indices([NONE, NONE, 0, 4, 5, 5]));
+    }
 }
 
 fn normalisers(sink: Sink) {

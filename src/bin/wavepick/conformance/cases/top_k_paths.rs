@@ -200,6 +200,7 @@ fn splits(rng: &mut Rng, sink: Sink) {
             Case::top_k(format!("a split batch, k = {k}"), rows::spaced(&dense, 5, 2), options);
         case.device.binding_limit = Some((columns * element.bytes() * 7 / 2 + 256) as u64);
         case.starts = Some((0..15).collect());
+        case.spelling.wide = [k == 1, k > 1];
         case.sequences = Sequences { rows_each: 5, compression: 1 };
         sink(case.with_lengths(vec![columns as i32, 3, 200]).prepared_for(1, columns.max(k)));
     }

@@ -9,6 +9,7 @@ use wavepick::{Result, Shape};
 use super::Run;
 use super::memory::Memory;
 use crate::conformance::answer::{Answer, Failure};
+use crate::conformance::arrays::Tables;
 use crate::conformance::matrix::rows_of;
 use crate::conformance::script::{Edit, Script};
 
@@ -16,8 +17,15 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
     let Run { context, case, .. } = run;
     let all = case.matrix.shape;
     let largest = case.device.prepared_for.unwrap_or(Shape::new(script.most_rows(), all.columns));
-    let sampler = context.prepare_sampler(case.matrix.element, largest, &script.options.build())?;
-    let (requests, capacity) = (script.built_requests(), script.capacity.build());
+    let (element, options) = (case.matrix.element, &script.options.build());
+    let capacity = script.capacity.build();
+    let tables = script.arrays.as_ref().map(|layout| Tables::new(&script.requests, layout));
+    let (sampler, requests) = match tables {
+        Some(_) => {
+            (context.prepare_sampler_for_arrays(element, largest, options, capacity)?, vec![])
+        }
+        None => (context.prepare_sampler(element, largest, options)?, script.built_requests()),
+    };
     let slots = context.create_slots(requests.len(), capacity)?;
     probe::fill_slots(&slots, &requests)?;
 
@@ -25,14 +33,20 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
     let lists =
         [script.slot_map.as_ref(), script.mask_map.as_ref(), script.drafts.as_ref(), mask_words];
     let inputs = lists.map(|list| list.map_or(&[][..], |words| bytemuck::cast_slice(words)));
+    let arrays = tables.iter().flat_map(|tables| &tables.arrays).map(|(_, bytes, ..)| &bytes[..]);
+    let inputs = Vec::from_iter(inputs.into_iter().chain(arrays));
     let outputs = vec![sampler.result_bytes() as usize; script.steps.len()];
     let memory = Memory::new(run, &inputs, &outputs, sampler.scratch_bytes())?;
 
     let mut steps = Vec::new();
     for (step, rows) in script.steps.iter().enumerate() {
         let shape = rows_of(all, rows.clone());
-        let mut buffers = SamplerBuffers::new(memory.logits(), shape, &slots, memory.output(step))
-            .scratch(memory.scratch());
+        let (logits, results) = (memory.logits(), memory.output(step));
+        let mut buffers = match &tables {
+            Some(_) => SamplerBuffers::without_slots(logits, shape, results),
+            None => SamplerBuffers::new(logits, shape, &slots, results),
+        }
+        .scratch(memory.scratch());
         let by_row = |list: usize| lists[list].map(|_| memory.input_from(list, 4 * rows.start));
         let setters = [SamplerBuffers::slot_map, SamplerBuffers::mask_map, SamplerBuffers::drafts];
         for (list, set) in setters.into_iter().enumerate() {
@@ -42,11 +56,15 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
             let skipped = if script.mask_map.is_some() { 0 } else { rows.start };
             buffers = buffers.masks(memory.input(3), rows_of(masks, skipped..masks.rows));
         }
-        steps.push(sampler.bind(&buffers)?);
+        steps.push(match &tables {
+            Some(tables) => sampler
+                .bind_arrays(&buffers, &tables.build(|place| memory.input(lists.len() + place)))?,
+            None => sampler.bind(&buffers)?,
+        });
     }
     let write_slots = || {
         probe::fill_slots(&slots, &requests)?;
-        let mut spoilers = script.garbage.iter().chain(&script.noise);
+        let mut spoilers = script.garbage.iter().chain(&script.noise).filter(|_| tables.is_none());
         spoilers.try_for_each(|&(slot, word, value)| probe::spoil_slot(&slots, slot, word, value))
     };
     let mut starts = BTreeSet::from([0, steps.len()]);

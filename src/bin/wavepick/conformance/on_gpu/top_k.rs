@@ -6,6 +6,7 @@ use wavepick::dispatch::{Gpu, TopKBuffers};
 use super::Run;
 use super::memory::Memory;
 use crate::conformance::answer::{Answer, Failure};
+use crate::conformance::case::{Spelling, widened};
 use crate::conformance::matrix::words;
 use crate::conformance::settings::TopK;
 
@@ -20,9 +21,14 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
     let slots = shape.rows * options.k;
     let value_bytes = if options.values { slots * element.bytes() } else { 0 };
     let sizes = [4 * slots, value_bytes, options.log_sum_exp.map_or(0, |_| 8 * shape.rows)];
-    let inputs = [&case.starts, &case.lengths]
-        .map(|list| bytemuck::cast_slice(list.as_deref().unwrap_or_default()));
-    let memory = Memory::new(run, &inputs, &sizes, prepared.scratch_bytes())?;
+    let Spelling { wide, has_ends } = case.spelling;
+    let bytes = |list: &[i32], is_wide: bool| match is_wide {
+        true => bytemuck::cast_slice(&widened(list)).to_vec(),
+        false => bytemuck::cast_slice::<_, u8>(list).to_vec(),
+    };
+    let starts = bytes(case.starts.as_deref().unwrap_or_default(), wide[0]);
+    let lengths = bytes(case.lengths.as_deref().unwrap_or_default(), wide[1]);
+    let memory = Memory::new(run, &[&starts, &lengths], &sizes, prepared.scratch_bytes())?;
 
     let mut buffers =
         TopKBuffers::new(memory.logits(), shape, memory.output(0)).scratch(memory.scratch());
@@ -33,15 +39,23 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
         buffers = buffers.log_sum_exp(memory.output(2));
     }
     if case.starts.is_some() {
-        buffers = buffers.starts(memory.input(0));
+        let starts = memory.input(0);
+        buffers = if wide[0] { buffers.starts_i64(starts) } else { buffers.starts(starts) };
     }
     if case.lengths.is_some() {
         let (lengths, each) = (memory.input(1), case.sequences);
-        buffers = buffers.sequence_lengths(lengths, each.rows_each, each.compression);
+        buffers = match (has_ends, wide[1]) {
+            (true, true) => buffers.ends_i64(lengths),
+            (true, false) => buffers.ends(lengths),
+            (false, true) => {
+                buffers.sequence_lengths_i64(lengths, each.rows_each, each.compression)
+            }
+            (false, false) => buffers.sequence_lengths(lengths, each.rows_each, each.compression),
+        };
     }
     let work = [prepared.bind(&buffers)?];
     let submit = (run.submitter)(context, &work)?;
-    let write_lengths = |lengths: &[i32]| context.write(memory.input(1), lengths);
+    let write_lengths = |lengths: &[i32]| context.write(memory.input(1), &bytes(lengths, wide[1]));
     // The run that is judged finds scratch as the last of these left it.
     for earlier in &case.device.earlier_lengths {
         write_lengths(earlier)?;

@@ -76,7 +76,7 @@ fn row_words(case: &Case, row: usize) -> &[u32] {
         case.sequences.columns(lengths[row / case.sequences.rows_each as usize], row)
     });
     let first = shape.offset + row * shape.stride;
-    let end = (start + length).min(columns);
+    let end = if case.spelling.has_ends { length } else { start + length }.min(columns);
     if start >= end {
         &[]
     } else {

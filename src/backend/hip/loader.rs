@@ -1,25 +1,24 @@
-//! HIP's runtime, loaded when it is first needed, so that a program starts on a machine without it.
+//! Finding a runtime when it is first needed, so that a program starts on a machine without it.
 
 use std::env;
 use std::path::{self, PathBuf};
-use std::sync::LazyLock;
 
 use libloading::Library;
 
-use super::devices::unavailable;
-use super::ffi::Functions;
+use super::api::Platform;
 use crate::Result;
 
-pub(super) fn functions() -> Result<&'static Functions> {
-    // The library is never unloaded, so its functions stay valid.
-    static LOADED: LazyLock<Result<(Library, Functions)>> = LazyLock::new(|| {
-        let library = already_loaded().map_or_else(|| load(&places()), Ok)?;
-        // SAFETY: The library is HIP's runtime, and is kept beside its functions.
-        let functions = unsafe { Functions::find(&library) }
-            .map_err(|error| unavailable(format!("HIP's runtime lacks a function: {error}")))?;
-        Ok((library, functions))
-    });
-    LOADED.as_ref().map(|(_, functions)| functions).map_err(Clone::clone)
+pub(super) fn rocm() -> Result<Library> {
+    already_loaded().map_or_else(|| load(&places()), Ok)
+}
+
+/// A machine has one, which comes with its driver.
+pub(super) fn cuda() -> Result<Library> {
+    let name = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+    // SAFETY: By its name, the library is CUDA's driver, which any thread may load.
+    unsafe { Library::new(name) }.map_err(|error| {
+        Platform::Cuda.unavailable(format!("NVIDIA's driver does not load: {error}"))
+    })
 }
 
 /// Newest first, with room for releases to come. Only a development package has the plain name.
@@ -71,7 +70,7 @@ fn load(places: &[PathBuf]) -> Result<Library> {
             Ok(library) => return Ok(library),
             // Another install must not stand in for one that is there and broken.
             Err(error) if path.is_absolute() && path.exists() => {
-                return Err(unavailable(format!(
+                return Err(Platform::Rocm.unavailable(format!(
                     "HIP's runtime {} does not load: {error}",
                     path.display()
                 )));
@@ -80,7 +79,7 @@ fn load(places: &[PathBuf]) -> Result<Library> {
         }
     }
     let advice = "install ROCm, or name its folder in HIP_PATH or ROCM_PATH";
-    Err(unavailable(format!("HIP's runtime, libamdhip64, was not found; {advice}")))
+    Err(Platform::Rocm.unavailable(format!("HIP's runtime, libamdhip64, was not found; {advice}")))
 }
 
 #[test]

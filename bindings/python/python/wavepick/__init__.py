@@ -1,0 +1,18 @@
+"""Exact top-k, argmax and token sampling, on NumPy arrays and on ROCm or CUDA tensors.
+
+For the same logits and seed, every device gives the same indices and tokens.
+
+>>> import numpy as np, wavepick
+>>> logits = np.array([0.5, 3.0, -1.0, 2.0], dtype=np.float32)
+>>> wavepick.top_k(logits, 2).indices
+array([1, 3])
+>>> int(wavepick.sample(logits, temperature=0.8, top_k=1).tokens)
+1
+"""
+
+from ._functions import argmax, sample, top_k
+from ._results import Draws, Progress, Status, TopK
+from ._sampler import Sampler
+from ._settings import Mapped
+
+__all__ = ["Draws", "Mapped", "Progress", "Sampler", "Status", "TopK", "argmax", "sample", "top_k"]

@@ -1,0 +1,134 @@
+"""The calls as custom operators, which `torch.compile` keeps whole in its graph."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from . import _eager
+from ._eager import Masks, Ranges
+from ._results import Array, Draws
+from ._settings import Mapped, is_one_value, signed, spelt_out
+from ._torch import random_seed
+
+
+def _top_k(
+    logits: Tensor,
+    k: int,
+    switches: list[bool],
+    starts: Tensor | None,
+    lengths: Tensor | None,
+    ends: Tensor | None,
+    sequences: list[int],
+) -> list[Tensor]:
+    (largest, is_sorted, has_values), (rows_each, compression) = switches, sequences
+    ranges = starts, lengths, ends
+    found = _eager.top_k(
+        logits, k, (largest, is_sorted, has_values), ranges, (rows_each, compression)
+    )
+    return [array for array in found if array is not None]
+
+
+def _top_k_shapes(logits: Tensor, k: int, switches: list[bool], *_: Any) -> list[Tensor]:
+    types = [logits.dtype, torch.int64] if switches[2] else [torch.int64]
+    return [logits.new_empty((*logits.shape[:-1], k), dtype=dtype) for dtype in types]
+
+
+def _sample(
+    logits: Tensor,
+    names: str,
+    arrays: list[Tensor],
+    floats: list[float],
+    integers: list[int],
+    masks: Tensor | None,
+    mask_map: Tensor | None,
+    count_kept: bool,
+    best: int,
+) -> list[Tensor]:
+    """Each of `names` is a setting, a colon, and either which list has its value or the value."""
+    tensors = iter(arrays)
+    lists = {
+        "array": tensors,
+        "mapped": map(Mapped, tensors),
+        "float": iter(floats),
+        "int": iter(integers),
+    }
+    settings: dict[str, Any] = {}
+    for name, source in (entry.split(":") for entry in names.split()):
+        settings[name] = next(lists[source]) if source in lists else source
+    if best >= 0:
+        settings["log_probs"] = settings["log_probs"], best
+    draws = _eager.sample(logits, settings, (masks, mask_map), count_kept)
+    # An operator's outputs share no memory.
+    return [field if field._base is None else field.clone() for field in draws if field is not None]
+
+
+def _sample_shapes(logits: Tensor, *arguments: Any) -> list[Tensor]:
+    (count_kept, best), rows = arguments[-2:], logits.shape[:-1]
+    forms = [(rows, torch.int64), (rows, torch.int32)] + [(rows, torch.int32)] * count_kept
+    if best >= 0:
+        forms += [(rows, torch.float32), ((*rows, best), torch.int64)]
+        forms += [((*rows, best), torch.float32)] * 2
+    return [logits.new_empty(sizes, dtype=dtype) for sizes, dtype in forms]
+
+
+_TOP_K = torch.library.custom_op("wavepick::top_k", _top_k, mutates_args=())
+_TOP_K.register_fake(_top_k_shapes)
+_SAMPLE = torch.library.custom_op("wavepick::sample", _sample, mutates_args=())
+_SAMPLE.register_fake(_sample_shapes)
+
+
+def _tensor(value: Any) -> Tensor | None:
+    return None if value is None else torch.as_tensor(value).detach()
+
+
+def top_k(
+    logits: Array,
+    k: int,
+    switches: tuple[bool, bool, bool],
+    ranges: Ranges,
+    sequences: tuple[int, int],
+) -> tuple[Array | None, Array]:
+    starts, lengths, ends = [_tensor(given) for given in ranges]
+    found = _TOP_K(logits.detach(), k, list(switches), starts, lengths, ends, list(sequences))
+    return found[0] if switches[2] else None, found[-1]
+
+
+def sample(logits: Array, settings: Mapping[str, Any], masks: Masks, count_kept: bool) -> Draws:
+    given = spelt_out(settings)
+    if "seed" not in given:
+        # The operator is then a pure function, which the compiler may merge or drop.
+        given["seed"] = random_seed(logits.device)
+        given.pop("stream", None)
+    best = given.get("log_probs", -1)
+    if "log_probs" in given:
+        given["log_probs"], best = best if isinstance(best, tuple) else ("final", best)
+    names, arrays, floats, integers = [], [], [], []
+    for name, value in given.items():
+        if not is_one_value(name, value):
+            is_mapped = isinstance(value, Mapped)
+            source = "mapped" if is_mapped else "array"
+            arrays.append(_tensor(value.array if is_mapped else value))
+        elif isinstance(value, float):
+            source = "float"
+            floats.append(value)
+        elif isinstance(value, int):
+            source = "int"
+            integers.append(signed(value))
+        else:
+            source = value
+        names.append(name + ":" + source)
+    words, mask_map = _tensor(masks[0]), _tensor(masks[1])
+    found = _SAMPLE(
+        logits.detach(),
+        " ".join(names),
+        arrays,
+        floats,
+        integers,
+        words,
+        mask_map,
+        count_kept,
+        best,
+    )
+    return Draws(*found) if count_kept else Draws(found[0], found[1], None, *found[2:])

@@ -1,0 +1,59 @@
+"""The calls as they run, outside `torch.compile` or inside its operators."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._kinds import Kind, kind_of
+from ._results import Array, Draws
+from ._settings import IS_FLOAT, Mapped, is_one_value, numbers, spelt_out
+
+Ranges = tuple[Array | None, Array | None, Array | None]
+Masks = tuple[Array | None, Array | None]
+
+
+def top_k(
+    logits: Array,
+    k: int,
+    switches: tuple[bool, bool, bool],
+    ranges: Ranges,
+    sequences: tuple[int, int],
+) -> tuple[Array | None, Array]:
+    """`switches` is `largest`, `sorted`, and whether to give values."""
+    kind = kind_of(logits)
+    starts, lengths, ends = ranges
+    ranges = numbers("starts", starts), numbers("lengths", lengths), numbers("ends", ends)
+    values, indices = _native.top_k(kind, logits, k, switches, ranges, sequences, None)
+    return None if values is None else kind.result(values), kind.ids(indices)
+
+
+def sample(logits: Array, settings: Mapping[str, Any], masks: Masks, count_kept: bool) -> Draws:
+    kind, given = kind_of(logits), spelt_out(settings)
+    if "seed" not in given and (seed := kind.seed_for_replays()) is not None:
+        given["seed"] = seed
+        given.pop("stream", None)
+    shared, arrays = {}, []
+    for name, value in given.items():
+        value = value.item() if isinstance(value, np.generic) else value
+        if is_one_value(name, value):
+            shared[name] = value
+        else:
+            is_mapped = isinstance(value, Mapped)
+            array = numbers(name, value.array if is_mapped else value, IS_FLOAT[name])
+            arrays.append((name, array, is_mapped))
+    fields = _native.sample(kind, logits, shared, arrays, as_words(masks), bool(count_kept))
+    return draws_of(kind, fields)
+
+
+def as_words(masks: Masks) -> Masks:
+    return masks[0], numbers("mask_map", masks[1], narrow=True)
+
+
+def draws_of(kind: Kind, fields: list[Array | None]) -> Draws:
+    tokens, *others = fields
+    others = [None if field is None else kind.result(field) for field in others]
+    draws = Draws(kind.ids(tokens), *others)
+    best = fields[Draws._fields.index("best_tokens")]
+    return draws if best is None else draws._replace(best_tokens=kind.ids(best))

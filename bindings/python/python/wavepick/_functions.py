@@ -1,0 +1,126 @@
+"""The calls that keep no state."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from . import _eager
+from ._kinds import is_traced
+from ._results import Array, Draws, TopK
+from ._settings import BatchSettings
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def _calls(logits: Array) -> Any:
+    if is_traced(logits):
+        from . import _compiled
+
+        return _compiled
+    return _eager
+
+
+def top_k(
+    logits: Array,
+    k: int,
+    *,
+    largest: bool = True,
+    sorted: bool = True,
+    starts: Array | Sequence[int] | None = None,
+    lengths: Array | Sequence[int] | None = None,
+    ends: Array | Sequence[int] | None = None,
+    rows_per_sequence: int = 1,
+    compression: int = 1,
+) -> TopK:
+    """The `k` best entries of each row, as `torch.topk` gives them along the last dimension.
+
+    A tie goes to the lower index, and NaN ranks last. A row with fewer than `k` entries is filled
+    up with indices of -1. The values have no gradient.
+
+    Args:
+        logits: float32, float16 or bfloat16, with any row stride.
+        k: How many entries.
+        largest: If false, the smallest come first.
+        sorted: If false, the same entries come in whatever order is fastest.
+        starts: Each row's first column, from which its indices count.
+        lengths: Each row's length, or each sequence's.
+        ends: In place of `lengths`, the column before which each row ends.
+        rows_per_sequence: Row `j` of `n` in a sequence has a length that is `n - 1 - j` less.
+        compression: What that length is then divided by.
+
+    >>> import numpy as np
+    >>> top_k(np.array([[1, 9, 5], [7, 8, 9]], dtype=np.float32), 2, lengths=[3, 1]).indices
+    array([[ 1,  2],
+           [ 0, -1]])
+    """
+    switches, sequences = (bool(largest), bool(sorted), True), (rows_per_sequence, compression)
+    return TopK(*_calls(logits).top_k(logits, k, switches, (starts, lengths, ends), sequences))
+
+
+def argmax(
+    logits: Array,
+    *,
+    starts: Array | Sequence[int] | None = None,
+    lengths: Array | Sequence[int] | None = None,
+    ends: Array | Sequence[int] | None = None,
+) -> Array:
+    """The index of each row's largest value, as int64. The rules are those of `top_k`."""
+    ranges = starts, lengths, ends
+    return _calls(logits).top_k(logits, 1, (True, True, False), ranges, (1, 1))[1][..., 0]
+
+
+def sample(
+    logits: Array,
+    *,
+    masks: Array | None = None,
+    mask_map: Array | Sequence[int] | None = None,
+    count_kept: bool = False,
+    **settings: Unpack[BatchSettings],
+) -> Draws:
+    """Draws a token from each row. It keeps no state, and reads nothing back from a GPU.
+
+    Each setting is one value, or an array with one for each row. Without a seed each call is
+    random. With one, the noise depends on `seed`, `stream` and `position` alone, so pass the step as
+    `position`, or the text so far as `history`.
+
+    Args:
+        logits: float32, float16 or bfloat16, with any row stride.
+        masks: Grammar masks as int32, one for each row or one for all. Token `t` is allowed when
+            bit `t % 32` of word `t // 32` is 1.
+        mask_map: For each row, which of the masks it uses, or -1 for none.
+        count_kept: Also counts the tokens that passed the filters, which can take longer.
+
+    Keyword Args:
+        temperature: 0 is greedy. The default is 1.
+        top_k, top_p, min_p: The filters, which are off at 0, 1 and 0.
+        order: How they combine, by an engine's name. The default is "transformers".
+        seed: Of 64 bits.
+        stream: Separates draws that share a seed. With one seed it defaults to the row's number, and
+            with an array of seeds to 0.
+        position: The step. It defaults to the history's length.
+        history: The tokens so far: a row for each row of logits, or one for all.
+        history_length: How much of each row of `history` counts.
+        repetition_penalty, frequency_penalty, presence_penalty: Off at 1, 0 and 0.
+        penalty_window: How many of the history's last tokens they see.
+        prompt_length: How many of its first are the prompt.
+        stop_tokens, min_tokens, max_tokens: Where a request ends.
+        bias: A dict from tokens to amounts, or a list with one for each row. -inf bans a token.
+        bias_tokens, bias_amounts: The same as two arrays, with tokens of -1 as padding.
+        log_probs: How many best tokens to report beside the drawn one's log-probability. It may be a
+            pair that starts with "raw", "adjusted" or, as by default, "final".
+        index_map: For each row of logits, its row in the arrays that are wrapped in `Mapped`.
+
+    Raises:
+        ValueError: For a bad setting, shape or device. A bad value in a tensor on the GPU gives its
+            row `Status.BAD_SETTINGS` instead.
+        TypeError: For a type that is not taken.
+
+    >>> import numpy as np
+    >>> logits = np.array([[0, 3, 2], [4, 0, 1]], dtype=np.float32)
+    >>> sample(logits, temperature=[0, 0.8], top_k=2, seed=7, count_kept=True).kept
+    array([1, 2], dtype=int32)
+    """
+    draws: Draws = _calls(logits).sample(logits, settings, (masks, mask_map), count_kept)
+    return draws

@@ -1,0 +1,73 @@
+"""What the calls return."""
+
+import enum
+from typing import Any, NamedTuple, TypeAlias
+
+Array: TypeAlias = Any
+"""Anything with DLPack. A result is of its logits' kind, and on their device."""
+
+
+class Status(enum.IntFlag):
+    """The bits of `Draws.status`: what was unusual about a row."""
+
+    OK = 0
+    HAD_NAN = 1
+    """The row held a NaN, and was sampled without it."""
+    NOTHING_KEPT = 2
+    """Every token was masked, banned, -inf or NaN."""
+    BAD_SETTINGS = 4
+    """A tensor on the GPU held a bad value for this row, or its slot is empty."""
+    BROKEN_PROMISE = 8
+    """The request needs more than its sampler was made for."""
+    BAD_MAP = 16
+    """A map on the GPU names no slot or mask for this row, or a slot that another row uses."""
+    STOPPED = 32
+    """The token is a stop token."""
+    SKIPPED = 64
+    """The row adds nothing to the text: it is padding, or its request had ended."""
+    MAX_TOKENS = 512
+    """The token is the last that `max_tokens` allows, or the request had that already."""
+    HISTORY_FULL = 1024
+    """The penalties need a token that the slot had no room for."""
+
+
+class TopK(NamedTuple):
+    """Each row's best entries. A spare place has the worst infinity, and an index of -1."""
+
+    values: Array
+    indices: Array
+    """int64."""
+
+
+class Draws(NamedTuple):
+    """A draw for each row. A missing token is -1, and a missing float is NaN."""
+
+    tokens: Array
+    """int64."""
+    status: Array
+    """The bits of `Status`, as int32."""
+    kept: Array | None = None
+    """With `count_kept`, how many tokens passed the filters."""
+    log_probs: Array | None = None
+    """With `log_probs`, the token's natural log-probability."""
+    best_tokens: Array | None = None
+    """With `log_probs`, the likeliest tokens, best first."""
+    best_logits: Array | None = None
+    best_log_probs: Array | None = None
+
+
+class Progress(NamedTuple):
+    """How far a slot's request has come."""
+
+    position: int
+    history: list[int]
+    """Its last tokens, oldest first."""
+    dropped: int
+    """How many earlier tokens its slot had no room for."""
+    generated: int
+    """How many tokens follow its prompt."""
+    stopped_at: int | None
+    ended: Status | None
+    """Why it draws no more."""
+    seed: int
+    """The seed that repeats its text, also if it was given none."""

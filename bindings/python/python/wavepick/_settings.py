@@ -1,0 +1,158 @@
+"""The sampler's keywords, and the forms that they may take."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
+
+import numpy as np
+
+from . import _native
+from ._kinds import is_tensor
+from ._results import Array
+
+IS_FLOAT = {name: is_float for name, is_float, _ in _native.array_settings()}
+IS_LIST = {name: is_list for name, _, is_list in _native.array_settings()}
+
+
+class Mapped(NamedTuple):
+    """An array with a row for each request, which a row of logits finds through `index_map`."""
+
+    array: Array
+
+
+Floats: TypeAlias = float | Sequence[float] | Array | Mapped | None
+Integers: TypeAlias = int | Sequence[int] | Array | Mapped | None
+Tokens: TypeAlias = Sequence[int] | Sequence[Sequence[int]] | Array | Mapped | None
+Bias: TypeAlias = Mapping[int, float] | Sequence[tuple[int, float]]
+
+
+class Settings(TypedDict, total=False):
+    """A request's settings. One that is None has its default."""
+
+    temperature: Floats
+    top_k: Integers
+    top_p: Floats
+    min_p: Floats
+    order: Literal["transformers", "vllm", "sglang", "llama-cpp", "fish"] | None
+    seed: Integers
+    stream: Integers
+    position: Integers
+    repetition_penalty: Floats
+    frequency_penalty: Floats
+    presence_penalty: Floats
+    penalty_window: Integers
+    history: Tokens
+    prompt_length: Integers
+    stop_tokens: Tokens
+    min_tokens: Integers
+    max_tokens: Integers
+    bias: Bias | Sequence[Mapping[int, float]] | None
+    log_probs: int | tuple[Literal["raw", "adjusted", "final"], int] | None
+
+
+class BatchSettings(Settings, total=False):
+    """Those, and what only arrays need."""
+
+    history_length: Integers
+    bias_tokens: Tokens
+    bias_amounts: Array | Mapped | None
+    index_map: Sequence[int] | Array | None
+
+
+def pairs_of(bias: Any) -> list[tuple[Any, Any]]:
+    pairs = list(bias.items()) if isinstance(bias, Mapping) else bias
+    if not isinstance(pairs, (list, tuple)) or not all(
+        isinstance(pair, (list, tuple)) and len(pair) == 2 for pair in pairs
+    ):
+        raise TypeError("bias must be a dict from token ids to amounts, or a list of such pairs")
+    return [(token, amount) for token, amount in pairs]
+
+
+def _padded(rows: Sequence[Sequence[Any]], padding: float) -> list[list[Any]]:
+    width = max([len(row) for row in rows])
+    return [list(row) + [padding] * (width - len(row)) for row in rows]
+
+
+def _is_rows(value: Any, of: Any) -> bool:
+    return (
+        isinstance(value, (list, tuple))
+        and len(value) > 0
+        and all(isinstance(row, of) for row in value)
+    )
+
+
+def spelt_out(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """With the bias as two arrays, and lists of unequal lengths padded. `torch.compile` traces this."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    if "bias" in given:
+        bias = given.pop("bias")
+        if "bias_tokens" in given or "bias_amounts" in given:
+            raise ValueError("bias is passed, but must be left out beside bias_tokens")
+        rows = [pairs_of(row) for row in (bias if _is_rows(bias, Mapping) else [bias])]
+        given["bias_tokens"] = _padded([[token for token, _ in row] for row in rows], -1)
+        given["bias_amounts"] = _padded([[amount for _, amount in row] for row in rows], 0.0)
+    for name in ("history", "stop_tokens"):
+        value = given.get(name)
+        if isinstance(value, (set, frozenset)) and name == "stop_tokens":
+            given[name] = list(value)
+        elif not isinstance(value, Mapped) and _is_rows(value, (list, tuple)):
+            given[name] = _padded(given[name], -1)
+            if name == "history" and "history_length" not in given:
+                given["history_length"] = [len(row) for row in settings[name]]
+    seeds = given.get("seed")
+    if not isinstance(seeds, Mapped) and _is_rows(seeds, int):
+        given["seed"] = [signed(seed) for seed in given["seed"]]
+    return given
+
+
+def signed(seed: int) -> int:
+    return seed - 2**64 if 2**63 <= seed < 2**64 else seed
+
+
+def is_one_value(name: str, value: object) -> bool:
+    """Whether a setting is no array. The native part names those that it does not know."""
+    return name not in IS_FLOAT or (isinstance(value, (int, float)) and not _needs_array(name))
+
+
+def _needs_array(name: str) -> bool:
+    return IS_LIST[name] or name in ("history_length", "index_map")
+
+
+def numbers(name: str, value: Any, is_float: bool = False, narrow: bool = False) -> Array:
+    """As float32, or as integers of 32 or 64 bits. With `narrow`, of 32."""
+    if value is None:
+        return None
+    if is_tensor(value):
+        size, is_signed = value.dtype.itemsize, value.dtype.is_signed
+        if (
+            value.is_complex()
+            or str(value.dtype) == "torch.bool"
+            or value.is_floating_point() > is_float
+        ):
+            raise TypeError(f"{name} is {value.dtype}, but must hold {_plural(is_float)}")
+        if is_float:
+            return value.float()
+        if narrow:
+            return value if size == 4 else value.long().clamp(-2, 2**31 - 1).int()
+        return value if size == 4 and is_signed else value.long()
+    try:
+        array = np.from_dlpack(value) if _is_foreign(value) else np.asarray(value)
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        raise TypeError(f"{name} is not an array of numbers on the CPU: {error}") from None
+    if array.dtype.kind not in ("fiu" if is_float else "iu") and array.size > 0:
+        raise TypeError(f"{name} is {array.dtype}, but must hold {_plural(is_float)}")
+    if is_float:
+        with np.errstate(over="ignore"):
+            return array.astype(np.float32, copy=False)
+    if array.dtype == np.int32 or (narrow and array.dtype == np.uint32):
+        return array
+    wide = array.astype(np.int64, copy=False)
+    # An entry that names nothing must not wrap into one that does.
+    return np.asarray(wide.clip(-2, 2**31 - 1), np.int32) if narrow else wide
+
+
+def _is_foreign(value: object) -> bool:
+    return hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray)
+
+
+def _plural(is_float: bool) -> str:
+    return "numbers" if is_float else "integers"

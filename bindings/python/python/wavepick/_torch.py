@@ -1,0 +1,59 @@
+"""Torch's tensors, on one device and its current stream."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch.utils.dlpack import to_dlpack
+
+from ._kinds import Kind
+from ._results import Array
+
+_TYPES = {name: getattr(torch, name) for name in ("float32", "float16", "bfloat16", "int32")}
+
+
+def random_seed(device: torch.device) -> torch.Tensor:
+    """From torch's own generator, which moves on in a graph too."""
+    return torch.randint(2**63 - 1, (1,), device=device)
+
+
+class Torch(Kind):
+    def __init__(self, device: Any) -> None:
+        super().__init__()
+        # A tensor's device has its number, where "cuda" has none.
+        self.device = torch.empty(0, device=device).device
+
+    def export(self, array: Array, name: str) -> object:
+        if not isinstance(array, torch.Tensor):
+            return super().export(array, name)
+        try:
+            # `__dlpack__` would make the default stream wait, which ruins a capture.
+            return to_dlpack(array.resolve_neg() if array.is_neg() else array)
+        except (BufferError, RuntimeError) as error:
+            raise TypeError(f"{name} is a tensor that DLPack does not give: {error}") from None
+
+    def empty(self, sizes: Sequence[int], dtype: str) -> Array:
+        return torch.empty(sizes, dtype=_TYPES[dtype], device=self.device)
+
+    def part(self, words: Array, first: int, sizes: Sequence[int], dtype: str) -> Array:
+        part = words[first : first + math.prod(sizes)]
+        part = part if len(sizes) == 1 else part.view(sizes)
+        return part if dtype == "int32" else part.view(_TYPES[dtype])
+
+    def stream(self) -> int:
+        # As in Triton and Inductor: `current_stream()` takes microseconds to build its object.
+        return int(torch._C._cuda_getCurrentRawStream(self.device.index))
+
+    def seed_for_replays(self) -> Array | None:
+        if self.device.type != "cuda":
+            return None
+        if self.device.index == torch.cuda.current_device():
+            is_captured = torch.cuda.is_current_stream_capturing()
+        else:
+            with torch.cuda.device(self.device):
+                is_captured = torch.cuda.is_current_stream_capturing()
+        return random_seed(self.device) if is_captured else None
+
+    def ids(self, array: Array) -> Array:
+        return array.long()

@@ -1,0 +1,148 @@
+"""transformers' `generate`, sampling through wavepick.
+
+from wavepick.transformers import generate
+model.generate(**inputs, custom_generate=generate, seed=7)
+"""
+
+import copy
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import transformers as hf
+from transformers.generation import logits_process
+
+from . import Status, sample
+from ._settings import signed
+
+_FILTERS = {
+    hf.TemperatureLogitsWarper: "temperature",
+    hf.TopKLogitsWarper: "top_k",
+    hf.TopPLogitsWarper: "top_p",
+    hf.MinPLogitsWarper: "min_p",
+}
+
+# These only ban tokens, so a penalty gives the same before them and after.
+_BANS = (
+    logits_process.NoRepeatNGramLogitsProcessor,
+    logits_process.EncoderNoRepeatNGramLogitsProcessor,
+    logits_process.NoBadWordsLogitsProcessor,
+    logits_process.MinLengthLogitsProcessor,
+    logits_process.MinNewTokensLengthLogitsProcessor,
+    logits_process.SuppressTokensLogitsProcessor,
+    logits_process.SuppressTokensAtBeginLogitsProcessor,
+)
+
+_UNSUPPORTED = {
+    "TypicalLogitsWarper": "typical_p",
+    "EpsilonLogitsWarper": "epsilon_cutoff",
+    "EtaLogitsWarper": "eta_cutoff",
+    "TopHLogitsWarper": "top_h",
+    "WatermarkLogitsProcessor": "watermarking_config",
+    "SynthIDTextWatermarkLogitsProcessor": "watermarking_config",
+}
+
+
+class Draw:
+    """Stands for a list of logits processors, and leaves each row's drawn token as its largest score.
+
+    wavepick takes the filters at the list's end, and the repetition penalty if only bans follow it.
+    """
+
+    def __init__(self, processors: Sequence[Any], do_sample: bool, keeps_scores: bool) -> None:
+        own = list(processors)
+        for name in filter(None, (_UNSUPPORTED.get(type(each).__name__) for each in own)):
+            raise ValueError(f"{name} is set, but wavepick does not have it")
+        # What wavepick stands in for, or what changes no token. It is run only to report scores.
+        self._replaced = [own.pop()] if own and type(own[-1]) is hf.LogitNormalization else []
+        self.settings: dict[str, Any] = {}
+        for kind, name in reversed(_FILTERS.items()):
+            if own and type(own[-1]) is kind and getattr(own[-1], "min_tokens_to_keep", 1) == 1:
+                self.settings[name] = getattr(own[-1], name)
+                self._replaced.insert(0, own.pop())
+        if not do_sample:
+            self.settings = {"temperature": 0}
+        self._ignored: int | torch.Tensor | None = None
+        last: Any = next((each for each in reversed(own) if type(each) not in _BANS), None)
+        if type(last) is hf.RepetitionPenaltyLogitsProcessor:
+            self._ignored = last.prompt_ignore_length
+            self.settings["repetition_penalty"] = last.penalty
+            own.remove(last)
+            self._replaced.insert(0, last)
+        self._own = hf.LogitsProcessorList(own)
+        self.scores: list[torch.Tensor] | None = [] if keeps_scores else None
+        self.statuses: list[torch.Tensor] = []
+
+    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        scores = self._own(input_ids, scores)
+        history = input_ids if "repetition_penalty" in self.settings else None
+        if self._ignored is not None:
+            ignored = torch.as_tensor(self._ignored, device=input_ids.device).reshape(-1, 1)
+            columns = torch.arange(input_ids.shape[1], device=input_ids.device)
+            history = input_ids.masked_fill(columns < ignored, -1)
+        # Counting steps, and not columns, makes a text the same under any padding.
+        draws = sample(scores, history=history, position=len(self.statuses), **self.settings)
+        self.statuses.append(draws.status)
+        if self.scores is not None:
+            self.scores.append(hf.LogitsProcessorList(self._replaced)(input_ids, scores))
+        return torch.zeros_like(scores).scatter_(-1, draws.tokens.clamp(min=0)[:, None], 1.0)
+
+
+def _noise(seed: Any, input_ids: torch.Tensor, choices: int) -> dict[str, Any]:
+    if seed is None:
+        return {"seed": int(torch.randint(2**63 - 1, (), device="cpu"))}
+    seed = seed.tolist() if hasattr(seed, "tolist") else seed
+    if not isinstance(seed, Sequence):
+        return {"seed": seed}
+    if len(seed) * choices != len(input_ids):
+        raise ValueError(
+            f"seed is for {len(seed)} prompts, but there are {len(input_ids) // choices}"
+        )
+    seeds = input_ids.new_tensor([signed(each) for each in seed]).repeat_interleave(choices)
+    return {"seed": seeds, "stream": torch.arange(len(seeds), device=seeds.device) % choices}
+
+
+def generate(
+    model: Any,
+    input_ids: torch.Tensor,
+    logits_processor: Sequence[Any],
+    stopping_criteria: Any,
+    generation_config: Any,
+    seed: int | Sequence[int] | None = None,
+    **model_kwargs: Any,
+) -> Any:
+    """Pass this as `custom_generate`. It runs the model's own loop, with wavepick's draw.
+
+    Args:
+        seed: One for the call, or one for each prompt, whose tokens then do not depend on its batch.
+            Without one it takes a seed from torch, so `set_seed` repeats a run.
+
+    Raises:
+        ValueError: For beam search, assisted decoding, or a filter that wavepick does not have.
+        RuntimeError: If a row had no token to draw.
+    """
+    # transformers takes these from the call, and does not pass them to a custom loop.
+    call = sys._getframe(1).f_locals
+    mode = generation_config.get_generation_mode(call.get("assistant_model"))
+    if mode not in ("sample", "greedy_search"):
+        raise ValueError(f"the settings ask for {mode.value}, but wavepick samples or is greedy")
+    for name in ("streamer", "synced_gpus"):
+        if call.get(name) is not None:
+            model_kwargs.setdefault(name, call[name])
+
+    config = copy.copy(generation_config)
+    draw = Draw(
+        logits_processor, config.do_sample, config.return_dict_in_generate and config.output_scores
+    )
+    if config.do_sample:
+        draw.settings |= _noise(seed, input_ids, config.num_return_sequences or 1)
+    config.do_sample = False
+    output = model._sample(
+        input_ids, hf.LogitsProcessorList([draw]), stopping_criteria, config, **model_kwargs
+    )
+    if draw.statuses and (torch.stack(draw.statuses) & Status.NOTHING_KEPT.value).any():
+        raise RuntimeError("a row of scores was all -inf or NaN, so it had no token to draw")
+    if draw.scores is not None:
+        output.scores = tuple(draw.scores[: len(output.scores)])
+    return output

@@ -1,0 +1,18 @@
+//! The Python package's native part. Each function turns its arguments into the library's own, and
+//! makes one call. `python/wavepick/_native.pyi` has their types.
+
+mod card;
+mod draws;
+mod error;
+mod kind;
+mod sample;
+mod settings;
+mod slots;
+mod tensor;
+mod top_k;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{sample::sample, settings::array_settings, slots::Slots, top_k::top_k};
+}

@@ -1,0 +1,268 @@
+//! Requests that keep their own state: in a card's slots, or on the host.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use pyo3::prelude::*;
+use pyo3::sync::MutexExt;
+use pyo3::types::PyDict;
+use wavepick::hip::{self, PreparedSampler};
+use wavepick::{Draw, ElementType, NONE, SamplerOptions, Sampling, Shape, SlotCapacity, Status};
+
+use crate::card::{Cache, Card};
+use crate::draws::{self, Call, Draws, Masks};
+use crate::error::{Result, wrong_value};
+use crate::kind::Kind;
+use crate::settings::{count, request, tokens, word};
+use crate::tensor::{Layout, Place, Tensor, Type};
+
+type Requests = HashMap<usize, Sampling>;
+
+/// The fields of Python's `Progress`.
+type Progress = (u32, Vec<u32>, usize, usize, Option<u32>, Option<u32>, u64);
+
+#[pyclass(frozen)]
+pub struct Slots {
+    kind: Py<PyAny>,
+    place: Place,
+    count: usize,
+    options: SamplerOptions,
+    best: Option<usize>,
+    on_card: Option<hip::Slots>,
+    on_host: Mutex<Requests>,
+}
+
+fn filled(requests: &mut Requests, slot: usize) -> Result<&mut Sampling> {
+    let empty = || wrong_value("slot", format!("{slot}, which is empty"), "written first");
+    requests.get_mut(&slot).ok_or_else(empty)
+}
+
+impl Slots {
+    fn slot(&self, name: &str, given: &Bound<'_, PyAny>) -> Result<usize> {
+        let slot = count(name, given)?;
+        match slot < self.count {
+            true => Ok(slot),
+            false => Err(wrong_value(name, slot, format!("below the count of {}", self.count))),
+        }
+    }
+
+    fn request(&self, settings: &Bound<'_, PyDict>) -> Result<Sampling> {
+        let (request, best) = request(settings)?;
+        if let Some(best) = best.filter(|_| best > self.best) {
+            return Err(wrong_value("log_probs", best, "within the sampler's own log_probs"));
+        }
+        Ok(request.validate().map(|()| request)?)
+    }
+
+    fn requests(&self, py: Python) -> MutexGuard<'_, Requests> {
+        self.on_host.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Does one of these, on the current stream or on the host.
+    fn either<T>(
+        &self,
+        py: Python,
+        on_card: impl FnOnce(hip::Slots) -> wavepick::Result<T>,
+        on_host: impl FnOnce(&mut Requests) -> Result<T>,
+    ) -> Result<T> {
+        match &self.on_card {
+            Some(slots) => Ok(on_card(slots.on_stream(Kind(self.kind.bind(py)).stream()?))?),
+            None => on_host(&mut self.requests(py)),
+        }
+    }
+
+    fn step_on_host(&self, py: Python, call: &Call, map: Option<&Tensor>) -> Result<Vec<Draw>> {
+        let slots: Vec<u32> = match map {
+            Some(map) => map.values()?.to_vec(),
+            None => (0..call.logits.shape.rows.min(self.count + 1) as u32).collect(),
+        };
+        let mut all = self.requests(py);
+        let mut seen = std::collections::HashSet::new();
+        for &slot in slots.iter().filter(|&&slot| slot != NONE) {
+            filled(&mut all, slot as usize)?;
+            if !seen.insert(slot) {
+                return Err(wrong_value(
+                    "slot_map",
+                    format!("{slot} twice"),
+                    "each slot at most once",
+                ));
+            }
+        }
+        // They move, as a clone would lose a random seed. Padding draws nothing.
+        let take = |&slot: &u32| {
+            all.remove(&(slot as usize)).unwrap_or_else(|| Sampling::new().max_tokens(0))
+        };
+        let requests = Vec::from_iter(slots.iter().map(take));
+        let mut draws = call.draw_on_host(&requests);
+        for (row, (&slot, mut request)) in slots.iter().zip(requests).enumerate() {
+            match (draws.as_mut().map(|draws| &mut draws[row]), slot) {
+                (Ok(draw), NONE) => draw.status = Status::SKIPPED,
+                (Ok(draw), _) => request.advance(draw),
+                _ => {}
+            }
+            all.extend((slot != NONE).then_some((slot as usize, request)));
+        }
+        draws
+    }
+}
+
+#[pymethods]
+impl Slots {
+    /// `capacity` is the history's, the bias's and the stop tokens'.
+    #[new]
+    fn new<'py>(
+        kind: &Bound<'py, PyAny>,
+        slots: &Bound<'py, PyAny>,
+        capacity: [Bound<'py, PyAny>; 3],
+        log_probs: Option<Bound<'py, PyAny>>,
+    ) -> Result<Self> {
+        let [history, bias, stops] = &capacity;
+        let sizes =
+            [count("history", history)?, count("bias", bias)?, count("stop_tokens", stops)?];
+        let capacity = SlotCapacity::new().history(sizes[0]).bias(sizes[1]).stop_tokens(sizes[2]);
+        let best = log_probs.map(|best| count("log_probs", &best)).transpose()?;
+        Sampling::new().log_probs(wavepick::LogProbs::Raw, best.unwrap_or(0)).validate()?;
+        let options = SamplerOptions::new().bias_and_penalties(sizes != [0; 3]);
+        let options = best.into_iter().fold(options, SamplerOptions::log_probs);
+        let (own, count) = (Kind(kind), word("slots", slots)? as usize);
+        let place = own.empty("device", &[1], Type::I32)?.place;
+        let on_card = Card::open(&own, place)?
+            .map(|card| card.context.create_slots(count, capacity))
+            .transpose()?;
+        Ok(Self {
+            kind: kind.clone().unbind(),
+            place,
+            count,
+            options,
+            best,
+            on_card,
+            on_host: Mutex::default(),
+        })
+    }
+
+    fn write(&self, slot: &Bound<'_, PyAny>, settings: &Bound<'_, PyDict>) -> Result<()> {
+        let (py, slot, request) = (slot.py(), self.slot("slot", slot)?, self.request(settings)?);
+        self.either(
+            py,
+            |slots| slots.write(slot, &request),
+            |all| {
+                all.insert(slot, request.clone());
+                Ok(())
+            },
+        )
+    }
+
+    fn write_settings(&self, slot: &Bound<'_, PyAny>, settings: &Bound<'_, PyDict>) -> Result<()> {
+        let (py, slot, request) = (slot.py(), self.slot("slot", slot)?, self.request(settings)?);
+        self.either(
+            py,
+            |slots| slots.write_settings(slot, &request),
+            |all| Ok(filled(all, slot)?.write_settings(&request)?),
+        )
+    }
+
+    fn append(&self, slot: &Bound<'_, PyAny>, added: &Bound<'_, PyAny>) -> Result<()> {
+        let (py, slot, added) = (slot.py(), self.slot("slot", slot)?, tokens("tokens", added)?);
+        self.either(
+            py,
+            |slots| slots.append(slot, &added),
+            |all| Ok(filled(all, slot)?.append(&added)?),
+        )
+    }
+
+    fn truncate(&self, slot: &Bound<'_, PyAny>, length: &Bound<'_, PyAny>) -> Result<()> {
+        let (py, slot, length) = (slot.py(), self.slot("slot", slot)?, count("length", length)?);
+        self.either(
+            py,
+            |slots| slots.truncate(slot, length),
+            |all| Ok(filled(all, slot)?.truncate(length)?),
+        )
+    }
+
+    fn fork(
+        &self,
+        slot: &Bound<'_, PyAny>,
+        to: &Bound<'_, PyAny>,
+        stream: &Bound<'_, PyAny>,
+    ) -> Result<()> {
+        let (py, stream) = (slot.py(), word("stream", stream)?);
+        let (slot, to) = (self.slot("slot", slot)?, self.slot("to", to)?);
+        self.either(
+            py,
+            |slots| slots.fork(slot, to, stream),
+            |all| {
+                if slot == to {
+                    return Err(wrong_value("to", to, "another slot than the one that is forked"));
+                }
+                let copy = filled(all, slot)?.fork(stream);
+                all.insert(to, copy);
+                Ok(())
+            },
+        )
+    }
+
+    fn clear(&self, slot: &Bound<'_, PyAny>) -> Result<()> {
+        let (py, slot) = (slot.py(), self.slot("slot", slot)?);
+        self.either(
+            py,
+            |slots| slots.clear(slot),
+            |all| {
+                all.remove(&slot);
+                Ok(())
+            },
+        )
+    }
+
+    fn read(&self, slot: &Bound<'_, PyAny>) -> Result<Progress> {
+        let (py, slot) = (slot.py(), self.slot("slot", slot)?);
+        let read = self.either(
+            py,
+            |slots| py.detach(|| slots.read(slot)),
+            |all| Ok(filled(all, slot)?.progress()),
+        )?;
+        if read.ended == Some(Status::BAD_SETTINGS) {
+            filled(&mut Requests::new(), slot)?;
+        }
+        let wavepick::Progress { position, history, dropped, generated, stopped_at, seed, .. } =
+            read;
+        Ok((position, history, dropped, generated, stopped_at, read.ended.map(Status::bits), seed))
+    }
+
+    fn step<'py>(
+        &self,
+        kind: &Bound<'py, PyAny>,
+        logits: &Bound<'py, PyAny>,
+        slot_map: Option<Bound<'py, PyAny>>,
+        masks: Masks<'py>,
+        count_kept: bool,
+    ) -> Result<Draws> {
+        type Key = (Place, ElementType, [usize; 2], SamplerOptions);
+        static PREPARED: Cache<Key, PreparedSampler> = Cache::new();
+
+        let (py, kind) = (kind.py(), Kind(kind));
+        let call = Call::new(&kind, logits, masks, count_kept, self.best)?;
+        let (shape, element) = (call.logits.shape, call.logits.element()?);
+        call.logits.require_on(self.place)?;
+        let map = slot_map.map(|map| {
+            kind.open("slot_map", &map, Layout::Dense)?.of_words()?.with_rows(shape.rows)
+        });
+        let map = map.transpose()?;
+        let (Some(mut card), Some(slots)) = (Card::open(&kind, self.place)?, &self.on_card) else {
+            return call.arrays_of(&self.step_on_host(py, &call, map.as_ref())?);
+        };
+        let options = self
+            .options
+            .clone()
+            .slot_map(map.is_some())
+            .masks(call.masks.is_some())
+            .count_kept(count_kept);
+        let (key, context) =
+            ((self.place, element, [shape.rows, shape.columns], options.clone()), &card.context);
+        let sampler = PREPARED.get(py, key, || {
+            context.prepare_sampler(element, Shape::new(shape.rows, shape.columns), &options)
+        })?;
+        let map = map.as_ref().map(|map| card.input(map)).transpose()?;
+        let map = map.as_ref().map(|map| map.slice(..));
+        call.draw_on_card(&mut card, &sampler, draws::Requests::Slots(slots, map))
+    }
+}

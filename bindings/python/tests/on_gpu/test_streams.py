@@ -1,0 +1,64 @@
+"""What only a real card under torch can show. With none, these fail."""
+
+import pytest
+import torch
+
+import wavepick
+
+
+@pytest.fixture
+def rows():
+    return 3 * torch.randn(4, 151_936, device="cuda", dtype=torch.bfloat16)
+
+
+def test_calls_follow_the_current_stream_and_do_not_wait(rows):
+    def calls():
+        return wavepick.argmax(rows), wavepick.sample(
+            rows, top_k=[1, 1, 1, 1], bias={0: 1.0}
+        ).tokens
+
+    calls()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream := torch.cuda.Stream()):
+        torch.cuda._sleep(1_000_000_000)
+        rows[:, 77] = 100
+        found = calls()
+        assert not stream.query()
+        assert [each.tolist() for each in found] == [[77] * 4] * 2
+
+
+def test_a_graph_replays_with_new_logits_positions_and_noise(rows):
+    position, sampler = (
+        torch.zeros(1, dtype=torch.int64, device="cuda"),
+        wavepick.Sampler(4, device="cuda"),
+    )
+    for slot in range(4):
+        sampler.write(slot, seed=7, stream=slot, top_p=0.9)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        best = wavepick.top_k(rows, 50)
+        seeded = wavepick.sample(rows, seed=7, position=position, top_p=0.9)
+        stepped, unseeded = sampler.step(rows), wavepick.sample(torch.zeros_like(rows))
+    seen = set()
+    for step in range(5):
+        rows.normal_(0, 3)
+        position.fill_(step)
+        graph.replay()
+        expected = wavepick.sample(rows.cpu(), seed=7, position=step, top_p=0.9).tokens.tolist()
+        assert seeded.tokens.tolist() == stepped.tokens.tolist() == expected
+        assert torch.equal(best.indices.cpu(), wavepick.top_k(rows.cpu(), 50).indices)
+        seen.update(unseeded.tokens.tolist())
+    assert len(seen) > 17
+
+
+def test_compiling_with_graphs(rows):
+    def step(rows, position):
+        return wavepick.sample(rows + 1, seed=3, position=position, top_k=40).tokens
+
+    compiled = torch.compile(step, mode="reduce-overhead", fullgraph=True)
+    for position in torch.arange(5, device="cuda"):
+        assert compiled(rows, position).tolist() == step(rows, position).tolist()
+
+
+def test_a_tensor_on_the_card_does_not_serve_logits_on_the_host(rows):
+    with pytest.raises(ValueError, match="temperature is on (CUDA|ROCm) device 0"):
+        wavepick.sample(rows.cpu(), temperature=rows[:, 0].abs())

@@ -1,0 +1,82 @@
+"""Torch's tensors, on the CPU and on a GPU if there is one."""
+
+import numpy as np
+import pytest
+import torch
+
+import wavepick
+
+pytestmark = pytest.mark.parametrize("device", ["cpu"] + ["cuda"] * torch.cuda.is_available())
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+def test_a_models_last_logits(device, logits, dtype):
+    rows = torch.tensor(logits, dtype=dtype, device=device, requires_grad=True)[:, -1, :]
+    values, indices = wavepick.top_k(rows, 50)
+    torch.testing.assert_close(values, torch.topk(rows, 50).values.detach(), rtol=0, atol=0)
+    torch.testing.assert_close(indices, rows.argsort(descending=True, stable=True)[:, :50])
+    torch.testing.assert_close(wavepick.argmax(rows.T), rows.T.argmax(-1))
+
+    settings = {
+        "seed": torch.arange(4),
+        "top_p": torch.tensor([0.5, 1, 0.9, 0.2], dtype=torch.float64),
+    }
+    settings["history"] = torch.arange(40, dtype=torch.int16).reshape(4, 10)
+    shared = {"presence_penalty": 3.0, "log_probs": 2, "count_kept": True}
+    found = wavepick.sample(
+        rows, **{name: own.to(device) for name, own in settings.items()}, **shared
+    )
+    on_host = {name: own.numpy() for name, own in settings.items()}
+    expected = wavepick.sample(rows.detach().float().cpu().numpy(), **on_host, **shared)
+    for own, wanted in zip(found, expected, strict=True):
+        torch.testing.assert_close(own, torch.tensor(wanted, device=device), atol=2e-4, rtol=0)
+
+
+def test_an_error_names_its_argument(device):
+    rows = torch.zeros(2, 3, device=device)
+    for message, given, settings in [
+        ("logits is float64", rows.double(), {}),
+        ("logits is a tensor that DLPack", rows.to_sparse(), {}),
+        ("logits is a tensor that DLPack", rows.to("meta"), {}),
+        ("top_k is torch.float32", rows, {"top_k": rows[:, 0]}),
+    ]:
+        with pytest.raises(TypeError, match=message):
+            wavepick.sample(given, **settings)
+
+
+@pytest.mark.parametrize("dynamic", [None, True])
+def test_compiled_calls_are_one_graph_with_the_same_results(device, logits, dynamic):
+    def step(all_logits, text, position):
+        rows = 2 * all_logits[:, -1, :]
+        seeded = wavepick.sample(
+            rows, temperature=0.8, top_k=20, order="vllm", seed=2**63 + 1, position=position,
+            history=text, repetition_penalty=1.5, bias={3: 4.0}, log_probs=("raw", 2),
+        )  # fmt: skip
+        fields = [field + 1 for field in seeded if field is not None]
+        return *fields, *wavepick.top_k(rows, 5, ends=text[:, 0] + 9), wavepick.argmax(rows)
+
+    torch.compiler.reset()
+    compiled = torch.compile(step, fullgraph=True, dynamic=dynamic)
+    rows, text = torch.tensor(logits, device=device), torch.arange(40, device=device).reshape(4, 10)
+    for position in range(12):
+        given = rows[: 4 - position % 2], text[: 4 - position % 2], position
+        torch.testing.assert_close(compiled(*given), step(*given))
+
+
+def test_compiled_calls_with_no_seed_stay_random(device):
+    @torch.compile(fullgraph=True)
+    def twice(rows):
+        return torch.cat([wavepick.sample(rows).tokens, wavepick.sample(rows).tokens])
+
+    flat = torch.zeros(3, 100_000, device=device)
+    assert len(set(twice(flat).tolist() + twice(flat).tolist())) > 10
+
+
+def test_a_sampler_steps_in_a_compiled_function(device):
+    sampler = wavepick.Sampler(1, device=device, history=8)
+    sampler.write(0, temperature=0, presence_penalty=4.0, history=torch.tensor([5]))
+    step = torch.compile(lambda rows: sampler.step(2 * rows).tokens + 10)
+    rows = torch.tensor([[1.5, 3.0, 2.0]], device=device)
+    assert [step(rows).item() for _ in range(3)] == [11, 12, 10]
+    assert sampler.read(0).history == [5, 1, 2, 0]
+    assert np.asarray(wavepick.Sampler(0).step(rows.cpu()[:0]).tokens).shape == (0,)

@@ -1,0 +1,173 @@
+//! Sampling with no slots of the caller's: each call first makes some in its scratch, from arrays.
+
+use super::driver::Pass;
+use super::operand::Operand;
+use super::program::Program;
+use super::{Context, Gpu};
+use crate::error::{Error, Result, at_most};
+use crate::kernel::gather::{self, ARRAYS, LONGEST_SORTED_LIST, RECORD_WORDS};
+use crate::kernel::{Params, Role};
+use crate::{
+    Array, ElementType, SamplerOptions, Setting, SettingArrays, Shape, SlotCapacity, plan,
+};
+
+#[derive(Clone, Debug)]
+pub(super) struct Gather<G: Gpu> {
+    program: Program<G>,
+    widest: SlotCapacity,
+}
+
+/// With its record, and on a 32-byte sector as any slot is.
+pub(super) fn slot_words(capacity: &SlotCapacity) -> u64 {
+    (capacity.words() + RECORD_WORDS.next_multiple_of(8)) as u64
+}
+
+impl<List> SettingArrays<List> {
+    /// The stages and the widths to [prepare](Context::prepare_sampler_for_arrays) for. The history's is
+    /// rounded up, so that one which grows is seldom prepared for.
+    pub fn needs(&self) -> (SamplerOptions, SlotCapacity) {
+        use Setting::*;
+        let (shared, has) = (&self.shared, |setting| self.get(setting).is_some());
+        let widest = SlotCapacity {
+            history: self.width(History).checked_next_power_of_two().unwrap_or(usize::MAX),
+            bias: self.width(BiasTokens),
+            stop_tokens: self.width(StopTokens),
+        };
+        let adjusts = [RepetitionPenalty, FrequencyPenalty, PresencePenalty].into_iter().any(has)
+            || shared.clone().penalty_window(1).has_penalties()
+            || widest.bias > 0
+            || (widest.stop_tokens > 0 && (has(MinTokens) || shared.min_tokens > 0));
+        let log_probs = shared.log_probs.map(|(_, best)| best);
+        (SamplerOptions { log_probs, ..SamplerOptions::new().bias_and_penalties(adjusts) }, widest)
+    }
+}
+
+impl<G: Gpu> Gather<G> {
+    pub fn new(context: &Context<G>, largest: Shape, widest: SlotCapacity) -> Result<Self> {
+        widest.validate()?;
+        for (name, width) in [("bias", widest.bias), ("stop_tokens", widest.stop_tokens)] {
+            let reason = "the widest such array; a slot takes more";
+            at_most(name, width as u64, LONGEST_SORTED_LIST as u64, reason)?;
+        }
+        let (bytes, most) = (4 * slot_words(&widest), context.limits.binding_bytes);
+        let reason = "their histories must fit one storage binding";
+        at_most("rows", largest.rows as u64, most / bytes, reason)?;
+        let plan = plan::gather::plan(widest.history);
+        Ok(Self { program: Program::compile(context, ElementType::F32, largest, plan)?, widest })
+    }
+
+    pub fn scratch_bytes(&self, rows: usize) -> u64 {
+        4 * slot_words(&self.widest) * rows as u64
+    }
+
+    /// Checks the arrays, and gives the layout of their slots.
+    pub fn check(&self, all: &SettingArrays<G::Slice<'_>>, rows: usize) -> Result<SlotCapacity> {
+        use Setting::*;
+        all.validate(rows, |&list| G::locate(list).size)?;
+        if all.is_unseeded() && all.get(Position).or(all.get(HistoryLength)).is_none() {
+            let requirement = "given, or else an array of positions or history lengths, \
+                as each run of a binding would have the same noise";
+            return Err(Error::invalid("seed", "missing", requirement));
+        }
+        for (setting, array) in &all.arrays {
+            let address = G::locate(array.list).address;
+            if !address.is_multiple_of(4) {
+                let value = format!("at byte {address}");
+                return Err(Error::invalid(setting.name(), value, "at a multiple of 4 bytes"));
+            }
+        }
+        let width = |setting: Setting, most: usize| {
+            let (width, reason) =
+                (all.width(setting), "the width that the sampler was prepared for");
+            at_most(setting.name(), width as u64, most as u64, reason).map(|()| width)
+        };
+        Ok(SlotCapacity {
+            history: width(History, self.widest.history)?,
+            bias: width(BiasTokens, self.widest.bias)?,
+            stop_tokens: width(StopTokens, self.widest.stop_tokens)?,
+        })
+    }
+
+    /// The launches that fill the slots. The lists are in the last of them.
+    pub fn passes<'p, 'a: 'p>(
+        &'p self,
+        all: &SettingArrays<G::Slice<'a>>,
+        shape: &Shape,
+        capacity: &SlotCapacity,
+        slots: (Option<G::Slice<'a>>, Operand),
+    ) -> Result<Vec<Pass<'p, G>>> {
+        if shape.rows == 0 {
+            return Ok(Vec::new());
+        }
+        let operand = |role, array: &Array<G::Slice<'a>>| {
+            let words = array.number.bytes() as u64 / 4;
+            let whole = Operand::whole(role, words * array.shape.with_offset(0).extent());
+            (Some(array.list), Operand { first: words * array.shape.offset as u64, ..whole })
+        };
+        // With no seed, only the row's number keeps it apart from the others.
+        let is_read = |(setting, _): &&(Setting, _)| match setting {
+            Setting::IndexMap => false,
+            Setting::Stream => !all.is_unseeded(),
+            _ => true,
+        };
+        let read = Vec::from_iter(all.arrays.iter().filter(is_read).copied());
+        let mut launches = Vec::from_iter(read.rchunks(ARRAYS.len()).rev());
+        launches.resize(launches.len().max(1), &[]);
+
+        let map = all.get(Setting::IndexMap).map(|map| operand(Role::IndexMap, map));
+        let batches = Vec::from_iter(launches.iter().map(|arrays| {
+            let arrays = ARRAYS.iter().zip(*arrays).map(|(&role, (_, array))| operand(role, array));
+            (*shape, arrays.chain(map).chain([slots]).collect())
+        }));
+        let shared = gather::shared(all);
+        self.program.passes(&batches, |launch, part| {
+            let ends = [launch == 0, launch + 1 == launches.len()];
+            let own = gather::launch(shared, launches[launch], ends, |role| part.place(role));
+            let slot_words = slot_words(capacity) as u32;
+            Params { slot_words, ..capacity.params(part.place(Role::Slots), shape.rows, own) }
+        })
+    }
+}
+
+/// Holds the headers that a device derives to the host's, bit for bit.
+#[cfg(test)]
+pub(crate) fn assert_headers_are_the_hosts<G: Gpu>(context: &Context<G>) {
+    use crate::kernel::slot::Header;
+    use crate::{NumberType, Order, Sampling};
+
+    const ROWS: usize = 3000;
+    let mut rng = fastrand::Rng::with_seed(7);
+    let floats = [(Setting::Temperature, f32::MAX), (Setting::TopP, 1.0), (Setting::MinP, 1.0)];
+    let floats = floats.map(|(setting, most)| {
+        let edges = [0.0, -0.0, 1e-45, 1e-38, f32::MIN_POSITIVE, 0.5, most.next_down(), most];
+        let edges = (0..512_usize).map(|row| edges[row >> (3 * setting as usize) & 7]);
+        let any = (512..ROWS).map(|row| match row % 2 {
+            0 => f32::from_bits(rng.u32(..=most.to_bits())),
+            _ => rng.f32(),
+        });
+        (setting, Vec::from_iter(edges.chain(any)))
+    });
+    let (shape, capacity) = (Shape::new(ROWS, 1), SlotCapacity::new());
+    let (gather, words) = (Gather::new(context, shape, capacity).unwrap(), slot_words(&capacity));
+    let uploaded = floats.each_ref().map(|(_, values)| context.upload(values).unwrap());
+    let slots = context.create_buffer(gather.scratch_bytes(ROWS)).unwrap();
+    for order in [Order::VLLM, Order::FISH] {
+        let shared = Sampling::new().seed(u64::MAX - 5).order(order).top_k(9).max_tokens(4);
+        let (mut on_host, mut on_device) =
+            (SettingArrays::new(shared.clone()), SettingArrays::new(shared));
+        for ((setting, values), buffer) in floats.iter().zip(&uploaded) {
+            on_host = on_host.with(*setting, values[..].into());
+            on_device =
+                on_device.with(*setting, Array::new(G::slice(buffer, ..), NumberType::F32, shape));
+        }
+        let all = (Some(G::slice(&slots, ..)), Operand::whole(Role::Slots, ROWS as u64 * words));
+        let passes = gather.passes(&on_device, &shape, &capacity, all).unwrap();
+        context.run(&[context.driver.bind(&passes).unwrap()]).unwrap();
+        let found: Vec<u32> = context.read(G::slice(&slots, ..)).unwrap();
+        for (request, slot) in
+            on_host.requests(ROWS).unwrap().iter().zip(found.chunks(words as usize))
+        {
+            assert_eq!(slot[..Header::WORDS], capacity.front(request), "{request:?}");
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What the host tells `sample/gather`, in its params.
+//!
+//! A record has a word for each `Setting` up to the seed, which has two. A setting such as `top_k`
+//! lies at `SETTING_TOP_K`. Each launch reads up to six arrays, and has a byte to describe each.
+
+use std::mem::offset_of;
+
+use super::constant::named;
+use super::{Params, Role, slot};
+use crate::{Array, NumberType, Sampling, Setting, SettingArrays};
+
+pub(crate) const ARRAYS: [Role; 6] =
+    [Role::Array0, Role::Array1, Role::Array2, Role::Array3, Role::Array4, Role::Array5];
+/// It follows each slot, and takes the settings from one launch to the next.
+pub(crate) const RECORD_WORDS: usize = Setting::Seed as usize + 2;
+/// Sorting one of these lists takes a thread a step for each entry, and each that it places.
+pub(crate) const LONGEST_SORTED_LIST: usize = 1024;
+
+/// An array's byte is its setting and these, or all ones where the launch has none.
+const ARRAY_IS_WIDE: u32 = 0x40;
+const ARRAY_IS_MAPPED: u32 = 0x80;
+
+/// The switches start with the slot's flags, as far as no array can change them.
+const BEST_COUNT_SHIFT: u32 = 16;
+const TEMPERATURE_IS_LAST: u32 = 1 << 25;
+const HAS_POSITION: u32 = 1 << 26;
+const HAS_PROMPT_LENGTH: u32 = 1 << 27;
+const STREAM_PER_ROW: u32 = 1 << 28;
+const MAP_IS_WIDE: u32 = 1 << 29;
+const IS_FIRST_LAUNCH: u32 = 1 << 30;
+const IS_LAST_LAUNCH: u32 = 1 << 31;
+
+pub(super) fn constants() -> impl Iterator<Item = (String, u32)> {
+    let read = Setting::ALL.iter().filter(|&&setting| setting != Setting::IndexMap);
+    let settings = read.map(|&own| (format!("SETTING_{}", own.name().to_uppercase()), own as u32));
+    settings.chain(
+        named![RECORD_WORDS ARRAY_IS_WIDE ARRAY_IS_MAPPED BEST_COUNT_SHIFT TEMPERATURE_IS_LAST
+        HAS_POSITION HAS_PROMPT_LENGTH STREAM_PER_ROW MAP_IS_WIDE IS_FIRST_LAUNCH IS_LAST_LAUNCH],
+    )
+}
+
+/// What all of a call's launches share.
+pub(crate) fn shared<List>(all: &SettingArrays<List>) -> Params {
+    let has = |setting| all.get(setting).is_some();
+    let shared = &all.shared;
+    let switches = [
+        (TEMPERATURE_IS_LAST, shared.order.temperature_last),
+        (HAS_POSITION, has(Setting::Position) || shared.position.is_some()),
+        (HAS_PROMPT_LENGTH, has(Setting::PromptLength) || shared.prompt_length.is_some()),
+        (STREAM_PER_ROW, all.has_stream_per_row()),
+        (MAP_IS_WIDE, all.get(Setting::IndexMap).is_some_and(|map| map.number == NumberType::I64)),
+    ];
+    let best = shared.log_probs.map_or(0, |(_, best)| best as u32) << BEST_COUNT_SHIFT;
+    let mut params = Params {
+        switches: slot::fixed_flags(shared) | best | set_of(switches),
+        mapped_rows: slot::word(all.mapped_rows()),
+        ..Params::default()
+    };
+    let record = record(shared, all.width(Setting::History));
+    words_at(&mut params, offset_of!(Params, shared_0))[..RECORD_WORDS].copy_from_slice(&record);
+    params
+}
+
+/// Adds a launch's own arrays. `place` says where a role's buffer starts.
+pub(crate) fn launch<List>(
+    mut params: Params,
+    arrays: &[(Setting, Array<List>)],
+    [is_first, is_last]: [bool; 2],
+    place: impl Fn(Role) -> u32,
+) -> Params {
+    let mut bytes = [u8::MAX; 8];
+    for (input, (setting, array)) in arrays.iter().enumerate() {
+        let is_wide = array.number == NumberType::I64;
+        let flags = set_of([(ARRAY_IS_WIDE, is_wide), (ARRAY_IS_MAPPED, array.is_mapped)]);
+        bytes[input] = *setting as u8 | flags as u8;
+        let stride = (array.stride() as u32).wrapping_shl(is_wide.into());
+        words_at(&mut params, offset_of!(Params, stride_0))[input] = stride;
+        words_at(&mut params, offset_of!(Params, array_0_at))[input] = place(ARRAYS[input]);
+    }
+    [params.first_arrays, params.last_arrays] = bytemuck::cast(bytes);
+    params.switches |= set_of([(IS_FIRST_LAUNCH, is_first), (IS_LAST_LAUNCH, is_last)]);
+    Params { index_map_at: place(Role::IndexMap), ..params }
+}
+
+fn set_of<const N: usize>(flags: [(u32, bool); N]) -> u32 {
+    flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag).sum()
+}
+
+fn words_at(params: &mut Params, byte: usize) -> &mut [u32] {
+    &mut bytemuck::cast_slice_mut(std::slice::from_mut(params))[byte / 4..]
+}
+
+fn record(shared: &Sampling, history_length: usize) -> [u32; RECORD_WORDS] {
+    // Without a seed, a clone has a new one.
+    let (word, seed) = (slot::word, shared.seed.clone().current());
+    std::array::from_fn(|place| match Setting::ALL[place] {
+        Setting::Temperature => shared.temperature.to_bits(),
+        Setting::TopP => shared.top_p.to_bits(),
+        Setting::MinP => shared.min_p.to_bits(),
+        Setting::RepetitionPenalty => shared.repetition_penalty.to_bits(),
+        Setting::FrequencyPenalty => shared.frequency_penalty.to_bits(),
+        Setting::PresencePenalty => shared.presence_penalty.to_bits(),
+        Setting::TopK => word(shared.top_k),
+        Setting::PenaltyWindow => word(shared.penalty_window),
+        Setting::MaxTokens => word(shared.max_tokens),
+        Setting::HistoryLength => word(history_length),
+        Setting::MinTokens => word(shared.min_tokens),
+        Setting::PromptLength => word(shared.prompt_length.unwrap_or(0)),
+        Setting::Stream => shared.stream,
+        Setting::Position => shared.position.unwrap_or(0),
+        Setting::Seed => seed as u32,
+        _ => (seed >> 32) as u32,
+    })
+}
+
+const _: () =
+    assert!(offset_of!(Params, shared_15) - offset_of!(Params, shared_0) == 4 * (RECORD_WORDS - 1));

@@ -1,0 +1,381 @@
+//! Requests as an engine keeps them: an array for each setting.
+
+use crate::error::{Error, Result, holds, reserve};
+use crate::{NONE, Sampling, Shape};
+
+macro_rules! settings {
+    ($($(#[$doc:meta])* $setting:ident $name:literal $kind:ident,)*) => {
+        /// What an [`Array`] holds. Most are the [`Sampling`] setting of that name.
+        ///
+        /// Temperature, top-p, min-p, the penalties and bias amounts are `f32`, and the rest are
+        /// integers. A count of 2³² or more is taken as 2³² − 1.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Setting {
+            $($(#[$doc])* $setting,)*
+        }
+
+        impl Setting {
+            /// Every one, in order.
+            pub const ALL: &[Self] = &[$(Self::$setting),*];
+
+            /// As errors spell it, such as `top_k`.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$setting => $name,)* }
+            }
+
+            pub(crate) fn kind(self) -> Kind {
+                match self { $(Self::$setting => Kind::$kind,)* }
+            }
+        }
+    };
+}
+
+/// How a number becomes a setting. Kernels tell these by `Setting`'s order, which is theirs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Float,
+    /// A negative one is the largest.
+    Limit,
+    /// A negative one is 0.
+    Count,
+    Wrapping,
+    Tokens,
+    Amounts,
+    Map,
+}
+
+settings! {
+    /// 0 is greedy.
+    Temperature "temperature" Float,
+    /// 1 is off.
+    TopP "top_p" Float,
+    /// 0 is off.
+    MinP "min_p" Float,
+    /// 1 is off.
+    RepetitionPenalty "repetition_penalty" Float,
+    /// 0 is off.
+    FrequencyPenalty "frequency_penalty" Float,
+    /// 0 is off.
+    PresencePenalty "presence_penalty" Float,
+    /// 0 or less is off.
+    TopK "top_k" Limit,
+    /// A negative one is the whole history.
+    PenaltyWindow "penalty_window" Limit,
+    /// A negative one is no limit.
+    MaxTokens "max_tokens" Limit,
+    /// How many of its row of [`History`](Self::History) a request has had. The default is all.
+    HistoryLength "history_length" Limit,
+    /// A negative one is 0.
+    MinTokens "min_tokens" Count,
+    /// A negative one is 0.
+    PromptLength "prompt_length" Count,
+    /// It wraps at 2³².
+    Stream "stream" Wrapping,
+    /// It wraps at 2³².
+    Position "position" Wrapping,
+    /// A negative one is 2⁶⁴ more.
+    Seed "seed" Wrapping,
+    /// A row of tokens, oldest first. The penalties pass over a negative one.
+    History "history" Tokens,
+    /// A row of tokens in any order, with negative ones as padding. A device takes 1,024.
+    StopTokens "stop_tokens" Tokens,
+    /// The same, for the tokens that have a bias.
+    BiasTokens "bias_tokens" Tokens,
+    /// The amount for each of those.
+    BiasAmounts "bias_amounts" Amounts,
+    /// For each row of logits, its entry in the [mapped](Array::mapped) arrays. It has no gaps.
+    IndexMap "index_map" Map,
+}
+
+impl Setting {
+    /// Whether its numbers are `f32`, and not integers.
+    pub fn is_float(self) -> bool {
+        matches!(self.kind(), Kind::Float | Kind::Amounts)
+    }
+
+    /// Whether each request has a row of them, and not one.
+    pub fn is_list(self) -> bool {
+        matches!(self.kind(), Kind::Tokens | Kind::Amounts)
+    }
+}
+
+/// The type of an [`Array`]'s numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum NumberType {
+    /// `f32`
+    F32,
+    /// `i32`
+    I32,
+    /// `i64`
+    I64,
+}
+
+impl NumberType {
+    /// The size of one.
+    pub fn bytes(self) -> usize {
+        if self == Self::I64 { 8 } else { 4 }
+    }
+}
+
+/// One setting of many requests, in `List`: a range of a device's buffer, or bytes on the host.
+///
+/// Row `r` of the logits uses row `r` of its shape. A shape of one row serves them all.
+#[derive(Clone, Copy, Debug)]
+pub struct Array<List> {
+    pub(crate) list: List,
+    pub(crate) number: NumberType,
+    pub(crate) shape: Shape,
+    pub(crate) is_mapped: bool,
+}
+
+impl<List> Array<List> {
+    /// `shape` has one column, unless the setting [is a list](Setting::is_list).
+    pub fn new(list: List, number: NumberType, shape: Shape) -> Self {
+        Self { list, number, shape, is_mapped: false }
+    }
+
+    /// A row of logits uses the row that [`Setting::IndexMap`] names for it.
+    #[must_use]
+    pub fn mapped(self, is_mapped: bool) -> Self {
+        Self { is_mapped, ..self }
+    }
+
+    /// From one row's numbers to the next's.
+    pub(crate) fn stride(&self) -> usize {
+        if self.shape.rows == 1 { 0 } else { self.shape.stride }
+    }
+}
+
+macro_rules! from_slices {
+    ($($Number:ty => $number:ident),*) => {$(
+        /// A number for each row.
+        impl<'a> From<&'a [$Number]> for Array<&'a [u8]> {
+            fn from(numbers: &'a [$Number]) -> Self {
+                Self::new(bytemuck::cast_slice(numbers), NumberType::$number, Shape::new(numbers.len(), 1))
+            }
+        }
+    )*};
+}
+
+from_slices!(f32 => F32, i32 => I32, i64 => I64);
+
+/// A batch's requests with no slots: the settings that all share, and arrays of those that differ.
+///
+/// A device reads the arrays when the work runs, and changes none of them. A row whose numbers are
+/// not valid gets [`Status::BAD_SETTINGS`](crate::Status::BAD_SETTINGS) there, and is an error on the host.
+///
+/// ```
+/// use wavepick::{Logits, Picker, Sampling, Setting, SettingArrays, Shape};
+///
+/// let arrays = SettingArrays::new(Sampling::new().top_k(2))
+///     .with(Setting::Temperature, [0.0, 0.8_f32][..].into())
+///     .with(Setting::Seed, [7, -7_i64][..].into());
+/// let logits = Logits::new(&[0.5, 3.0, 2.0_f32], Shape::new(2, 3).with_stride(0));
+/// assert_eq!(Picker::cpu().sample(logits, &arrays.requests(2)?)?[0].token, Some(1));
+/// # Ok::<(), wavepick::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct SettingArrays<List> {
+    pub(crate) shared: Sampling,
+    /// In `Setting`'s order.
+    pub(crate) arrays: Vec<(Setting, Array<List>)>,
+    one_stream: bool,
+}
+
+impl<List> SettingArrays<List> {
+    /// `shared` has every setting that gets no array. It has no history, bias or stop tokens.
+    pub fn new(shared: Sampling) -> Self {
+        Self { shared, arrays: Vec::new(), one_stream: false }
+    }
+
+    /// Gives a setting an array, in place of any that it had.
+    #[must_use]
+    pub fn with(mut self, setting: Setting, array: Array<List>) -> Self {
+        match self.arrays.binary_search_by_key(&setting, |(own, _)| *own) {
+            Ok(place) => self.arrays[place].1 = array,
+            Err(place) => self.arrays.insert(place, (setting, array)),
+        }
+        self
+    }
+
+    /// Rows that share a seed and have no array of streams add their numbers to the shared stream,
+    /// so that they are independent. This gives them all that one stream instead.
+    #[must_use]
+    pub fn one_stream(self, one_stream: bool) -> Self {
+        Self { one_stream, ..self }
+    }
+
+    pub(crate) fn get(&self, setting: Setting) -> Option<&Array<List>> {
+        self.arrays.iter().find(|(own, _)| *own == setting).map(|(_, array)| array)
+    }
+
+    pub(crate) fn is_unseeded(&self) -> bool {
+        self.shared.seed.is_random() && self.get(Setting::Seed).is_none()
+    }
+
+    /// Whether a row adds its number to the shared stream.
+    pub(crate) fn has_stream_per_row(&self) -> bool {
+        let shares_seed = self.get(Setting::Seed).is_none_or(|seeds| seeds.stride() == 0);
+        self.is_unseeded()
+            || (shares_seed && !self.one_stream && self.get(Setting::Stream).is_none())
+    }
+
+    /// The rows that every mapped array has.
+    pub(crate) fn mapped_rows(&self) -> usize {
+        let mapped = self.arrays.iter().filter(|(_, array)| array.is_mapped);
+        mapped.map(|(_, array)| array.shape.rows).min().unwrap_or(0)
+    }
+
+    pub(crate) fn width(&self, setting: Setting) -> usize {
+        self.get(setting).map_or(0, |array| array.shape.columns)
+    }
+
+    /// Checks all but the numbers themselves.
+    pub(crate) fn validate(&self, rows: usize, bytes: impl Fn(&List) -> u64) -> Result<()> {
+        use Setting::*;
+        let shared = &self.shared;
+        shared.validate()?;
+        let lists = [shared.length(), shared.bias.len(), shared.stop_tokens.len()];
+        if let Some(list) = lists.iter().position(|&length| length > 0) {
+            let name = ["history", "bias", "stop_tokens"][list];
+            return Err(Error::invalid(name, "among the shared settings", "an array"));
+        }
+        for (setting, array) in &self.arrays {
+            array.validate(*setting, rows, bytes(&array.list))?;
+            let needs = match setting {
+                HistoryLength => Some(History),
+                BiasTokens => Some(BiasAmounts),
+                BiasAmounts => Some(BiasTokens),
+                _ => None,
+            };
+            let mut needed = needs.into_iter().chain(array.is_mapped.then_some(IndexMap));
+            if let Some(other) = needed.find(|&other| self.get(other).is_none()) {
+                let requirement = format!("passed, as {} needs it", setting.name());
+                return Err(Error::invalid(other.name(), "missing", requirement));
+            }
+        }
+        if self.get(IndexMap).is_some() && rows > 0 && self.mapped_rows() == 0 {
+            let requirement = "left out, unless some arrays are mapped and have a row";
+            return Err(Error::invalid("index_map", "passed", requirement));
+        }
+        let (tokens, amounts) = (self.width(BiasTokens), self.width(BiasAmounts));
+        if tokens != amounts {
+            let requirement = format!("{tokens} wide, as bias_tokens is");
+            return Err(Error::invalid("bias_amounts", format!("{amounts} wide"), requirement));
+        }
+        Sampling::validate_lengths(self.width(History), tokens, self.width(StopTokens))
+    }
+}
+
+impl<List> Array<List> {
+    fn validate(&self, setting: Setting, rows: usize, bytes: u64) -> Result<()> {
+        let (name, Self { number, shape, is_mapped, .. }) = (setting.name(), self);
+        if (*number == NumberType::F32) != setting.is_float() {
+            let requirement = if setting.is_float() { "F32" } else { "I32 or I64" };
+            return Err(Error::invalid(name, format!("{number:?}"), requirement));
+        }
+        if shape.columns != 1 && !setting.is_list() {
+            return Err(Error::invalid(name, format!("{} wide", shape.columns), "1 wide"));
+        }
+        let is_map = setting == Setting::IndexMap;
+        if is_map && (*is_mapped || (shape.rows > 1 && shape.stride != 1)) {
+            return Err(Error::invalid(name, "mapped or has gaps", "one entry after another"));
+        }
+        if is_map || (!is_mapped && shape.rows != 1) {
+            holds(name, shape.rows as u64, rows as u64, "rows")?;
+        }
+        holds(name, bytes / number.bytes() as u64, shape.extent(), "numbers")
+    }
+}
+
+impl<'a> Array<&'a [u8]> {
+    /// A row's integers, or its floats' bits.
+    fn row(&self, row: usize) -> impl ExactSizeIterator<Item = i64> + use<'a> {
+        let size = self.number.bytes();
+        let first = self.shape.offset + row * self.stride();
+        let bytes = match self.shape.columns {
+            0 => &[],
+            columns => &self.list[first * size..][..columns * size],
+        };
+        bytes.chunks(size).map(|bytes| match bytes.len() {
+            8 => bytemuck::pod_read_unaligned(bytes),
+            _ => bytemuck::pod_read_unaligned::<i32>(bytes).into(),
+        })
+    }
+}
+
+impl SettingArrays<&[u8]> {
+    /// The requests of so many rows, for a [`Picker`](crate::Picker). An error names its row.
+    pub fn requests(&self, rows: usize) -> Result<Vec<Sampling>> {
+        self.validate(rows, |list| list.len() as u64)?;
+        let mut requests = reserve("requests", rows)?;
+        for row in 0..rows {
+            requests.push(self.request(row).map_err(|error| match error {
+                Error::Invalid { argument, value, requirement } => {
+                    Error::invalid(argument, format!("{value} for row {row}"), requirement)
+                }
+                other => other,
+            })?);
+        }
+        Ok(requests)
+    }
+
+    fn request(&self, row: usize) -> Result<Sampling> {
+        use Setting::*;
+        let entry = self.get(IndexMap).and_then(|map| map.row(row).next());
+        let count = self.mapped_rows();
+        if let Some(entry) = entry.filter(|&entry| entry as u64 >= count as u64) {
+            return Err(Error::invalid("index_map", entry, format!("from 0 to below {count}")));
+        }
+        let numbers = |setting| {
+            let array = self.get(setting)?;
+            Some(array.row(entry.filter(|_| array.is_mapped).map_or(row, |entry| entry as usize)))
+        };
+        let list = |setting| numbers(setting).into_iter().flatten();
+        let tokens = |setting| list(setting).map(|token| u32::try_from(token).unwrap_or(NONE));
+        let float = |bits: i64| f32::from_bits(bits as u32);
+
+        let mut request = self.shared.clone();
+        if self.has_stream_per_row() {
+            request.stream = request.stream.wrapping_add(row as u32);
+        }
+        let mut length = self.width(History);
+        for &(setting, _) in self.arrays.iter().filter(|(setting, _)| *setting <= Seed) {
+            let number = list(setting).next().unwrap_or_default();
+            let least = if setting.kind() == Kind::Count { 0 } else { i64::MIN };
+            let count = u32::try_from(number.max(least)).unwrap_or(u32::MAX) as usize;
+            request = match setting {
+                Temperature => request.temperature(float(number)),
+                TopP => request.top_p(float(number)),
+                MinP => request.min_p(float(number)),
+                RepetitionPenalty => request.repetition_penalty(float(number)),
+                FrequencyPenalty => request.frequency_penalty(float(number)),
+                PresencePenalty => request.presence_penalty(float(number)),
+                TopK => request.top_k(count),
+                PenaltyWindow => request.penalty_window(count),
+                MaxTokens => request.max_tokens(count),
+                MinTokens => request.min_tokens(count),
+                PromptLength => request.prompt_length(count),
+                Stream => request.stream(number as u32),
+                Position => request.position(number as u32),
+                Seed => request.seed(number as u64),
+                _ if count > length => {
+                    let requirement = format!("from 0 to the history's width of {length}");
+                    return Err(Error::invalid("history_length", number, requirement));
+                }
+                _ => {
+                    length = count;
+                    request
+                }
+            };
+        }
+        let bias = tokens(BiasTokens).zip(list(BiasAmounts).map(float));
+        request = request
+            .history(&Vec::from_iter(tokens(History).take(length)))
+            .bias(&Vec::from_iter(bias.filter(|&(token, _)| token != NONE)))
+            .stop_tokens(&Vec::from_iter(tokens(StopTokens).filter(|&token| token != NONE)));
+        request.validate().map(|()| request)
+    }
+}
