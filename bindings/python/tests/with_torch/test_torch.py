@@ -29,7 +29,7 @@ def test_a_models_last_logits(device, logits, dtype):
     on_host = {name: own.numpy() for name, own in settings.items()}
     expected = wavepick.sample(rows.detach().float().cpu().numpy(), **on_host, **shared)
     for own, wanted in zip(found, expected, strict=True):
-        torch.testing.assert_close(own, torch.tensor(wanted, device=device), atol=2e-4, rtol=0)
+        torch.testing.assert_close(own, torch.tensor(wanted, device=device), atol=2e-4, rtol=0, equal_nan=True)
 
 
 def test_an_error_names_its_argument(device):

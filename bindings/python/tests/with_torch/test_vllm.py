@@ -18,8 +18,11 @@ def plugged_in():
         for name, value in settings.items():
             patch.setenv(name, value)
         from vllm import plugins
+        from vllm.v1.worker.cpu.buffer_utils import UvaBuffer
         from vllm.v1.worker.gpu.sample.sampler import Sampler
 
+        # As in vLLM's own CPU runner.
+        patch.setattr("vllm.v1.worker.gpu.buffer_utils.UvaBuffer", UvaBuffer)
         own = Sampler._sample_random
         plugins.load_general_plugins()
         assert Sampler._sample_random is own
