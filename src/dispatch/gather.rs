@@ -64,9 +64,8 @@ impl<G: Gpu> Gather<G> {
     pub fn check(&self, all: &SettingArrays<G::Slice<'_>>, rows: usize) -> Result<SlotCapacity> {
         use Setting::*;
         all.validate(rows, |&list| G::locate(list).size)?;
-        if all.is_unseeded() && all.get(Position).or(all.get(HistoryLength)).is_none() {
-            let requirement = "given, or else an array of positions or history lengths, \
-                as each run of a binding would have the same noise";
+        if all.shared.seed.is_random() && all.get(Seed).is_none() {
+            let requirement = "given, as a binding could not take a new one for each request";
             return Err(Error::invalid("seed", "missing", requirement));
         }
         for (setting, array) in &all.arrays {
@@ -88,13 +87,14 @@ impl<G: Gpu> Gather<G> {
         })
     }
 
-    /// The launches that fill the slots. The lists are in the last of them.
+    /// The launches that fill the slots. The lists are in the last of them. `written` has the slots,
+    /// and whatever else no array may overlap.
     pub fn passes<'p, 'a: 'p>(
         &'p self,
         all: &SettingArrays<G::Slice<'a>>,
         shape: &Shape,
         capacity: &SlotCapacity,
-        slots: (Option<G::Slice<'a>>, Operand),
+        written: &[(Option<G::Slice<'a>>, Operand)],
     ) -> Result<Vec<Pass<'p, G>>> {
         if shape.rows == 0 {
             return Ok(Vec::new());
@@ -102,22 +102,20 @@ impl<G: Gpu> Gather<G> {
         let operand = |role, array: &Array<G::Slice<'a>>| {
             let words = array.number.bytes() as u64 / 4;
             let whole = Operand::whole(role, words * array.shape.with_offset(0).extent());
-            (Some(array.list), Operand { first: words * array.shape.offset as u64, ..whole })
+            (
+                Some(array.list),
+                Operand { first: words.saturating_mul(array.shape.offset as u64), ..whole },
+            )
         };
-        // With no seed, only the row's number keeps it apart from the others.
-        let is_read = |(setting, _): &&(Setting, _)| match setting {
-            Setting::IndexMap => false,
-            Setting::Stream => !all.is_unseeded(),
-            _ => true,
-        };
-        let read = Vec::from_iter(all.arrays.iter().filter(is_read).copied());
+        let read =
+            Vec::from_iter(all.arrays.iter().filter(|(own, _)| *own != Setting::IndexMap).copied());
         let mut launches = Vec::from_iter(read.rchunks(ARRAYS.len()).rev());
         launches.resize(launches.len().max(1), &[]);
 
         let map = all.get(Setting::IndexMap).map(|map| operand(Role::IndexMap, map));
         let batches = Vec::from_iter(launches.iter().map(|arrays| {
             let arrays = ARRAYS.iter().zip(*arrays).map(|(&role, (_, array))| operand(role, array));
-            (*shape, arrays.chain(map).chain([slots]).collect())
+            (*shape, arrays.chain(map).chain(written.iter().copied()).collect())
         }));
         let shared = gather::shared(all);
         self.program.passes(&batches, |launch, part| {
@@ -161,7 +159,7 @@ pub(crate) fn assert_headers_are_the_hosts<G: Gpu>(context: &Context<G>) {
                 on_device.with(*setting, Array::new(G::slice(buffer, ..), NumberType::F32, shape));
         }
         let all = (Some(G::slice(&slots, ..)), Operand::whole(Role::Slots, ROWS as u64 * words));
-        let passes = gather.passes(&on_device, &shape, &capacity, all).unwrap();
+        let passes = gather.passes(&on_device, &shape, &capacity, &[all]).unwrap();
         context.run(&[context.driver.bind(&passes).unwrap()]).unwrap();
         let found: Vec<u32> = context.read(G::slice(&slots, ..)).unwrap();
         for (request, slot) in

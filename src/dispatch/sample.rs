@@ -199,7 +199,9 @@ impl<G: Gpu> PreparedSampler<G> {
             (gather::slot_words(&capacity), self.program.scratch_bytes(shape.rows) / 4);
         let slots =
             (*scratch, Operand { first, ..Operand::whole(Role::Slots, shape.rows as u64 * words) });
-        let mut passes = gather.passes(arrays, shape, &capacity, slots)?;
+        let results = (Some(buffers.results), Operand::whole(Role::Results, self.layout.words()));
+        let written = [slots, results, (*scratch, Operand::whole(Role::Scratch, first))];
+        let mut passes = gather.passes(arrays, shape, &capacity, &written)?;
         passes.extend(self.passes(buffers, slots, capacity, words)?);
         self.program.context.driver.bind(&passes)
     }

@@ -91,8 +91,7 @@ fn words_at(params: &mut Params, byte: usize) -> &mut [u32] {
 }
 
 fn record(shared: &Sampling, history_length: usize) -> [u32; RECORD_WORDS] {
-    // Without a seed, a clone has a new one.
-    let (word, seed) = (slot::word, shared.seed.clone().current());
+    let (word, seed) = (slot::word, shared.current_seed());
     std::array::from_fn(|place| match Setting::ALL[place] {
         Setting::Temperature => shared.temperature.to_bits(),
         Setting::TopP => shared.top_p.to_bits(),

@@ -121,7 +121,7 @@ impl NumberType {
 
 /// One setting of many requests, in `List`: a range of a device's buffer, or bytes on the host.
 ///
-/// Row `r` of the logits uses row `r` of its shape. A shape of one row serves them all.
+/// Row `r` of the logits uses row `r` of its shape. Unless it is mapped, a shape of one row serves them all.
 #[derive(Clone, Copy, Debug)]
 pub struct Array<List> {
     pub(crate) list: List,
@@ -200,7 +200,7 @@ impl<List> SettingArrays<List> {
         self
     }
 
-    /// Rows that share a seed and have no array of streams add their numbers to the shared stream,
+    /// With one seed for all rows and no array of streams, a row adds its number to the shared stream,
     /// so that they are independent. This gives them all that one stream instead.
     #[must_use]
     pub fn one_stream(self, one_stream: bool) -> Self {
@@ -211,15 +211,11 @@ impl<List> SettingArrays<List> {
         self.arrays.iter().find(|(own, _)| *own == setting).map(|(_, array)| array)
     }
 
-    pub(crate) fn is_unseeded(&self) -> bool {
-        self.shared.seed.is_random() && self.get(Setting::Seed).is_none()
-    }
-
     /// Whether a row adds its number to the shared stream.
     pub(crate) fn has_stream_per_row(&self) -> bool {
-        let shares_seed = self.get(Setting::Seed).is_none_or(|seeds| seeds.stride() == 0);
-        self.is_unseeded()
-            || (shares_seed && !self.one_stream && self.get(Setting::Stream).is_none())
+        let shares_seed =
+            self.get(Setting::Seed).is_none_or(|seeds| !seeds.is_mapped && seeds.shape.rows == 1);
+        shares_seed && !self.one_stream && self.get(Setting::Stream).is_none()
     }
 
     /// The rows that every mapped array has.
@@ -294,10 +290,10 @@ impl<'a> Array<&'a [u8]> {
     /// A row's integers, or its floats' bits.
     fn row(&self, row: usize) -> impl ExactSizeIterator<Item = i64> + use<'a> {
         let size = self.number.bytes();
-        let first = self.shape.offset + row * self.stride();
+        let first = || self.shape.offset + row * self.stride();
         let bytes = match self.shape.columns {
             0 => &[],
-            columns => &self.list[first * size..][..columns * size],
+            columns => &self.list[first() * size..][..columns * size],
         };
         bytes.chunks(size).map(|bytes| match bytes.len() {
             8 => bytemuck::pod_read_unaligned(bytes),
@@ -312,7 +308,8 @@ impl SettingArrays<&[u8]> {
         self.validate(rows, |list| list.len() as u64)?;
         let mut requests = reserve("requests", rows)?;
         for row in 0..rows {
-            requests.push(self.request(row).map_err(|error| match error {
+            let request = self.request(row, requests.last());
+            requests.push(request.map_err(|error| match error {
                 Error::Invalid { argument, value, requirement } => {
                     Error::invalid(argument, format!("{value} for row {row}"), requirement)
                 }
@@ -322,7 +319,7 @@ impl SettingArrays<&[u8]> {
         Ok(requests)
     }
 
-    fn request(&self, row: usize) -> Result<Sampling> {
+    fn request(&self, row: usize, earlier: Option<&Sampling>) -> Result<Sampling> {
         use Setting::*;
         let entry = self.get(IndexMap).and_then(|map| map.row(row).next());
         let count = self.mapped_rows();
@@ -372,8 +369,14 @@ impl SettingArrays<&[u8]> {
             };
         }
         let bias = tokens(BiasTokens).zip(list(BiasAmounts).map(float));
+        let is_shared = self.get(History).is_some_and(|history| history.stride() == 0);
+        request = match earlier.filter(|earlier| is_shared && earlier.length() == length) {
+            Some(earlier) => {
+                Sampling { history: earlier.history.clone(), given_length: length, ..request }
+            }
+            None => request.history(&Vec::from_iter(tokens(History).take(length))),
+        };
         request = request
-            .history(&Vec::from_iter(tokens(History).take(length)))
             .bias(&Vec::from_iter(bias.filter(|&(token, _)| token != NONE)))
             .stop_tokens(&Vec::from_iter(tokens(StopTokens).filter(|&token| token != NONE)));
         request.validate().map(|()| request)

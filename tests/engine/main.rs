@@ -1,6 +1,7 @@
 //! The engine level, on a device with default limits and no features, through the newest wgpu.
 #![cfg(has_wgpu)]
 
+mod arrays;
 mod binding;
 mod edits;
 mod fixture;

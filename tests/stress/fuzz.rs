@@ -4,10 +4,10 @@
 use std::sync::LazyLock;
 
 use fastrand::Rng;
+use wavepick::{Array, NumberType, Sampling, Setting, SettingArrays, Shape, TopK, WeightShape};
 use wavepick::{
     AttentionShape, BlockFormat, ElementType, LogProbs, Order, SamplerOptions, SlotCapacity,
 };
-use wavepick::{Sampling, Shape, TopK, WeightShape};
 
 use crate::pool::{Pool, Use::*};
 use crate::rig::Rig;
@@ -41,9 +41,11 @@ fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool, 
         let (rows, unit) = (rows as u64, element.bytes() as u64);
         let slots = rows.saturating_mul(k as u64);
         let indices = pool.place(Output, slots, 4);
-        let starts = pool.place(Input, rows, 4);
+        let [is_wide, has_ends] = [(); 2].map(|()| pool.rng.bool());
+        let words = |entries: u64| entries.saturating_mul(1 + u64::from(is_wide));
+        let starts = pool.place(Input, words(rows), 4);
         let values = pool.place(Output, slots.saturating_mul(unit).div_ceil(4), 4);
-        let lengths = pool.place(Input, rows.div_ceil(rows_each.max(1).into()), 4);
+        let lengths = pool.place(Input, words(rows.div_ceil(rows_each.max(1).into())), 4);
         let sums = pool.place(Output, rows.saturating_mul(2), 4);
         let scratch = pool.place(Scratch, top_k.scratch_bytes().div_ceil(16), 16);
         let logits = pool.place(Input, extent, unit);
@@ -53,12 +55,21 @@ fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool, 
                 buffers = buffers.values(at[values]).log_sum_exp(at[sums]);
             }
             if has_starts {
-                buffers = buffers.starts(at[starts]);
+                buffers = if is_wide {
+                    buffers.starts_i64(at[starts])
+                } else {
+                    buffers.starts(at[starts])
+                };
             }
-            if has_lengths && (rows_each, compression) == (1, 1) {
-                buffers = buffers.lengths(at[lengths]);
-            } else if has_lengths {
-                buffers = buffers.sequence_lengths(at[lengths], rows_each, compression);
+            if has_lengths {
+                let list = at[lengths];
+                buffers = match (rows_each, compression, has_ends, is_wide) {
+                    (1, _, true, true) => buffers.ends_i64(list),
+                    (1, _, true, false) => buffers.ends(list),
+                    (1, 1, _, false) => buffers.lengths(list),
+                    (.., false) => buffers.sequence_lengths(list, rows_each, compression),
+                    _ => buffers.sequence_lengths_i64(list, rows_each, compression),
+                };
             }
             top_k.bind(&buffers)
         })
@@ -242,6 +253,66 @@ fn sampling_with_promises() {
 }
 
 #[test]
+fn sampling_from_arrays() {
+    let (largest, widest) =
+        (Shape::new(6, 300), SlotCapacity::new().history(30).bias(8).stop_tokens(8));
+    let options =
+        SamplerOptions::new().masks(true).bias_and_penalties(true).log_probs(3).count_kept(true);
+    let sampler = RIG
+        .context
+        .prepare_sampler_for_arrays(ElementType::F16, largest, &options, widest)
+        .unwrap();
+    fuzz(|pool| {
+        let (rows, columns) = (pool.size(6), pool.size(300));
+        let (shape, extent) = pool.matrix(rows, columns);
+        let shared =
+            any_request(&mut pool.rng, columns, true).history(&[]).bias(&[]).stop_tokens(&[]);
+        let [one_stream, has_map, has_bias] = [(); 3].map(|()| pool.rng.bool());
+        let mut placed = Vec::new();
+        for &setting in Setting::ALL {
+            let is_passed = match setting {
+                Setting::IndexMap => has_map,
+                Setting::BiasTokens | Setting::BiasAmounts => has_bias,
+                Setting::History => true,
+                _ => pool.rng.u8(..4) == 0,
+            };
+            let is_mapped = has_map
+                && setting != Setting::IndexMap
+                && (setting == Setting::History || pool.rng.bool());
+            let width = match setting {
+                Setting::History => pool.size(30),
+                _ if setting.is_list() => 5,
+                _ => 1,
+            };
+            let (shape, extent) = match setting {
+                Setting::History => pool.matrix(rows, width),
+                _ => (Shape::new(rows, width), rows.saturating_mul(width) as u64),
+            };
+            let number = match setting.is_float() {
+                true => NumberType::F32,
+                false => pool.rng.choice([NumberType::I32, NumberType::I64]).unwrap(),
+            };
+            if is_passed {
+                let list = pool.place(Input, extent.saturating_mul(number.bytes() as u64 / 4), 4);
+                placed.push((setting, list, number, shape, is_mapped));
+            }
+        }
+        let results = pool.place(Output, sampler.result_bytes() / 4, 4);
+        let scratch = pool.place(Scratch, sampler.scratch_bytes().div_ceil(16), 16);
+        let logits = pool.place(Input, extent, 2);
+        pool.try_call(&RIG, |at| {
+            let shared = SettingArrays::new(shared.clone()).one_stream(one_stream);
+            let arrays =
+                placed.iter().fold(shared, |all, &(setting, list, number, shape, is_mapped)| {
+                    all.with(setting, Array::new(at[list], number, shape).mapped(is_mapped))
+                });
+            let buffers = SamplerBuffers::without_slots(at[logits], shape, at[results]);
+            sampler.bind_arrays(&buffers.scratch(at[scratch]), &arrays)
+        })
+    });
+}
+
+#[test]
 fn head() {
     for (format, unit) in [(BlockFormat::Q4K, 16), (BlockFormat::Q6K, 2), (BlockFormat::Q8_0, 2)] {
         let width = if format == BlockFormat::Q8_0 { 3 * 32 } else { 3 * 256 };
@@ -327,7 +398,16 @@ fn attention() {
 /// A builder method takes `self` and returns `Self`. Two types may share a name, and so a call.
 #[test]
 fn every_builder_method_is_called() {
-    let types = ["TopK", "Sampling", "SamplerOptions", "Order", "SlotCapacity", "Buffers<Slice>"];
+    let types = [
+        "TopK",
+        "Sampling",
+        "SamplerOptions",
+        "Order",
+        "SlotCapacity",
+        "Buffers<Slice>",
+        "Array<List>",
+        "Arrays<List>",
+    ];
     let builders = include_str!("../../docs/public-api.txt").lines().filter_map(|line| {
         let (owner, name) =
             line.strip_suffix("-> Self")?.split_once("(self")?.0.rsplit_once("::")?;

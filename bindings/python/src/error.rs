@@ -12,7 +12,7 @@ pub struct Failure(PyErr);
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let message = error.to_string();
+        let message = error.to_string().replace("NONE", "-1");
         Self(match error {
             Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
             Error::Unavailable { .. } | Error::Device { .. } => PyRuntimeError::new_err(message),

@@ -41,26 +41,28 @@ impl<'py> Given<'py> {
             if *is_mapped || tensor.shape.rows == 1 { tensor } else { tensor.with_rows(rows)? };
         Ok(Self { setting, tensor, number, is_mapped: *is_mapped })
     }
-
-    fn array<List>(&self, list: List) -> Array<List> {
-        Array::new(list, self.number, self.tensor.shape)
-    }
 }
 
-/// A card would only give these a status. The host can name them.
+fn with_lists<'a, List>(
+    all: SettingArrays<List>,
+    given: impl IntoIterator<Item = &'a Given<'a>>,
+    lists: impl IntoIterator<Item = List>,
+) -> SettingArrays<List> {
+    let add = |all: SettingArrays<_>, (own, list): (&Given, _)| {
+        let array = Array::new(list, own.number, own.tensor.shape);
+        all.with(own.setting, array.mapped(own.is_mapped))
+    };
+    given.into_iter().zip(lists).fold(all, add)
+}
+
+/// A card would only give a bad row a status. Where it has some of the arrays, the host can still name
+/// a bad float in one of its own.
 fn check_floats_on_host(given: &[Given]) -> Result<()> {
-    let on_host = || given.iter().filter(|own| own.tensor.place == Place::Host);
-    let tokens = on_host().find(|own| own.setting == Setting::BiasTokens);
-    for own in on_host().filter(|own| own.setting.is_float()) {
-        let mut alone = SettingArrays::new(Sampling::new().seed(0))
-            .with(own.setting, own.array(own.tensor.values()?));
-        match (own.setting, tokens) {
-            (Setting::BiasAmounts, Some(tokens)) => {
-                alone = alone.with(tokens.setting, tokens.array(tokens.tensor.values()?))
-            }
-            (Setting::BiasAmounts, None) => continue,
-            _ => {}
-        }
+    let is_here = |own: &&Given| own.tensor.place == Place::Host && !own.is_mapped;
+    for own in
+        given.iter().filter(is_here).filter(|own| own.setting.is_float() && !own.setting.is_list())
+    {
+        let alone = with_lists(SettingArrays::new(Sampling::new()), [own], [own.tensor.values()?]);
         alone.requests(own.tensor.shape.rows)?;
     }
     Ok(())
@@ -91,24 +93,20 @@ pub fn sample<'py>(
         (request, one_stream) = (request.seed(seed), false);
         given.retain(|own| own.setting != Setting::Stream);
     }
-    fn with_lists<List>(
-        all: SettingArrays<List>,
-        given: &[Given],
-        lists: impl IntoIterator<Item = List>,
-    ) -> SettingArrays<List> {
-        let add = |all: SettingArrays<_>, (own, list): (&Given, _)| {
-            all.with(own.setting, own.array(list).mapped(own.is_mapped))
-        };
-        given.iter().zip(lists).fold(all, add)
-    }
+    let on_host = || {
+        let lists = given.iter().map(|own| own.tensor.values()).collect::<Result<Vec<_>>>()?;
+        let all =
+            with_lists(SettingArrays::new(request.clone()).one_stream(one_stream), &given, lists);
+        Result::Ok(py.detach(|| all.requests(shape.rows))?)
+    };
 
     let Some(mut card) = Card::open(&kind, place)? else {
-        let lists = given.iter().map(|own| own.tensor.values()).collect::<Result<Vec<_>>>()?;
-        let all = with_lists(SettingArrays::new(request).one_stream(one_stream), &given, lists);
-        let requests = py.detach(|| all.requests(shape.rows))?;
-        return call.arrays_of(&call.draw_on_host(&requests)?);
+        return call.arrays_of(&call.draw_on_host(&on_host()?)?);
     };
-    check_floats_on_host(&given)?;
+    match given.iter().any(|own| own.tensor.place != Place::Host) || given.is_empty() {
+        true => check_floats_on_host(&given)?,
+        false => drop(on_host()?),
+    }
     let lists = given.iter().map(|own| card.input(&own.tensor)).collect::<Result<Vec<_>>>()?;
     let lists = lists.iter().map(|list| list.slice(..));
     let all = with_lists(SettingArrays::new(request).one_stream(one_stream), &given, lists);

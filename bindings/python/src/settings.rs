@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyBool, PyDict};
 use wavepick::{LogProbs, Sampling, Setting};
 
 use crate::error::{Failure, Result, wrong_type, wrong_value};
@@ -60,6 +60,9 @@ fn seed(given: &Bound<'_, PyAny>) -> Result<u64> {
 
 fn log_probs(given: &Bound<'_, PyAny>) -> Result<(LogProbs, usize)> {
     let Ok((kind, best)) = given.extract::<(String, Bound<PyAny>)>() else {
+        if given.is_instance_of::<PyBool>() {
+            return Err(wrong_type("log_probs", given, "a count, or None"));
+        }
         return Ok((LogProbs::Final, value("log_probs", given, "a count, or a kind and a count")?));
     };
     let kind = match &*kind {

@@ -79,6 +79,20 @@ impl Slots {
         let mut all = self.requests(py);
         let mut seen = std::collections::HashSet::new();
         for &slot in slots.iter().filter(|&&slot| slot != NONE) {
+            if slot as usize >= self.count {
+                return Err(match map {
+                    Some(_) => wrong_value(
+                        "slot_map",
+                        slot as i32,
+                        format!("-1, or below the count of {}", self.count),
+                    ),
+                    None => wrong_value(
+                        "logits",
+                        "of more rows than there are slots",
+                        "passed with a slot_map",
+                    ),
+                });
+            }
             filled(&mut all, slot as usize)?;
             if !seen.insert(slot) {
                 return Err(wrong_value(

@@ -113,8 +113,8 @@ impl<'py> Tensor<'py> {
         let refuse = |cause: &dyn fmt::Display| {
             wrong_type(
                 name,
-                format!("an array that DLPack does not give ({cause})"),
-                "one that it does",
+                format!("an array that DLPack refuses ({cause})"),
+                "of a type and a byte order that it has",
             )
         };
         let imported =

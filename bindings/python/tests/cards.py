@@ -32,7 +32,6 @@ class Card(_kinds.Kind):
         self.runtime.hipSetDevice(number)
         assert self.runtime.hipStreamCreateWithFlags(ctypes.byref(self._stream), 1) == 0
         self.runtime.hipSetDevice(0)
-        self.is_captured = False
 
     def put(self, array):
         """The same memory, as the card's."""
@@ -43,8 +42,17 @@ class Card(_kinds.Kind):
 
     def get(self, array):
         assert array.device_id == self.device_id
-        assert self.runtime.hipStreamSynchronize(self._stream) == 0
+        self.wait()
         return np.array(array, subok=False)
+
+    def wait(self):
+        assert self.runtime.hipStreamSynchronize(self._stream) == 0
+
+    def label(self, capsule, device_id=None):
+        """A DLTensor's device follows its data pointer."""
+        place = (ctypes.c_int32 * 2).from_address(_pointer(capsule, b"dltensor") + 8)
+        place[:] = device_id or self.device_id
+        return capsule
 
     def capture(self, work):
         """What the work returned, and a function that replays it."""
@@ -59,10 +67,7 @@ class Card(_kinds.Kind):
     def export(self, array, name):
         if not isinstance(array, OnCard):
             return super().export(array, name)
-        capsule = np.asarray(array).__dlpack__()
-        # A DLTensor's device follows its data pointer.
-        (ctypes.c_int32 * 2).from_address(_pointer(capsule, b"dltensor") + 8)[:] = array.device_id
-        return capsule
+        return self.label(np.asarray(array).__dlpack__(), array.device_id)
 
     def dense(self, array):
         return (

@@ -76,9 +76,27 @@ def test_streams_default_to_the_row_for_one_seed_and_to_0_for_many(place):
     assert tokens(seed=7) == tokens(seed=7, stream=list(range(6))) == tokens(seed=np.int64([7]))
     assert len(set(tokens(seed=7))) == 6
     assert tokens(seed=[7] * 6) == tokens(seed=7, stream=0) == tokens(seed=7)[:1] * 6
+    assert tokens(seed=Mapped([7]), index_map=[0] * 6) == tokens(seed=7, stream=0)
     assert tokens(seed=7, position=2) == tokens(seed=7, history=[4, 4]) != tokens(seed=7)
     for stream in (None, 3, [3] * 6):
         assert len(set(tokens(stream=stream) + tokens(stream=stream))) > 9
+
+
+def test_other_forms_of_a_setting_mean_the_same(place, logits):
+    shared = {"seed": 4, "presence_penalty": 9.0, "min_tokens": 1, "log_probs": ("adjusted", 256)}
+    rows = place.put(logits[0, :, :200])
+    for name, usual, others in [
+        ("history", [[1, 2], [], [0]], [[np.array([1, 2]), None, range(1)]]),
+        ("history", [[5, 6]] * 3, [[5, 6], range(5, 7), np.uint16([5, 6])]),
+        ("stop_tokens", [[2]] * 3, [2, {2}, [2], [{2}, (2,), [2, 2]]]),
+        ("bias", [{1: 2.0}, {}, {}], [[[(1, 2.0)], None, []]]),
+        ("bias", [{1: 2.0}] * 3, [{1: 2}, [(1, 2.0)], [[1, 1], [1, 1]]]),
+        ("seed", [7] * 3, [np.broadcast_to(7, 3)]),
+    ]:
+        expected = wavepick.sample(logits[0, :, :200], count_kept=True, **shared | {name: usual})
+        for other in others:
+            found = wavepick.sample(rows, count_kept=True, **shared | {name: other})
+            assert_same(found, expected, place.get)
 
 
 def test_draws_follow_the_distribution():
@@ -159,6 +177,10 @@ def test_other_threads_run_while_the_cpu_works():
         ({"log_probs": ("cooked", 1)}, ValueError, "log_probs is of kind"),
         ({"bias": {1: np.inf}}, ValueError, "bias is inf for token 1"),
         ({"bias": [1, 2]}, TypeError, "bias must be a dict"),
+        ({"bias": {"1": 2}}, TypeError, "bias has a token id"),
+        ({"log_probs": False}, TypeError, "log_probs is False"),
+        ({"history": [1], "history_length": [1, 2]}, ValueError, "history_length is 2 for row 1"),
+        ({"seed": Mapped([1, 2]), "index_map": [0, 2]}, ValueError, "index_map is 2 for row 1"),
         ({"history": 3}, ValueError, "history is a scalar"),
         ({"history_length": [1, 1]}, ValueError, "history is missing"),
         ({"seed": Mapped([1, 2])}, ValueError, "index_map is missing"),

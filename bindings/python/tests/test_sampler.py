@@ -11,7 +11,8 @@ def test_steps_and_edits_give_the_tokens_of_sample(place, logits):
     rows = logits[:3, 0]
     sampler = Sampler(4, device=place.device, history=32)
     sampler.write(2, history=np.array([1, 2]), **SETTINGS)
-    sampler.append(2, [3, 4, 5])
+    sampler.append(2, 3)
+    sampler.append(2, [4, 5])
     sampler.truncate(2, 4)
     sampler.fork(2, 0, stream=8)
     texts = [[1, 2, 3, 4], [], [1, 2, 3, 4]]
@@ -37,7 +38,6 @@ def test_a_graph_of_one_step_decodes_a_text(card, logits):
         replay()
         last = samplers[1].step(logits[0, :1])
     assert last.tokens == -1 and samplers[1].read(0)[3:] == (5, None, Status.MAX_TOKENS, 5)
-    # The runtime copies only from memory of its own, which the slots are.
     assert samplers[0].read(0) == samplers[1].read(0)
 
 
@@ -85,7 +85,7 @@ def test_a_step_that_fails_on_the_host_changes_no_request(logits):
     for message, arguments in [
         ("slot is 2, which is empty", {}),
         ("slot_map is 1 twice", {"slot_map": [1, 0, 1]}),
-        ("slot is 2147483647", {"slot_map": [2**32, 1, -1]}),
+        ("slot_map is 2147483647, but must be -1, or below", {"slot_map": [2**32, 1, -1]}),
         ("mask_map is 4", {"slot_map": [1, 0, -1], "masks": np.int32([1]), "mask_map": [4, 0, 0]}),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -105,7 +105,8 @@ impl<'a> BufferSlice<'a> {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        // SAFETY: Nothing holds the memory any more, and `hipFree` waits for work that uses it.
+        // SAFETY: Nothing holds the memory any more, and freeing what `hipMalloc` or `cuMemAlloc` gave
+        // waits for work that uses it.
         let free = || unsafe { call!(self.device.platform, hipFree(pointer(self.address))) };
         // Only a lost device fails here, and then nothing is left to release.
         let _ = beside_captures(self.device, free);

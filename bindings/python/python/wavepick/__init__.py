@@ -10,9 +10,12 @@ array([1, 3])
 1
 """
 
+from importlib.metadata import version
+
 from ._functions import argmax, sample, top_k
 from ._results import Draws, Progress, Status, TopK
 from ._sampler import Sampler
 from ._settings import Mapped
 
+__version__ = version(__name__)
 __all__ = ["Draws", "Mapped", "Progress", "Sampler", "Status", "TopK", "argmax", "sample", "top_k"]

@@ -61,7 +61,8 @@ def _sample(
         settings["log_probs"] = settings["log_probs"], best
     draws = _eager.sample(logits, settings, (masks, mask_map), count_kept)
     # An operator's outputs share no memory.
-    return [field if field._base is None else field.clone() for field in draws if field is not None]
+    fields = [field for field in draws if field is not None]
+    return [field if field.dtype == torch.int64 else field.clone() for field in fields]
 
 
 def _sample_shapes(logits: Tensor, *arguments: Any) -> list[Tensor]:
@@ -79,6 +80,10 @@ _SAMPLE = torch.library.custom_op("wavepick::sample", _sample, mutates_args=())
 _SAMPLE.register_fake(_sample_shapes)
 
 
+def _integer(value: Any) -> Any:
+    return value if isinstance(value, (int, float)) else int(value)
+
+
 def _tensor(value: Any) -> Tensor | None:
     return None if value is None else torch.as_tensor(value).detach()
 
@@ -91,7 +96,9 @@ def top_k(
     sequences: tuple[int, int],
 ) -> tuple[Array | None, Array]:
     starts, lengths, ends = [_tensor(given) for given in ranges]
-    found = _TOP_K(logits.detach(), k, list(switches), starts, lengths, ends, list(sequences))
+    found = _TOP_K(
+        logits.detach(), _integer(k), list(switches), starts, lengths, ends, list(sequences)
+    )
     return found[0] if switches[2] else None, found[-1]
 
 
@@ -116,8 +123,10 @@ def sample(logits: Array, settings: Mapping[str, Any], masks: Masks, count_kept:
         elif isinstance(value, int):
             source = "int"
             integers.append(signed(value))
-        else:
+        elif isinstance(value, str) and value.replace("-", "").isalpha():
             source = value
+        else:
+            raise TypeError(f"{name} is not a setting, or has a value that it does not take")
         names.append(name + ":" + source)
     words, mask_map = _tensor(masks[0]), _tensor(masks[1])
     found = _SAMPLE(
@@ -129,6 +138,6 @@ def sample(logits: Array, settings: Mapping[str, Any], masks: Masks, count_kept:
         words,
         mask_map,
         count_kept,
-        best,
+        _integer(best),
     )
     return Draws(*found) if count_kept else Draws(found[0], found[1], None, *found[2:])

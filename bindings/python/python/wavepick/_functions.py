@@ -105,7 +105,8 @@ def sample(
         repetition_penalty, frequency_penalty, presence_penalty: Off at 1, 0 and 0.
         penalty_window: How many of the history's last tokens they see.
         prompt_length: How many of its first are the prompt.
-        stop_tokens, min_tokens, max_tokens: Where a request ends.
+        stop_tokens, min_tokens, max_tokens: Where a request ends. The last two count the history
+            that follows `prompt_length`, so pass both with them.
         bias: A dict from tokens to amounts, or a list with one for each row. -inf bans a token.
         bias_tokens, bias_amounts: The same as two arrays, with tokens of -1 as padding.
         log_probs: How many best tokens to report beside the drawn one's log-probability. It may be a

@@ -9,27 +9,32 @@ from . import _native
 from ._eager import as_words, draws_of
 from ._kinds import NUMPY, is_traced, kind_of, on_device
 from ._results import Array, Draws, Progress, Status
-from ._settings import Settings, numbers, pairs_of
+from ._settings import Settings, as_list, numbers, pairs_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-def _plain(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return list(value) if isinstance(value, (set, frozenset)) else value
-
-
 def _one_request(settings: Mapping[str, Any]) -> dict[str, Any]:
-    given = {name: _plain(value) for name, value in settings.items() if value is not None}
-    return given | {"bias": pairs_of(given["bias"])} if "bias" in given else given
+    given = {}
+    for name, value in settings.items():
+        if value is None:
+            continue
+        if name in ("history", "stop_tokens"):
+            given[name] = as_list(value)
+        elif name == "bias":
+            given[name] = pairs_of(value)
+        else:
+            given[name] = value.tolist() if hasattr(value, "tolist") else value
+    return given
 
 
 class Sampler:
     """A slot for each request, which holds its settings, position and history between steps.
 
-    On a GPU the slots lie there. Every call takes its turn on torch's current stream, only `read`
-    waits, and a step can be captured in a graph. Keep the sampler for as long as that graph may run.
+    On a GPU the slots lie there. Every call takes its turn on torch's current stream, and a step can
+    be captured in a graph. Only `read` waits, and making or freeing a sampler, or passing a tensor on
+    the GPU to `write` or `append`. Keep the sampler for as long as that graph may run.
 
     Args:
         slots: How many requests it holds.
@@ -69,9 +74,9 @@ class Sampler:
         """Replaces all of a request's settings. Its position and history stay."""
         self._slots.write_settings(slot, _one_request(settings))
 
-    def append(self, slot: int, tokens: Array | Sequence[int]) -> None:
+    def append(self, slot: int, tokens: Array | Sequence[int] | int) -> None:
         """Adds tokens that the sampler did not draw."""
-        self._slots.append(slot, _plain(tokens))
+        self._slots.append(slot, as_list(tokens))
 
     def truncate(self, slot: int, length: int) -> None:
         """Rolls a request back to its first `length` tokens, which include its prompt."""

@@ -10,7 +10,8 @@ from ._kinds import is_tensor
 from ._results import Array
 
 IS_FLOAT = {name: is_float for name, is_float, _ in _native.array_settings()}
-IS_LIST = {name: is_list for name, _, is_list in _native.array_settings()}
+_ALWAYS_ARRAYS = {name for name, _, is_list in _native.array_settings() if is_list}
+_ALWAYS_ARRAYS |= {"history_length", "index_map"}
 
 
 class Mapped(NamedTuple):
@@ -45,7 +46,7 @@ class Settings(TypedDict, total=False):
     stop_tokens: Tokens
     min_tokens: Integers
     max_tokens: Integers
-    bias: Bias | Sequence[Mapping[int, float]] | None
+    bias: Bias | Sequence[Bias | None] | None
     log_probs: int | tuple[Literal["raw", "adjusted", "final"], int] | None
 
 
@@ -64,6 +65,8 @@ def pairs_of(bias: Any) -> list[tuple[Any, Any]]:
         isinstance(pair, (list, tuple)) and len(pair) == 2 for pair in pairs
     ):
         raise TypeError("bias must be a dict from token ids to amounts, or a list of such pairs")
+    if any(isinstance(token, (str, float)) for token, _ in pairs):
+        raise TypeError("bias has a token id that is not an integer")
     return [(token, amount) for token, amount in pairs]
 
 
@@ -73,33 +76,54 @@ def _padded(rows: Sequence[Sequence[Any]], padding: float) -> list[list[Any]]:
 
 
 def _is_rows(value: Any, of: Any) -> bool:
-    return (
-        isinstance(value, (list, tuple))
-        and len(value) > 0
-        and all(isinstance(row, of) for row in value)
-    )
+    is_list = isinstance(value, (list, tuple)) and not isinstance(value, Mapped)
+    return is_list and len(value) > 0 and all(isinstance(row, of) for row in value)
+
+
+def as_list(tokens: Any) -> Any:
+    """One token, or any collection of them. A tensor on a GPU has to be read back."""
+    tokens = tokens.tolist() if hasattr(tokens, "tolist") else tokens
+    if isinstance(tokens, int):
+        return [tokens]
+    return list(tokens) if isinstance(tokens, (set, frozenset, range)) else tokens
+
+
+def _token_rows(value: Any) -> list[Any] | None:
+    """A list that has a list, an array or None for each row, as lists."""
+    if _is_rows(value, object) and (value[0] is None or _is_collection(value[0])):
+        return [[] if row is None else as_list(row) for row in value]
+    return None
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, (list, tuple, set, frozenset, range)) or getattr(value, "ndim", 0) > 0
+
+
+def _bias_rows(bias: Any) -> list[list[tuple[Any, Any]]]:
+    """A pair starts with a number, and a row does not."""
+    is_by_row = _is_rows(bias, object) and not (_is_rows(bias[0], (int, float, np.number)))
+    return [pairs_of([] if row is None else row) for row in (bias if is_by_row else [bias])]
 
 
 def spelt_out(settings: Mapping[str, Any]) -> dict[str, Any]:
     """With the bias as two arrays, and lists of unequal lengths padded. `torch.compile` traces this."""
     given = {name: value for name, value in settings.items() if value is not None}
     if "bias" in given:
-        bias = given.pop("bias")
         if "bias_tokens" in given or "bias_amounts" in given:
             raise ValueError("bias is passed, but must be left out beside bias_tokens")
-        rows = [pairs_of(row) for row in (bias if _is_rows(bias, Mapping) else [bias])]
-        given["bias_tokens"] = _padded([[token for token, _ in row] for row in rows], -1)
-        given["bias_amounts"] = _padded([[amount for _, amount in row] for row in rows], 0.0)
+        pairs = _bias_rows(given.pop("bias"))
+        given["bias_tokens"] = _padded([[token for token, _ in row] for row in pairs], -1)
+        given["bias_amounts"] = _padded([[amount for _, amount in row] for row in pairs], 0.0)
     for name in ("history", "stop_tokens"):
-        value = given.get(name)
-        if isinstance(value, (set, frozenset)) and name == "stop_tokens":
-            given[name] = list(value)
-        elif not isinstance(value, Mapped) and _is_rows(value, (list, tuple)):
-            given[name] = _padded(given[name], -1)
+        if name not in given:
+            continue
+        if name == "stop_tokens" and isinstance(given[name], (int, set, frozenset)):
+            given[name] = as_list(given[name])
+        elif (rows := _token_rows(given[name])) is not None:
+            given[name] = _padded(rows, -1)
             if name == "history" and "history_length" not in given:
-                given["history_length"] = [len(row) for row in settings[name]]
-    seeds = given.get("seed")
-    if not isinstance(seeds, Mapped) and _is_rows(seeds, int):
+                given["history_length"] = [len(row) for row in rows]
+    if "seed" in given and _is_rows(given["seed"], int):
         given["seed"] = [signed(seed) for seed in given["seed"]]
     return given
 
@@ -110,11 +134,7 @@ def signed(seed: int) -> int:
 
 def is_one_value(name: str, value: object) -> bool:
     """Whether a setting is no array. The native part names those that it does not know."""
-    return name not in IS_FLOAT or (isinstance(value, (int, float)) and not _needs_array(name))
-
-
-def _needs_array(name: str) -> bool:
-    return IS_LIST[name] or name in ("history_length", "index_map")
+    return name not in IS_FLOAT or (isinstance(value, (int, float)) and name not in _ALWAYS_ARRAYS)
 
 
 def numbers(name: str, value: Any, is_float: bool = False, narrow: bool = False) -> Array:
@@ -122,18 +142,21 @@ def numbers(name: str, value: Any, is_float: bool = False, narrow: bool = False)
     if value is None:
         return None
     if is_tensor(value):
-        size, is_signed = value.dtype.itemsize, value.dtype.is_signed
-        if (
-            value.is_complex()
-            or str(value.dtype) == "torch.bool"
-            or value.is_floating_point() > is_float
-        ):
-            raise TypeError(f"{name} is {value.dtype}, but must hold {_plural(is_float)}")
+        dtype = value.dtype
+        size, is_signed = dtype.itemsize, dtype.is_signed
+        is_wrong = (
+            dtype.is_complex
+            or dtype.is_floating_point > is_float
+            or (size == 1 and str(dtype) == "torch.bool")
+        )
+        if is_wrong and value.numel() > 0:
+            raise TypeError(f"{name} is {dtype}, but must hold {_plural(is_float)}")
         if is_float:
             return value.float()
+        is_word = size == 4 and not dtype.is_floating_point
         if narrow:
-            return value if size == 4 else value.long().clamp(-2, 2**31 - 1).int()
-        return value if size == 4 and is_signed else value.long()
+            return value if is_word else value.long().clamp(-2, 2**31 - 1).int()
+        return value if is_word and is_signed else value.long()
     try:
         array = np.from_dlpack(value) if _is_foreign(value) else np.asarray(value)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:

@@ -22,11 +22,17 @@ class Torch(Kind):
     def __init__(self, device: Any) -> None:
         super().__init__()
         # A tensor's device has its number, where "cuda" has none.
-        self.device = torch.empty(0, device=device).device
+        try:
+            self.device = torch.empty(0, device=device).device
+        except (AssertionError, RuntimeError) as error:
+            raise ValueError(f"device is {device!r}, which torch cannot use: {error}") from None
+        self._is_gpu = self.device.type == "cuda"
 
     def export(self, array: Array, name: str) -> object:
         if not isinstance(array, torch.Tensor):
             return super().export(array, name)
+        if self._is_gpu and array.is_cpu and self._is_captured():
+            raise ValueError(f"{name} is on the CPU, but must be on the GPU for a graph to read it")
         try:
             # `__dlpack__` would make the default stream wait, which ruins a capture.
             return to_dlpack(array.resolve_neg() if array.is_neg() else array)
@@ -46,14 +52,14 @@ class Torch(Kind):
         return int(torch._C._cuda_getCurrentRawStream(self.device.index))
 
     def seed_for_replays(self) -> Array | None:
-        if self.device.type != "cuda":
-            return None
-        if self.device.index == torch.cuda.current_device():
-            is_captured = torch.cuda.is_current_stream_capturing()
-        else:
-            with torch.cuda.device(self.device):
-                is_captured = torch.cuda.is_current_stream_capturing()
-        return random_seed(self.device) if is_captured else None
+        return random_seed(self.device) if self._is_gpu and self._is_captured() else None
+
+    def _is_captured(self) -> bool:
+        # The default stream never is.
+        if self.stream() == 0:
+            return False
+        with torch.cuda.device(self.device):
+            return bool(torch.cuda.is_current_stream_capturing())
 
     def ids(self, array: Array) -> Array:
         return array.long()

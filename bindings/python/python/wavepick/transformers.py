@@ -5,7 +5,8 @@ model.generate(**inputs, custom_generate=generate, seed=7)
 """
 
 import copy
-import sys
+import inspect
+import traceback
 from collections.abc import Sequence
 from typing import Any
 
@@ -73,6 +74,7 @@ class Draw:
         self._own = hf.LogitsProcessorList(own)
         self.scores: list[torch.Tensor] | None = [] if keeps_scores else None
         self.statuses: list[torch.Tensor] = []
+        self.first_position: torch.Tensor | int = 0
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         scores = self._own(input_ids, scores)
@@ -81,12 +83,47 @@ class Draw:
             ignored = torch.as_tensor(self._ignored, device=input_ids.device).reshape(-1, 1)
             columns = torch.arange(input_ids.shape[1], device=input_ids.device)
             history = input_ids.masked_fill(columns < ignored, -1)
-        # Counting steps, and not columns, makes a text the same under any padding.
-        draws = sample(scores, history=history, position=len(self.statuses), **self.settings)
+        position = self.first_position + len(self.statuses)
+        draws = sample(scores, history=history, position=position, **self.settings)
         self.statuses.append(draws.status)
         if self.scores is not None:
             self.scores.append(hf.LogitsProcessorList(self._replaced)(input_ids, scores))
         return torch.zeros_like(scores).scatter_(-1, draws.tokens.clamp(min=0)[:, None], 1.0)
+
+
+class Criteria(hf.StoppingCriteriaList):  # type: ignore[misc]
+    """Shows stopping criteria the real scores, and notes at each step which rows they stop."""
+
+    def __init__(self, criteria: Sequence[Any], draw: Draw) -> None:
+        super().__init__(criteria)
+        self._draw = draw
+        self._stops: list[torch.Tensor] = []
+
+    def __call__(self, input_ids: torch.Tensor, scores: Any, **more: Any) -> torch.Tensor:
+        scores = scores if self._draw.scores is None else tuple(self._draw.scores)
+        self._stops.append(super().__call__(input_ids, scores, **more))
+        return self._stops[-1]
+
+    def saw(self, flags: Status) -> bool:
+        """Whether a row had one of these before it stopped. It waits for the device."""
+        if not self._stops:
+            return False
+        stops = torch.stack(self._stops).int()
+        is_flagged = torch.stack(self._draw.statuses) & flags.value != 0
+        return bool((is_flagged & (stops.cumsum(0) == stops)).any())
+
+
+def _arguments_of_generate() -> dict[str, Any]:
+    """transformers takes the streamer and some others from a call, and gives a custom loop none of them."""
+    own = inspect.unwrap(hf.GenerationMixin.generate).__code__
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    return next((dict(frame.f_locals) for frame in frames if frame.f_code is own), {})
+
+
+def _unpadded_length(input_ids: torch.Tensor, mask: Any) -> torch.Tensor | int:
+    """As the first position, it makes a text the same under any padding, and in one call or several."""
+    is_padded = isinstance(mask, torch.Tensor) and mask.dim() == 2
+    return mask.sum(-1).to(input_ids.device) if is_padded else input_ids.shape[1]
 
 
 def _noise(seed: Any, input_ids: torch.Tensor, choices: int) -> dict[str, Any]:
@@ -95,6 +132,8 @@ def _noise(seed: Any, input_ids: torch.Tensor, choices: int) -> dict[str, Any]:
     seed = seed.tolist() if hasattr(seed, "tolist") else seed
     if not isinstance(seed, Sequence):
         return {"seed": seed}
+    if not all(isinstance(each, int) and -(2**63) <= each < 2**64 for each in seed):
+        raise ValueError(f"seed is {seed}, but must hold integers of 64 bits")
     if len(seed) * choices != len(input_ids):
         raise ValueError(
             f"seed is for {len(seed)} prompts, but there are {len(input_ids) // choices}"
@@ -120,10 +159,9 @@ def generate(
 
     Raises:
         ValueError: For beam search, assisted decoding, or a filter that wavepick does not have.
-        RuntimeError: If a row had no token to draw.
+        RuntimeError: If a row had no token to draw, or was sampled with a NaN.
     """
-    # transformers takes these from the call, and does not pass them to a custom loop.
-    call = sys._getframe(1).f_locals
+    call = _arguments_of_generate()
     mode = generation_config.get_generation_mode(call.get("assistant_model"))
     if mode not in ("sample", "greedy_search"):
         raise ValueError(f"the settings ask for {mode.value}, but wavepick samples or is greedy")
@@ -137,12 +175,15 @@ def generate(
     )
     if config.do_sample:
         draw.settings |= _noise(seed, input_ids, config.num_return_sequences or 1)
-    config.do_sample = False
+        mask = None if model.config.is_encoder_decoder else model_kwargs.get("attention_mask")
+        draw.first_position = _unpadded_length(input_ids, mask)
+    faults = Status.NOTHING_KEPT | (Status.HAD_NAN if config.do_sample else Status.OK)
+    config.do_sample, criteria = False, Criteria(stopping_criteria, draw)
     output = model._sample(
-        input_ids, hf.LogitsProcessorList([draw]), stopping_criteria, config, **model_kwargs
+        input_ids, hf.LogitsProcessorList([draw]), criteria, config, **model_kwargs
     )
-    if draw.statuses and (torch.stack(draw.statuses) & Status.NOTHING_KEPT.value).any():
-        raise RuntimeError("a row of scores was all -inf or NaN, so it had no token to draw")
+    if criteria.saw(faults):
+        raise RuntimeError("a row of scores held NaN or only -inf, so it had no token to draw")
     if draw.scores is not None:
         output.scores = tuple(draw.scores[: len(output.scores)])
     return output

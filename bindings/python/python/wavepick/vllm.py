@@ -4,6 +4,7 @@ With `WAVEPICK_VLLM=1` in its environment, vLLM's plug-in loader installs both.
 """
 
 import inspect
+import logging
 import os
 from typing import Any
 
@@ -118,6 +119,8 @@ def install() -> None:
             raise RuntimeError(f"vLLM {version} has no {own.__name__} with the arguments of 0.36")
     for owner, own in places:
         setattr(owner, own.__name__, own)
+    # Under this name vLLM's own handlers show it.
+    logging.getLogger("vllm.wavepick").info("wavepick draws the tokens, and is the per_row top-k")
 
 
 def register() -> None:

@@ -1,12 +1,41 @@
-"""Torch's tensors, on the CPU and on a GPU if there is one."""
+"""Torch's tensors, on the CPU and on a GPU or else the test runtime."""
 
-import numpy as np
 import pytest
 import torch
+from cards import ROCM, Card
 
 import wavepick
+from wavepick import _kinds, _torch
 
-pytestmark = pytest.mark.parametrize("device", ["cpu"] + ["cuda"] * torch.cuda.is_available())
+
+class AsCard(_torch.Torch):
+    """Tensors on the CPU, which the native part takes for the test runtime's."""
+
+    def __init__(self):
+        super().__init__("cpu")
+        self.card, self._held = Card(ROCM), []
+
+    def export(self, array, name):
+        exported = super().export(array, name)
+        if not isinstance(array, torch.Tensor):
+            return exported
+        self._held.append(array)
+        return self.card.label(exported)
+
+    def stream(self):
+        return self.card.stream()
+
+    def ids(self, array):
+        self.card.wait()
+        return super().ids(array)
+
+
+@pytest.fixture(params=["cpu", "cuda" if torch.cuda.is_available() else "test runtime"])
+def device(request, monkeypatch):
+    if request.param != "test runtime":
+        return request.param
+    monkeypatch.setitem(_kinds._by_device, torch.device("cpu"), AsCard())
+    return "cpu"
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
@@ -29,7 +58,9 @@ def test_a_models_last_logits(device, logits, dtype):
     on_host = {name: own.numpy() for name, own in settings.items()}
     expected = wavepick.sample(rows.detach().float().cpu().numpy(), **on_host, **shared)
     for own, wanted in zip(found, expected, strict=True):
-        torch.testing.assert_close(own, torch.tensor(wanted, device=device), atol=2e-4, rtol=0, equal_nan=True)
+        torch.testing.assert_close(
+            own, torch.tensor(wanted, device=device), atol=2e-4, rtol=0, equal_nan=True
+        )
 
 
 def test_an_error_names_its_argument(device):
@@ -50,7 +81,7 @@ def test_compiled_calls_are_one_graph_with_the_same_results(device, logits, dyna
         rows = 2 * all_logits[:, -1, :]
         seeded = wavepick.sample(
             rows, temperature=0.8, top_k=20, order="vllm", seed=2**63 + 1, position=position,
-            history=text, repetition_penalty=1.5, bias={3: 4.0}, log_probs=("raw", 2),
+            history=text, repetition_penalty=1.5, bias={3: 4.0}, stop_tokens=[], log_probs=("raw", 2),
         )  # fmt: skip
         fields = [field + 1 for field in seeded if field is not None]
         return *fields, *wavepick.top_k(rows, 5, ends=text[:, 0] + 9), wavepick.argmax(rows)
@@ -79,4 +110,3 @@ def test_a_sampler_steps_in_a_compiled_function(device):
     rows = torch.tensor([[1.5, 3.0, 2.0]], device=device)
     assert [step(rows).item() for _ in range(3)] == [11, 12, 10]
     assert sampler.read(0).history == [5, 1, 2, 0]
-    assert np.asarray(wavepick.Sampler(0).step(rows.cpu()[:0]).tokens).shape == (0,)

@@ -113,10 +113,47 @@ def test_choices_differ_and_torchs_seed_repeats_a_run(model, inputs):
     assert texts() == first != second
 
 
+def test_a_text_is_the_same_in_one_call_and_in_pieces(model, inputs):
+    settings = {
+        "do_sample": True,
+        "temperature": 50.0,
+        "top_k": 0,
+        "seed": 3,
+        "custom_generate": generate,
+    }
+    text = prompt = inputs.input_ids[:1]
+    for _ in range(4):
+        text = model.generate(text, max_new_tokens=1, **settings)
+    assert text.tolist() == model.generate(prompt, max_new_tokens=4, **settings).tolist()
+
+
+def test_criteria_see_real_scores_and_a_stopped_row_may_have_no_token(model, inputs):
+    seen = []
+
+    def stops_the_first(ids, scores, **_):
+        seen.append(scores[-1].clone())
+        return torch.arange(len(ids)) == 0
+
+    def bans_it_afterwards(ids, scores):
+        scores[0] -= torch.inf if ids.shape[1] > inputs.input_ids.shape[1] else 0
+        return scores
+
+    settings = {"stopping_criteria": [stops_the_first], "logits_processor": [bans_it_afterwards]}
+    settings |= {"max_new_tokens": 3, "return_dict_in_generate": True, "output_scores": True}
+    found, expected = (
+        model.generate(**inputs, custom_generate=own, **settings) for own in (generate, None)
+    )
+    assert found.sequences.tolist() == expected.sequences.tolist()
+    torch.testing.assert_close(seen[:3], seen[3:])
+
+
 def test_a_streamer_gets_every_token(model, tokenizer):
+    def wrapped(*given, **named):
+        return generate(*given, **named)
+
     streamer = hf.TextIteratorStreamer(tokenizer, timeout=1)
     prompt = tokenizer(PROMPTS[0], return_tensors="pt")
-    output = model.generate(**prompt, max_new_tokens=6, streamer=streamer, custom_generate=generate)
+    output = model.generate(**prompt, max_new_tokens=6, streamer=streamer, custom_generate=wrapped)
     assert "".join(streamer) == tokenizer.decode(output[0])
 
 
