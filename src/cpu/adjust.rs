@@ -1,23 +1,17 @@
 //! Mask, bias, the minimum length and penalties. Each step is one f32 operation that saturates.
 
-use std::borrow::Cow;
-
 use multiversion::multiversion;
 
-use super::ranking::CHUNK;
-use super::row::filled;
-use crate::Sampling;
+use super::ranking::{CHUNK, best_of_row};
+use super::row::{Row, chunk_maxima, filled, max_of};
 use crate::ops::history::Counts;
+use crate::{LogProbs, Sampling};
 
-pub(super) fn adjusted<'a>(
-    raw: &'a [f32],
-    mask: Option<&[u32]>,
-    request: &Sampling,
-) -> Cow<'a, [f32]> {
+pub(super) fn adjusted<'a>(raw: &'a [f32], mask: Option<&[u32]>, request: &Sampling) -> Row<'a> {
     let is_too_short = request.length() < request.min_length();
     let counts = request.counts();
     if mask.is_none() && request.bias.is_empty() && counts.is_none() && !is_too_short {
-        return raw.into();
+        return Row::new(raw);
     }
     let mut row = raw.to_vec();
     if let Some(mask) = mask {
@@ -36,10 +30,56 @@ pub(super) fn adjusted<'a>(
             row[token as usize] = f32::NEG_INFINITY;
         }
     }
-    if let Some(counts) = counts {
-        penalise(&mut row, &counts, request);
+    let Some(counts) = counts else { return Row::new(row) };
+    let Some(k) = deciding_top_k(request).filter(|&k| k <= raw.len() / (16 * CHUNK)) else {
+        penalise(&mut row, counts.chunks.iter(), request);
+        return Row::new(row);
+    };
+    penalise_best(row, k, &counts, request)
+}
+
+/// How many of the best tokens decide all of a draw, if no penalty can raise another among them.
+fn deciding_top_k(request: &Sampling) -> Option<usize> {
+    let only_lowers = request.repetition_penalty >= 1.0
+        && request.frequency_penalty >= 0.0
+        && request.presence_penalty >= 0.0;
+    let weighs_all = request.order.top_p_of_whole_row
+        || matches!(request.log_probs, Some((LogProbs::Adjusted, _)));
+    let k = if request.temperature == 0.0 { 1 } else { request.top_k };
+    (only_lowers && !weighs_all && k > 0).then_some(k)
+}
+
+/// Penalises the 2k best chunks, and then those that reach the k-th best of their tokens. The rest stay
+/// too high, which changes nothing. So the cost hardly grows with the history.
+fn penalise_best(
+    mut logits: Vec<f32>,
+    k: usize,
+    counts: &Counts,
+    request: &Sampling,
+) -> Row<'static> {
+    let mut maxima = chunk_maxima(&logits);
+    let mut penalise_chunk = |chunk: usize| {
+        let counted = counts.chunks.get_key_value(&((chunk * CHUNK) as u32));
+        penalise(&mut logits, counted.into_iter(), request);
+        filled(&logits[chunk * CHUNK..])
+    };
+    let (mut is_done, mut tokens) = (vec![false; maxima.len()], Vec::new());
+    for entry in best_of_row(&maxima, 2 * k, false) {
+        let chunk = entry.index as usize;
+        let own = penalise_chunk(chunk);
+        (maxima[chunk], is_done[chunk]) = (max_of(own), true);
+        tokens.extend(own);
     }
-    row.into()
+    let tokens = Row::new(tokens);
+    let best = tokens.best(k);
+    let floor =
+        best.iter().max().filter(|_| best.len() == k).map_or(f32::MIN, |&last| tokens.logit(last));
+    for (chunk, max) in maxima.iter_mut().enumerate() {
+        if *max >= floor && !is_done[chunk] {
+            *max = max_of(penalise_chunk(chunk));
+        }
+    }
+    Row { logits: logits.into(), maxima }
 }
 
 /// Through a copy, as a choice that is stored in place becomes a masked store, which is slow.
@@ -66,9 +106,13 @@ fn apply_mask(row: &mut [f32], mask: &[u32]) {
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-fn penalise(row: &mut [f32], counts: &Counts, request: &Sampling) {
+fn penalise<'a, Chunks: Iterator<Item = (&'a u32, &'a [i32; CHUNK])>>(
+    row: &mut [f32],
+    chunks: Chunks,
+    request: &Sampling,
+) {
     let Sampling { repetition_penalty, frequency_penalty, presence_penalty, .. } = *request;
-    for (&first, counts) in &counts.chunks {
+    for (&first, counts) in chunks {
         change_chunk(row.get_mut(first as usize..).unwrap_or_default(), |lane, logit| {
             let (divided, multiplied) = (logit / repetition_penalty, logit * repetition_penalty);
             let (repeated, count) =
@@ -83,4 +127,26 @@ fn penalise(row: &mut [f32], counts: &Counts, request: &Sampling) {
 #[inline]
 pub(super) fn saturated(value: f32) -> f32 {
     value.clamp(f32::MIN, f32::MAX)
+}
+
+#[test]
+fn penalising_only_the_best_chunks_leaves_the_same_best_tokens() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for turn in 0..300 {
+        let (columns, levels, k) = (rng.usize(5000..9000), 1 << (turn % 11), rng.usize(1..9));
+        let logit = |_| match rng.u32(..100) < turn % 101 {
+            true => [f32::NAN, f32::NEG_INFINITY][rng.usize(..2)],
+            false => rng.i32(-levels..levels) as f32,
+        };
+        let raw = Vec::from_iter((0..columns).map(logit));
+        let history = Vec::from_iter((0..10_u32.pow(turn % 6)).map(|_| rng.u32(..9000)));
+        let request =
+            Sampling::new().repetition_penalty(1.5).frequency_penalty(0.5).history(&history);
+        let best = |request: Sampling| {
+            let mut best = adjusted(&raw, None, &request).best(k);
+            best.sort_unstable();
+            best
+        };
+        assert!(best(request.clone().top_k(k)) == best(request), "turn {turn}");
+    }
 }

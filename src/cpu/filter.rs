@@ -25,7 +25,7 @@ impl Kept {
     }
 
     fn down_to(row: &Row, first: Entry, floor: f32) -> Self {
-        let count = count_at_least(row.logits, floor);
+        let count = count_at_least(row, floor);
         Self { first, count, floor, end: Entry::new(floor, u32::MAX, false) }
     }
 

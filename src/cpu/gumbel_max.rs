@@ -24,11 +24,12 @@ pub(super) fn gumbel_max(row: &Row, kept: &Kept, request: &Sampling) -> u32 {
     let floor = kept.floor.max(max_score.floor(MAX_GUMBEL));
     let (seed, position) = (request.current_seed(), request.next_position());
     let noise = Noise { seed, stream: request.stream, position };
-    let lead = |noise: u32, logit: f32| i64::from(noise) - i64::from(max_score.distance(logit));
+    let lead =
+        |noise: u32, logit: f32| i64::from(noise) - i64::from(max_score.near_distance(logit));
     let draw = |token, logit| (lead(gumbel(noise.word(token)), logit), Reverse(token));
 
     let mut leader = draw(kept.first.index, row.logit(kept.first));
-    let chunks: Vec<_> = row.chunks_reaching(floor).collect();
+    let chunks = row.list_reaching(floor);
     for (&chunk, luckiest) in chunks.iter().zip(least_highs(noise, &chunks)) {
         if lead(most_gumbel(luckiest as u16), row.maxima[chunk as usize]) < leader.0 {
             continue;

@@ -19,11 +19,12 @@ pub(super) fn log_probs(
     // Adding +0 turns −0 into +0, as the keys do.
     let max = row.maxima.iter().copied().fold(f32::NEG_INFINITY, f32::max) + 0.0;
     let max_score = MaxScore::new(max, temperature);
+    let from = |lowest| total_mass(row, max_score, lowest, [f32::MIN, f32::NAN]);
     let total = kept.map_or_else(
-        || total_mass(row, max_score, f32::MIN),
+        || from(f32::MIN),
         |&Kept { floor, count, .. }| {
-            let dropped_ties = (count_at_least(row.logits, floor) - count) as u64;
-            total_mass(row, max_score, floor) - dropped_ties * mass(max_score.distance(floor))
+            let dropped_ties = (count_at_least(row, floor) - count) as u64;
+            from(floor) - dropped_ties * mass(max_score.distance(floor))
         },
     );
     let log_sum = (total as f64 / (1_u64 << MASS_BITS) as f64).ln() as f32;

@@ -8,23 +8,25 @@ pub(super) struct MaxScore {
     scale: Scale,
     best: f32,
     top: i64,
+    top_word: u32,
 }
 
 impl MaxScore {
     /// `best` is above −inf, and the temperature above 0.
     pub fn new(best: f32, temperature: f32) -> Self {
         let scale = Scale::new(temperature);
-        Self { scale, best, top: scale.score(best) }
+        Self { scale, best, top: scale.score(best), top_word: scale.low_word(best) }
     }
 
     pub fn distance(&self, logit: f32) -> u32 {
         distance(self.top, self.scale.score(logit))
     }
 
-    /// The same for a logit whose distance is under 256 units, from the scores' low words alone.
+    /// The same for a logit whose distance is under 256 units, from the scores' low words alone. Where
+    /// those mean nothing, only the best logit itself is so near.
     #[inline(always)]
     pub fn near_distance(&self, logit: f32) -> u32 {
-        (self.top as u32).wrapping_sub(self.scale.score(logit) as u32)
+        self.top_word.wrapping_sub(self.scale.low_word(logit))
     }
 
     /// The lowest logit above −inf whose distance is at most `limit`. A loop can then compare
@@ -55,6 +57,10 @@ mod tests {
                     let floor = max_score.floor(limit);
                     assert!(
                         (f32::MIN..=best).contains(&floor) && max_score.distance(floor) <= limit
+                    );
+                    assert!(
+                        limit > 5 << 24
+                            || max_score.near_distance(floor) == max_score.distance(floor)
                     );
                     assert!(floor == f32::MIN || max_score.distance(floor.next_down()) > limit);
                 }

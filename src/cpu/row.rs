@@ -1,18 +1,21 @@
 //! A row to sample from, with the maximum of each chunk, by which most chunks are passed over.
 
+use std::borrow::Cow;
+
 use multiversion::multiversion;
 
 use super::ranking::{Best, CHUNK, Entry, best_of_row};
 
 pub(super) struct Row<'a> {
-    pub logits: &'a [f32],
+    pub logits: Cow<'a, [f32]>,
     /// No NaN counts, so a chunk of nothing else has −inf.
     pub maxima: Vec<f32>,
 }
 
 impl<'a> Row<'a> {
-    pub fn new(logits: &'a [f32]) -> Self {
-        Self { logits, maxima: chunk_maxima(logits) }
+    pub fn new(logits: impl Into<Cow<'a, [f32]>>) -> Self {
+        let logits = logits.into();
+        Self { maxima: chunk_maxima(&logits), logits }
     }
 
     pub fn logit(&self, entry: Entry) -> f32 {
@@ -22,6 +25,17 @@ impl<'a> Row<'a> {
     /// The chunks that have a logit of at least `floor`.
     pub fn chunks_reaching(&self, floor: f32) -> impl Iterator<Item = u32> {
         (0..).zip(&self.maxima).filter(move |&(_, &max)| max >= floor).map(|(chunk, _)| chunk)
+    }
+
+    /// The same with no branch, for where many may.
+    pub fn list_reaching(&self, floor: f32) -> Vec<u32> {
+        let (mut chunks, mut count) = (vec![0; self.maxima.len()], 0);
+        for (chunk, &max) in (0..).zip(&self.maxima) {
+            chunks[count] = chunk;
+            count += usize::from(max >= floor);
+        }
+        chunks.truncate(count);
+        chunks
     }
 
     #[inline(always)]
@@ -35,10 +49,10 @@ impl<'a> Row<'a> {
         &self,
         chunk: u32,
         passes: Test,
-    ) -> impl Iterator<Item = Entry> + use<'a, Test> {
+    ) -> impl Iterator<Item = Entry> {
         let flags =
             (0..).zip(self.chunk(chunk)).map(|(bit, logit)| u32::from(passes(logit)) << bit);
-        let (mut flags, logits) = (flags.fold(0, |all, flag| all | flag), self.logits);
+        let (mut flags, logits) = (flags.fold(0, |all, flag| all | flag), &self.logits[..]);
         (0..flags.count_ones()).map(move |_| {
             let token = chunk * CHUNK as u32 + flags.trailing_zeros();
             flags &= flags - 1;
@@ -75,25 +89,36 @@ pub(super) fn filled(logits: &[f32]) -> [f32; CHUNK] {
 }
 
 /// It compares integers, as on aarch64 a maximum of floats is lost to a signalling NaN.
-#[multiversion(targets("x86_64+avx2"))]
-fn chunk_maxima(logits: &[f32]) -> Vec<f32> {
+#[inline(always)]
+pub(super) fn max_of(chunk: [f32; CHUNK]) -> f32 {
     // Its own inverse: it turns the order of negative floats around.
     let ordered = |bits: i32| bits ^ (bits >> 31 & i32::MAX);
+    let mut highest = i32::MIN;
+    for logit in chunk {
+        let logit = if logit.is_nan() { f32::NEG_INFINITY } else { logit };
+        highest = highest.max(ordered(logit.to_bits() as i32));
+    }
+    f32::from_bits(ordered(highest) as u32)
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+pub(super) fn chunk_maxima(logits: &[f32]) -> Vec<f32> {
     let mut maxima = vec![0.0; logits.len().div_ceil(CHUNK)];
     for (max, chunk) in maxima.iter_mut().zip(logits.chunks(CHUNK)) {
-        let mut highest = i32::MIN;
-        for logit in filled(chunk) {
-            let logit = if logit.is_nan() { f32::NEG_INFINITY } else { logit };
-            highest = highest.max(ordered(logit.to_bits() as i32));
-        }
-        *max = f32::from_bits(ordered(highest) as u32);
+        *max = max_of(filled(chunk));
     }
     maxima
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-pub(super) fn count_at_least(logits: &[f32], floor: f32) -> usize {
-    logits.iter().map(|&logit| u32::from(logit >= floor)).sum::<u32>() as usize
+pub(super) fn count_at_least(row: &Row, floor: f32) -> usize {
+    let count = |logits: &[f32]| {
+        logits.iter().map(|&logit| u32::from(logit >= floor)).sum::<u32>() as usize
+    };
+    match count(&row.maxima) < row.maxima.len() / 4 {
+        true => row.chunks_reaching(floor).map(|chunk| count(&row.chunk(chunk))).sum(),
+        false => count(&row.logits),
+    }
 }
 
 #[multiversion(targets("x86_64+avx2"))]

@@ -30,8 +30,7 @@ pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Samplin
     let raw = as_f32(logits.row(row));
     let flag = |is_set, status| if is_set { status } else { Status::OK };
     let status = flag(has_nan(&raw), Status::HAD_NAN);
-    let adjusted = adjusted(&raw, logits.masks.of_row(row), request);
-    let row = Row::new(&adjusted);
+    let row = adjusted(&raw, logits.masks.of_row(row), request);
 
     let Some(kept) = filter(&row, request) else {
         return Draw::empty(status | Status::NOTHING_KEPT);
@@ -49,8 +48,8 @@ pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Samplin
             let temperature = request.temperature.max(f32::from_bits(1));
             log_probs(&mut draw, &row, Some(&kept), temperature, best);
         }
-        Some((LogProbs::Raw, best)) if matches!(adjusted, Cow::Owned(_)) => {
-            log_probs(&mut draw, &Row::new(&raw), None, 1.0, best);
+        Some((LogProbs::Raw, best)) if matches!(row.logits, Cow::Owned(_)) => {
+            log_probs(&mut draw, &Row::new(&raw[..]), None, 1.0, best);
         }
         Some((_, best)) => log_probs(&mut draw, &row, None, 1.0, best),
     }

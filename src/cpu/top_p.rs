@@ -1,7 +1,8 @@
 //! The token at which the running mass crosses top-p.
 //!
-//! A whole row's mass goes into bins of distance, so that only one bin's tokens are ranked. Chunks
-//! far below the best token are weighed only if their mass could move the crossing.
+//! The chunks near the best token put their mass into bins of distance, so that only one bin's tokens are
+//! ranked. Of those further off only the total is taken, and of the furthest only a bound. If that does
+//! not settle the crossing, all go into the bins.
 
 use multiversion::multiversion;
 
@@ -15,7 +16,9 @@ use crate::exact::mass::{MASS_BITS, mass, mass_mantissa, scaled_mass, top_p_goal
 const BIN_BITS: u32 = FRACTION_BITS - 4;
 /// From this distance on, a token weighs nothing.
 const WEIGHTLESS: u32 = (MASS_BITS + 1) << FRACTION_BITS;
-/// Past this one, a chunk is light.
+/// Past this one, a chunk seldom holds the crossing.
+const NEAR: u32 = 12 << FRACTION_BITS;
+/// Past this one, it is light.
 const HEAVY: u32 = 26 << FRACTION_BITS;
 const BINS: usize = (WEIGHTLESS >> BIN_BITS) as usize;
 
@@ -42,26 +45,29 @@ impl TopP<'_> {
     /// before the crossing at the front.
     pub fn in_list(&self, listed: &mut [Entry], of_whole_row: bool) -> Option<Crossing> {
         let total = match of_whole_row {
-            true => total_mass(self.row, self.max_score, self.lowest),
+            true => total_mass(self.row, self.max_score, self.lowest, [f32::MIN, f32::NAN]),
             false => self.weigh(listed),
         };
         self.select(listed, top_p_goal(total, self.fraction, self.drops_crossing))
     }
 
     pub fn in_row(&self) -> Option<Crossing> {
-        let (mut bins, heavy) = ([0; BINS], self.max_score.floor(HEAVY));
-        weigh_chunks(self, &mut bins, heavy, f32::NAN);
-        // The goal grows by no more than the total does. A light token that ranked before the
-        // crossing would make this more than the crossing token's mass, and so than the excess.
+        let (mut bins, [near, heavy]) =
+            ([0; BINS], [NEAR - 1, HEAVY].map(|far| self.max_score.floor(far)));
+        weigh_chunks(self, &mut bins, near, f32::NAN);
+        let others = total_mass(self.row, self.max_score, self.lowest, [heavy, near]);
+        let whole_bins = &bins[..(NEAR >> BIN_BITS) as usize];
+        let found = self.in_bins(whole_bins, bins.iter().sum::<u64>() + others);
+        // The goal grows by no more than the total does.
         let most_left = CHUNK as u64 * light_maxima_bound(self, heavy);
-        self.in_bins(&bins).filter(|crossing| crossing.excess >= most_left).or_else(|| {
-            weigh_chunks(self, &mut bins, f32::MIN, heavy);
-            self.in_bins(&bins)
+        found.filter(|crossing| crossing.excess >= most_left).or_else(|| {
+            weigh_chunks(self, &mut bins, f32::MIN, near);
+            self.in_bins(&bins, bins.iter().sum())
         })
     }
 
-    fn in_bins(&self, bins: &Bins) -> Option<Crossing> {
-        let mut missing = top_p_goal(bins.iter().sum(), self.fraction, self.drops_crossing);
+    fn in_bins(&self, bins: &[u64], total: u64) -> Option<Crossing> {
+        let mut missing = top_p_goal(total, self.fraction, self.drops_crossing);
         let mut bin = 0;
         while *bins.get(bin)? < missing {
             (bin, missing) = (bin + 1, missing - bins[bin]);
@@ -70,7 +76,7 @@ impl TopP<'_> {
         let before = if bin == 0 { f32::NAN } else { floor_of(bin) };
         let mut entries = tokens_between(self.row, floor_of(bin + 1), before);
         let crossing = self.select(&mut entries, missing)?;
-        Some(Crossing { rank: count_at_least(self.row.logits, before) + crossing.rank, ..crossing })
+        Some(Crossing { rank: count_at_least(self.row, before) + crossing.rank, ..crossing })
     }
 
     /// It halves the range that holds the crossing, so it takes linear time and never sorts.
@@ -109,19 +115,34 @@ fn is_between(logit: f32, low: f32, high: f32) -> bool {
     (logit >= low) & !logit.ge(&high)
 }
 
-/// Of the tokens from a logit up.
+/// Of the tokens from a logit up, in the chunks whose maxima lie between two floors.
 #[multiversion(targets("x86_64+avx2"))]
-pub(super) fn total_mass(row: &Row, max_score: MaxScore, lowest: f32) -> u64 {
+pub(super) fn total_mass(row: &Row, max_score: MaxScore, lowest: f32, between: [f32; 2]) -> u64 {
     let (floor, mut total) = (lowest.max(max_score.floor(WEIGHTLESS - 1)), 0);
-    for chunk in row.chunks_reaching(floor) {
+    let chunks = row.chunks_reaching(between[0].max(floor));
+    for chunk in chunks.filter(|&chunk| !row.maxima[chunk as usize].ge(&between[1])) {
         let (logits, mut distances) = (row.chunk(chunk), [0; CHUNK]);
         for lane in 0..CHUNK {
             let distance = max_score.near_distance(logits[lane]);
             distances[lane] = if logits[lane] >= floor { distance } else { WEIGHTLESS };
         }
-        total += distances.into_iter().map(mass).sum::<u64>();
+        // In two sums of 32 bits, a vector has twice the lanes.
+        let (mut highs, mut lows) = (0, 0);
+        for distance in distances {
+            let (high, low) = split_mass(distance);
+            (highs, lows) = (highs + high, lows + low);
+        }
+        total += (u64::from(highs) << 16) + u64::from(lows);
     }
     total
+}
+
+/// A mass's bits from 16 up, and the rest, for a distance of at most `WEIGHTLESS`.
+#[inline(always)]
+fn split_mass(distance: u32) -> (u32, u32) {
+    let (mantissa, units) = (mass_mantissa(distance), distance >> FRACTION_BITS);
+    let low = mantissa << 16_u32.saturating_sub(units) >> units.saturating_sub(16);
+    (mantissa >> units.min(31), low & 0xFFFF)
 }
 
 /// Adds the chunks whose maxima lie between two floors.
@@ -168,12 +189,20 @@ fn tokens_between(row: &Row, low: f32, high: f32) -> Vec<Entry> {
 }
 
 #[test]
+fn the_two_parts_are_the_mass() {
+    for distance in (0..=WEIGHTLESS).rev().step_by(4093).chain([0]) {
+        let (high, low) = split_mass(distance);
+        assert_eq!(u64::from(high) << 16 | u64::from(low), mass(distance), "{distance}");
+    }
+}
+
+#[test]
 fn a_light_tail_moves_the_crossing_as_if_every_token_were_weighed() {
     let mut rng = fastrand::Rng::with_seed(1);
-    for tail in [-17.0, -18.1, -22.0, -28.0, -29.0] {
+    for tail in [-7.0, -8.0, -9.0, -17.0, -18.1, -22.0, -28.0, -29.0] {
         let mut logits: Vec<f32> = (0..20_000).map(|_| tail - rng.f32()).collect();
         (logits[7], logits[9000]) = (0.0, 0.0);
-        let (row, max_score) = (&Row::new(&logits), MaxScore::new(0.0, 1.0));
+        let (row, max_score) = (&Row::new(logits), MaxScore::new(0.0, 1.0));
         // Around a half, and so near the whole that the tail may hold the crossing.
         for fraction in [0, (1 << 31) - 999, 1 << 31, (1 << 31) + 999, !0 << 12, !0 << 8] {
             let top_p = TopP { row, max_score, lowest: f32::MIN, fraction, drops_crossing: false };

@@ -36,6 +36,15 @@ impl Scale {
         } as i64;
         if logit.is_sign_negative() { -magnitude } else { magnitude }
     }
+
+    /// The low word of a score below about 2³², with no branch. Above that it is some word.
+    #[inline(always)]
+    pub fn low_word(self, logit: f32) -> u32 {
+        let (mantissa, exponent) = split(logit);
+        let shift = (self.shift.wrapping_sub(exponent as u32)).min(63);
+        let magnitude = ((u64::from(mantissa << 2) * u64::from(self.mantissa)) >> shift) as u32;
+        if logit.is_sign_negative() { magnitude.wrapping_neg() } else { magnitude }
+    }
 }
 
 /// How far `score` lies below `top`, saturating at 256.

@@ -73,7 +73,7 @@ static void null_for_everything(void) {
     NAMES(wavepick_slots_read(NULL, 0, NULL), "slots");
     NAMES(wavepick_hip_top_k(NULL, 1, 1, 1, NULL, NULL), "logits");
     NAMES(wavepick_hip_top_k_with(0, NULL, NULL, NULL), "options");
-    FAILS(wavepick_picker_open(4, &picker), INVALID, "backend is 4");
+    FAILS(wavepick_picker_open(5, &picker), INVALID, "backend is 5");
     CHECK(!wavepick_picker_device_name(NULL));
 
     // A call that fails gives a null handle, which is safe to free.
