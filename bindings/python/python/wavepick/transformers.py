@@ -53,8 +53,9 @@ class Draw:
 
     def __init__(self, processors: Sequence[Any], do_sample: bool, keeps_scores: bool) -> None:
         own = list(processors)
-        for name in filter(None, (_UNSUPPORTED.get(type(each).__name__) for each in own)):
-            raise ValueError(f"{name} is set, but wavepick does not have it")
+        for each in own:
+            if name := _UNSUPPORTED.get(type(each).__name__):
+                raise ValueError(f"{name} is set, but wavepick does not have it")
         # What wavepick stands in for, or what changes no token. It is run only to report scores.
         self._replaced = [own.pop()] if own and type(own[-1]) is hf.LogitNormalization else []
         self.settings: dict[str, Any] = {}
