@@ -34,9 +34,14 @@ DEVICE void draft_attention_mix(const Arguments& args) {
     u32 sink_bits = bits_of(args.sinks[(params.first_row + read_query) % params.heads]);
     float sink = float_of(sink_bits - ((sink_bits & ~FLOAT_SIGN) == FLOAT_INFINITY));
     float top = sink;
-    for (u32 quad = reader; 4 * quad < ring.count; quad += MIX_READERS) {
+    for (u32 quad = reader; 4 * quad < ring.count; quad += LOADS_A_TURN * MIX_READERS) {
         Floats four = scores[quad];
         UNROLL(i, 4) top = greater(top, four.at[i]);
+        UNROLL(load, LOADS_A_TURN - 1) {
+            four = scores[lesser(quad + (load + 1) * MIX_READERS, (ring.count - 1) / 4)];
+            UNROLL(i, 4) top = greater(top, four.at[i]);
+        }
+        loads_first<LOADS_A_TURN>();
     }
     top = float_of(key_float(
         across_readers(key_of(bits_of(top)), [](u32 a, u32 b) { return greater(a, b); })));
@@ -63,6 +68,7 @@ DEVICE void draft_attention_mix(const Arguments& args) {
                 Floats x = weights[own][quad];
                 UNROLL(i, 4) sums.token[own].at[i] = add_dot(sums.token[own].at[i], columns[i], x);
             }
+            loads_first<4>();
         }
     }
     total = float_of(across_readers(

@@ -22,6 +22,7 @@ DEVICE void draft_attention_score(const Arguments& args) {
                 Floats x = reinterpret_cast<const Floats*>(args.queries)[query * ring.quads + quad];
                 UNROLL(i, 4) sums.token[own].at[i] = add_dot(sums.token[own].at[i], keys[i], x);
             }
+            loads_first<4 + ATTENTION_TILE>();
         }
         sums.total<SCORE_LANES>();
         if (lane != SCORE_LANES - 1 || row >= ring.count) continue;

@@ -10,14 +10,18 @@
 DEVICE void draft_markov_pick(const Arguments& args) {
     const Params& params = args.params;
     Workgroup group(STREAM_THREADS);
-    u32 token = args.first_token ? *args.first_token : params.given_token;
+    u32 token = args.first_token ? load_uniform(args.first_token) : params.given_token;
     bool is_valid = token < params.embedding_rows;
     if (params.round > 0) {
         const u64* winners = reinterpret_cast<const u64*>(args.scratch + params.candidates_offset);
         u32 tiles = divide_up(params.columns, args.constants.tile_values);
         u64 best = 0;
-        for (u32 tile = group.thread; tile < tiles; tile += STREAM_THREADS) {
+        for (u32 tile = group.thread; tile < tiles; tile += LOADS_A_TURN * STREAM_THREADS) {
             best = greater(best, winners[tile]);
+            UNROLL(i, LOADS_A_TURN - 1) {
+                best = greater(best, winners[lesser(tile + (i + 1) * STREAM_THREADS, tiles - 1)]);
+            }
+            loads_first<LOADS_A_TURN>();
         }
         token = ~u32(group.max(best));
         if (group.thread == 0) args.tokens[params.round - 1] = is_valid ? token : NONE;

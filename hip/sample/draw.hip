@@ -53,7 +53,7 @@ template <bool LONG_ROWS> DEVICE void sample_draw(const Arguments& args) {
 
     Outcome outcome = {NONE, {}, 0};
     Request opened = LONG_ROWS ? request : request.reopened();
-    u32 refusal = opened.refusal();
+    u32 refusal = opened.refusal(), verdict = parked(refusal);
     if (refusal == 0 && routes.summary.top > KEY_WORST_INFINITY)
         outcome = routes.draw(opened, maxima);
     if (reload(args).constants.counts_kept && uniform(outcome.kept) == NONE) {
@@ -61,7 +61,7 @@ template <bool LONG_ROWS> DEVICE void sample_draw(const Arguments& args) {
     }
     Request last = request.reopened();
     bool is_drawn =
-        finalize_row(group, last, refusal, outcome.token, outcome.kept, count >= SAW_NAN);
+        finalize_row(group, last, uniform(verdict), outcome.token, outcome.kept, count >= SAW_NAN);
     if (!last.args.constants.log_probs) return;
     if (is_drawn && last.asks_for(FLAG_LOG_PROBS)) return report_log_probs(routes, outcome);
     write_log_probs(last.args, last.batch_row, NONE, {});

@@ -55,7 +55,7 @@ DEVICE void sample_edit(const Arguments& args) {
     const u32* edit = args.scratch;
     auto open = [&](u32 number) {
         u32 index = lesser(number, args.params.slot_count - 1);
-        return Slot{args.params, index, args.slots + index * args.params.slot_words};
+        return Slot{args.params, index, in_global(args.slots) + index * args.params.slot_words};
     };
     Slot source = open(edit[EDIT_SOURCE]), target = open(edit[EDIT_TARGET]);
     bool forks = source.index != target.index;
@@ -66,7 +66,7 @@ DEVICE void sample_edit(const Arguments& args) {
     } else if (thread_index() < 4 * SLOT_HEADER_QUADS) {
         target.words[thread_index()] = source.words[thread_index()];
     }
-    barrier();
+    global_barrier();
     if (thread_index() != 0) return;
     if (forks) {
         target.words[SLOT_STREAM] = edit[EDIT_STREAM];

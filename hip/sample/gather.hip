@@ -55,7 +55,7 @@ struct Arrays {
             if (setting(input) != wanted) continue;
             u32 own = description(input) & ARRAY_IS_MAPPED ? (is_missing() ? 0 : entry) : row;
             found = {
-                starts[input] + own * strides[input], (description(input) & ARRAY_IS_WIDE) != 0};
+                in_global(starts[input]) + own * strides[input], (description(input) & ARRAY_IS_WIDE) != 0};
         }
         return found;
     }

@@ -11,6 +11,13 @@ fn best_of_tiles() -> u32 {
     for (var tile = thread; tile * TILE_VALUES < params.columns; tile += THREADS) {
         let winner = scratch[(params.scratch_at + params.candidates_offset) / 4u + tile].xy;
         best = select(best, winner, winner.x > best.x);
+#if LOADS_AHEAD
+#unroll i 3
+        tile = min(tile + THREADS, (params.columns - 1u) / TILE_VALUES);
+        let later = scratch[(params.scratch_at + params.candidates_offset) / 4u + tile].xy;
+        best = select(best, later, later.x > best.x);
+#endunroll
+#endif
     }
     let top = workgroup_max(best.x);
     return ~workgroup_max(select(0u, ~best.y, best.x == top));

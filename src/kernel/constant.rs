@@ -125,6 +125,8 @@ constants! {
         IS_Q8_0,
         /// A product is too long to unroll over its groups.
         LOOPS_OVER_GROUPS,
+        /// A loop loads for several turns at once. RADV would wait for each.
+        LOADS_AHEAD,
     }
 }
 

@@ -5,7 +5,7 @@ use super::matvec::Product;
 use super::tuning::STREAM_THREADS;
 use super::{Capabilities, Grid, Plan, Scratch, Step};
 use crate::WeightShape;
-use crate::kernel::{Constant::TILE_VALUES, Kernel, KernelId::*};
+use crate::kernel::{Constant::*, Kernel, KernelId::*};
 
 /// The dispatches of a chain, which are the first ones of any longer chain.
 pub(crate) fn dispatches(steps: usize) -> usize {
@@ -14,7 +14,7 @@ pub(crate) fn dispatches(steps: usize) -> usize {
 
 pub(crate) fn plan(weights: &WeightShape, most_steps: usize, device: &Capabilities) -> Plan {
     let product = Product::for_markov(device);
-    let pick = Kernel::new(MarkovPick, STREAM_THREADS).with(TILE_VALUES, product.rows());
+    let pick = Kernel::new(MarkovPick, STREAM_THREADS).with(TILE_VALUES, product.rows()).with(LOADS_AHEAD, device.is_rdna);
     let score = product.kernel(MarkovScore, 1);
     let pair = [pick.on(Grid::Fixed(1)), score.on(Grid::Tiles(product.rows()))];
     let steps = (0..).flat_map(|round| pair.clone().map(|step| Step { round, ..step }));

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 static TEST_RUNTIME: LazyLock<String> = LazyLock::new(|| {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/build-hip-runtime");
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/build-test-cards");
     let built = Command::new(script).env_remove("LD_PRELOAD").output().unwrap();
     assert!(built.status.success(), "{}", text(&built.stderr));
     format!("{}/lib/libamdhip64.so", text(&built.stdout).trim())

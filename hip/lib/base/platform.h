@@ -1,8 +1,7 @@
 // What the kernels need of a compiler, from its built-ins alone, so that no ROCm header is needed.
 // Wave operations are in `subgroup.h`.
 //
-// The NVPTX branch is for NVIDIA's cards, and needs no CUDA header either. The test runtime
-// compiles the AMD branch for the CPU, with its own versions of the three macros and the built-ins.
+// The NVPTX branch is for NVIDIA's cards, and needs no CUDA header either.
 #pragma once
 
 using u8 = unsigned char;
@@ -11,17 +10,15 @@ using u32 = unsigned int;
 using i32 = int;
 using u64 = unsigned long long;
 
-#if defined(__NVPTX__) || defined(__HIP__)
 #define DEVICE __attribute__((device, always_inline)) inline
 #define LDS __attribute__((shared))
-#endif
 
 #if defined(__NVPTX__)
 // A large workgroup has a row to itself, so it should take registers over neighbours.
 #define ENTRY(name, most_threads, Args) \
     extern "C" __attribute__((global, launch_bounds(most_threads, most_threads > 256))) void name( \
         const __attribute__((grid_constant)) Args args)
-#elif defined(__HIP__)
+#else
 #define ENTRY(name, most_threads, Args) \
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, most_threads))) void name( \
         const Args args)
@@ -54,6 +51,15 @@ DEVICE u32 thread_index() { return __nvvm_read_ptx_sreg_tid_x(); }
 DEVICE u32 group_x() { return __nvvm_read_ptx_sreg_ctaid_x(); }
 DEVICE u32 group_y() { return __nvvm_read_ptx_sreg_ctaid_y(); }
 DEVICE void barrier() { __syncthreads(); }
+DEVICE void global_barrier() { __syncthreads(); }
+
+template <class T> DEVICE T load_uniform(const T* fixed) { return *fixed; }
+
+template <class T> DEVICE T* in_global(T* pointer) { return pointer; }
+
+// NVIDIA's compilers do both of these by themselves.
+template <u32 LOADS> DEVICE void loads_first() {}
+constexpr u32 LOADS_A_TURN = 1;
 
 DEVICE u32 lds_add(u32* word, u32 value) { return __nvvm_atom_add_gen_i((i32*)word, value); }
 DEVICE u32 lds_or(u32* word, u32 value) { return __nvvm_atom_or_gen_i((i32*)word, value); }
@@ -107,11 +113,48 @@ DEVICE u32 thread_index() { return __builtin_amdgcn_workitem_id_x(); }
 DEVICE u32 group_x() { return __builtin_amdgcn_workgroup_id_x(); }
 DEVICE u32 group_y() { return __builtin_amdgcn_workgroup_id_y(); }
 
-DEVICE void barrier() {
+// Orders global memory too. On RDNA that waits for every load and store, and empties the L0 cache.
+DEVICE void global_barrier() {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
     __builtin_amdgcn_s_barrier();
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
+
+// Orders only LDS, which ROCm 6.3's clang has no way to say.
+DEVICE void barrier() {
+#if __clang_major__ >= 19
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup", "local");
+    __builtin_amdgcn_s_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup", "local");
+#else
+    global_barrier();
+#endif
+}
+
+template <class T> using Constant = const __attribute__((address_space(4))) T;
+
+// For an address that the whole wave has, and that the launch does not write. It goes through the
+// scalar cache, so loading it again makes no trip to memory.
+template <class T> DEVICE T load_uniform(const T* fixed) {
+    T value;
+    u32* words = reinterpret_cast<u32*>(&value);
+    UNROLL(i, sizeof(T) / 4) words[i] = ((Constant<u32>*)fixed)[i];
+    return value;
+}
+
+// For the pointers whose address space clang 19 loses. A flat access counts as one to LDS too.
+template <class T> DEVICE T* in_global(T* pointer) {
+    return (T*)(__attribute__((address_space(1))) T*)u64(pointer);
+}
+
+// Ends a loop's body, and moves its loads to the start. clang would wait for a few at a time.
+template <u32 LOADS> DEVICE void loads_first() {
+    constexpr u32 GLOBAL_LOADS = 0x20;
+    __builtin_amdgcn_sched_group_barrier(GLOBAL_LOADS, LOADS, 0);
+}
+
+// For a loop that does little but load.
+constexpr u32 LOADS_A_TURN = 4;
 
 template <class T> DEVICE T lds_add(T* sum, T value) {
     return __hip_atomic_fetch_add(sum, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
@@ -138,13 +181,11 @@ template <u32 COUNT> DEVICE void load_words(const u8* even, u32 (&words)[COUNT])
 
 #endif
 
-#if defined(__NVPTX__) || defined(__HIP__)
 // The LDS whose size the launch gives.
 DEVICE u32* launch_lds() {
     extern LDS Quad sized_at_launch[];
     return sized_at_launch[0].word;
 }
-#endif
 
 // These change nothing, but keep the compiler from knowing it. Otherwise it tests a value once
 // and holds each outcome as a lane mask for the whole kernel, which makes scalar registers spill.
@@ -163,22 +204,36 @@ template <class Word> DEVICE Word opaque_vector(Word value) {
     return value;
 }
 
-// The same for all of a kernel's arguments, which are then loaded again.
+// A scalar that waits in a vector register, until `uniform` takes it back.
+DEVICE u32 parked(u32 scalar) { return opaque_vector(scalar); }
+
+// As `opaque_scalar`, for all of a kernel's arguments, which are then loaded again.
 template <class Args> DEVICE const Args& reload(const Args&) {
-    auto* arguments = __builtin_amdgcn_kernarg_segment_ptr();
+    // Were its address space lost in the asm, every access would be a flat one.
+    auto* arguments = (Constant<u32>*)__builtin_amdgcn_kernarg_segment_ptr();
     asm volatile("" : "+s"(arguments));
     return *(const Args*)arguments;
 }
+
+// The arguments may lie in the host's memory, so all their 64-byte lines are asked for at once.
+template <class Args> DEVICE void prefetch(const Args&) {
+    auto* words = (Constant<u32>*)__builtin_amdgcn_kernarg_segment_ptr();
+    static_assert(3 * 64 < sizeof(Args) && sizeof(Args) <= 4 * 64);
+    asm volatile("" ::"s"(words[0]), "s"(words[16]), "s"(words[32]), "s"(words[48]));
+    // No arithmetic may come before that, or it would bring a wait with it. Scalar loads may.
+    constexpr u32 ONLY_LDS = 0x80;
+    __builtin_amdgcn_sched_barrier(ONLY_LDS);
+}
 #else
+template <class Args> DEVICE void prefetch(const Args&) {}
 template <class Args> DEVICE const Args& reload(const Args& args) { return args; }
 DEVICE u32 uniform(u32 value) { return value; }
 DEVICE u32 opaque_scalar(u32 scalar) { return scalar; }
+DEVICE u32 parked(u32 scalar) { return scalar; }
 
 template <class Word> DEVICE Word opaque_vector(Word value) {
-#if defined(__NVPTX__)
     static_assert(sizeof value == 4);
     asm volatile("" : "+r"(value));
-#endif
     return value;
 }
 #endif

@@ -64,7 +64,7 @@ struct Adjustments {
 
 // A row's entry in the mask map. One that names no mask gets the row refused.
 DEVICE u32 mask_of(const Arguments& args, u32 batch_row) {
-    if (args.mask_map) return args.mask_map[batch_row];
+    if (args.mask_map) return load_uniform(args.mask_map + batch_row);
     return args.params.mask_count == NONE ? NONE : batch_row;
 }
 

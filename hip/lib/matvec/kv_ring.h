@@ -10,8 +10,8 @@ struct Ring {
     // A start or a count that is out of range gives a count of 0.
     DEVICE explicit Ring(const Arguments& args)
         : kv(reinterpret_cast<const Floats*>(args.kv)),
-          start(args.ring ? args.ring[0] : args.params.given_start),
-          count(args.ring ? args.ring[1] : args.params.given_count),
+          start(args.ring ? load_uniform(args.ring) : args.params.given_start),
+          count(args.ring ? load_uniform(args.ring + 1) : args.params.given_count),
           capacity(args.params.ring_capacity),
           quads(args.params.width / 4) {
         if (start >= capacity || count > lesser(capacity, MAX_RING_COUNT)) count = 0;

@@ -41,7 +41,8 @@ DEVICE void ban_stop_tokens(const Request& request, u32 first, u32 size, u32* ne
     static LDS u32 has_other_token;
     if (!has_stop_token(request, first, size)) return;
     if (thread_index() == 0) has_other_token = 0;
-    barrier();
+    // Other waves have stored keys that this may store again.
+    global_barrier();
     seek_other_token(request, &has_other_token);
     barrier();
     KEEP_ROLLED

@@ -17,7 +17,9 @@ struct Request : FilteredRow {
     DEVICE explicit Request(const Arguments& args)
         : FilteredRow{args, open_columns(args, group_y(), 0, args.params.columns)} {
         row.adjustments = open_adjustments(args, mask, row.scratch);
-        UNROLL(quad, SLOT_HEADER_QUADS) header.quads[quad] = load_quad(slot.words + 4 * quad);
+        // Only its counters can change in a launch, and `Slot::append` says why that is safe.
+        const Quad* quads = reinterpret_cast<const Quad*>(slot.words);
+        UNROLL(quad, SLOT_HEADER_QUADS) header.quads[quad] = load_uniform(quads + quad);
     }
 
     // Around a long search, opening it again is cheaper than holding it in registers.

@@ -12,12 +12,12 @@ struct Result {
 };
 
 DEVICE Result read_draw(const Arguments& args, u32 batch_row) {
-    const u32* results = args.results + batch_row;
+    const u32* results = in_global(args.results) + batch_row;
     return {results[args.params.tokens_at], results[args.params.statuses_at]};
 }
 
 DEVICE void write_draw(const Arguments& args, u32 batch_row, Result drawn, u32 kept) {
-    u32* results = args.results + batch_row;
+    u32* results = in_global(args.results) + batch_row;
     results[args.params.tokens_at] = drawn.token;
     results[args.params.statuses_at] = drawn.status;
     if (args.params.kept_at != NONE) results[args.params.kept_at] = kept;
@@ -30,9 +30,9 @@ struct Candidate {
 // Each thread writes one of the row's best tokens.
 DEVICE void write_log_probs(const Arguments& args, u32 batch_row, u32 log_prob, Candidate own) {
     const Params& params = args.params;
-    if (thread_index() == 0) args.results[params.log_probs_at + batch_row] = log_prob;
+    if (thread_index() == 0) in_global(args.results)[params.log_probs_at + batch_row] = log_prob;
     if (thread_index() < params.most_best) {
-        u32* results = args.results + batch_row * params.most_best + thread_index();
+        u32* results = in_global(args.results) + batch_row * params.most_best + thread_index();
         results[params.best_tokens_at] = own.token;
         results[params.best_logits_at] = own.logit;
         results[params.best_log_probs_at] = own.log_prob;

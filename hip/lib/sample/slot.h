@@ -8,7 +8,7 @@
 DEVICE bool verifies(const Arguments& args) { return args.params.accepted_at != NONE; }
 
 DEVICE u32 slot_of(const Arguments& args, u32 batch_row) {
-    return args.slot_map ? args.slot_map[batch_row] : batch_row;
+    return args.slot_map ? load_uniform(args.slot_map + batch_row) : batch_row;
 }
 
 // How many entries of a sorted list are for lower tokens. They lie `gap` words apart.
@@ -39,7 +39,8 @@ struct Slot {
     DEVICE u32* ring() const { return words + params.ring_offset; }
 
     // One thread does this, after a barrier by which the others have used all that they need of the
-    // slot's counters. The ring is indexed modulo its capacity, so any length stays inside it.
+    // slot's counters: what they load of those later may be old or new. The ring is indexed modulo
+    // its capacity, so any length stays inside it.
     DEVICE void append(u32 token, bool stops) const {
         Quad counters = load_quad(words);
         u32 length = counters.word[SLOT_LENGTH], capacity = params.ring_capacity;
@@ -53,10 +54,10 @@ struct Slot {
 
 DEVICE Slot open_slot(const Arguments& args, u32 batch_row) {
     Slot slot = {args.params, slot_of(args, batch_row)};
-    slot.words = args.slots + (slot.is_missing() ? 0 : slot.index) * args.params.slot_words;
+    slot.words = in_global(args.slots) + (slot.is_missing() ? 0 : slot.index) * args.params.slot_words;
     if (verifies(args) && !slot.is_padding()) {
         u32 most = lesser(batch_row, MAX_DRAFT + 1);
-        while (slot.drafted < most && args.slot_map[batch_row - slot.drafted - 1] == slot.index) {
+        while (slot.drafted < most && load_uniform(args.slot_map + (batch_row - slot.drafted - 1)) == slot.index) {
             slot.drafted++;
         }
     }

@@ -16,6 +16,15 @@ struct ChunkMaxima {
 
     DEVICE Keys<SPAN> load(Octets<SPAN> own) const {
         Keys<SPAN> keys = {};
+        if constexpr (LOADS_A_TURN >= SPAN) {
+            // In a branch, each would be waited for.
+            UNROLL(step, SPAN)
+                keys.load_octet(step, maxima + 8 * lesser(own.octet[step], octets - 1));
+            loads_first<2 * SPAN>();
+            UNROLL(step, SPAN)
+                UNROLL(i, 8) keys.octet[step][i] &= own.octet[step] < octets ? ~0u : 0;
+            return keys;
+        }
         UNROLL(step, SPAN) {
             if (own.octet[step] < octets) keys.load_octet(step, maxima + 8 * own.octet[step]);
         }

@@ -1,4 +1,4 @@
-//! The native kernels' integer arithmetic against the reference's, compiled for the CPU.
+//! The native kernels' integer arithmetic against the reference's, in RDNA 3's machine code.
 
 use std::io::{Seek, Write};
 use std::process::Command;
@@ -6,14 +6,15 @@ use std::process::Command;
 use crate::exact::cases::{self, Cases};
 
 fn assert_computes<Case: bytemuck::Pod + std::fmt::Debug>(kind: &str, cases: Cases<Case>) {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/build-hip-runtime");
-    let built = Command::new(script).output().unwrap();
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/build-test-cards");
+    let built = Command::new(script).arg("checks").output().unwrap();
     let folder = String::from_utf8(built.stdout).unwrap();
     let mut input = tempfile::tempfile().unwrap();
     input.write_all(bytemuck::cast_slice(&cases.given)).unwrap();
     input.rewind().unwrap();
-    let output =
-        Command::new(format!("{}/arithmetic", folder.trim())).arg(kind).stdin(input).output();
+    let program = format!("{}/arithmetic", folder.trim());
+    let arguments = [format!("{program}.hsaco"), kind.into(), size_of::<Case>().to_string()];
+    let output = Command::new(program).args(arguments).stdin(input).output();
     cases.assert_results(&output.unwrap().stdout);
 }
 

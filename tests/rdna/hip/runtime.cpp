@@ -1,4 +1,4 @@
-// A `libamdhip64` for tests, which runs the kernels on the CPU.
+// A `libamdhip64` for tests, which runs the kernels' machine code on the interpreter.
 //
 // It is as late and as strict as HIP allows: a stream does nothing until something waits for it,
 // fresh memory is garbage, and handles work only while their own device is current.
@@ -6,7 +6,8 @@
 // WAVEPICK_TEST_CARDS      lists the cards' targets
 // WAVEPICK_TEST_VERSION    is the runtime's version number
 // WAVEPICK_TEST_FAIL       as CALL=STATUS, fails a call
-// WAVEPICK_TEST_LAUNCHES   names a file that gets each launch's kernel and wave size
+// WAVEPICK_TEST_CODE       names a folder whose TARGET.hsaco takes the place of the caller's
+// WAVEPICK_TEST_SHARED     lets kernels reach the host's memory
 
 #include <chrono>
 #include <functional>
@@ -18,11 +19,8 @@
 #include <thread>
 #include <utility>
 
-#include <dlfcn.h>
-
 #include "abi.h"
 #include "code_object.h"
-#include "launch.h"
 
 namespace {
 
@@ -84,19 +82,12 @@ struct Stream : OnDevice {
 };
 
 struct Function : OnDevice {
-    std::string name;
-    void (*kernel)(const void*);
-    KernelFacts facts;
+    Kernel kernel;
 };
 
 struct Module : OnDevice {
     CodeObject code;
-    std::list<Function> functions;
-};
-
-struct Allocation {
-    Guarded memory;
-    size_t bytes;
+    std::map<std::string, Function> functions;
 };
 
 constexpr size_t MEMORY_BYTES = size_t(8) << 30;
@@ -104,10 +95,10 @@ constexpr size_t MEMORY_BYTES = size_t(8) << 30;
 struct Card {
     std::string target;
     Stream default_stream;
-    // Guards the two below.
+    rdna::Memory memory;
+    // Guards the streams, and the functions of its modules.
     std::recursive_mutex mutex;
     std::list<Stream> streams;
-    std::map<char*, std::unique_ptr<Allocation>> allocations;
 
     std::string processor() const { return target.substr(0, target.find(':')); }
     uint32_t lanes() const { return target.rfind("gfx9", 0) == 0 ? 64 : 32; }
@@ -118,13 +109,8 @@ struct Card {
         for (Stream& stream : streams) stream.finish();
     }
 
-    bool holds(void* address, size_t bytes) {
-        std::lock_guard lock(mutex);
-        char* first = static_cast<char*>(address);
-        auto after = allocations.upper_bound(first);
-        if (after == allocations.begin()) return false;
-        --after;
-        return first + bytes <= after->first + after->second->bytes;
+    bool holds(void* address, size_t bytes) const {
+        return memory.find(uintptr_t(address), bytes).has_value();
     }
 };
 
@@ -136,6 +122,7 @@ std::vector<Card*>& cards() {
         for (std::string target; std::getline(targets, target, ',');) {
             found->push_back(new Card{target});
             found->back()->default_stream.device = found->size() - 1;
+            found->back()->memory.is_shared = std::getenv("WAVEPICK_TEST_SHARED");
         }
         return found;
     }();
@@ -230,20 +217,23 @@ EXPORT int hipModuleLoadData(Module** module, const void* image) {
     CodeObject code(image);
     REQUIRE(code.is_for_amd(), INVALID_IMAGE);
     REQUIRE(code.fits(card().processor()), NO_BINARY);
+    if (const char* folder = std::getenv("WAVEPICK_TEST_CODE")) {
+        code = CodeObject::read(folder + ("/" + code.target() + ".hsaco"));
+    }
     *module = new Module{{}, code};
     return SUCCESS;
 }
 
 EXPORT int hipModuleGetFunction(Function** function, Module* module, const char* name) {
     REQUIRE(module->is_current(), INVALID_HANDLE);
-    std::optional<KernelFacts> facts = module->code.kernel(name);
-    REQUIRE(facts, NOT_FOUND);
-    REQUIRE(facts->lanes == card().lanes(), INVALID_IMAGE);
-    std::string symbol = name + ("_at_" + std::to_string(facts->lanes));
-    auto kernel = reinterpret_cast<void (*)(const void*)>(dlsym(RTLD_DEFAULT, symbol.c_str()));
-    REQUIRE(kernel, NOT_FOUND);
     std::lock_guard lock(card().mutex);
-    *function = &module->functions.emplace_back(Function{{}, name, kernel, *facts});
+    if (!module->functions.contains(name)) {
+        std::optional<Kernel> kernel = module->code.kernel(name);
+        REQUIRE(kernel, NOT_FOUND);
+        REQUIRE(kernel->lanes() == card().lanes(), INVALID_IMAGE);
+        module->functions[name].kernel = *kernel;
+    }
+    *function = &module->functions[name];
     return SUCCESS;
 }
 
@@ -251,25 +241,22 @@ EXPORT int hipModuleLaunchKernel(
     Function* function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned threads,
     unsigned threads_y, unsigned threads_z, unsigned lds_bytes, Stream* stream, void** params,
     void** extra) {
-    const KernelFacts& facts = function->facts;
+    const Kernel& kernel = function->kernel;
     ArgumentBytes arguments(extra);
     REQUIRE(function->is_current(), INVALID_HANDLE);
-    REQUIRE(!params && arguments.size == facts.argument_bytes, INVALID_VALUE);
+    REQUIRE(!params && arguments.size == kernel.argument_bytes, INVALID_VALUE);
     REQUIRE(groups_x > 0 && groups_y > 0 && groups_y <= 65535 && groups_z == 1, INVALID_VALUE);
     REQUIRE(
-        threads - 1 < 1024 && threads % facts.lanes == 0 && threads_y * threads_z == 1,
+        threads - 1 < 1024 && threads % kernel.lanes() == 0 && threads_y * threads_z == 1,
         INVALID_VALUE);
-    REQUIRE(facts.lds_bytes + lds_bytes <= 64 << 10, INVALID_VALUE);
-    const char* bytes = static_cast<const char*>(arguments.data);
-    Launch launch = {function->name, function->kernel, {groups_x, groups_y}, threads, lds_bytes};
-    launch.arguments.assign(bytes, bytes + arguments.size);
-    static const char* log_name = std::getenv("WAVEPICK_TEST_LAUNCHES");
-    static std::FILE* log = log_name ? std::fopen(log_name, "w") : nullptr;
-    if (log) std::fprintf(log, "%s %u\n", function->name.c_str(), facts.lanes);
+    REQUIRE(kernel.launch.lds_bytes + lds_bytes <= 64 << 10, INVALID_VALUE);
+    const uint8_t* first = static_cast<const uint8_t*>(arguments.data);
+    std::vector<uint8_t> copy(first, first + arguments.size);
     // Threads that share the null stream get every chance to come between two launches.
     if (!stream) std::this_thread::sleep_for(std::chrono::microseconds(200));
-    auto run = facts.lanes == 32 ? run_at_32 : run_at_64;
-    return or_default(stream).enqueue([=] { run(launch); });
+    return or_default(stream).enqueue([=, &kernel, &memory = card().memory] {
+        kernel.run({groups_x, groups_y}, threads, lds_bytes, copy, memory);
+    });
 }
 
 // Memory
@@ -279,12 +266,11 @@ EXPORT int hipMalloc(void** address, size_t bytes) {
     REQUIRE(bytes < MEMORY_BYTES, OUT_OF_MEMORY);
     *address = nullptr;
     if (bytes == 0) return SUCCESS;
-    std::unique_ptr<Allocation> allocation(new Allocation{Guarded(bytes), bytes});
-    REQUIRE(allocation->memory.is_mapped(), OUT_OF_MEMORY);
-    char* first = allocation->memory.last(bytes);
+    // It is followed by a gap, so that an access just past its end finds no other.
+    auto* first = static_cast<uint8_t*>(std::aligned_alloc(256, bytes / 256 * 256 + 4096));
+    REQUIRE(first, OUT_OF_MEMORY);
     *address = std::memset(first, 0xCD, bytes);
-    std::lock_guard lock(card().mutex);
-    card().allocations[first] = std::move(allocation);
+    card().memory.map({uintptr_t(first), bytes, first});
     return SUCCESS;
 }
 
@@ -292,14 +278,14 @@ EXPORT int hipFree(void* address) {
     REQUIRE(capture.allows_waiting(), CAPTURE_UNSUPPORTED);
     std::lock_guard lock(card().mutex);
     card().finish();
-    REQUIRE(!address || card().allocations.erase(static_cast<char*>(address)), INVALID_VALUE);
+    REQUIRE(!address || card().memory.unmap(uintptr_t(address)), INVALID_VALUE);
+    std::free(address);
     return SUCCESS;
 }
 
 EXPORT int hipMemGetInfo(size_t* free, size_t* total) {
-    std::lock_guard lock(card().mutex);
-    *free = *total = MEMORY_BYTES;
-    for (auto& [first, allocation] : card().allocations) *free -= allocation->bytes;
+    *total = MEMORY_BYTES;
+    *free = MEMORY_BYTES - card().memory.mapped_bytes();
     return SUCCESS;
 }
 

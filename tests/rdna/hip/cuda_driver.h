@@ -1,5 +1,5 @@
-// The end of `on_cpu.cpp`, by which it is a `libcuda` too. Its one card is HIP's first. It reads a
-// kernel's facts from its PTX, and then runs what was compiled for the CPU, as for a code object.
+// The end of `runtime.cpp`, by which it is a `libcuda` too. Its one card is HIP's first. It holds a
+// launch to the facts in the kernel's PTX, and then runs the same kernel's code for that AMD card.
 //
 // As in CUDA, little works without a current context, and workgroup memory over 48 KiB is on
 // request.
@@ -7,9 +7,12 @@
 // WAVEPICK_TEST_CAPABILITY  is the card's compute capability
 // WAVEPICK_TEST_PTX         names a folder that gets each module's text
 
+#include <algorithm>
 #include <atomic>
 #include <fstream>
 #include <regex>
+
+#include <link.h>
 
 namespace {
 
@@ -21,7 +24,7 @@ thread_local int pushed_contexts = 0;
 
 struct PtxKernel {
     Function function;
-    uint32_t most_threads;
+    uint32_t most_threads, lds_bytes;
     std::atomic<uint32_t> most_dynamic_lds;
 };
 
@@ -36,6 +39,34 @@ uint32_t sum_of(const std::string& text, const char* word, const char* pattern) 
         }
     }
     return sum;
+}
+
+// A program with the `cuda` feature also carries code objects, among its constants.
+std::optional<CodeObject> code_object_beside(void* caller) {
+    struct Search {
+        uintptr_t caller;
+        std::optional<CodeObject> found;
+    } search = {uintptr_t(caller)};
+    auto visit = [](dl_phdr_info* file, size_t, void* data) {
+        auto& [caller, found] = *static_cast<Search*>(data);
+        std::span segments(file->dlpi_phdr, file->dlpi_phnum);
+        auto holds_caller = [&](auto& each) {
+            return caller - file->dlpi_addr - each.p_vaddr < each.p_memsz;
+        };
+        if (!std::ranges::any_of(segments, holds_caller)) return 0;
+        for (const auto& segment : segments) {
+            if (segment.p_type != PT_LOAD || segment.p_flags & PF_W) continue;
+            auto* first = reinterpret_cast<const char*>(file->dlpi_addr + segment.p_vaddr);
+            std::string_view bytes(first, segment.p_filesz);
+            for (size_t at = 0; (at = bytes.find(ELFMAG, at)) != bytes.npos; at++) {
+                CodeObject code(first + at);
+                if (code.is_for_amd() && code.fits(card().processor())) found = code;
+            }
+        }
+        return 1;
+    };
+    dl_iterate_phdr(visit, &search);
+    return search.found;
 }
 
 }  // namespace
@@ -118,28 +149,27 @@ EXPORT int cuModuleLoadData(PtxKernel** module, const char* image) {
     if (const char* folder = std::getenv("WAVEPICK_TEST_PTX")) {
         std::ofstream(std::string(folder) + "/" + name + ".ptx") << text;
     }
-    auto kernel =
-        reinterpret_cast<void (*)(const void*)>(dlsym(RTLD_DEFAULT, (name + "_at_32").c_str()));
+    static std::optional<CodeObject> code = code_object_beside(__builtin_return_address(0));
+    std::optional<Kernel> kernel = code ? code->kernel(name) : std::nullopt;
     REQUIRE(kernel, INVALID_PTX);
     std::string body = text.substr(entry, text.find("\n}", entry) - entry);
-    KernelFacts facts = {};
-    facts.lanes = 32;
-    facts.argument_bytes = sum_of(body, "_param_0[", R"(\.param .*\[(\d+)\])");
-    facts.lds_bytes = sum_of(body, ".shared .align", R"(\[(\d+)\];)");
+    uint32_t argument_bytes = sum_of(body, "_param_0[", R"(\.param .*\[(\d+)\])");
+    REQUIRE(argument_bytes == kernel->argument_bytes, INVALID_PTX);
+    uint32_t lds_bytes = sum_of(body, ".shared .align", R"(\[(\d+)\];)");
     uint32_t most_threads = sum_of(body, ".maxntid", R"(maxntid (\d+))");
-    *module = new PtxKernel{{{}, name, kernel, facts}, most_threads, (48 << 10) - facts.lds_bytes};
+    *module = new PtxKernel{{{}, *kernel}, most_threads, lds_bytes, (48 << 10) - lds_bytes};
     return SUCCESS;
 }
 
 EXPORT int cuModuleGetFunction(PtxKernel** function, PtxKernel* module, const char* name) {
-    REQUIRE(pushed_contexts > 0 && module->function.name == name, NOT_FOUND);
+    REQUIRE(pushed_contexts > 0 && module->function.kernel.launch.name == name, NOT_FOUND);
     *function = module;
     return SUCCESS;
 }
 
 EXPORT int cuFuncGetAttribute(int* value, int attribute, PtxKernel* kernel) {
     REQUIRE(pushed_contexts > 0 && attribute == 1, INVALID_VALUE);
-    *value = kernel->function.facts.lds_bytes;
+    *value = kernel->lds_bytes;
     return SUCCESS;
 }
 
@@ -156,7 +186,7 @@ EXPORT int cuLaunchKernel(
     REQUIRE(pushed_contexts > 0, INVALID_CONTEXT);
     REQUIRE(params && !extra && threads <= kernel->most_threads, INVALID_VALUE);
     REQUIRE(lds_bytes <= kernel->most_dynamic_lds, INVALID_VALUE);
-    size_t size = kernel->function.facts.argument_bytes;
+    size_t size = kernel->function.kernel.argument_bytes;
     void* as_in_hip[] = {(void*)1, params[0], (void*)2, &size, (void*)3};
     return hipModuleLaunchKernel(
         &kernel->function, groups_x, groups_y, groups_z, threads, threads_y, threads_z, lds_bytes,
