@@ -142,10 +142,9 @@ fn candidates() -> Vec<PathBuf> {
 /// The first clang that compiles for the most of the targets, and those targets.
 fn find_clang<'a>(wanted: &[&'a str], out: &Path) -> Result<(PathBuf, Vec<&'a str>), String> {
     let (mut best, mut complaint) = ((PathBuf::new(), Vec::new()), String::new());
+    let mut best_version = String::new();
     for clang in candidates() {
-        if Command::new(&clang).arg("--version").output().is_err() {
-            continue;
-        }
+        let Ok(version) = Command::new(&clang).arg("--version").output() else { continue };
         let mut works = wanted.to_vec();
         works.retain(|target| {
             let tried = compile(
@@ -158,6 +157,7 @@ fn find_clang<'a>(wanted: &[&'a str], out: &Path) -> Result<(PathBuf, Vec<&'a st
         });
         if works.len() > best.1.len() {
             best = (clang, works);
+            best_version = String::from_utf8_lossy(&version.stdout).lines().take(1).collect();
         }
         if best.1.len() == wanted.len() {
             break;
@@ -167,6 +167,7 @@ fn find_clang<'a>(wanted: &[&'a str], out: &Path) -> Result<(PathBuf, Vec<&'a st
         let targets = wanted.join(", ");
         return Err(format!("{NO_CLANG} {targets}. {WHAT_TO_INSTALL}\n{complaint}"));
     }
+    println!("cargo::rustc-env=WAVEPICK_CLANG_VERSION={best_version}");
     Ok(best)
 }
 

@@ -14,7 +14,9 @@ pub(crate) fn dispatches(steps: usize) -> usize {
 
 pub(crate) fn plan(weights: &WeightShape, most_steps: usize, device: &Capabilities) -> Plan {
     let product = Product::for_markov(device);
-    let pick = Kernel::new(MarkovPick, STREAM_THREADS).with(TILE_VALUES, product.rows()).with(LOADS_AHEAD, device.is_rdna);
+    let pick = Kernel::new(MarkovPick, STREAM_THREADS)
+        .with(TILE_VALUES, product.rows())
+        .with(LOADS_AHEAD, device.is_rdna);
     let score = product.kernel(MarkovScore, 1);
     let pair = [pick.on(Grid::Fixed(1)), score.on(Grid::Tiles(product.rows()))];
     let steps = (0..).flat_map(|round| pair.clone().map(|step| Step { round, ..step }));

@@ -209,6 +209,23 @@ fn check_and_bench_print_a_line_for_each_result() {
 }
 
 #[test]
+fn check_and_bench_end_with_a_block_for_a_bug_report() {
+    let device = &lines("devices --backend wgpu", None)[0];
+    let [name, driver] = ["name", "driver"].map(|field| device[field].as_str().unwrap());
+    for (command, result) in [
+        ("check markov --profile native --share 1/9", "| markov "),
+        ("bench topk-codebook", "| topk-codebook "),
+    ] {
+        let output = run(&format!("{command} --backend wgpu"), None);
+        let block = text(&output.stdout);
+        assert!(output.status.success() && block.starts_with("| "), "{block}");
+        assert!(block.contains(result) && block.contains(&format!("- wgpu: {name} ({driver}; ")));
+        let version = format!("- wavepick {} on ", env!("CARGO_PKG_VERSION"));
+        assert!(block.lines().last().unwrap().starts_with(&version), "{block}");
+    }
+}
+
+#[test]
 fn every_suite_times_the_workloads_that_are_named() {
     let decode = "context=10000/compression=2/sequences=4/tokens=6/";
     for (suite, chosen, endings) in [

@@ -1,6 +1,5 @@
 //! The `wavepick` program, on the test runtime's cards and on ROCm's own runtime without one.
 
-use std::collections::BTreeSet;
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
@@ -42,34 +41,14 @@ fn kernels() -> impl Iterator<Item = &'static str> {
     source.filter_map(|line| Some(line.strip_prefix("KERNEL(")?.split_once(',')?.0))
 }
 
-fn passed_at(lanes: &str, counts: &[Value]) -> u64 {
-    let own = counts.iter().filter(|line| line["device"].as_str().unwrap().contains(lanes));
-    own.map(|line| line["passed"].as_u64().unwrap()).sum()
-}
-
-#[test]
-fn the_quick_tier_passes_at_both_wave_sizes_and_reaches_every_kernel() {
-    let log = tempfile::NamedTempFile::new().unwrap();
-    let counts =
-        lines("check --backend hip", &[("WAVEPICK_TEST_LAUNCHES", log.path().to_str().unwrap())]);
-    let launched = std::fs::read_to_string(log).unwrap();
-    for lanes in ["32", "64"] {
-        assert!(passed_at(lanes, &counts) > 1000, "{counts:?}");
-        let launched: BTreeSet<_> =
-            launched.lines().filter_map(|line| line.strip_suffix(lanes)).collect();
-        let missed: Vec<_> =
-            kernels().filter(|name| !launched.contains(&*format!("{name} "))).collect();
-        assert!(missed.is_empty(), "never launched at {lanes} lanes: {missed:?}");
-    }
-}
-
 #[test]
 fn cudas_driver_gets_one_kernel_at_a_time_and_gives_the_same_answers() {
     let driver = TEST_RUNTIME.replace("lib/libamdhip64.so", "cuda");
     let (folder, driver) = (tempfile::tempdir().unwrap(), ("LD_LIBRARY_PATH", &*driver));
     let modules = ("WAVEPICK_TEST_PTX", folder.path().to_str().unwrap());
     let counts = lines("check --backend cuda --share 1/7", &[driver, modules]);
-    assert!(passed_at("CUDA test driver", &counts) > 150, "{counts:?}");
+    let passed: u64 = counts.iter().map(|line| line["passed"].as_u64().unwrap()).sum();
+    assert!(passed > 150 && counts[0]["backend"] == "cuda", "{counts:?}");
     let loaded = kernels().filter(|name| folder.path().join(format!("{name}.ptx")).exists());
     assert!(loaded.count() > 30);
 

@@ -6,6 +6,7 @@ mod conformance;
 mod input;
 mod lists;
 mod output;
+mod report;
 mod target;
 mod workloads;
 

@@ -1,6 +1,6 @@
 //! `wavepick check`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::conformance::{self, Profile, Schedule, Subject, Tier};
 use anyhow::{Result, ensure};
@@ -9,7 +9,11 @@ use wavepick::DeviceInfo;
 
 use crate::arguments;
 use crate::output::{Output, note, spinner};
+use crate::report;
 use crate::target::{Target, open_some};
+
+/// How many failures the report repeats.
+const MOST_NAMED: usize = 10;
 
 pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> Result<()> {
     let tier = if arguments.full { Tier::Full } else { Tier::Quick };
@@ -42,7 +46,7 @@ pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> R
     }
 
     let progress = spinner()?;
-    let mut counts = BTreeMap::<_, [u32; 2]>::new();
+    let (mut counts, mut failures) = (BTreeMap::<_, [u32; 2]>::new(), Vec::new());
     let (operations, repeats) = (arguments.operations.clone(), arguments.repeat);
     let (workers, share) = (arguments.jobs.map(|jobs| jobs.get().into()), arguments.share);
     let schedule = Schedule { operations, tier, repeats, workers, share };
@@ -53,10 +57,11 @@ pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> R
         let Some(failure) = outcome.failure else { return *passed += 1 };
         *failed += 1;
         let Subject { device, profile, .. } = &subjects[outcome.subject];
-        let profile = profile.name();
-        progress.suspend(|| {
-            note(format!("FAILED on {} ({profile}): {}: {failure}", device.name, outcome.case))
-        });
+        let (name, backend, profile) = (&device.name, device.backend, profile.name());
+        let failure =
+            format!("FAILED on {name} ({backend}, {profile}): {}: {failure}", outcome.case);
+        progress.suspend(|| note(&failure));
+        failures.push(failure);
     });
     progress.finish_and_clear();
 
@@ -82,9 +87,17 @@ pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> R
         ]);
     }
     if !out.json {
-        out.table(&["device", "backend", "operation", ">passed", ">failed"], lines)?;
+        let headings = ["device", "backend", "operation", "passed", "failed"].map(String::from);
+        out.line(format_args!("{}\n", report::table(3, headings.into(), lines)))?;
+        for failure in failures.iter().take(MOST_NAMED) {
+            out.line(format_args!("- {failure}"))?;
+        }
+        let profiles = BTreeSet::from_iter(subjects.iter().map(|subject| subject.profile.name()));
+        let (list, profiles) =
+            (if arguments.full { "full" } else { "quick" }, Vec::from_iter(profiles));
+        out.line(format_args!("- the {list} list, in the profiles: {}", profiles.join(", ")))?;
+        out.line(report::versions(&devices))?;
     }
-    let failed: u32 = counts.values().map(|[_, failed]| failed).sum();
-    ensure!(failed == 0, "{failed} cases failed");
+    ensure!(failures.is_empty(), "{} cases failed", failures.len());
     Ok(())
 }

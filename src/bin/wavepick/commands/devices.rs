@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::output::Output;
+use crate::report;
 use crate::target::Target;
 
 pub fn run(target: &Target, out: &mut Output) -> Result<()> {
@@ -22,11 +23,7 @@ pub fn run(target: &Target, out: &mut Output) -> Result<()> {
         });
     }
     let rows = devices.into_iter().map(|(number, device)| {
-        let subgroups = match device.subgroup_sizes.map(std::ops::RangeInclusive::into_inner) {
-            Some((least, most)) if least == most => least.to_string(),
-            Some((least, most)) => format!("{least} to {most}"),
-            None => "-".into(),
-        };
+        let subgroups = device.subgroup_sizes.as_ref().map_or("-".into(), report::range);
         let (backend, kind) = (device.backend.to_string(), device.kind.to_string());
         vec![number.to_string(), backend, device.name, kind, subgroups, device.driver]
     });

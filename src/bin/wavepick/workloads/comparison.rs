@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use wavepick::{Backend, DeviceInfo};
 
-use super::Workload;
-use super::table::{markdown, micros};
+use super::{Workload, micros};
+use crate::report;
 
 /// Times for the best card, through each of its backends. It displays as Markdown, to paste into a report.
 #[derive(Debug)]
@@ -71,11 +71,8 @@ impl fmt::Display for Comparison {
             log_ratios += ratio.map_or(0.0, f64::ln);
             lines.push(cells);
         }
-        writeln!(formatter, "{}\n", markdown(headings, lines))?;
+        writeln!(formatter, "{}\n", report::table(1, headings, lines))?;
 
-        for DeviceInfo { backend, name, driver, .. } in &self.devices {
-            writeln!(formatter, "- {backend}: {name} ({driver})")?;
-        }
         if rivals.is_some() && !self.is_empty() {
             let mean = (log_ratios / self.lines.len() as f64).exp();
             writeln!(
@@ -83,7 +80,7 @@ impl fmt::Display for Comparison {
                 "- geometric mean of wgpu / hip: {mean:.2}; above 1, HIP is faster"
             )?;
         }
-        write!(formatter, "- wavepick {}", env!("CARGO_PKG_VERSION"))
+        formatter.write_str(&report::versions(&self.devices))
     }
 }
 

@@ -11,7 +11,6 @@ mod resident;
 mod resident_sweep;
 mod selection;
 mod sweeps;
-mod table;
 mod timer;
 
 pub use comparison::Comparison;
@@ -39,4 +38,8 @@ enum Kind {
 /// Every workload.
 pub fn all() -> Vec<Workload> {
     [selection::all(), floats::all()].concat()
+}
+
+fn micros(time: std::time::Duration) -> String {
+    format!("{:.1}", time.as_secs_f64() * 1e6)
 }

@@ -7,7 +7,8 @@ use wavepick::DeviceInfo;
 
 use super::cliffs::{RULES, Ratio};
 use super::{Sweep, SweepSuite};
-use crate::workloads::table::{markdown, micros};
+use crate::report;
+use crate::workloads::micros;
 
 /// How many of a rule's cliffs are named.
 const MOST_NAMED: usize = 10;
@@ -46,7 +47,7 @@ impl Report {
             lines[place].resize(headings.len(), String::new());
             lines[place][column] = micros(time);
         }
-        markdown(headings, lines)
+        report::table(1, headings, lines)
     }
 }
 
@@ -62,9 +63,7 @@ impl fmt::Display for Report {
                 writeln!(formatter, "  - {of} takes {value:.2} times {to}")?;
             }
         }
-        let DeviceInfo { backend, name, driver, .. } = &self.device;
-        writeln!(formatter, "- {backend}: {name} ({driver})")?;
-        write!(formatter, "- wavepick {}", env!("CARGO_PKG_VERSION"))
+        formatter.write_str(&report::versions(std::slice::from_ref(&self.device)))
     }
 }
 
