@@ -33,7 +33,7 @@
 #include "write_words.hip"
 
 #define KERNEL(symbol, most_threads, ...) \
-    ENTRY(symbol, most_threads, Arguments) { prefetch(args), __VA_ARGS__(args); }
+    ENTRY(symbol, most_threads, Arguments) { __VA_ARGS__(prefetched(args)); }
 
 KERNEL(wavepick_top_k_argmax_reduce_1, 256, top_k_argmax_reduce<1>)
 KERNEL(wavepick_top_k_argmax_reduce_2, 256, top_k_argmax_reduce<2>)

@@ -22,7 +22,7 @@ struct Numbers {
     bool is_wide;
 
     DEVICE u64 operator[](u32 column) const {
-        const u32* words = first + (column << is_wide);
+        const u32* words = in_global(first) + (column << is_wide);
         return is_wide ? u64(words[1]) << 32 | words[0] : u64(i32(words[0]));
     }
 
@@ -55,7 +55,7 @@ struct Arrays {
             if (setting(input) != wanted) continue;
             u32 own = description(input) & ARRAY_IS_MAPPED ? (is_missing() ? 0 : entry) : row;
             found = {
-                in_global(starts[input]) + own * strides[input], (description(input) & ARRAY_IS_WIDE) != 0};
+                starts[input] + own * strides[input], (description(input) & ARRAY_IS_WIDE) != 0};
         }
         return found;
     }
@@ -195,7 +195,7 @@ DEVICE void store_header(const Arrays& arrays, const Record& record, u32 length,
 DEVICE void sort_list(Numbers tokens, Numbers amounts, u32 count, u32* to) {
     bool is_bias = amounts.first != nullptr;
     auto amount = [&](u32 entry) {
-        return is_bias && tokens.token(entry) != NONE ? amounts.first[entry] : 0;
+        return is_bias && tokens.token(entry) != NONE ? in_global(amounts.first)[entry] : 0;
     };
     auto key = [&](u32 entry) {
         return u64(tokens.token(entry)) << 32 | u32(amount(entry) != FLOAT_MINUS_INFINITY) << 31

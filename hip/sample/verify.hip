@@ -12,7 +12,7 @@
 DEVICE void write_verdict(const Arguments& args, u32 first, u32 accepted, u32 next) {
     if (thread_index() != 0) return;
     args.results[args.params.accepted_at + first] = accepted;
-    args.results[args.params.next_at + first] = next;
+    tokens_from(args, args.params.next_at).write(first, next);
 }
 
 // For at most a row a thread.

@@ -11,9 +11,10 @@ DEVICE void top_k_radix_scatter(const Arguments& args) {
         Flags flags = select.flag_tile(tile, threshold);
         Counts before =
             select.tile_counts()[tile].plus(select.group.scan(flags.packed_counts()).before);
-        u32* winners = select.winners(args.params.winners_in_scratch) + before.selected(threshold);
+        Ids winners = select.winners(args.params.winners_in_scratch);
+        u32 slot = before.selected(threshold);
         for (u32 bits = flags.selected(threshold, before); bits != 0; bits &= bits - 1) {
-            *winners++ = select.first_flagged(tile) + lowest_bit(bits);
+            winners[slot++] = select.first_flagged(tile) + lowest_bit(bits);
         }
     });
 }

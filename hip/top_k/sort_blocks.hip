@@ -9,7 +9,7 @@ DEVICE void top_k_sort_blocks(const Arguments& args) {
     u32 first = group_x() * SORT_BLOCK;
     if (first >= radix.winner_count) return;
     u32 count = lesser(radix.winner_count - first, SORT_BLOCK);
-    u32* winners = radix.winners(args.params.winners_in_scratch) + first;
+    Ids winners = radix.winners(args.params.winners_in_scratch).from(first);
     Candidates list(SORT_BLOCK);
     for (u32 entry = thread_index(); entry < count; entry += STREAM_THREADS) {
         list.keys[entry] = radix.row.key(list.columns[entry] = winners[entry]);

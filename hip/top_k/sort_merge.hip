@@ -5,8 +5,8 @@
 
 DEVICE void top_k_sort_merge(const Arguments& args) {
     DeviceSelect radix = {args};
-    const u32* from = radix.winners(args.params.winners_in_scratch);
-    u32* to = radix.winners(!args.params.winners_in_scratch);
+    Ids from = radix.winners(args.params.winners_in_scratch);
+    Ids to = radix.winners(!args.params.winners_in_scratch);
     u32 count = radix.winner_count, block = SORT_BLOCK << args.params.round;
     u32 end = lesser((group_x() + 1) * SORT_BLOCK, count);
     for (u32 slot = group_x() * SORT_BLOCK + thread_index(); slot < end; slot += STREAM_THREADS) {

@@ -12,7 +12,7 @@
 fn write_verdict(first: u32, accepted: u32, next: u32) {
     if (thread == 0u) {
         results[params.accepted_at + first] = accepted;
-        results[params.next_at + first] = next;
+        write_token(params.next_at, first, next);
     }
 }
 
@@ -62,17 +62,17 @@ fn main(invocation: Invocation) {
     let own = first + thread;
     var matches = false;
     if (own + 1u < end) {
-        let token = results[params.tokens_at + own];
+        let token = drawn_token(own);
         let status = results[params.statuses_at + own];
         let goes_on = (status & (STATUS_STOPPED | STATUS_MAX_TOKENS)) == 0u;
         matches = goes_on && token != NONE && token == drafts[params.drafts_at + own];
     }
     let last = ~workgroup_max(select(~own, 0u, matches));
     blank_rows(last + 1u, end, STATUS_SKIPPED);
-    write_verdict(first, last - first, results[params.tokens_at + last]);
+    write_verdict(first, last - first, drawn_token(last));
     if (params.chains != 0u && thread == 0u) {
         for (var step = first; step <= last; step++) {
-            let token = results[params.tokens_at + step];
+            let token = drawn_token(step);
             let status = results[params.statuses_at + step];
             if (is_new_token(token, status)) {
                 slot.header = append_token(slot, token, (status & STATUS_STOPPED) != 0u);

@@ -1,4 +1,4 @@
-// Fills a row's spare slots, and writes the values of all k. A workgroup takes CAPACITY slots.
+// Completes all k of a row's entries, and fills the spare ones. A workgroup takes CAPACITY slots.
 // Slots stop at k, and the winners are columns of the row.
 
 #import select/device_select
@@ -10,7 +10,7 @@ fn main(invocation: Invocation) {
     let end = min((invocation.group.x + 1u) * CAPACITY, params.k);
     for (var slot = invocation.group.x * CAPACITY + thread; slot < end; slot += THREADS) {
         if (slot < winner_count(row)) {
-            write_value(row, slot, indices[index_at(row, slot)]);
+            write_entry(row, slot, indices[index_at(row, slot)]);
         } else {
             write_entry(row, slot, NONE);
         }

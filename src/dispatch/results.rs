@@ -10,7 +10,8 @@ use ResultArray::*;
 /// One of the arrays of 32-bit words in the sampler's results. Each has a word for each row, but
 /// for those of the best tokens, which have as many as [`SamplerOptions::log_probs`] allows.
 ///
-/// A token or a float that is not there is [`NONE`], which as an `f32` is a NaN.
+/// A token or a float that is not there is [`NONE`], which as an `f32` is a NaN. With
+/// [`SamplerOptions::i64_tokens`], a token takes two words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ResultArray {
@@ -35,13 +36,30 @@ pub enum ResultArray {
     BestLogProbs,
 }
 
-const ARRAYS: usize = BestLogProbs as usize + 1;
+impl ResultArray {
+    const ALL: [Self; BestLogProbs as usize + 1] = [
+        Tokens,
+        Statuses,
+        Kept,
+        Accepted,
+        NextTokens,
+        LogProbs,
+        BestTokens,
+        BestLogits,
+        BestLogProbs,
+    ];
+
+    fn words_each(self, i64_tokens: bool) -> usize {
+        1 + usize::from(i64_tokens && matches!(self, Tokens | NextTokens | BestTokens))
+    }
+}
 
 /// The words of each array that the options ask for, in the order that they are declared.
 #[derive(Clone, Debug)]
 pub(crate) struct ResultLayout {
-    arrays: [Option<Range<u64>>; ARRAYS],
+    arrays: [Option<Range<u64>>; ResultArray::ALL.len()],
     most_best: usize,
+    i64_tokens: bool,
 }
 
 impl ResultLayout {
@@ -49,13 +67,14 @@ impl ResultLayout {
         let (one, best) = (Some(1), options.log_probs);
         let (kept, verified) = (options.count_kept.then_some(1), options.verify.then_some(1));
         let widths = [one, one, kept, verified, verified, best.and(one), best, best, best];
-        let mut end = 0;
-        let arrays = widths.map(|width| {
-            let start = end;
-            end += rows as u64 * width? as u64;
+        let (mut end, i64_tokens) = (0_u64, options.i64_tokens);
+        let arrays = ResultArray::ALL.map(|array| {
+            let (width, words) = (widths[array as usize]?, array.words_each(i64_tokens) as u64);
+            let start = end.next_multiple_of(words);
+            end = start + rows as u64 * width as u64 * words;
             Some(start..end)
         });
-        Self { arrays, most_best: best.unwrap_or(0) }
+        Self { arrays, most_best: best.unwrap_or(0), i64_tokens }
     }
 
     pub fn words(&self) -> u64 {
@@ -80,12 +99,15 @@ impl ResultLayout {
             best_logits_at: place(BestLogits),
             best_log_probs_at: place(BestLogProbs),
             most_best: self.most_best as u32,
+            wide_ids: self.i64_tokens.into(),
             ..Params::default()
         }
     }
 
     fn entry(&self, words: &[u32], array: ResultArray, place: usize) -> Option<u32> {
-        Some(words[self.words_of(array)?.start as usize + place])
+        Some(
+            words[self.words_of(array)?.start as usize + place * array.words_each(self.i64_tokens)],
+        )
     }
 
     pub fn draw(&self, words: &[u32], row: usize) -> Draw {

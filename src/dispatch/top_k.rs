@@ -18,6 +18,7 @@ pub struct TopKBuffers<Slice> {
     pub(crate) shape: Shape,
     ranges: Ranges<Slice>,
     indices: Slice,
+    i64_indices: bool,
     values: Option<Slice>,
     log_sum_exp: Option<Slice>,
     pub(crate) scratch: Option<Slice>,
@@ -26,14 +27,16 @@ pub struct TopKBuffers<Slice> {
 impl<Slice> TopKBuffers<Slice> {
     /// The input, and room for `rows × k` indices as `u32`.
     pub fn new(logits: Slice, shape: Shape, indices: Slice) -> Self {
-        let ranges = Ranges::default();
-        Self { logits, shape, ranges, indices, values: None, log_sum_exp: None, scratch: None }
+        let (ranges, values, log_sum_exp, scratch) = (Ranges::default(), None, None, None);
+        Self { logits, shape, ranges, indices, i64_indices: false, values, log_sum_exp, scratch }
     }
 
     setters! {
         /// Working memory of [`PreparedTopK::scratch_bytes`], from a multiple of 16 bytes.
         /// What it holds does not matter.
         pub fn scratch(scratch: Slice);
+        /// Writes the indices as `i64`, as PyTorch has them, with -1 in a spare place.
+        pub fn i64_indices(i64_indices: bool);
         /// Room for `rows × k` values in the logits' type, for [`TopK::values`].
         pub fn values(values: Slice);
         /// Room for a [`LogSumExp`](crate::LogSumExp) a row, for [`TopK::log_sum_exp`].
@@ -152,10 +155,11 @@ impl<G: Gpu> PreparedTopK<G> {
         let rows_each = u64::from(ranges.sequences.rows_each);
         let [start, length] =
             [STARTS_ARE_WIDE, LENGTHS_ARE_WIDE].map(|wide| ranges.words_each(wide));
+        let wide_ids = u32::from(buffers.i64_indices);
         let operands = vec![
             (ranges.starts, Operand::dense(Role::Starts, start)),
             (ranges.lengths, Operand { rows_each, ..Operand::dense(Role::Lengths, length) }),
-            (Some(buffers.indices), Operand::dense(Role::Indices, k)),
+            (Some(buffers.indices), Operand::dense(Role::Indices, k << wide_ids)),
             (buffers.values, Operand { unit, ..Operand::dense(Role::Values, k) }),
             (buffers.log_sum_exp, Operand::dense(Role::LogSumExp, 2)),
         ];
@@ -169,6 +173,7 @@ impl<G: Gpu> PreparedTopK<G> {
             sequence_phase: (part.rows.start % rows_each) as u32,
             compression: ranges.sequences.compression,
             indices_at: part.place(Role::Indices),
+            wide_ids,
             values_at: part.place(Role::Values),
             log_sum_exp_at: part.place(Role::LogSumExp),
             scale_mantissa: scale.mantissa,

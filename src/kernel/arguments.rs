@@ -18,7 +18,7 @@ const PARAMS: &[(&[Family], &str)] = &[
     (ON_ROWS, "stride columns scratch_stride candidates_offset"),
     (EVERY, "first_row"),
     (ON_ROWS, "part_rows"),
-    (&[TopK, Sample], "bins_offset"),
+    (&[TopK, Sample], "bins_offset wide_ids"),
     (&[TopK, Markov], "round"),
     (&[Sample, Gather, Attention], "ring_capacity"),
     (&[TopK], "k rows_per_sequence sequence_phase compression scale_mantissa scale_shift"),

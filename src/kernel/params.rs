@@ -25,6 +25,8 @@ params! {
     compression indices_at values_at log_sum_exp_at
     /// With `scale_shift`, the `Scale` of log-sum-exp's temperature.
     scale_mantissa scale_shift
+    /// 1 where an index or a token is written in two words, and otherwise 0.
+    wide_ids
     scratch_at scratch_stride
     /// This and the next three are where the parts of a row's `Scratch` start.
     bins_offset candidates_offset adjusted_bits_offset adjusted_keys_offset

@@ -27,6 +27,7 @@ pub struct SamplerOptions {
     pub(crate) count_kept: bool,
     pub(crate) chain: bool,
     pub(crate) verify: bool,
+    pub(crate) i64_tokens: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,6 +55,7 @@ impl SamplerOptions {
             count_kept: false,
             chain: true,
             verify: false,
+            i64_tokens: false,
         }
     }
 
@@ -88,6 +90,9 @@ impl SamplerOptions {
         /// Verifies drafts: consecutive rows that use one slot are a sequence, with a row for each of
         /// its draft tokens and one more. Every binding then has a slot map and drafts.
         pub fn verify(verify: bool);
+        /// Writes the results' tokens as `i64`, as PyTorch has them, with -1 for none. Each array of
+        /// them starts a multiple of 8 bytes into the results.
+        pub fn i64_tokens(i64_tokens: bool);
     }
 
     #[cfg(has_gpu)]

@@ -221,4 +221,10 @@ fn every_result_array_lies_in_its_range() {
         [Array::Tokens, Array::Kept].map(|array| plain.result_range(array)),
         [Some(0..12), None]
     );
+    let options = SamplerOptions::new().verify(true).count_kept(true).i64_tokens(true);
+    let wide = ENGINE.context.prepare_sampler(F32, shape, &options).unwrap();
+    assert_eq!(
+        [Array::Tokens, Array::Accepted, Array::NextTokens].map(|array| wide.result_range(array)),
+        [Some(0..24), Some(48..60), Some(64..88)]
+    );
 }

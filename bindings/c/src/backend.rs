@@ -108,7 +108,8 @@ pub unsafe fn with_top_k_buffers<G: Backend, T>(
     use_them: impl FnOnce(TopKBuffers<G::Slice<'_>>) -> wavepick::Result<T>,
 ) -> Result<T> {
     wrap!(G, given, logits indices values log_sum_exp scratch starts lengths ends);
-    let mut buffers = TopKBuffers::new(logits.slice(), given.shape.into(), indices.slice());
+    let mut buffers = TopKBuffers::new(logits.slice(), given.shape.into(), indices.slice())
+        .i64_indices(given.i64_indices != 0);
     buffers = values.add_to(buffers, TopKBuffers::values);
     buffers = log_sum_exp.add_to(buffers, TopKBuffers::log_sum_exp);
     buffers = scratch.add_to(buffers, TopKBuffers::scratch);

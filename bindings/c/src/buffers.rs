@@ -48,6 +48,8 @@ pub struct wavepick_top_k_buffers {
     pub i64_starts: wavepick_bool,
     /// The lengths or the ends are int64_t.
     pub i64_lengths: wavepick_bool,
+    /// The indices are int64_t.
+    pub i64_indices: wavepick_bool,
 }
 
 /// The sampler's buffers. Host memory has none after mask_map.
@@ -129,7 +131,7 @@ pub struct wavepick_attention_buffers {
 }
 
 growable! {
-    wavepick_top_k_buffers: i64_lengths,
+    wavepick_top_k_buffers: i64_indices,
     wavepick_sampler_buffers: drafts,
     wavepick_head_buffers: shape,
     wavepick_markov_buffers: first_token,

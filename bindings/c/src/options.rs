@@ -74,6 +74,8 @@ pub struct wavepick_sampler_options {
     pub unchained: wavepick_bool,
     /// Consecutive rows of one slot are a sequence with drafts.
     pub verify: wavepick_bool,
+    /// The results' tokens are int64_t, in arrays that start a multiple of 8 bytes in.
+    pub i64_tokens: wavepick_bool,
 }
 
 /// How long a request's lists can be in a slot.
@@ -89,7 +91,7 @@ pub struct wavepick_slot_capacity {
 
 growable! {
     wavepick_top_k_options: log_sum_exp_temperature,
-    wavepick_sampler_options: verify,
+    wavepick_sampler_options: i64_tokens,
     wavepick_slot_capacity: stop_tokens
 }
 
@@ -133,7 +135,8 @@ impl wavepick_sampler_options {
             .bias_and_penalties(self.bias_and_penalties != 0)
             .count_kept(self.count_kept != 0)
             .chain(self.unchained == 0)
-            .verify(self.verify != 0);
+            .verify(self.verify != 0)
+            .i64_tokens(self.i64_tokens != 0);
         let options = match (self.promise_top_k, self.promise_no_filters) {
             (0, 0) => options,
             (0, _) => options.promise_no_filters(),

@@ -127,7 +127,10 @@ unsafe fn top_k<T: Element>(
     let (entries, unasked) =
         (shape.rows.saturating_mul(options.k), "the options do not ask for it");
     buffers.scratch.refuse("scratch", ON_HOST)?;
-    indices.check_room::<u32>("indices", entries)?;
+    match buffers.i64_indices {
+        0 => indices.check_room::<u32>("indices", entries)?,
+        _ => indices.check_room::<i64>("indices", entries)?,
+    }
     match options.values {
         0 => values.refuse("values", unasked)?,
         _ => values.check_room::<T>("values", entries)?,
@@ -159,7 +162,13 @@ unsafe fn top_k<T: Element>(
             _ => logits,
         };
         let ranked = picker.top_k(logits, &options.into())?;
-        indices.fill("indices", &ranked.indices)?;
+        match buffers.i64_indices {
+            0 => indices.fill("indices", &ranked.indices)?,
+            _ => indices.fill(
+                "indices",
+                &Vec::from_iter(ranked.indices.iter().map(|&index| i64::from(index as i32))),
+            )?,
+        }
         values.fill("values", &ranked.values)?;
         log_sum_exp.fill("log_sum_exp", &ranked.log_sum_exp)
     }

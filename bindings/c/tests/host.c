@@ -34,6 +34,13 @@ static void top_k(const wavepick_picker* picker) {
     buffers.rows_per_sequence = buffers.compression = 0;
     OK(wavepick_picker_top_k(picker, WAVEPICK_BF16, &options, &buffers));
     SAME(indices, ((int32_t[]){0, -1, 0, 2}));
+
+    int64_t wide[4];
+    buffers.i64_indices = 1;
+    FAILS(wavepick_picker_top_k(picker, WAVEPICK_BF16, &options, &buffers), TOO_SHORT, "indices");
+    buffers.indices = HOST(wide);
+    OK(wavepick_picker_top_k(picker, WAVEPICK_BF16, &options, &buffers));
+    SAME(wide, ((int64_t[]){0, -1, 0, 2}));
 }
 
 static wavepick_draw step(

@@ -9,6 +9,7 @@ use wavepick::hip::{Buffer, Context, Stream};
 
 use crate::error::Result;
 use crate::kind::Kind;
+use crate::output::Output;
 use crate::tensor::{Place, Tensor, Type};
 
 pub struct Cache<Key, Value>(LazyLock<Mutex<HashMap<Key, Arc<Value>>>>);
@@ -45,7 +46,7 @@ pub struct Card<'a, 'py> {
     pub context: Context,
     pub stream: Stream,
     /// What the call has allocated. Torch reuses it only for later work on this stream.
-    held: Vec<Tensor<'py>>,
+    held: Vec<Output<'py>>,
 }
 
 impl<'a, 'py> Card<'a, 'py> {
@@ -67,7 +68,7 @@ impl<'a, 'py> Card<'a, 'py> {
         if tensor.place != Place::Host {
             return self.buffer(tensor);
         }
-        let copy = self.scratch(tensor.byte_count() as u64)?;
+        let copy = self.hold(self.kind.empty(&[tensor.byte_count().div_ceil(4)], Type::I32)?);
         self.context.write(copy.slice(..), tensor.values::<u8>()?)?;
         Ok(copy)
     }
@@ -83,7 +84,12 @@ impl<'a, 'py> Card<'a, 'py> {
             // SAFETY: It has no bytes.
             return Ok(unsafe { Buffer::from_raw(std::ptr::null_mut(), 0) });
         }
-        self.held.push(self.kind.empty("scratch", &[bytes.div_ceil(4) as usize], Type::I32)?);
-        self.buffer(&self.held[self.held.len() - 1])
+        Ok(self.hold(self.kind.scratch(bytes as usize)?))
+    }
+
+    fn hold(&mut self, memory: Output<'py>) -> Buffer {
+        let buffer = memory.buffer();
+        self.held.push(memory);
+        buffer
     }
 }

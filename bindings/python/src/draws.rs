@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::kind::Kind;
 use crate::tensor::{Layout, Tensor, Type, with_element};
 
-/// The fields of Python's `Draws`, with tokens as int32.
+/// The fields of Python's `Draws`.
 pub type Draws = Vec<Option<Py<PyAny>>>;
 
 const FIELDS: [ResultArray; 7] =
@@ -77,11 +77,12 @@ impl<'a, 'py> Call<'a, 'py> {
             LogProbs => self.best.map(|_| None)?,
             _ => Some(self.best?),
         };
-        let is_float = matches!(array, LogProbs | BestLogits | BestLogProbs);
-        Some((
-            self.logits.leading_and(last.as_slice()),
-            if is_float { Type::F32 } else { Type::I32 },
-        ))
+        let of = match array {
+            Tokens | BestTokens => Type::I64,
+            Statuses | Kept => Type::I32,
+            _ => Type::F32,
+        };
+        Some((self.logits.leading_and(last.as_slice()), of))
     }
 
     /// The CPU's draws, without the GIL.
@@ -119,7 +120,12 @@ impl<'a, 'py> Call<'a, 'py> {
                 _ => best(|own| own.log_prob.to_bits()),
             };
             let words = Vec::from_iter(words.into_iter().map(|word| word.unwrap_or(NONE)));
-            self.kind.empty("results", &sizes, of)?.fill(&words).map(Some)
+            let output = self.kind.empty(&sizes, of)?;
+            Ok(Some(if of == Type::I64 {
+                output.fill_with_ids(&words)
+            } else {
+                output.fill(&words)
+            }))
         };
         FIELDS.into_iter().map(make).collect()
     }
@@ -130,13 +136,12 @@ impl<'a, 'py> Call<'a, 'py> {
         sampler: &PreparedSampler,
         requests: Requests,
     ) -> Result<Draws> {
-        let results =
-            self.kind.empty("results", &[sampler.result_bytes() as usize / 4], Type::I32)?;
+        let results = self.kind.empty(&[sampler.result_bytes() as usize / 4], Type::I32)?;
         let masks =
             self.masks.as_ref().map(|all| Result::Ok((card.input(all)?, all.shape))).transpose()?;
         let mask_map = self.mask_map.as_ref().map(|map| card.input(map)).transpose()?;
         let (scratch, stream) = (card.scratch(sampler.scratch_bytes())?, card.stream);
-        let (logits, written) = (card.buffer(&self.logits)?, card.buffer(&results)?);
+        let (logits, written) = (card.buffer(&self.logits)?, results.buffer());
         let (logits, shape, written) = (logits.slice(..), self.logits.shape, written.slice(..));
         let mut buffers = match requests {
             Requests::Slots(slots, map) => map

@@ -2,9 +2,11 @@
 
 use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 use wavepick::hip::Stream;
 
 use crate::error::Result;
+use crate::output::Output;
 use crate::tensor::{Layout, Tensor, Type};
 
 pub struct Kind<'a, 'py>(pub &'a Bound<'py, PyAny>);
@@ -37,15 +39,22 @@ impl<'py> Kind<'_, 'py> {
     }
 
     /// What it holds is undefined.
-    pub fn empty(&self, name: &'static str, sizes: &[usize], of: Type) -> Result<Tensor<'py>> {
-        let array = self.0.call_method1(intern!(self.0.py(), "empty"), (sizes, of.name()))?;
-        self.open(name, &array, Layout::Dense)
+    pub fn empty(&self, sizes: &[usize], of: Type) -> Result<Output<'py>> {
+        let arguments = (PyTuple::new(self.0.py(), sizes)?, of.name());
+        let made = self.0.call_method1(intern!(self.0.py(), "empty"), arguments)?;
+        Output::made(&made, sizes.iter().product::<usize>() * of.bytes())
+    }
+
+    /// Memory that only one call's launches use, which other calls may share.
+    pub fn scratch(&self, bytes: usize) -> Result<Output<'py>> {
+        let words = bytes.div_ceil(4);
+        Output::made(&self.0.call_method1(intern!(self.0.py(), "scratch"), (words,))?, bytes)
     }
 
     /// A view of some of an array of words.
     pub fn part(
         &self,
-        words: &Tensor<'py>,
+        words: &Output<'py>,
         first: u64,
         sizes: &[usize],
         of: Type,

@@ -5,6 +5,7 @@ mod card;
 mod draws;
 mod error;
 mod kind;
+mod output;
 mod sample;
 mod settings;
 mod slots;

@@ -111,7 +111,7 @@ pub fn sample<'py>(
     let lists = lists.iter().map(|list| list.slice(..));
     let all = with_lists(SettingArrays::new(request).one_stream(one_stream), &given, lists);
     let ((options, widest), element) = (all.needs(), call.logits.element()?);
-    let options = options.masks(call.masks.is_some()).count_kept(count_kept);
+    let options = options.masks(call.masks.is_some()).count_kept(count_kept).i64_tokens(true);
     let (key, context) =
         ((place, element, [shape.rows, shape.columns], options.clone(), widest), &card.context);
     let sampler = PREPARED.get(py, key, || {

@@ -136,10 +136,10 @@ impl Slots {
         let capacity = SlotCapacity::new().history(sizes[0]).bias(sizes[1]).stop_tokens(sizes[2]);
         let best = log_probs.map(|best| count("log_probs", &best)).transpose()?;
         Sampling::new().log_probs(wavepick::LogProbs::Raw, best.unwrap_or(0)).validate()?;
-        let options = SamplerOptions::new().bias_and_penalties(sizes != [0; 3]);
+        let options = SamplerOptions::new().bias_and_penalties(sizes != [0; 3]).i64_tokens(true);
         let options = best.into_iter().fold(options, SamplerOptions::log_probs);
         let (own, count) = (Kind(kind), word("slots", slots)? as usize);
-        let place = own.empty("device", &[1], Type::I32)?.place;
+        let place = own.open("device", &own.empty(&[1], Type::I32)?.array, Layout::Dense)?.place;
         let on_card = Card::open(&own, place)?
             .map(|card| card.context.create_slots(count, capacity))
             .transpose()?;

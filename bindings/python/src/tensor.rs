@@ -47,7 +47,7 @@ impl Type {
     const BF16: Self = Self(DLDataTypeCode::BFLOAT, 16);
     pub const I32: Self = Self(DLDataTypeCode::INT, 32);
     const U32: Self = Self(DLDataTypeCode::UINT, 32);
-    const I64: Self = Self(DLDataTypeCode::INT, 64);
+    pub const I64: Self = Self(DLDataTypeCode::INT, 64);
 
     /// As NumPy and torch spell it.
     pub fn name(self) -> String {
@@ -62,7 +62,7 @@ impl Type {
         format!("{family}{}", self.1)
     }
 
-    fn bytes(self) -> usize {
+    pub fn bytes(self) -> usize {
         usize::from(self.1).div_ceil(8).max(1)
     }
 }
@@ -227,18 +227,6 @@ impl<'py> Tensor<'py> {
         Ok(bytemuck::cast_slice(unsafe {
             std::slice::from_raw_parts(self.first, self.byte_count())
         }))
-    }
-
-    /// Writes a dense array on the host that is not read-only, and gives it up.
-    pub fn fill<T: bytemuck::Pod>(self, values: &[T]) -> Result<Py<PyAny>> {
-        assert_eq!(self.values::<u8>()?.len(), size_of_val(values));
-        if !values.is_empty() {
-            // SAFETY: It has exactly these bytes, and `values` is a result in memory of its own.
-            unsafe {
-                self.first.copy_from_nonoverlapping(values.as_ptr().cast(), size_of_val(values))
-            };
-        }
-        Ok(self.array.unbind())
     }
 }
 

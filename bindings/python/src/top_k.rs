@@ -7,6 +7,7 @@ use wavepick::{Element, ElementType, Logits, NumberType, Picker, Ranked, Shape, 
 use crate::card::{Cache, Card};
 use crate::error::{Result, wrong_value};
 use crate::kind::Kind;
+use crate::output::Output;
 use crate::settings::{count, word};
 use crate::tensor::{Layout, Place, Tensor, Type, with_element};
 
@@ -86,18 +87,19 @@ fn on_card(
     top_k: &PreparedTopK,
     logits: &Tensor,
     ranges: &Ranges,
-    out: (Option<&Tensor>, &Tensor),
+    (values, indices): (Option<&Output>, &Output),
+    i64_indices: bool,
 ) -> Result<()> {
-    let (input, indices) = (card.buffer(logits)?, card.buffer(out.1)?);
-    let (values, scratch) =
-        (out.0.map(|all| card.buffer(all)).transpose()?, card.scratch(top_k.scratch_bytes())?);
+    let (input, scratch) = (card.buffer(logits)?, card.scratch(top_k.scratch_bytes())?);
+    let (values, indices) = (values.map(Output::buffer), indices.buffer());
     let [starts, lengths, ends] = ranges.lists.each_ref().map(|list| {
         list.as_ref().map(|(list, is_wide)| Result::Ok((card.input(list)?, *is_wide))).transpose()
     });
     let (starts, lengths, ends) = (starts?, lengths?, ends?);
     let Ranges { rows_each, compression, .. } = *ranges;
     let mut buffers = TopKBuffers::new(input.slice(..), logits.shape, indices.slice(..))
-        .scratch(scratch.slice(..));
+        .scratch(scratch.slice(..))
+        .i64_indices(i64_indices);
     buffers = values.iter().map(|all| all.slice(..)).fold(buffers, TopKBuffers::values);
     buffers = match &starts {
         Some((list, false)) => buffers.starts(list.slice(..)),
@@ -118,7 +120,8 @@ fn on_card(
     Ok(top_k.bind(&buffers)?.record(card.stream)?)
 }
 
-/// The values, if they are asked for, and the indices as int32. Those go in `out`, if it is given.
+/// The values, if they are asked for, and the indices: as int64, or in an `out` of int32.
+/// With neither values nor `out` it is an argmax, whose `k` is 1 and takes no dimension.
 #[pyfunction]
 pub fn top_k<'py>(
     kind: &Bound<'py, PyAny>,
@@ -141,33 +144,27 @@ pub fn top_k<'py>(
     let (largest, sorted, has_values) = switches;
     let options = TopK::new(k).smallest(!largest).any_order(!sorted).values(has_values);
     let outputs = || {
-        let sizes = logits.leading_and(&[k]);
-        let values = has_values.then(|| kind.empty("values", &sizes, logits.of)).transpose()?;
-        let Some(out) = &out else {
-            return Ok((values, kind.empty("indices", &sizes, Type::I32)?));
-        };
+        let is_argmax = k == 1 && !has_values && out.is_none();
+        let sizes = logits.leading_and((!is_argmax).then_some(k).as_slice());
+        let values = has_values.then(|| kind.empty(&sizes, logits.of)).transpose()?;
+        let Some(out) = &out else { return Result::Ok((values, kind.empty(&sizes, Type::I64)?)) };
         let indices = kind.open("indices", out, Layout::Dense)?.of_words()?;
-        match indices.array.is(out) && indices.sizes == sizes && !indices.is_read_only() {
-            true => Ok((values, indices)),
-            false => Err(wrong_value(
-                "indices",
-                format!("of shape {:?}", indices.sizes),
-                format!("contiguous, writable and of shape {sizes:?}"),
-            )),
-        }
+        indices.require_on(logits.place)?;
+        Ok((values, Output::given(out, indices, &sizes)?))
     };
 
     let Some(mut card) = Card::open(&kind, logits.place)? else {
         return with_element!(element, T => {
             let ranked = on_host::<T>(py, &logits, &ranges, &options)?;
             let (values, indices) = outputs()?;
-            Ok((values.map(|all| all.fill(&ranked.values)).transpose()?, indices.fill(&ranked.indices)?))
+            let fill = if out.is_some() { Output::fill } else { Output::fill_with_ids };
+            Ok((values.map(|all| all.fill(&ranked.values)), fill(indices, &ranked.indices)))
         });
     };
     let (key, context) = ((logits.place, element, [rows, columns, k], switches), &card.context);
     let prepared = PREPARED
         .get(py, key, || context.prepare_top_k(element, Shape::new(rows, columns), &options))?;
     let (values, indices) = outputs()?;
-    on_card(&mut card, &prepared, &logits, &ranges, (values.as_ref(), &indices))?;
+    on_card(&mut card, &prepared, &logits, &ranges, (values.as_ref(), &indices), out.is_none())?;
     Ok((values.map(|all| all.array.unbind()), indices.array.unbind()))
 }

@@ -77,17 +77,14 @@ class Card(_kinds.Kind):
         )
 
     def empty(self, sizes, dtype):
-        return self.put(np.full(sizes, -77, dtype))
+        array = self.put(np.full(sizes, -77, dtype))
+        return array, array.ctypes.data
 
     def part(self, words, first, sizes, dtype):
         return self.put(super().part(words, first, sizes, dtype))
 
     def stream(self):
         return self._stream.value
-
-    def ids(self, array):
-        # Widening would need a kernel of the array library's own.
-        return array
 
     def install(self, monkeypatch):
         def kind_of(array):

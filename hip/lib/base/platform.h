@@ -216,16 +216,21 @@ template <class Args> DEVICE const Args& reload(const Args&) {
 }
 
 // The arguments may lie in the host's memory, so all their 64-byte lines are asked for at once.
-template <class Args> DEVICE void prefetch(const Args&) {
+// The kernel's parameter would be loaded before that, and might bring a wait of its own.
+template <class Args> DEVICE Args prefetched(const Args&) {
     auto* words = (Constant<u32>*)__builtin_amdgcn_kernarg_segment_ptr();
     static_assert(3 * 64 < sizeof(Args) && sizeof(Args) <= 4 * 64);
-    asm volatile("" ::"s"(words[0]), "s"(words[16]), "s"(words[32]), "s"(words[48]));
-    // No arithmetic may come before that, or it would bring a wait with it. Scalar loads may.
-    constexpr u32 ONLY_LDS = 0x80;
-    __builtin_amdgcn_sched_barrier(ONLY_LDS);
+    auto* unmerged = words;
+    asm volatile("" : "+s"(unmerged));
+    asm volatile("" ::"s"(unmerged[0]), "s"(unmerged[16]), "s"(unmerged[32]), "s"(unmerged[48]));
+    __builtin_amdgcn_sched_barrier(0);
+    // A copy, as clang 19 would take the pointers in a reference for flat ones.
+    Args copy;
+    __builtin_memcpy(&copy, words, sizeof copy);
+    return copy;
 }
 #else
-template <class Args> DEVICE void prefetch(const Args&) {}
+template <class Args> DEVICE const Args& prefetched(const Args& args) { return args; }
 template <class Args> DEVICE const Args& reload(const Args& args) { return args; }
 DEVICE u32 uniform(u32 value) { return value; }
 DEVICE u32 opaque_scalar(u32 scalar) { return scalar; }

@@ -31,7 +31,8 @@ DEVICE u32 search_lists(Workgroup& group, const Request& request, u32 token) {
         if (entry < stops && slot.stop_tokens()[entry] == token) found |= STATUS_STOPPED;
         if (entry < request.bias_count() && !is_valid_bias(slot, entry))
             found |= STATUS_BAD_SETTINGS;
-        if (entry < rivals && args.slot_map[entry] == slot.index && entry != request.batch_row) {
+        if (entry < rivals && in_global(args.slot_map)[entry] == slot.index
+            && entry != request.batch_row) {
             found |= STATUS_BAD_MAP;
         }
     }

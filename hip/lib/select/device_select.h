@@ -53,7 +53,8 @@ struct DeviceSelect {
     }
 
     // Merges move the winners between scratch and the output, and the last ends in the output.
-    DEVICE u32* winners(bool in_scratch) const {
-        return in_scratch ? row.scratch + args.params.candidates_offset : row_indices(args, row);
+    DEVICE Ids winners(bool in_scratch) const {
+        if (in_scratch) return {row.scratch + args.params.candidates_offset, 0};
+        return row_indices(args, row);
     }
 };

@@ -1,10 +1,11 @@
 // Top-k's output: k slots a row, which the host checked against the buffers.
 #pragma once
 
+#include "../base/ids.h"
 #include "../load/row.h"
 
-DEVICE u32* row_indices(const Arguments& args, const Row& row) {
-    return args.indices + row.index * args.params.k;
+DEVICE Ids row_indices(const Arguments& args, const Row& row) {
+    return Ids{args.indices, args.params.wide_ids}.from(row.index * args.params.k);
 }
 
 // A spare slot holds the infinity that ranks last.
@@ -22,6 +23,6 @@ DEVICE void write_value(const Arguments& args, const Row& row, u32 slot, u32 col
 }
 
 DEVICE void write_entry(const Arguments& args, const Row& row, u32 slot, u32 column) {
-    row_indices(args, row)[slot] = column;
+    row_indices(args, row).write(slot, column);
     write_value(args, row, slot, column);
 }

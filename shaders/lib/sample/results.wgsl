@@ -2,8 +2,20 @@
 
 #import workgroup/subgroup
 
+fn write_token(array_at: u32, place: u32, token: u32) {
+    let at = array_at + (place << params.wide_ids);
+    results[at] = token;
+    if (params.wide_ids != 0u) {
+        results[at + 1u] = select(0u, NONE, token == NONE);
+    }
+}
+
+fn drawn_token(batch_row: u32) -> u32 {
+    return results[params.tokens_at + (batch_row << params.wide_ids)];
+}
+
 fn write_draw(batch_row: u32, token: u32, status: u32, kept: u32) {
-    results[params.tokens_at + batch_row] = token;
+    write_token(params.tokens_at, batch_row, token);
     results[params.statuses_at + batch_row] = status;
     if (params.kept_at != NONE) {
         results[params.kept_at + batch_row] = kept;
@@ -22,7 +34,7 @@ fn write_log_probs(batch_row: u32, log_prob: u32, own_best: vec3<u32>) {
     }
     if (thread < params.most_best) {
         let place = batch_row * params.most_best + thread;
-        results[params.best_tokens_at + place] = own_best.x;
+        write_token(params.best_tokens_at, place, own_best.x);
         results[params.best_logits_at + place] = own_best.y;
         results[params.best_log_probs_at + place] = own_best.z;
     }

@@ -2,8 +2,9 @@
 
 #import load/row
 
+// Of an index of 64 bits, the low word.
 fn index_at(row: Row, slot: u32) -> u32 {
-    return params.indices_at + row.index * params.k + slot;
+    return params.indices_at + ((row.index * params.k + slot) << params.wide_ids);
 }
 
 fn write_value(row: Row, slot: u32, column: u32) {
@@ -27,5 +28,8 @@ fn write_value(row: Row, slot: u32, column: u32) {
 
 fn write_entry(row: Row, slot: u32, column: u32) {
     indices[index_at(row, slot)] = column;
+    if (params.wide_ids != 0u) {
+        indices[index_at(row, slot) + 1u] = select(0u, NONE, column == NONE);
+    }
     write_value(row, slot, column);
 }

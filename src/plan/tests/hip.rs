@@ -38,7 +38,7 @@ fn the_generated_module_has_exactly_the_variants_that_plans_ask_for() {
     text.extend(KernelId::ALL.iter().map(|id| format!("#include \"{}.hip\"\n", id.path())));
     text += "#include \"write_words.hip\"\n\n\
         #define KERNEL(symbol, most_threads, ...) \\\n    \
-        ENTRY(symbol, most_threads, Arguments) { prefetch(args), __VA_ARGS__(args); }\n\n";
+        ENTRY(symbol, most_threads, Arguments) { __VA_ARGS__(prefetched(args)); }\n\n";
     for ((id, arguments), symbol) in variants {
         let list = Vec::from_iter(arguments.iter().map(u32::to_string)).join(", ");
         let list = if arguments.is_empty() { list } else { format!("<{list}>") };

@@ -31,8 +31,10 @@ def _top_k(
 
 
 def _top_k_shapes(logits: Tensor, k: int, switches: list[bool], *_: Any) -> list[Tensor]:
-    types = [logits.dtype, torch.int64] if switches[2] else [torch.int64]
-    return [logits.new_empty((*logits.shape[:-1], k), dtype=dtype) for dtype in types]
+    rows = logits.shape[:-1]
+    if not switches[2]:
+        return [logits.new_empty(rows, dtype=torch.int64)]
+    return [logits.new_empty((*rows, k), dtype=dtype) for dtype in (logits.dtype, torch.int64)]
 
 
 def _sample(
@@ -61,8 +63,7 @@ def _sample(
         settings["log_probs"] = settings["log_probs"], best
     draws = _eager.sample(logits, settings, (masks, mask_map), count_kept)
     # An operator's outputs share no memory.
-    fields = [field for field in draws if field is not None]
-    return [field if field.dtype == torch.int64 else field.clone() for field in fields]
+    return [draws.tokens, *(field.clone() for field in draws[1:] if field is not None)]
 
 
 def _sample_shapes(logits: Tensor, *arguments: Any) -> list[Tensor]:

@@ -1,12 +1,12 @@
 """The calls as they run, outside `torch.compile` or inside its operators."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _native
-from ._kinds import Kind, kind_of
+from ._kinds import kind_of
 from ._results import Array, Draws
 from ._settings import IS_FLOAT, Mapped, is_one_value, numbers, spelt_out
 
@@ -20,13 +20,12 @@ def top_k(
     switches: tuple[bool, bool, bool],
     ranges: Ranges,
     sequences: tuple[int, int],
-) -> tuple[Array | None, Array]:
-    """`switches` is `largest`, `sorted`, and whether to give values."""
+) -> Sequence[Array]:
+    """`switches` is `largest`, `sorted`, and whether to give values, which only argmax does not."""
     kind = kind_of(logits)
     starts, lengths, ends = ranges
     ranges = numbers("starts", starts), numbers("lengths", lengths), numbers("ends", ends)
-    values, indices = _native.top_k(kind, logits, k, switches, ranges, sequences, None)
-    return None if values is None else kind.result(values), kind.ids(indices)
+    return kind.results(_native.top_k(kind, logits, k, switches, ranges, sequences, None))
 
 
 def sample(logits: Array, settings: Mapping[str, Any], masks: Masks, count_kept: bool) -> Draws:
@@ -44,16 +43,8 @@ def sample(logits: Array, settings: Mapping[str, Any], masks: Masks, count_kept:
             array = numbers(name, value.array if is_mapped else value, IS_FLOAT[name])
             arrays.append((name, array, is_mapped))
     fields = _native.sample(kind, logits, shared, arrays, as_words(masks), bool(count_kept))
-    return draws_of(kind, fields)
+    return Draws(*kind.results(fields))
 
 
 def as_words(masks: Masks) -> Masks:
     return masks[0], numbers("mask_map", masks[1], narrow=True)
-
-
-def draws_of(kind: Kind, fields: list[Array | None]) -> Draws:
-    tokens, *others = fields
-    others = [None if field is None else kind.result(field) for field in others]
-    draws = Draws(kind.ids(tokens), *others)
-    best = fields[Draws._fields.index("best_tokens")]
-    return draws if best is None else draws._replace(best_tokens=kind.ids(best))

@@ -68,7 +68,7 @@ def argmax(
 ) -> Array:
     """The index of each row's largest value, as int64. The rules are those of `top_k`."""
     ranges = starts, lengths, ends
-    return _calls(logits).top_k(logits, 1, (True, True, False), ranges, (1, 1))[1][..., 0]
+    return _calls(logits).top_k(logits, 1, (True, True, False), ranges, (1, 1))[1]
 
 
 def sample(

@@ -20,7 +20,8 @@ def is_tensor(array: object) -> bool:
 
 def is_traced(array: object) -> bool:
     """Whether `torch.compile` is tracing the call that got it."""
-    return is_tensor(array) and sys.modules["torch"].compiler.is_compiling()
+    torch = sys.modules.get("torch")
+    return torch is not None and torch.compiler.is_compiling() and isinstance(array, torch.Tensor)
 
 
 class Kind:
@@ -46,10 +47,16 @@ class Kind:
             return array.clone(memory_format=sys.modules["torch"].contiguous_format)
         return np.array(np.from_dlpack(array), order="C")
 
-    def empty(self, sizes: Sequence[int], dtype: str) -> Array:
+    def empty(self, sizes: tuple[int, ...], dtype: str) -> tuple[Array, int]:
+        """A dense array, and its address."""
         if dtype == "bfloat16":
             raise TypeError("logits is bfloat16, whose values need a torch tensor to hold them")
-        return np.empty(sizes, dtype)
+        array = np.empty(sizes, dtype)
+        return array, array.ctypes.data
+
+    def scratch(self, words: int) -> tuple[Array, int]:
+        """The same for a call's working memory, of at least this size."""
+        return self.empty((words,), "int32")
 
     def part(self, words: Array, first: int, sizes: Sequence[int], dtype: str) -> Array:
         """A view of an int32 array's memory, from one of its words."""
@@ -63,12 +70,10 @@ class Kind:
         """While a graph is being captured, a seed that is new at each replay."""
         return None
 
-    def result(self, array: Array) -> Array:
-        return array if self._namespace is None else self._namespace.asarray(array)
-
-    def ids(self, array: Array) -> Array:
-        """The result for indices or tokens."""
-        return self.result(array.astype(np.int64))
+    def results(self, arrays: Sequence[Array | None]) -> Sequence[Any]:
+        if self._namespace is None:
+            return arrays
+        return [None if array is None else self._namespace.asarray(array) for array in arrays]
 
 
 NUMPY = Kind()

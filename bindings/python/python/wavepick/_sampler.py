@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._eager import as_words, draws_of
+from ._eager import as_words
 from ._kinds import NUMPY, is_traced, kind_of, on_device
 from ._results import Array, Draws, Progress, Status
 from ._settings import Settings, as_list, numbers, pairs_of
@@ -120,4 +120,5 @@ class Sampler:
             return draws
         kind, slot_map = kind_of(logits), numbers("slot_map", slot_map, narrow=True)
         words = as_words((masks, mask_map))
-        return draws_of(kind, self._slots.step(kind, logits, slot_map, words, bool(count_kept)))
+        fields = self._slots.step(kind, logits, slot_map, words, bool(count_kept))
+        return Draws(*kind.results(fields))

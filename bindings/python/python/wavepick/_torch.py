@@ -10,7 +10,9 @@ from torch.utils.dlpack import to_dlpack
 from ._kinds import Kind
 from ._results import Array
 
-_TYPES = {name: getattr(torch, name) for name in ("float32", "float16", "bfloat16", "int32")}
+_NAMES = "float32", "float16", "bfloat16", "int32", "int64"
+_TYPES = {name: getattr(torch, name) for name in _NAMES}
+_KEPT_WORDS = 2**18
 
 
 def random_seed(device: torch.device) -> torch.Tensor:
@@ -27,6 +29,12 @@ class Torch(Kind):
         except (AssertionError, RuntimeError) as error:
             raise ValueError(f"device is {device!r}, which torch cannot use: {error}") from None
         self._is_gpu = self.device.type == "cuda"
+        # `new_empty` has fewer arguments to parse than `torch.empty`.
+        self._makers = {
+            name: torch.empty(0, dtype=dtype, device=self.device).new_empty
+            for name, dtype in _TYPES.items()
+        }
+        self._kept: tuple[Array, int] | None = None
 
     def export(self, array: Array, name: str) -> object:
         if not isinstance(array, torch.Tensor):
@@ -39,13 +47,21 @@ class Torch(Kind):
         except (BufferError, RuntimeError) as error:
             raise TypeError(f"{name} is a tensor that DLPack does not give: {error}") from None
 
-    def empty(self, sizes: Sequence[int], dtype: str) -> Array:
-        return torch.empty(sizes, dtype=_TYPES[dtype], device=self.device)
+    def empty(self, sizes: tuple[int, ...], dtype: str) -> tuple[Array, int]:
+        array = self._makers[dtype](sizes)
+        return array, array.data_ptr()
+
+    def scratch(self, words: int) -> tuple[Array, int]:
+        # Calls on the default stream take turns, and are never captured, so they can share theirs.
+        if words > _KEPT_WORDS or self.stream() != 0:
+            return super().scratch(words)
+        self._kept = self._kept or super().scratch(_KEPT_WORDS)
+        return self._kept
 
     def part(self, words: Array, first: int, sizes: Sequence[int], dtype: str) -> Array:
-        part = words[first : first + math.prod(sizes)]
-        part = part if len(sizes) == 1 else part.view(sizes)
-        return part if dtype == "int32" else part.view(_TYPES[dtype])
+        part = words[first : first + math.prod(sizes) * _TYPES[dtype].itemsize // 4]
+        part = part if dtype == "int32" else part.view(_TYPES[dtype])
+        return part if len(sizes) == 1 else part.view(sizes)
 
     def stream(self) -> int:
         # As in Triton and Inductor: `current_stream()` takes microseconds to build its object.
@@ -60,6 +76,3 @@ class Torch(Kind):
             return False
         with torch.cuda.device(self.device):
             return bool(torch.cuda.is_current_stream_capturing())
-
-    def ids(self, array: Array) -> Array:
-        return array.long()

@@ -17,9 +17,13 @@ def test_calls_follow_the_current_stream_and_do_not_wait(rows):
             rows, top_k=[1, 1, 1, 1], bias={0: 1.0}
         ).tokens
 
-    calls()
-    torch.cuda.synchronize()
     with torch.cuda.stream(stream := torch.cuda.Stream()):
+        # A kernel's first launch waits for the device, as CUDA loads it only then.
+        torch.cuda.synchronize()
+        rows[:, 77] = 0
+        calls()
+        torch.cuda._sleep(1)
+        torch.cuda.synchronize()
         torch.cuda._sleep(1_000_000_000)
         rows[:, 77] = 100
         found = calls()

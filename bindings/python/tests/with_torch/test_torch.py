@@ -25,9 +25,13 @@ class AsCard(_torch.Torch):
     def stream(self):
         return self.card.stream()
 
-    def ids(self, array):
+    def empty(self, sizes, dtype):
+        self._held.append(made := super().empty(sizes, dtype))
+        return made
+
+    def results(self, arrays):
         self.card.wait()
-        return super().ids(array)
+        return arrays
 
 
 @pytest.fixture(params=["cpu", "cuda" if torch.cuda.is_available() else "test runtime"])

@@ -101,6 +101,11 @@ impl Case {
         Self::new(name, matrix, Operation::Sample(Box::new(script)))
     }
 
+    /// Whether a device writes its indices or tokens as `i64`. Half of all cases do, by their names.
+    pub fn has_i64_ids(&self) -> bool {
+        self.name.bytes().fold(0, |sum, byte| sum ^ byte).count_ones() % 2 == 1
+    }
+
     /// Changes a sampling case's script.
     pub fn with(mut self, change: impl FnOnce(&mut Script)) -> Self {
         let Operation::Sample(script) = &mut self.operation else {

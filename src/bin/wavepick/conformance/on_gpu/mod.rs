@@ -18,6 +18,18 @@ pub fn directly<'a, G: Gpu>(context: &'a Context<G>, work: &'a [G::Bound]) -> Re
     Ok(Box::new(|| context.run(work)))
 }
 
+/// A case's indices or tokens as `u32`. One of 64 bits must have the same sign in both words.
+fn narrowed(case: &Case, words: Vec<u32>) -> Result<Vec<u32>, Failure> {
+    if !case.has_i64_ids() {
+        return Ok(words);
+    }
+    let narrow = |id: &[u32]| match id[1] as i32 == id[0] as i32 >> 31 {
+        true => Ok(id[0]),
+        false => Err(Failure::Fault(format!("an i64 has the words {id:x?}"))),
+    };
+    words.chunks(2).map(narrow).collect()
+}
+
 /// One case on one device.
 pub struct Run<'a, G: Gpu> {
     pub context: Context<G>,

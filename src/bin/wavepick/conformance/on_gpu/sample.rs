@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use wavepick::dispatch::{Gpu, SamplerBuffers};
 use wavepick::probe;
-use wavepick::{Result, Shape};
+use wavepick::{Result, ResultArray, Shape};
 
-use super::Run;
 use super::memory::Memory;
+use super::{Run, narrowed};
 use crate::conformance::answer::{Answer, Failure};
 use crate::conformance::arrays::Tables;
 use crate::conformance::matrix::rows_of;
@@ -17,7 +17,8 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
     let Run { context, case, .. } = run;
     let all = case.matrix.shape;
     let largest = case.device.prepared_for.unwrap_or(Shape::new(script.most_rows(), all.columns));
-    let (element, options) = (case.matrix.element, &script.options.build());
+    let (element, options) =
+        (case.matrix.element, &script.options.build().i64_tokens(case.has_i64_ids()));
     let capacity = script.capacity.build();
     let tables = script.arrays.as_ref().map(|layout| Tables::new(&script.requests, layout));
     let (sampler, requests) = match tables {
@@ -88,6 +89,20 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
     let mut answer = Answer::default();
     for (step, rows) in script.steps.iter().enumerate() {
         answer.draws.append(&mut sampler.read_draws(memory.output(step), rows.len())?);
+        let words: Vec<u32> = context.read(memory.output(step))?;
+        let best = script.options.log_probs.unwrap_or(0);
+        for (array, width) in [
+            (ResultArray::Tokens, 1),
+            (ResultArray::NextTokens, 1),
+            (ResultArray::BestTokens, best),
+        ] {
+            if let Some(bytes) = sampler.result_range(array).filter(|_| case.has_i64_ids()) {
+                narrowed(
+                    case,
+                    words[bytes.start as usize / 4..][..2 * width * rows.len()].to_vec(),
+                )?;
+            }
+        }
         if script.options.verify {
             let verified = sampler.read_verified(memory.output(step), rows.len())?;
             answer.accepted.extend(verified.iter().map(|sequence| sequence.accepted));

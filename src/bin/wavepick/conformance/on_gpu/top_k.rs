@@ -3,8 +3,8 @@
 use wavepick::Result;
 use wavepick::dispatch::{Gpu, TopKBuffers};
 
-use super::Run;
 use super::memory::Memory;
+use super::{Run, narrowed};
 use crate::conformance::answer::{Answer, Failure};
 use crate::conformance::case::{Spelling, widened};
 use crate::conformance::matrix::words;
@@ -20,7 +20,8 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
     )?;
     let slots = shape.rows * options.k;
     let value_bytes = if options.values { slots * element.bytes() } else { 0 };
-    let sizes = [4 * slots, value_bytes, options.log_sum_exp.map_or(0, |_| 8 * shape.rows)];
+    let index_bytes = slots * if case.has_i64_ids() { 8 } else { 4 };
+    let sizes = [index_bytes, value_bytes, options.log_sum_exp.map_or(0, |_| 8 * shape.rows)];
     let Spelling { wide, has_ends } = case.spelling;
     let bytes = |list: &[i32], is_wide: bool| match is_wide {
         true => bytemuck::cast_slice(&widened(list)).to_vec(),
@@ -30,8 +31,9 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
     let lengths = bytes(case.lengths.as_deref().unwrap_or_default(), wide[1]);
     let memory = Memory::new(run, &[&starts, &lengths], &sizes, prepared.scratch_bytes())?;
 
-    let mut buffers =
-        TopKBuffers::new(memory.logits(), shape, memory.output(0)).scratch(memory.scratch());
+    let mut buffers = TopKBuffers::new(memory.logits(), shape, memory.output(0))
+        .scratch(memory.scratch())
+        .i64_indices(case.has_i64_ids());
     if options.values {
         buffers = buffers.values(memory.output(1));
     }
@@ -64,7 +66,7 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
     case.lengths.as_deref().map_or(Ok(()), write_lengths)?;
     memory.run(submit, || Ok(()))?;
     Ok(Answer {
-        indices: context.read(memory.output(0))?,
+        indices: narrowed(case, context.read(memory.output(0))?)?,
         values: words(element, &context.read(memory.output(1))?),
         log_sum_exp: context.read(memory.output(2))?,
         ..Answer::default()
