@@ -21,6 +21,7 @@ const std::string S4 = "; v_mov_b32 v1, s4", S5 = "; v_mov_b32 v1, s5";
 const std::string V2 = "v_mov_b32 v2, 0x8180FF7E; v_mov_b32 v1, 0x11223344; ";
 
 const Value VALUES[] = {
+    {0x11227FBF, {V2 + "v_lshrrev_b16 v1.l, 17, v2.l"}},
     {1, {"s_add_u32 s4, -1, 1" + SCC}},
     {0, {"s_add_i32 s4, -1, 1" + SCC}},
     {1, {"s_add_co_i32 s4, 0x7fffffff, 1" + SCC, "gfx1201"}},

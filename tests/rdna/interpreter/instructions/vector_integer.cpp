@@ -120,6 +120,7 @@ void define_bitwise(Definitions& all) {
     all["v_bitop3_b32"] = {.run = run_vector, .compute = look_up_bits};
 
     all["v_lshlrev_b32"] = vector([](u32 by, u32 a) { return a << by % 32; });
+    all["v_lshrrev_b16"] = vector([](u16 shift, u16 a) { return u16(a >> shift % 16); });
     all["v_lshrrev_b32"] = vector([](u32 by, u32 a) { return a >> by % 32; });
     all["v_ashrrev_i32"] = vector([](u32 by, i32 a) { return a >> by % 32; });
     all["v_lshlrev_b64"] = vector([](u32 by, u64 a) { return a << by % 64; });
