@@ -33,7 +33,7 @@
 #include "write_words.hip"
 
 #define KERNEL(symbol, most_threads, ...) \
-    ENTRY(symbol, most_threads, Arguments) { __VA_ARGS__(prefetched(args)); }
+    ENTRY(symbol, most_threads, (RESIDENT_GROUPS<__VA_ARGS__>), Arguments) { __VA_ARGS__(prefetched(args)); }
 
 KERNEL(wavepick_top_k_argmax_reduce_1, 256, top_k_argmax_reduce<1>)
 KERNEL(wavepick_top_k_argmax_reduce_2, 256, top_k_argmax_reduce<2>)
@@ -105,4 +105,4 @@ KERNEL(wavepick_draft_markov_score, 128, draft_markov_score)
 KERNEL(wavepick_draft_attention_score, 128, draft_attention_score)
 KERNEL(wavepick_draft_attention_mix, 128, draft_attention_mix)
 
-ENTRY(wavepick_write_words, STREAM_THREADS, Words) { write_words(args); }
+ENTRY(wavepick_write_words, STREAM_THREADS, 0, Words) { write_words(args); }

@@ -47,3 +47,6 @@ DEVICE void sample_survey(const Arguments& args) {
         survey_distribution(group, request.reopened(), numbers.keys());
     }
 }
+
+// Reading the penalty window is bound by latency, which only more workgroups hide.
+template <> constexpr u32 RESIDENT_GROUPS<sample_survey<1, true, false>> = 5;

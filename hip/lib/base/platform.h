@@ -13,16 +13,22 @@ using u64 = unsigned long long;
 #define DEVICE __attribute__((device, always_inline)) inline
 #define LDS __attribute__((shared))
 
+// How many of a kernel's workgroups should fit one of NVIDIA's cores. 0 leaves that to its
+// compiler.
+template <auto KERNEL> constexpr u32 RESIDENT_GROUPS = 0;
+
 #if defined(__NVPTX__)
 // A large workgroup has a row to itself, so it should take registers over neighbours.
-#define ENTRY(name, most_threads, Args) \
-    extern "C" __attribute__((global, launch_bounds(most_threads, most_threads > 256))) void name( \
-        const __attribute__((grid_constant)) Args args)
+#define BOUNDS_OF(threads, groups) launch_bounds(threads, threads > 256 ? 1 : groups)
+#define IN_PLACE __attribute__((grid_constant))
 #else
-#define ENTRY(name, most_threads, Args) \
-    extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, most_threads))) void name( \
-        const Args args)
+#define BOUNDS_OF(threads, groups) amdgpu_flat_work_group_size(1, threads)
+#define IN_PLACE
 #endif
+
+#define ENTRY(name, most_threads, groups, Args) \
+    extern "C" __attribute__((global, BOUNDS_OF(most_threads, groups))) void name( \
+        const IN_PLACE Args args)
 
 // A compiler keeps an array in registers only when every index is constant.
 #define UNROLL(index, count) _Pragma("unroll") for (u32 index = 0; index < (count); index++)

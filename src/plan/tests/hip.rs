@@ -38,12 +38,13 @@ fn the_generated_module_has_exactly_the_variants_that_plans_ask_for() {
     text.extend(KernelId::ALL.iter().map(|id| format!("#include \"{}.hip\"\n", id.path())));
     text += "#include \"write_words.hip\"\n\n\
         #define KERNEL(symbol, most_threads, ...) \\\n    \
-        ENTRY(symbol, most_threads, Arguments) { __VA_ARGS__(prefetched(args)); }\n\n";
+        ENTRY(symbol, most_threads, (RESIDENT_GROUPS<__VA_ARGS__>), Arguments) \
+        { __VA_ARGS__(prefetched(args)); }\n\n";
     for ((id, arguments), symbol) in variants {
         let list = Vec::from_iter(arguments.iter().map(u32::to_string)).join(", ");
         let list = if arguments.is_empty() { list } else { format!("<{list}>") };
         text += &format!("KERNEL({symbol}, {}, {}{list})\n", most_threads[&id], id.name());
     }
-    text += "\nENTRY(wavepick_write_words, STREAM_THREADS, Words) { write_words(args); }\n";
+    text += "\nENTRY(wavepick_write_words, STREAM_THREADS, 0, Words) { write_words(args); }\n";
     assert_generated("hip/module.hip", &text);
 }

@@ -12,7 +12,7 @@ struct Cases {
     u32* words;
 };
 
-ENTRY(sampling, THREADS, Cases) {
+ENTRY(sampling, THREADS, 0, Cases) {
     u32* given = args.words + 8 * (group_x() * THREADS + thread_index());
     Noise noise = {given[4], given[5], given[6], given[7]};
     u64 results[] = {
@@ -24,7 +24,7 @@ ENTRY(sampling, THREADS, Cases) {
     __builtin_memcpy(given, results, sizeof results);
 }
 
-ENTRY(floats, THREADS, Cases) {
+ENTRY(floats, THREADS, 0, Cases) {
     u32* given = args.words + 4 * (group_x() * THREADS + thread_index());
     u32 a = given[0], b = given[1];
     store_quad(

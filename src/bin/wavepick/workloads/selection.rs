@@ -92,6 +92,7 @@ pub(super) fn all() -> Vec<Workload> {
     );
     let plain = Task::Sample(vec![warm.clone()], any.clone().promise_no_filters());
     let top_p = Task::Sample(vec![warm.clone().top_p(0.9)], any.clone());
+    let large_k = Task::Sample(vec![warm.clone().top_k(1000).top_p(0.95)], any.clone());
     let llama_cpp = warm.clone().top_k(40).top_p(0.95).min_p(0.05).order(Order::LLAMA_CPP);
     let mixed = vec![
         llama_cpp.clone(),
@@ -134,6 +135,7 @@ pub(super) fn all() -> Vec<Workload> {
         workload("sample-plain-batch", 64, VOCABULARY, plain),
         workload("sample-top-p", 1, VOCABULARY, top_p.clone()),
         workload("sample-top-p-batch", 64, VOCABULARY, top_p),
+        workload("sample-large-k", 1, VOCABULARY, large_k),
         workload("sample-log-probs", 1, VOCABULARY, reporting),
         masked(workload("sample-full", 1, VOCABULARY, full(256))),
         masked(workload("sample-full-batch", 64, VOCABULARY, full(256))),
