@@ -180,12 +180,12 @@ fn compile(clang: &Path, source: &str, target: &str, object: &Path) -> Result<()
         "--offload-device-only",
         &format!("--offload-arch={target}"),
     ]);
+    // A lambda that stays a call puts its captures in memory, and loses which of them are uniform.
+    command.args(["-mllvm", "-force-attribute=alwaysinline"]);
     if target == PTX_TARGET {
         command.args(["-x", "cuda", "-S", "--cuda-feature=+ptx78"]);
-        // 64-bit pointers to LDS spill registers, and a lambda that stays a call puts its captures in memory.
-        command.args(["-fcuda-short-ptr", "-mllvm", "-force-attribute=alwaysinline"]);
-        // clang 19 does not pass the first of those on to LLVM.
-        command.args(["-mllvm", "-nvptx-short-ptr"]);
+        // 64-bit pointers to LDS spill registers. clang 19 does not pass its own flag on to LLVM.
+        command.args(["-fcuda-short-ptr", "-mllvm", "-nvptx-short-ptr"]);
     } else {
         // Generic targets need version 6, which fewer runtimes can load.
         let version = if target.ends_with("generic") { 6 } else { 5 };

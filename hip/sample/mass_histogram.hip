@@ -19,7 +19,7 @@ DEVICE void sample_mass_histogram(const Arguments& args) {
     for (u32 step = 1; step <= octets; step++) {
         Keys<1> keys = request.row.decode(fetched);
         if (step < octets) fetched = request.row.fetch(Octets<1>{{first + step * group.threads}});
-        bin_octet(request, max_score, keys);
+        bin_keys(request, max_score, keys.octet[0]);
     }
     barrier();
 

@@ -6,7 +6,37 @@
 #include "../lib/select/output.h"
 #include "../lib/select/rank.h"
 
-template <bool CHUNKED, u32 SPAN = NATIVE_VALUE_SPAN, bool ONE_ROUND = false>
+// Leaves exactly the best k in the list's columns: in any order if that is allowed.
+template <bool CHUNKED, u32 SPAN, bool ONE_ROUND> DEVICE void list_best(WorkgroupSelect& select) {
+    Workgroup& group = select.group;
+    const Row& row = select.row;
+    const Candidates& list = select.list;
+    EdgeSelect edge = {group, select.histogram, list, row, select.k};
+    edge.start();
+    bool is_one_round = row.length <= 8 * SPAN * group.threads;
+    if (select.any_order && is_one_round && row.length >= COLUMNS_PER_EDGE_WINNER * select.k) {
+        if (uniform(edge.list_row<SPAN>())) return;
+    }
+    Items own;
+    if (CHUNKED && select.args.constants.nominees != 0) {
+        if (Nominees nominees = {select.args, row}; nominees.are_listed()) {
+            KeyRange whole = nominees.load(group, own);
+            if (uniform(whole.high != KEY_PADDING && edge.list_items(own, whole))) return;
+        }
+    }
+    MinMax ends = {KEY_PADDING};
+    u32 count = select.fill<CHUNKED, SPAN, ONE_ROUND>(ends);
+    if (count <= select.k) return;
+    if (!opaque_scalar(select.any_order)) return select.trim(ends.across(group), count);
+    UNROLL(i, 8) {
+        u32 entry = i * group.threads + group.thread;
+        own.keys[i] = entry < count ? list.keys[entry] : KEY_PADDING;
+        own.columns[i] = entry < count ? list.columns[entry] : NONE;
+    }
+    edge.list_items(own, ends.across(group));
+}
+
+template <bool CHUNKED, bool BY_COUNTING, u32 SPAN = NATIVE_VALUE_SPAN, bool ONE_ROUND = false>
 DEVICE void top_k_select(const Arguments& args) {
     Workgroup group(args.constants.threads);
     Row row = open_range(args, group_y());
@@ -17,20 +47,23 @@ DEVICE void top_k_select(const Arguments& args) {
     }
     if (k == 0) return;
 
-    WorkgroupSelect select = {args, group, row, k, args.constants.any_order};
+    WorkgroupSelect select = {args, group, row, k, BY_COUNTING ? 1 : args.constants.any_order};
     const Candidates& list = select.list;
     auto write = [&](u32 entry, u32 slot) { write_entry(args, row, slot, list.columns[entry]); };
-    MinMax ends = {KEY_PADDING};
-    u32 count = 0;
-    if (CHUNKED && args.constants.nominees != 0) {
-        if (Nominees nominees = {args, row}; nominees.are_listed())
-            count = nominees.collect(group, list, ends);
+    if constexpr (BY_COUNTING) {
+        MinMax ends = {KEY_PADDING};
+        u32 count = select.fill<CHUNKED, SPAN, ONE_ROUND>(ends);
+        return rank_candidates(select, count, ends, write);
     }
-    if (count == 0) count = select.fill<CHUNKED, SPAN, ONE_ROUND>(ends);
-    if (args.constants.rank_by_counting) return rank_candidates(select, count, ends, write);
-    if (count > k) select.trim(ends.across(group), count);
+    list_best<CHUNKED, SPAN, ONE_ROUND>(select);
     barrier();
-    if (args.constants.rank_by_sorting) list.sort(group, k);
+    if (args.constants.rank_by_sorting) {
+        KEEP_ROLLED
+        for (u32 slot = group.thread; slot < k; slot += group.threads) {
+            list.keys[slot] = row.key(list.columns[slot]);
+        }
+        list.sort(group, k);
+    }
     KEEP_ROLLED
     for (u32 slot = group.thread; slot < k; slot += group.threads) write(slot, slot);
 }

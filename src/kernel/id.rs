@@ -46,7 +46,7 @@ kernels! {
     TopKWave        "top_k/wave"               TopK      Words      [OCTETS]
     TopKChunkMax    "top_k/chunk_max"          TopK      Words      [OCTETS]
     TopKNominate    "top_k/nominate"           TopK      Words      []
-    TopKSelect      "top_k/select"             TopK      Quads      [CHUNKED]
+    TopKSelect      "top_k/select"             TopK      Quads      [CHUNKED RANK_BY_COUNTING]
     RadixClear      "top_k/radix_clear"        TopK      Atomics    []
     RadixHistogram  "top_k/radix_histogram"    TopK      Atomics    []
     RadixCount      "top_k/radix_count"        TopK      Atomics    []

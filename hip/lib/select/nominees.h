@@ -6,9 +6,7 @@
 // Scratch has a bar for each tile, and then room for all the nominees that `are_listed` allows.
 #pragma once
 
-#include "candidates.h"
-#include "chunk_max.h"
-#include "radix_select.h"
+#include "edge.h"
 
 struct Nominees {
     const Arguments& args;
@@ -54,25 +52,23 @@ struct Nominees {
         if (group.thread == 0) row.scratch[tile] = count > room ? KEY_MAX : bar;
     }
 
-    // Fills the list, in any order. Returns how many, or 0 if that proves nothing. `ends` takes
-    // this thread's keys.
-    DEVICE u32 collect(Workgroup& group, const Candidates& list, MinMax& ends) const {
-        Quad own[4] = {};
+    // Gets this thread's nominees, and returns the range of all that lie above every bar. With none
+    // its top is padding.
+    DEVICE KeyRange load(Workgroup& group, Items& own) const {
+        u32 best = KEY_PADDING;
+        Quad pairs[4];
         UNROLL(step, 4) {
             u32 first = 2 * (step * group.threads + group.thread);
-            if (first < tiles * room) own[step] = load_quad(all() + first);
+            pairs[step] = load_quad(all() + lesser(first, tiles * room - 2));
         }
-        u32 bar = group.max(row.scratch[lesser(group.thread, tiles - 1)]), passed = 0;
-        UNROLL(i, 8) passed += own[i / 2].word[i % 2 * 2] > bar;
-        Scan<u32> scan = group.scan(passed);
-        if (scan.total < args.params.k || scan.total > list.capacity) return 0;
+        u32 bar = row.scratch[lesser(group.thread, tiles - 1)];
         UNROLL(i, 8) {
-            u32 key = own[i / 2].word[i % 2 * 2];
-            if (key <= bar) continue;
-            ends.add(list.keys[scan.before] = key);
-            list.columns[scan.before++] = own[i / 2].word[i % 2 * 2 + 1];
+            bool is_there = 2 * (i / 2 * group.threads + group.thread) < tiles * room;
+            own.keys[i] = is_there ? pairs[i / 2].word[i % 2 * 2] : KEY_PADDING;
+            own.columns[i] = pairs[i / 2].word[i % 2 * 2 + 1];
+            best = greater(best, own.keys[i]);
         }
-        barrier();
-        return scan.total;
+        Pair ends = group.max(Pair{bar, best});
+        return {ends.first + 1, ends.first < ends.second ? ends.second : KEY_PADDING};
     }
 };

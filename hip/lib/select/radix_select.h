@@ -111,19 +111,24 @@ struct Histogram {
         }
     }
 
-    // A threshold that passes from k to about `enough` keys. `count_all(range, bins)` counts a
-    // thread's keys, and each pass drops eight bits of the range.
+    // One pass, which drops eight bits of the range. `count_all(range, bins)` counts a thread's
+    // keys.
+    template <class Tally>
+    DEVICE KeyRange narrow(const Workgroup& group, KeyRange range, u32 k, Tally count_all) {
+        u32* filled = bins();
+        count_all(range, filled);
+        next_bins();
+        clear(group);
+        barrier();
+        return range.narrowed(filled, k);
+    }
+
+    // A threshold that passes from k to about `enough` keys.
     template <class Tally>
     DEVICE Threshold radix_select(
         const Workgroup& group, KeyRange range, u32 k, u32 enough, Tally count_all) {
-        do {
-            u32* filled = bins();
-            count_all(range, filled);
-            next_bins();
-            clear(group);
-            barrier();
-            range = range.narrowed(filled, k);
-        } while (!range.is_narrow(enough));
+        do range = narrow(group, range, k, count_all);
+        while (!range.is_narrow(enough));
         return range.threshold(k, enough);
     }
 

@@ -158,26 +158,8 @@ struct WorkgroupSelect {
         return histogram.radix_select(group, {lowest, top}, k, most, count_source);
     }
 
-    // Out of column order, the ties that lose are found by selecting among their columns.
-    DEVICE void drop_later_ties(Threshold threshold, u32 count) {
-        auto for_own_ties = [&](auto visit) {
-            KEEP_ROLLED
-            for (u32 entry = group.thread; entry < count; entry += group.threads) {
-                if (list.keys[entry] == threshold.key) visit(entry, ~list.columns[entry]);
-            }
-        };
-        auto count_ties = [&](KeyRange range, u32* bins) {
-            for_own_ties([&](u32, u32 inverted) { range.count(bins, inverted); });
-        };
-        u32 ties = threshold.ties;
-        u32 last =
-            histogram.radix_select(group, {0 - row.length, NONE}, ties, ties, count_ties).key;
-        for_own_ties([&](u32 entry, u32 inverted) {
-            if (inverted <= last) list.keys[entry] = KEY_PADDING;
-        });
-    }
-
-    // Keeps the best k in place. An entry only moves down, after the barrier that follows its read.
+    // Keeps the best k columns of a list in order. An entry only moves down, after the barrier that
+    // follows its read.
     DEVICE void trim(KeyRange all, u32 count) {
         Threshold threshold =
             histogram.radix_select(group, all, k, k, [&](KeyRange range, u32* bins) {
@@ -185,7 +167,6 @@ struct WorkgroupSelect {
                     range.count(bins, list.keys[entry]);
                 }
             });
-        if (opaque_scalar(any_order) && threshold.ties != 0) drop_later_ties(threshold, count);
         Counts counted = {};
         KEEP_ROLLED
         for (u32 first = 0; first < count; first += group.threads) {
@@ -199,7 +180,6 @@ struct WorkgroupSelect {
                 scan.before + Counts{lanes_before(above), lanes_before(equal)}.packed());
             counted = counted.plus(scan.total);
             if (key > threshold.key || (key == threshold.key && before.equal < threshold.ties)) {
-                list.keys[before.selected(threshold)] = key;
                 list.columns[before.selected(threshold)] = column;
             }
         }

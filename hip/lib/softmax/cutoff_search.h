@@ -73,12 +73,21 @@ template <class Stage> DEVICE Totals own_histogram_bin(const Stage& stage, u32 t
         own = Bins::in_scratch(filtered).read(thread_index());
     } else {
         MaxScore max_score = {filtered.filter_scale(), top};
-        stage.surveyed.walk(stage.surveyed.chunks_within(among), [&](u32 octet, Keys<1> keys) {
-            UNROLL(i, 8) {
-                u32& key = keys.octet[0][i];
-                key = opaque_vector(among.keeps(key, 8 * octet + i) ? key : KEY_PADDING);
+        u32 chunks = stage.surveyed.chunks_within(among);
+        // A cutoff that passes few chunks usually keeps one token of each.
+        u32 is_sparse =
+            uniform((among.key > Cutoff::keep_all().key) & (chunks <= stage.surveyed.CAPACITY));
+        stage.surveyed.walk(chunks, [&](u32 octet, Keys<1> keys) {
+            u32 bits = among.kept_bits(keys, octet);
+            if (is_sparse) {
+                KEEP_ROLLED
+                for (; bits != 0; bits &= bits - 1)
+                    bin_keys(filtered, max_score, {keys.at(lowest_bit(bits))});
+                return;
             }
-            bin_octet(filtered, max_score, keys);
+            UNROLL(i, 8)
+                keys.octet[0][i] = opaque_vector(bits >> i & 1 ? keys.octet[0][i] : KEY_PADDING);
+            bin_keys(filtered, max_score, keys.octet[0]);
         });
         own = take_own_bin();
     }

@@ -52,20 +52,22 @@ static_assert(MASS_BINS << DISTANCE_SHIFT == 32 << 24);
 
 // The masses in a near bin all end in the same zeros, which `unpack_bin_mass` puts back. So a token
 // adds one word. Only top-k needs the counts.
-DEVICE void bin_octet(const FilteredRow& filtered, const MaxScore& max_score, const Keys<1>& keys) {
-    u32 reach = filtered.weighed_distance(), bins[8], masses[8];
-    UNROLL(i, 8) {
-        u32 distance = max_score.distance(keys.octet[0][i]), units = lesser(distance >> 24, 47u);
+template <u32 COUNT>
+DEVICE void bin_keys(
+    const FilteredRow& filtered, const MaxScore& max_score, const u32 (&keys)[COUNT]) {
+    u32 reach = filtered.weighed_distance(), bins[COUNT], masses[COUNT];
+    UNROLL(i, COUNT) {
+        u32 distance = max_score.distance(keys[i]), units = lesser(distance >> 24, 47u);
         u32 mass = mass_mantissa(Exp2{}, distance) >> (greater(units, 16u) - 16);
         bins[i] = lesser(distance >> DISTANCE_SHIFT, MASS_BINS - 1);
-        bool weighs = (keys.octet[0][i] > KEY_WORST_INFINITY) & (distance <= reach);
+        bool weighs = (keys[i] > KEY_WORST_INFINITY) & (distance <= reach);
         masses[i] = opaque_vector(weighs ? mass : 0);
     }
-    UNROLL(i, 8)
+    UNROLL(i, COUNT)
         if (masses[i] != 0) lds_add(&Bins::in_lds().masses[bins[i]], u64(masses[i]));
     if (filtered.top_k() == filtered.row.length) return;
-    UNROLL(i, 8)
-        if (keys.octet[0][i] > KEY_WORST_INFINITY) lds_add(&Bins::in_lds().counts[bins[i]], 1u);
+    UNROLL(i, COUNT)
+        if (keys[i] > KEY_WORST_INFINITY) lds_add(&Bins::in_lds().counts[bins[i]], 1u);
 }
 
 DEVICE u64 unpack_bin_mass(u32 bin, u64 sum) {

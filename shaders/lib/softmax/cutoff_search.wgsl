@@ -97,14 +97,22 @@ fn own_histogram_bin(search: Search) -> Totals {
 #else
     let best = max_score(search.filters.scale, search.top);
     let chunks = chunks_within(row, search.among);
+    // A cutoff that passes few chunks usually keeps one token of each.
+    let is_sparse = (search.among.key > KEEP_ALL.key) & (chunks.count <= LISTED_CHUNKS);
     for (var walk = start_walk(row, chunks); walk.place < chunks.octets;) {
         let octet = walk.octet;
         var keys = walk_on(row, chunks, &walk);
+        var bits = kept_bits(search.among, keys, octet);
+        if (is_sparse) {
+            for (; bits != 0u; bits &= bits - 1u) {
+                bin_key(search.filters, best, key_at(keys, firstTrailingBit(bits)));
+            }
+        } else {
 #unroll i 8
-        let key = keys[i / 4u][i % 4u];
-        keys[i / 4u][i % 4u] = select(KEY_PADDING, key, keeps(search.among, key, 8u * octet + i));
+            keys[i / 4u][i % 4u] = select(KEY_PADDING, keys[i / 4u][i % 4u], (bits & (1u << i)) != 0u);
 #endunroll
-        bin_octet(row, search.filters, best, keys);
+            bin_octet(row, search.filters, best, keys);
+        }
     }
     let own = take_own_bin();
 #endif

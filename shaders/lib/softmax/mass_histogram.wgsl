@@ -35,26 +35,37 @@ fn clear_bin(bin: u32) {
     atomicStore(&bin_mass_high[bin], 0u);
 }
 
-// The masses in a near bin all end in the same zeros, which `unpack_bin_mass` puts back. So a token
-// adds one word. Only top-k needs the counts.
-fn bin_octet(row: Row, filters: Filters, best: MaxScore, keys: Octet) {
-    var own_bins: array<u32, 8>;
-    var masses: array<u32, 8>;
-#unroll i 8
-    let distance = near_distance(best, keys[i / 4u][i % 4u]);
+// A token's (bin, mass). The masses in a near bin all end in the same zeros, which `unpack_bin_mass`
+// puts back. So a token adds one word.
+fn binned(filters: Filters, best: MaxScore, key: u32) -> vec2<u32> {
+    let distance = near_distance(best, key);
     let mass = mass_mantissa(distance) >> (clamp(distance >> 24u, 16u, 47u) - 16u);
-    own_bins[i] = min(distance >> DISTANCE_SHIFT, BINS - 1u);
-    masses[i] = select(0u, mass, distance <= weighed_distance(filters));
+    let weighs = distance <= weighed_distance(filters);
+    return vec2(min(distance >> DISTANCE_SHIFT, BINS - 1u), select(0u, mass, weighs));
+}
+
+// For a key above −inf.
+fn bin_key(filters: Filters, best: MaxScore, key: u32) {
+    let own = binned(filters, best, key);
+    add_mass_to_bin(own.x, Wide(own.y, 0u));
+    atomicAdd(&bins[own.x], 1u);
+}
+
+// Only top-k needs the counts.
+fn bin_octet(row: Row, filters: Filters, best: MaxScore, keys: Octet) {
+    var own: array<vec2<u32>, 8>;
+#unroll i 8
+    own[i] = binned(filters, best, keys[i / 4u][i % 4u]);
 #endunroll
 #unroll i 8
-    if (masses[i] != 0u) {
-        add_mass_to_bin(own_bins[i], Wide(masses[i], 0u));
+    if (own[i].y != 0u) {
+        add_mass_to_bin(own[i].x, Wide(own[i].y, 0u));
     }
 #endunroll
     if (filters.top_k < row.length) {
 #unroll i 8
         if (keys[i / 4u][i % 4u] > KEY_WORST_INFINITY) {
-            atomicAdd(&bins[own_bins[i]], 1u);
+            atomicAdd(&bins[own[i].x], 1u);
         }
 #endunroll
     }

@@ -9,8 +9,8 @@ use crate::kernel::KernelId;
 const LAYERS: [&str; 7] = ["base", "workgroup", "load", "select", "softmax", "sample", "matvec"];
 
 const ONLY_IN_WGSL: [&str; 2] = ["lib/base/scratch", "lib/workgroup/hand_over"];
-const ONLY_IN_HIP: [&str; 5] =
-    ["lib/base/layout", "lib/base/platform", "module", "top_k/wave", "write_words"];
+const ONLY_IN_HIP: [&str; 6] =
+    ["lib/base/ids", "lib/base/layout", "lib/base/platform", "module", "top_k/wave", "write_words"];
 
 /// `None` for an entry point.
 fn layer(path: &str) -> Option<usize> {

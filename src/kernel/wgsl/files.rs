@@ -13,7 +13,7 @@ const FILES: &[(&str, &str)] = files! {
     "lib/base" [fixed float key scratch]
     "lib/workgroup" [compact hand_over reduce_scan subgroup]
     "lib/load" [adjusted_load numbers row tile]
-    "lib/select" [best_tokens candidates chunk_list chunk_max collect cutoff device_select nominees output
+    "lib/select" [best_tokens candidates chunk_list chunk_max collect cutoff device_select edge nominees output
         radix_select rank records source workgroup_select]
     "lib/softmax" [cutoff_refine cutoff_search filters float_scale log_sum_exp mass mass_histogram
         nucleus score]

@@ -1,9 +1,9 @@
 //! Top-k on every pattern of row, across the boundaries of tiles, paths and bindings.
 
 use wavepick::probe::{
-    CHUNK, COLUMNS_PER_WINNER, COUNT_BITS, COUNTING_MAX, LARGEST_WORKGROUP_K, LEAST_SAMPLED_K,
-    LONGEST_FOR_CHUNKS, MOST_STREAM_GROUPS, SAMPLED_WINNERS, SHORT_ROW, SHORTEST_SAMPLED_ROW,
-    SMALL_K, SORT_BLOCK,
+    CHUNK, COLUMNS_PER_WINNER, COUNT_BITS, COUNTING_MAX, EDGE, LARGEST_WORKGROUP_K,
+    LEAST_SAMPLED_K, LONGEST_FOR_CHUNKS, MOST_STREAM_GROUPS, SAMPLED_WINNERS, SHORT_ROW,
+    SHORTEST_SAMPLED_ROW, SMALL_K, SORT_BLOCK,
 };
 
 use super::*;
@@ -18,6 +18,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     tied_runs(rng, sink);
     direct_rows(rng, sink);
     nominees(tier, &mut Rng::with_seed(22), sink);
+    edges(tier, &mut Rng::with_seed(23), sink);
     if tier == Tier::Full {
         boundaries(rng, sink);
         peers(rng, sink);
@@ -155,6 +156,35 @@ fn samples(rng: &mut Rng, sink: Sink) {
     }
     let matrix = Matrix::new(ElementType::F32, &rows.concat(), Shape::new(rows.len(), columns));
     sink(Case::top_k("rows that are sampled", matrix, TopK::new(k).index_order(true)));
+}
+
+/// The k-th best lies among about as many keys as the edge holds, which tie or are only close. The
+/// last rows have their best far above it, or all their values in a part of one power of two.
+fn edges(tier: Tier, rng: &mut Rng, sink: Sink) {
+    let mut kinds = vec![(ElementType::F32, 3000), (ElementType::F32, LONG)];
+    if tier == Tier::Full {
+        kinds.extend([ElementType::F16, ElementType::Bf16].map(|element| (element, 9001)));
+    }
+    let (k, edge) = (300, EDGE as usize);
+    for (element, columns) in kinds {
+        let mut rows = Vec::new();
+        let ties = [(edge, 1, 0), (edge, edge, 1), (edge + 1, 9, 0), (edge + 1, edge + 1, 0)];
+        for (inside, winners, step) in ties.into_iter().chain([(3 * edge, edge, 1)]) {
+            let close = (0..inside as u32).map(|at| f32::from_bits(2f32.to_bits() + at * step));
+            let mut row =
+                Vec::from_iter(close.chain((winners..k).map(|at| 3.0 + at as f32 / 99.0)));
+            row.resize_with(columns, || rng.f32());
+            rng.shuffle(&mut row);
+            rows.extend(row);
+        }
+        rows.extend((0..columns).map(|at| if at == 77 { 6e4 } else { rng.f32() }));
+        rows.extend((0..columns).map(|_| -80.0 - 20.0 * rng.f32()));
+        let matrix = Matrix::new(element, &rows, Shape::new(7, columns));
+        for any_order in [false, true] {
+            let name = format!("edges among {columns} of {element:?}, any order {any_order}");
+            sink(Case::top_k(name, matrix.clone(), TopK::new(k).any_order(any_order)));
+        }
+    }
 }
 
 /// Rows whose nominees prove the best k, with and without a tie at the cut, and rows whose winners
