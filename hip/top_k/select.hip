@@ -13,10 +13,7 @@ template <bool CHUNKED, u32 SPAN, bool ONE_ROUND> DEVICE void list_best(Workgrou
     const Candidates& list = select.list;
     EdgeSelect edge = {group, select.histogram, list, row, select.k};
     edge.start();
-    bool is_one_round = row.length <= 8 * SPAN * group.threads;
-    if (select.any_order && is_one_round && row.length >= COLUMNS_PER_EDGE_WINNER * select.k) {
-        if (uniform(edge.list_row<SPAN>())) return;
-    }
+    if (select.any_order && row.length <= 8 * SPAN * group.threads) return edge.list_row<SPAN>();
     Items own;
     if (CHUNKED && select.args.constants.nominees != 0) {
         if (Nominees nominees = {select.args, row}; nominees.are_listed()) {

@@ -35,11 +35,10 @@ fn own_candidates(input: Input, k: u32) -> OwnCandidates {
 // Leaves exactly the best k in `candidate_columns`.
 fn list_best(input: Input, k: u32) {
 #if ONE_ROUND
-    if (input.row.length >= COLUMNS_PER_EDGE_WINNER * k && list_best_of_row(input, k)) {
-        return;
-    }
-#endif
+    list_best_of_row(input, k);
+#else
     list_best_candidates(input.row, own_candidates(input, k), k);
+#endif
 }
 #else
 #import select/workgroup_select

@@ -138,7 +138,7 @@ pub(super) fn shared() -> Vec<(String, u32)> {
     use crate::{NONE, Status};
 
     let sizes = named![NONE COUNTING_MAX CROWDED_BIN SPLITTERS SMALL_K LISTED_TOKENS
-        EDGE EDGE_OCTAVES COLUMNS_PER_EDGE_WINNER SPARE_NOMINEES SAMPLED_WINNERS SHORTEST_SAMPLED_ROW MOST_STREAM_GROUPS MAX_DRAFT MAX_RING_COUNT];
+        EDGE EDGE_OCTAVES SPARE_NOMINEES SAMPLED_WINNERS SHORTEST_SAMPLED_ROW MOST_STREAM_GROUPS MAX_DRAFT MAX_RING_COUNT];
     let statuses = Status::NAMES
         .map(|(status, name)| (format!("STATUS_{}", name.to_uppercase()), status.bits()));
     let layouts =

@@ -53,14 +53,12 @@ pub(crate) const MOST_BUCKETS: u32 = 8;
 pub(crate) const COUNTING_MAX: u32 = 64;
 /// More are ranked within bins of keys, unless one holds more than this.
 pub(crate) const CROWDED_BIN: u32 = 64;
+/// Then so many of the candidates divide them instead. The smallest workgroup has 32 bins.
+pub(crate) const SPLITTERS: u32 = 31;
 /// For a larger k, so many keys around the k-th are ranked by counting, in place of more radix passes.
 pub(crate) const EDGE: u32 = 64;
 /// A short row's first pass spreads so many powers of two below its best value over the bins.
 pub(crate) const EDGE_OCTAVES: u32 = 4;
-/// With fewer columns for each winner, the k-th best is likely to lie below those.
-pub(crate) const COLUMNS_PER_EDGE_WINNER: u32 = 4;
-/// Then so many of the candidates divide them instead. The smallest workgroup has 32 bins.
-pub(crate) const SPLITTERS: u32 = 31;
 /// Up to this k, ranking by counting beats a sort, and the sampler gives each token a thread.
 pub(crate) const SMALL_K: u32 = 256;
 /// The winners that one workgroup sorts in the device-wide top-k.

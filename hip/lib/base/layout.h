@@ -12,7 +12,6 @@ constexpr u32 SMALL_K = 256;
 constexpr u32 LISTED_TOKENS = 384;
 constexpr u32 EDGE = 64;
 constexpr u32 EDGE_OCTAVES = 4;
-constexpr u32 COLUMNS_PER_EDGE_WINNER = 4;
 constexpr u32 SPARE_NOMINEES = 24;
 constexpr u32 SAMPLED_WINNERS = 128;
 constexpr u32 SHORTEST_SAMPLED_ROW = 32768;

@@ -1,8 +1,10 @@
-// Lists exactly the best k of the keys in a workgroup's registers, in any order.
+// Lists exactly the best k of the keys in a workgroup's registers, in any order: a whole row's, or
+// its candidates'.
 //
 // Radix selection stops at the edge: a range that holds the k-th best and at most EDGE keys, which
-// one pass usually finds. The keys above it claim their slots, and its own are ranked by counting.
-// So k of the list's columns are written. The edge borrows its keys' room, which is larger.
+// one pass usually finds. A longer tie goes on by its columns. The keys above the edge claim their
+// slots, and its own are ranked by counting. So k of the list's columns are written. The edge
+// borrows its keys' room, which is larger.
 #pragma once
 
 #include "candidates.h"
@@ -39,10 +41,32 @@ struct EdgeSelect {
         return Counts{}.plus(lds_add(&claimed(), flags.packed_counts()));
     }
 
-    // It gives up at a range with more than `crowd` keys, and has none inside if they run out.
-    template <class Tally> DEVICE KeyRange find(KeyRange edge, u32 crowd, Tally count_all) const {
-        do edge = histogram.narrow(group, edge, k, count_all);
-        while (!edge.is_narrow(k) & (edge.inside > EDGE) & (edge.inside <= crowd));
+    // A key in the place of one, in the same order, that tells the keys of a tie apart.
+    DEVICE u32 untied(KeyRange tie, u32 key, u32 column) const {
+        return opaque_vector(
+            key == tie.low      ? row.length - column
+                : key > tie.low ? KEY_MAX
+                                : KEY_PADDING);
+    }
+
+    // It has no keys inside if they run out. `each(visit)` calls `visit` with each of this thread's
+    // keys, which it may replace, and a function for its column.
+    template <class Tally, class Each>
+    DEVICE KeyRange find(KeyRange edge, Tally count_all, Each each) const {
+        while (edge = histogram.narrow(group, edge, k, count_all), edge.inside > EDGE) {
+            // A crowd is often a tie, which would take three more passes to show.
+            Pair gaps = {};
+            each([&](u32 key, auto) {
+                bool is_inside = edge.high - key <= edge.high - edge.low;
+                gaps.first = opaque_vector(greater(gaps.first, is_inside ? edge.high - key : 0));
+                gaps.second = opaque_vector(greater(gaps.second, is_inside ? key - edge.low : 0));
+            });
+            gaps = group.max(gaps);
+            edge = {edge.high - gaps.first, edge.low + gaps.second, edge.above};
+            if (edge.low != edge.high) continue;
+            each([&](u32& key, auto column) { key = untied(edge, key, column()); });
+            edge = {1, row.length, edge.above};
+        }
         return edge;
     }
 
@@ -66,30 +90,15 @@ struct EdgeSelect {
         if (place < edge.inside && slot < k && share == 0) list.columns[slot] = own.second;
     }
 
-    // Of a tie that is too long for the edge, those that lose are found by selecting among their
-    // columns.
-    DEVICE void drop_later_ties(Items& own, u32 key, u32 ties) const {
-        auto inverted = [&](u32 i) {
-            return opaque_vector(own.keys[i]) == key ? ~own.columns[i] : 0;
-        };
-        auto count_ties = [&](KeyRange range, u32* bins) {
-            UNROLL(i, 8) range.count(bins, inverted(i));
-        };
-        u32 last =
-            histogram.radix_select(group, {0 - row.length, NONE}, ties, ties, count_ties).key;
-        UNROLL(i, 8) own.keys[i] = inverted(i) - 1 < last ? KEY_PADDING : own.keys[i];
-    }
-
     // No key is above `whole`. It fails, and lists nothing, if that has fewer than k.
     DEVICE bool list_items(Items own, KeyRange whole) const {
-        KeyRange edge = find(whole, NONE, [&](KeyRange range, u32* bins) {
+        auto count_all = [&](KeyRange range, u32* bins) {
             UNROLL(i, 8) range.count(bins, own.keys[i]);
+        };
+        KeyRange edge = find(whole, count_all, [&](auto visit) {
+            UNROLL(i, 8) visit(own.keys[i], [&] { return own.columns[i]; });
         });
         if (edge.inside == 0) return false;
-        if (edge.inside > EDGE) {
-            if (edge.above + edge.inside > k) drop_later_ties(own, edge.low, k - edge.above);
-            edge = {edge.low, edge.low - 1, k, 0};
-        }
         Flags flags = {};
         UNROLL(i, 8) {
             flags.above = opaque_vector(2 * flags.above + (own.keys[i] > edge.high));
@@ -108,24 +117,29 @@ struct EdgeSelect {
         return true;
     }
 
-    // The same for a row of one round, with no guess. It fails if the k-th best is more than
-    // EDGE_OCTAVES below the best, or in a crowd.
-    template <u32 SPAN> DEVICE bool list_row() const {
+    // For a row of one round. The first pass spreads only the EDGE_OCTAVES below the best key,
+    // where the k-th usually is.
+    template <u32 SPAN> DEVICE void list_row() const {
         RowInRegisters<SPAN> whole = {
             row.load(strided<SPAN>(group.thread, group.threads)), row.length};
-        u32 top = group.max(whole.keys.max());
+        auto column_of = [&](u32 bit) {
+            return 8 * (bit / 8 * group.threads + opaque_vector(group.thread)) + bit % 8;
+        };
+        auto count_all = [&](KeyRange range, u32* bins) { range.count(bins, whole.load({})); };
+        auto each = [&](auto visit) {
+            UNROLL(bit, 8 * SPAN)
+                visit(whole.keys.octet[bit / 8][bit % 8], [&] { return column_of(bit); });
+        };
         constexpr u32 WINDOW = EDGE_OCTAVES << 23;
-        KeyRange window = {greater(top, WINDOW) - WINDOW + 1, top};
-        KeyRange edge = find(window, whole.octets, [&](KeyRange range, u32* bins) {
-            range.count(bins, whole.load({}));
-        });
-        if (edge.inside - 1 >= EDGE) return false;
+        u32 top = group.max(whole.keys.max());
+        KeyRange edge = {};
+        KEEP_ROLLED
+        for (u32 low = greater(top, WINDOW) - WINDOW + 1; edge.inside == 0; low = KEY_NAN) {
+            edge = find({low, top}, count_all, each);
+        }
         u32 above = flag_each(whole.load({}), [&](u32 key) { return key > edge.high; });
         u32 inside = flag_each(whole.load({}), [&](u32 key) { return key >= edge.low; }) ^ above;
         Counts places = claim({above, inside});
-        auto column_of = [&](u32 bit) {
-            return 8 * (bit / 8 * group.threads + group.thread) + bit % 8;
-        };
         for (; inside != 0; inside &= inside - 1) {
             u32 column = column_of(lowest_bit(inside));
             edge_list()[places.equal++] = {row.key(column), column};
@@ -133,6 +147,5 @@ struct EdgeSelect {
         for (; above != 0; above &= above - 1)
             list.columns[places.above++] = column_of(lowest_bit(above));
         settle(edge);
-        return true;
     }
 };

@@ -161,8 +161,9 @@ fn samples(rng: &mut Rng, sink: Sink) {
 /// The k-th best lies among about as many keys as the edge holds, which tie or are only close. The
 /// last rows have their best far above it, or all their values in a part of one power of two.
 fn edges(tier: Tier, rng: &mut Rng, sink: Sink) {
-    let mut kinds = vec![(ElementType::F32, 3000), (ElementType::F32, LONG)];
+    let mut kinds = vec![(ElementType::F32, 3000), (ElementType::Bf16, 70_001)];
     if tier == Tier::Full {
+        kinds.push((ElementType::F32, LONG));
         kinds.extend([ElementType::F16, ElementType::Bf16].map(|element| (element, 9001)));
     }
     let (k, edge) = (300, EDGE as usize);
