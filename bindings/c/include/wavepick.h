@@ -305,7 +305,7 @@ typedef struct wavepick_top_k_buffers {
     size_t struct_size;
     struct wavepick_buffer logits;
     struct wavepick_shape shape;
-    // rows x k of int32_t.
+    // rows x k of int32_t, or with i64_indices of int64_t.
     struct wavepick_buffer indices;
     // rows x k in the logits' type.
     struct wavepick_buffer values;
@@ -326,6 +326,8 @@ typedef struct wavepick_top_k_buffers {
     wavepick_bool i64_starts;
     // The lengths or the ends are int64_t.
     wavepick_bool i64_lengths;
+    // The indices are int64_t.
+    wavepick_bool i64_indices;
 } wavepick_top_k_buffers;
 
 // The sampler's buffers. Host memory has none after mask_map.
@@ -339,7 +341,7 @@ typedef struct wavepick_sampler_buffers {
     struct wavepick_shape mask_shape;
     // Optional. An int32_t a row: its mask, or -1.
     struct wavepick_buffer mask_map;
-    // wavepick_results_size() bytes, which start with an int32_t token a row.
+    // wavepick_results_size() bytes, which start with a token a row.
     struct wavepick_buffer results;
     // wavepick_scratch_size() bytes from a multiple of 16.
     struct wavepick_buffer scratch;
@@ -492,6 +494,8 @@ typedef struct wavepick_sampler_options {
     wavepick_bool unchained;
     // Consecutive rows of one slot are a sequence with drafts.
     wavepick_bool verify;
+    // The results' tokens are int64_t, in arrays that start a multiple of 8 bytes in.
+    wavepick_bool i64_tokens;
 } wavepick_sampler_options;
 
 // How long a request's lists can be in a slot.

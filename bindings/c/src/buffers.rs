@@ -27,7 +27,7 @@ pub struct wavepick_top_k_buffers {
     pub struct_size: usize,
     pub logits: wavepick_buffer,
     pub shape: wavepick_shape,
-    /// rows x k of int32_t.
+    /// rows x k of int32_t, or with i64_indices of int64_t.
     pub indices: wavepick_buffer,
     /// rows x k in the logits' type.
     pub values: wavepick_buffer,
@@ -65,7 +65,7 @@ pub struct wavepick_sampler_buffers {
     pub mask_shape: wavepick_shape,
     /// Optional. An int32_t a row: its mask, or -1.
     pub mask_map: wavepick_buffer,
-    /// wavepick_results_size() bytes, which start with an int32_t token a row.
+    /// wavepick_results_size() bytes, which start with a token a row.
     pub results: wavepick_buffer,
     /// wavepick_scratch_size() bytes from a multiple of 16.
     pub scratch: wavepick_buffer,
@@ -131,7 +131,7 @@ pub struct wavepick_attention_buffers {
 }
 
 growable! {
-    wavepick_top_k_buffers: i64_indices,
+    wavepick_top_k_buffers: i64_lengths,
     wavepick_sampler_buffers: drafts,
     wavepick_head_buffers: shape,
     wavepick_markov_buffers: first_token,

@@ -91,7 +91,7 @@ pub struct wavepick_slot_capacity {
 
 growable! {
     wavepick_top_k_options: log_sum_exp_temperature,
-    wavepick_sampler_options: i64_tokens,
+    wavepick_sampler_options: verify,
     wavepick_slot_capacity: stop_tokens
 }
 

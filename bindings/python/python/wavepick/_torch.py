@@ -52,7 +52,8 @@ class Torch(Kind):
         return array, array.data_ptr()
 
     def scratch(self, words: int) -> tuple[Array, int]:
-        # Calls on the default stream take turns, and are never captured, so they can share theirs.
+        # Calls on the default stream can share theirs: they are never captured, and each holds the
+        # GIL through all its launches.
         if words > _KEPT_WORDS or self.stream() != 0:
             return super().scratch(words)
         self._kept = self._kept or super().scratch(_KEPT_WORDS)

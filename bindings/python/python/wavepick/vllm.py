@@ -28,7 +28,7 @@ def _select(
         kind_of(logits), logits, k, (True, False, False), ranges, (rows_each, 1), direct
     )
     if direct is None:
-        out[:, :k].copy_(indices)
+        out[:, :k].copy_(indices.view(len(out), k))
 
 
 def top_k_per_row_decode(

@@ -97,15 +97,15 @@ def test_a_row_with_no_token_stays_in_the_vocabulary():
 
 
 @pytest.mark.parametrize("lengths", [[700, 2, 40], [[699, 700], [0, 1], [33, 5]]])
-@pytest.mark.parametrize("width", [32, 40])
-def test_its_indexer_selects_as_its_own_reference_does(logits, lengths, width):
+@pytest.mark.parametrize(("k", "width"), [(32, 32), (32, 40), (1, 4)])
+def test_its_indexer_selects_as_its_own_reference_does(logits, lengths, k, width):
     from vllm.model_executor.layers.indexer_topk import SparseIndexerTopk
 
     rows, found = torch.tensor(logits.reshape(6, -1))[:, :700], []
     for backend in ("per_row", "torch"):
-        found.append(torch.full((6, width), 7, dtype=torch.int32)[:, :32])
+        found.append(torch.full((6, width), 7, dtype=torch.int32)[:, :k])
         SparseIndexerTopk(backend)(
-            rows, torch.tensor(lengths, dtype=torch.int32), 2, found[-1], 32, 700
+            rows, torch.tensor(lengths, dtype=torch.int32), 2, found[-1], k, 700
         )
     assert found[0].sort().values.tolist() == found[1].sort().values.tolist()
 
