@@ -9,6 +9,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from types import ModuleType
 
 import torch
 import transformers as hf
@@ -55,6 +56,12 @@ def by_processors(processors: hf.LogitsProcessorList, logits: torch.Tensor) -> t
     return torch.multinomial(processors(None, logits).softmax(-1), 1)
 
 
+def by_flashinfer(sampling: ModuleType, logits: torch.Tensor, top_k: int) -> object:
+    if top_k:
+        return sampling.top_k_top_p_sampling_from_logits(logits, top_k, 0.9)
+    return sampling.top_p_sampling_from_probs(sampling.softmax(logits), 0.9)
+
+
 def contenders(logits: torch.Tensor) -> Iterator[tuple[str, str, Call]]:
     flashinfer = None
     if logits.is_cuda and importlib.util.find_spec("flashinfer"):
@@ -69,12 +76,8 @@ def contenders(logits: torch.Tensor) -> Iterator[tuple[str, str, Call]]:
         warpers = [hf.TopKLogitsWarper(top_k)] if top_k else []
         processors = hf.LogitsProcessorList([*warpers, hf.TopPLogitsWarper(0.9)])
         yield name, "transformers", partial(by_processors, processors, logits)
-        if flashinfer and top_k:
-            yield (
-                name,
-                "FlashInfer",
-                partial(flashinfer.sampling.top_k_top_p_sampling_from_logits, logits, top_k, 0.9),
-            )
+        if flashinfer:
+            yield name, "FlashInfer", partial(by_flashinfer, flashinfer.sampling, logits, top_k)
 
 
 def time_calls(device: torch.device) -> None:

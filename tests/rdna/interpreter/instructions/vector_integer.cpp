@@ -94,6 +94,7 @@ template <class T> void define_extremes(Definitions& all, const std::string& typ
 
 void define_moves(Definitions& all) {
     all["v_mov_b16"] = vector([](u16 a) { return a; });
+    all["v_and_b16"] = vector([](u16 a, u16 b) { return u16(a & b); });
     all["v_mov_b32"] = vector([](u32 a) { return a; });
     all["v_mov_b64"] = vector([](u64 a) { return a; });
     all["v_cvt_u32_u16"] = vector([](u16 a) { return u32(a); });
