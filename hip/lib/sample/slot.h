@@ -54,10 +54,12 @@ struct Slot {
 
 DEVICE Slot open_slot(const Arguments& args, u32 batch_row) {
     Slot slot = {args.params, slot_of(args, batch_row)};
-    slot.words = in_global(args.slots) + (slot.is_missing() ? 0 : slot.index) * args.params.slot_words;
+    slot.words =
+        in_global(args.slots) + (slot.is_missing() ? 0 : slot.index) * args.params.slot_words;
     if (verifies(args) && !slot.is_padding()) {
         u32 most = lesser(batch_row, MAX_DRAFT + 1);
-        while (slot.drafted < most && load_uniform(args.slot_map + (batch_row - slot.drafted - 1)) == slot.index) {
+        while (slot.drafted < most
+            && load_uniform(args.slot_map + (batch_row - slot.drafted - 1)) == slot.index) {
             slot.drafted++;
         }
     }
