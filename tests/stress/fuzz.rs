@@ -40,9 +40,9 @@ fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool, 
         let (has_starts, has_lengths) = (pool.rng.bool(), pool.rng.bool());
         let (rows, unit) = (rows as u64, element.bytes() as u64);
         let slots = rows.saturating_mul(k as u64);
-        let indices = pool.place(Output, slots, 4);
         let [is_wide, has_ends] = [(); 2].map(|()| pool.rng.bool());
         let words = |entries: u64| entries.saturating_mul(1 + u64::from(is_wide));
+        let indices = pool.place(Output, words(slots), 4);
         let starts = pool.place(Input, words(rows), 4);
         let values = pool.place(Output, slots.saturating_mul(unit).div_ceil(4), 4);
         let lengths = pool.place(Input, words(rows.div_ceil(rows_each.max(1).into())), 4);
@@ -50,7 +50,9 @@ fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool, 
         let scratch = pool.place(Scratch, top_k.scratch_bytes().div_ceil(16), 16);
         let logits = pool.place(Input, extent, unit);
         pool.try_call(&RIG, |at| {
-            let mut buffers = TopKBuffers::new(at[logits], shape, at[indices]).scratch(at[scratch]);
+            let mut buffers = TopKBuffers::new(at[logits], shape, at[indices])
+                .scratch(at[scratch])
+                .i64_indices(is_wide);
             if has_extras {
                 buffers = buffers.values(at[values]).log_sum_exp(at[sums]);
             }
@@ -180,7 +182,7 @@ fn fuzz_sampler(
     let has_stages = promise.is_none();
     let stages = SamplerOptions::new().slot_map(true).masks(true).bias_and_penalties(true);
     let options = promise.unwrap_or(stages.log_probs(3).count_kept(true));
-    let options = options.verify(verifies).chain(has_stages);
+    let options = options.verify(verifies).i64_tokens(verifies).chain(has_stages);
     let sampler = RIG.context.prepare_sampler(element, largest, &options).unwrap();
     let capacity = SlotCapacity::new().history(16).bias(8).stop_tokens(2);
     let slots = RIG.context.create_slots(largest.rows(), capacity).unwrap();
