@@ -44,7 +44,7 @@ DEVICE void report_log_probs(const Routes<LONG_ROWS>& routes, Outcome outcome) {
         auto [request, surveyed] = open_distribution();
         count = lesser(request.header[SLOT_BEST_COUNT], request.args.params.most_best);
         count = lesser(count, request.row.length);
-        if (count > (surveyed.maxima == MAXIMA ? routes.ranked : 0)) {
+        if (count > (surveyed.maxima == MAXIMA ? uniform(routes.ranked) : 0)) {
             count = rank_listed(find_best(surveyed, strided_maxima(surveyed), count).count, count);
         }
     }

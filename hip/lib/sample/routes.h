@@ -113,6 +113,7 @@ template <bool LONG_ROWS> struct Routes {
                 outcome = draw_from_ranked(group, open().request, summary.top, ranked);
             }
         }
+        ranked = parked(ranked);
         return open().request.may_race() ? race_and_test(outcome) : outcome;
     }
 };
