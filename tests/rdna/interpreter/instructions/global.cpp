@@ -20,11 +20,18 @@ std::optional<Region> region_of(Grid& grid, Span span) {
     return found;
 }
 
-// Where each active lane's value lies. All lie in one allocation.
+Region required_region(Grid& grid, Span span) {
+    std::optional<Region> found = region_of(grid, span);
+    if (!found) FAIL("reaches %#lx to %#lx, out of any buffer's range", span.first, span.end);
+    return *found;
+}
+
+// Where each active lane's value lies. Only a load's lanes may lie in several allocations.
 struct Access {
     u64 addresses[MOST_LANES];
     Span span = {~u64(0), 0};
     Region region;
+    bool is_scattered = false;
 
     Access(Wave& wave, u32 bytes, auto address_of) {
         FOR_SET_BITS(lane, wave.exec()) {
@@ -32,9 +39,8 @@ struct Access {
             span = {std::min(span.first, address), std::max(span.end, address + bytes)};
         }
         if (wave.exec() == 0) return;
-        std::optional<Region> found = region_of(*wave.grid, span);
-        if (!found) FAIL("reaches %#lx to %#lx, out of any buffer's range", span.first, span.end);
-        region = *found;
+        is_scattered = wave.step->instruction->loads && !region_of(*wave.grid, span);
+        if (!is_scattered) region = required_region(*wave.grid, span);
     }
 };
 
@@ -86,11 +92,11 @@ template <Addressing FIND> void load(Wave& wave, const Instruction& in) {
     bool may_race = wave.exec() != 0 && may_have_been_stored(*wave.grid, access.span);
     FOR_SET_BITS(lane, wave.exec()) {
         u64 address = access.addresses[lane];
+        Span read = {address, address + transfer.bytes};
+        if (access.is_scattered) access.region = required_region(*wave.grid, read);
         const u8* from = access.region.at(address);
         u8 seen[16];
-        if (may_race) {
-            load_checked(wave, access.region, {address, address + transfer.bytes}, false, seen);
-        }
+        if (may_race) load_checked(wave, access.region, read, false, seen);
         load_lane(wave, transfer, in.operands[0].first, lane, may_race ? seen : from);
     }
     mark_loaded(wave, in.operands[0]);
