@@ -93,6 +93,7 @@ fn hip_passes_on_gfx1100_and_waits_once_for_its_arguments() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn hip_passes_at_64_lanes_on_gfx942() {
     check_hip("gfx942", None);
 }

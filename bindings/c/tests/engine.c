@@ -48,15 +48,15 @@ static void top_k(void) {
     CHECK(fabs(sums[1] - expected_sums[1]) < 2e-4);
 
     int64_t wide_starts[] = {3, 0}, ends[] = {INT64_MAX, 4};
-    int64_t wide_indices[sizeof indices / sizeof *indices];
+    int64_t wide_indices[sizeof indices / sizeof(int32_t)];
     wavepick_top_k_buffers wide = buffers;
     wide.starts = UPLOAD(wide_starts), wide.ends = UPLOAD(ends);
     wide.lengths = (wavepick_buffer){.size = 0}, wide.indices = ROOM(wide_indices);
     wide.i64_starts = wide.i64_lengths = wide.i64_indices = 1;
     OK(wavepick_bind_top_k(prepared, &wide, &bound));
     run(bound, wide.indices, wide_indices);
-    for (size_t at = 0; at < sizeof indices / sizeof *indices; at++) {
-        CHECK(wide_indices[at] == expected[at]);
+    for (size_t at = 0; at < sizeof indices / sizeof(int32_t); at++) {
+        CHECK(wide_indices[at] == ((const int32_t*)expected)[at]);
     }
 
     wavepick_top_k_buffers bad = buffers;
