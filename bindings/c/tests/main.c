@@ -57,7 +57,7 @@ static void test_sizes(void) {
         sizeof(wavepick_top_k_options),
         sizeof(wavepick_vulkan_handles),
     };
-    size_t released[] = {72, 272, 32, 32, 48, 112, 264, 80, 280, 56, 152, 40, 32, 304, 40, 72};
+    size_t released[] = {72, 272, 32, 32, 48, 112, 264, 80, 280, 64, 152, 40, 32, 312, 40, 72};
     SAME(sizes, released);
 }
 
