@@ -23,12 +23,11 @@ def _select(
     rows_each: int,
 ) -> None:
     logits = logits.as_strided((len(out), logits.shape[1]), strides)
-    direct = out if out.is_contiguous() and out.shape[1] == k else None
-    _, indices = _native.top_k(
-        kind_of(logits), logits, k, (True, False, False), ranges, (rows_each, 1), direct
-    )
-    if direct is None:
-        out[:, :k].copy_(indices.view(len(out), k))
+    is_direct = out.is_contiguous() and out.shape[1] == k
+    indices = out if is_direct else out.new_empty((len(out), k), dtype=torch.int32)
+    _native.top_k(kind_of(logits), logits, k, (True, False, False), ranges, (rows_each, 1), indices)
+    if not is_direct:
+        out[:, :k].copy_(indices)
 
 
 def top_k_per_row_decode(
