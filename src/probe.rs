@@ -4,7 +4,7 @@
 //! Each backend has its own part in a file of this name.
 
 use crate::dispatch::{Context, Gpu, Slots};
-use crate::kernel::slot::Header;
+use crate::kernel::slot::{self, Header};
 use crate::kernel::tuning;
 pub use crate::ops::sampling::{MAX_BEST, MAX_BIAS, MAX_HISTORY};
 pub use crate::ops::verify::MAX_DRAFT;
@@ -44,6 +44,7 @@ sizes!(u32: CHUNK COLUMNS_PER_WINNER COUNT_BITS COUNTING_MAX EDGE LARGEST_WORKGR
 sizes!(usize: LONGEST_QUAD_ROW QUAD_K QUAD_ROWS_PER_WINNER);
 
 pub const SLOT_HEADER_WORDS: usize = Header::WORDS;
+pub const RECOUNT_STEP: usize = slot::RECOUNT_STEP;
 
 // The oracle's answers are of these types, which other crates cannot build.
 pub fn blank_draw(status: Status) -> Draw {
@@ -60,7 +61,7 @@ pub fn slot_constant(name: &str) -> u32 {
 }
 
 pub fn slot_words(capacity: SlotCapacity) -> usize {
-    capacity.words()
+    capacity.with_counts().words()
 }
 
 /// Writes the first slots all at once, whatever their windows.

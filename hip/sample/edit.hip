@@ -34,6 +34,7 @@ DEVICE void truncate_slot(const Slot& slot, u32 kept) {
     u32 length = header[SLOT_LENGTH];
     u32 overwritten = length - lesser(length, slot.params.ring_capacity);
     header[SLOT_FIRST_HELD] = lesser(greater(header[SLOT_FIRST_HELD], overwritten), kept);
+    if (kept / RECOUNT_STEP != length / RECOUNT_STEP) header[SLOT_COUNT_STAMP] = 0;
     header[SLOT_POSITION] -= length - kept;
     header[SLOT_LENGTH] = kept;
     header[SLOT_STOPPED] = 0;
@@ -70,6 +71,7 @@ DEVICE void sample_edit(const Arguments& args) {
     if (thread_index() != 0) return;
     if (forks) {
         target.words[SLOT_STREAM] = edit[EDIT_STREAM];
+        target.words[SLOT_COUNT_STAMP] = 0;
     } else if (edit[EDIT_ADDED] != 0) {
         extend_slot(target, edit[EDIT_ADDED], edit[EDIT_LAST_TOKEN]);
     } else if (edit[EDIT_KEPT] < target.words[SLOT_LENGTH]) {

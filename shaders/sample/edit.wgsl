@@ -51,6 +51,7 @@ fn truncated(before: SlotHeader, kept: u32) -> SlotHeader {
     var header = before;
     let overwritten = header.length - min(header.length, params.ring_capacity);
     header.first_held = min(max(header.first_held, overwritten), kept);
+    header.count_stamp *= u32(kept / RECOUNT_STEP == header.length / RECOUNT_STEP);
     header.position -= header.length - kept;
     header.length = kept;
     header.stopped = 0u;
@@ -95,6 +96,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     var header = slot.header;
     if (forks) {
         header.stream = edit_word(EDIT_STREAM);
+        header.count_stamp = 0u;
     } else if (added != 0u) {
         header = extended(slot, added, edit_word(EDIT_LAST_TOKEN));
     } else if (edit_word(EDIT_KEPT) < header.length) {

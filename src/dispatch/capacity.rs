@@ -1,7 +1,8 @@
 //! The room in a slot: what fits it, and where a request's lists lie in it.
 
 use crate::error::{Error, Result, at_most};
-use crate::kernel::{Params, slot::Header};
+use crate::kernel::Params;
+use crate::kernel::slot::{Header, RECOUNT_STEP, table_words};
 use crate::ops::sampling::{MAX_HISTORY, validate_lengths};
 use crate::{Progress, Sampling};
 
@@ -13,6 +14,8 @@ pub struct SlotCapacity {
     pub(crate) history: usize,
     pub(crate) bias: usize,
     pub(crate) stop_tokens: usize,
+    /// Whether a table of the penalties' counts follows the ring.
+    pub(crate) has_counts: bool,
 }
 
 impl SlotCapacity {
@@ -22,7 +25,8 @@ impl SlotCapacity {
     }
 
     setters! {
-        /// Room for the last `tokens` of history, at 4 bytes each, up to 2²².
+        /// Room for the last `tokens` of history, at 4 bytes each, up to 2²². Past 4,096, a slot also
+        /// keeps the penalties' counts if the device has room, for 4 more each and 16 KiB.
         ///
         /// Give it the penalty window and the most tokens that you will roll back, or else the longest
         /// text. A request whose penalties need more is refused when it is written, or ends with
@@ -45,7 +49,13 @@ impl SlotCapacity {
             history: most(&seen).min(MAX_HISTORY),
             bias: most(&|request| request.bias.len()),
             stop_tokens: most(&|request| request.stop_tokens.len()),
+            has_counts: false,
         }
+    }
+
+    /// With a table of counts, if the history can be long enough to repay one.
+    pub(crate) fn with_counts(self) -> Self {
+        Self { has_counts: self.history > 4 * RECOUNT_STEP, ..self }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -86,9 +96,14 @@ impl SlotCapacity {
         (self.bias_offset() + 2 * self.bias).next_multiple_of(4)
     }
 
+    pub(crate) fn ring_end(&self) -> usize {
+        self.ring_offset() + self.history
+    }
+
     /// The distance between slots, which start on a 32-byte sector.
     pub(crate) fn words(&self) -> usize {
-        (self.ring_offset() + self.history).next_multiple_of(8)
+        let table = if self.has_counts { table_words(self.history) } else { 0 };
+        (self.ring_end() + table).next_multiple_of(8)
     }
 
     /// The layout for kernels, of `count` slots from word `at` of their binding.
@@ -125,7 +140,7 @@ impl SlotCapacity {
         ring
     }
 
-    /// Reads a whole slot's words.
+    /// Reads a slot's words, up to the ring's end.
     pub(crate) fn progress(&self, slot: &[u32]) -> Progress {
         let header: &Header = &bytemuck::cast_slice(&slot[..Header::WORDS])[0];
         header.progress(&slot[self.ring_offset()..][..self.history])

@@ -32,6 +32,7 @@ impl<List> SettingArrays<List> {
             history: self.width(History).checked_next_power_of_two().unwrap_or(usize::MAX),
             bias: self.width(BiasTokens),
             stop_tokens: self.width(StopTokens),
+            has_counts: false,
         };
         let adjusts = [RepetitionPenalty, FrequencyPenalty, PresencePenalty].into_iter().any(has)
             || shared.clone().penalty_window(1).has_penalties()
@@ -84,6 +85,7 @@ impl<G: Gpu> Gather<G> {
             history: width(History, self.widest.history)?,
             bias: width(BiasTokens, self.widest.bias)?,
             stop_tokens: width(StopTokens, self.widest.stop_tokens)?,
+            has_counts: false,
         })
     }
 

@@ -32,6 +32,11 @@ impl<G: Gpu> Context<G> {
     /// Allocates `count` empty slots, which together must fit one storage binding.
     pub fn create_slots(&self, count: usize, capacity: SlotCapacity) -> Result<Slots<G>> {
         capacity.validate()?;
+        let counting = self.allocate_slots(count, capacity.with_counts());
+        counting.or_else(|_| self.allocate_slots(count, capacity))
+    }
+
+    pub(super) fn allocate_slots(&self, count: usize, capacity: SlotCapacity) -> Result<Slots<G>> {
         let slot_bytes = 4 * capacity.words() as u64;
         let edit_bytes = 4 * u64::from(plan::edit::scratch(capacity.history).words());
         let room =
@@ -115,7 +120,7 @@ impl<G: Gpu> Slots<G> {
     /// [`read`](Self::read), without blocking the thread.
     pub async fn read_async(&self, slot: usize) -> Result<Progress> {
         let start = self.first_byte(slot)?;
-        let range = G::slice(&self.buffer, start..start + 4 * self.capacity.words() as u64);
+        let range = G::slice(&self.buffer, start..start + 4 * self.capacity.ring_end() as u64);
         let mut progress = self.capacity.progress(&self.context.read_async(range).await?);
         if let Some(tenant) = self.tenants().get_mut(&slot) {
             progress.fork_stream = tenant.fork_stream;

@@ -1,7 +1,7 @@
 //! A request's state in device memory. The layout is private, and never stored.
 //!
-//! A slot is its progress, settings, stop tokens, bias and ring of history, in that order. The
-//! device changes no setting but the stream and the seed, so the host can replace them at any time.
+//! A slot is its progress, settings, stop tokens, bias, ring of history and table of counts, in that
+//! order. The device changes no setting but the stream and the seed, so the host can replace them at any time.
 //! Settings hold what the host derived from them, so that no kernel has to.
 //!
 //! A word here, such as `top_k`, is `header.top_k` in WGSL and `header[SLOT_TOP_K]` in HIP. A flag
@@ -19,6 +19,19 @@ const TAG: u32 = 0x5107_0000;
 
 /// A length that reaches this goes back by one lap of the ring, so that it never wraps.
 const LONGEST_HISTORY: u32 = 0xF000_0000;
+
+/// The table of counts is made again each time that the history has grown by so many tokens.
+pub(crate) const RECOUNT_STEP: usize = 1024;
+/// It serves a history below this length, so that a count shares a word with its token.
+const LONGEST_COUNTED: usize = 1 << 20;
+/// It starts with a quad for each tile that a row can have.
+const COUNTED_TILES: usize = 512;
+
+/// The room for a table of counts beside a ring. Each tile's entries are rounded up to a quad, and
+/// the window's ends may add one each.
+pub(crate) fn table_words(ring: usize) -> usize {
+    4 * (2 * COUNTED_TILES + 4) + ring.min(LONGEST_COUNTED)
+}
 
 type Flag = (&'static str, fn(&Sampling) -> bool);
 
@@ -101,6 +114,8 @@ words! {
         first_penalised: word(request.first_penalised()),
         /// Where the generated tokens start.
         first_generated: word(request.first_generated()),
+        /// What the table of counts stands for, which a step sets. New settings leave it no use.
+        count_stamp: 0,
     }
 }
 
@@ -202,7 +217,8 @@ pub(super) fn fields() -> impl Iterator<Item = &'static str> {
 
 #[cfg(any(test, feature = "cli"))]
 pub(super) fn places() -> impl Iterator<Item = (String, u32)> {
-    fields().map(|field| format!("SLOT_{}", field.to_uppercase())).zip(0..)
+    let all = fields().map(|field| format!("SLOT_{}", field.to_uppercase())).zip(0..);
+    all.filter(|(name, _)| constants().all(|(shared, _)| shared != *name))
 }
 
 /// What kernels read and check a header by.
@@ -212,6 +228,10 @@ pub(super) fn constants() -> impl Iterator<Item = (String, u32)> {
         ("ALL_FLAGS", (1 << FLAGS.len()) - 1),
         ("SLOT_TAG", TAG),
         ("LONGEST_HISTORY", LONGEST_HISTORY),
+        ("RECOUNT_STEP", RECOUNT_STEP as u32),
+        ("LONGEST_COUNTED", LONGEST_COUNTED as u32),
+        ("SLOT_COUNT_STAMP", offset_of!(Header, settings.count_stamp) as u32 / 4),
+        ("COUNTED_TILES", COUNTED_TILES as u32),
         ("SLOT_HEADER_QUADS", Header::WORDS as u32 / 4),
         ("MIN_SCALE_SHIFT", Scale::new(f32::from_bits(1)).shift),
         ("MAX_SCALE_SHIFT", Scale::new(f32::MAX).shift),

@@ -1,10 +1,10 @@
 // How a token becomes the row's result, and in a chained step the slot's next token.
 //
-// A slot is written only by the one row that uses it, once every launch has drawn from it.
+// A slot's text is written only by the one row that uses it, once every launch has drawn from it.
 #pragma once
 
 #include "../workgroup/reduce_scan.h"
-#include "request.h"
+#include "count_table.h"
 #include "results.h"
 
 // Verification appends a whole sequence at once, in a later launch.
@@ -56,6 +56,9 @@ DEVICE bool finalize_row(
         drawn = {refusal & STATUS_STOPPED ? request.header[SLOT_STOPPED] - 1 : NONE, refusal};
     if (group.thread == 0) {
         write_draw(request.args, request.batch_row, drawn, refusal == 0 ? kept : 0);
+        CountTable table = {request};
+        if (request.args.constants.adjusted && refusal == 0 && table.is_stale())
+            request.slot.words[SLOT_COUNT_STAMP] = table.stamp();
         if (chains_here(request.args) && drawn.is_new()) request.slot.append(token, drawn.stops());
     }
     return drawn.is_new();

@@ -51,17 +51,18 @@ DEVICE Keys<1> adjust_tile(const Request& request, u32 tile) {
     Keys<1> own = {};
     if (request.early_refusal() == 0 && request.asks_for(FLAG_ADJUSTS)) {
         counter.count();
+        Request counted = request.reopened();
         KEEP_ROLLED
         for (u32 entry = thread; entry < counts.count; entry += STREAM_THREADS) {
             // The token's count gives way to its key.
             u32 place = counts.places[entry];
-            u32 key = adjusted_key(request, first + place, counts.words[place]);
-            counts.words[place] = request.row.scratch[params.adjusted_keys_offset + first + place] =
+            u32 key = adjusted_key(counted, first + place, counts.words[place]);
+            counts.words[place] = counted.row.scratch[params.adjusted_keys_offset + first + place] =
                 key;
         }
         barrier();
         // This comes last, as it would otherwise take registers from every request.
-        if (request.is_too_short()) {
+        if (counted.is_too_short()) {
             ban_stop_tokens(request.reopened(), first, counter.size, counts.words);
         }
         own.load_octet(0, counts.words + 8 * thread);

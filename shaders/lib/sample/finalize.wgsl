@@ -1,8 +1,9 @@
 // How a token becomes the row's result, and in a chained step the slot's next token.
 //
-// A slot is written only by the one row that uses it, once every dispatch has drawn from it.
+// A slot's text is written only by the one row that uses it, once every dispatch has drawn from it.
 
 #import workgroup/reduce_scan
+#import sample/count_table
 #import sample/request
 #import sample/results
 
@@ -61,6 +62,9 @@ fn finalize_row(request: Request, token: u32, kept: u32, saw_nan: bool) -> bool 
             // A slot that has stopped gives the token that it stopped at.
             let repeated = select(NONE, slot.header.stopped - 1u, refusal == REPEATS_STOP);
             write_draw(request.batch_row, repeated, refusal, 0u);
+        }
+        if ((ADJUSTED == 1u) & (refusal == 0u) & has_stale_counts(slot)) {
+            slots[slot.first_quad + SLOT_COUNT_STAMP / 4u][SLOT_COUNT_STAMP % 4u] = count_stamp(slot);
         }
         if (chains_here() & is_drawn) {
             _ = append_token(slot, token, (status & STATUS_STOPPED) != 0u);

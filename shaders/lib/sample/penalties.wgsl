@@ -5,27 +5,6 @@
 // written. The bounds on what is read are those of `sample/token_counts`.
 
 #import sample/token_counts
-#import workgroup/reduce_scan
-
-var<workgroup> chunk_bits: array<u32, TILE_CHUNKS>;
-// How many bits the earlier chunks have set.
-var<workgroup> chunk_ranks: array<u32, TILE_CHUNKS>;
-
-// The place in the tile of the set bit that has `rank` before it.
-fn place_of_rank(rank: u32) -> u32 {
-    var chunk = 0u;
-    for (var step = TILE_CHUNKS / 2u; step > 0u; step /= 2u) {
-        chunk += select(0u, step, chunk_ranks[chunk + step] <= rank);
-    }
-    let bits = chunk_bits[chunk];
-    let wanted = rank - chunk_ranks[chunk];
-    var bit = 0u;
-#unroll i 5
-    const step = 16u >> i;
-    bit += select(0u, step, countOneBits(bits << (32u - bit - step)) <= wanted);
-#endunroll
-    return 32u * chunk + bit;
-}
 
 // The bias is sorted by token, with one token's amounts in list order.
 fn biased(slot: Slot, logit: u32, token: u32) -> u32 {
@@ -73,29 +52,19 @@ fn adjust_token(row: Row, slot: Slot, tile: Tokens, place: u32) {
 fn adjust_tile(request: Request, tile: u32) -> u32 {
     let row = request.row;
     let tokens = Tokens(tile * TILE, min(row.length - tile * TILE, TILE));
-    var own_bits = 0u;
-    var bits = 0u;
+    var noted = Noted();
     if ((request.early_refusal == 0u) & has_flag(request.slot.header, FLAG_ADJUSTS)) {
         count_tokens(request, tokens);
-#unroll i 8
-        own_bits |= min(atomicLoad(&token_counts[8u * thread + i]), 1u) << i;
-#endunroll
-        bits = quad_add(own_bits << (thread % CHUNK_OCTETS * 8u));
-        let ranks = workgroup_scan(countOneBits(own_bits));
-        if (thread % CHUNK_OCTETS == 0u) {
-            chunk_bits[thread / CHUNK_OCTETS] = bits;
-            chunk_ranks[thread / CHUNK_OCTETS] = ranks.before;
-        }
-        workgroupBarrier();
-        for (var rank = thread; rank < ranks.total; rank += THREADS) {
+        noted = rank_noted();
+        for (var rank = thread; rank < noted.total; rank += THREADS) {
             adjust_token(row, request.slot, tokens, place_of_rank(rank));
         }
     }
     if (thread % CHUNK_OCTETS == 0u && 8u * thread < tokens.size) {
         let first = row.scratch + params.adjusted_bits_offset + tile * TILE_CHUNKS;
-        scratch[first + thread / CHUNK_OCTETS] = bits;
+        scratch[first + thread / CHUNK_OCTETS] = noted.bits;
     }
-    return own_bits;
+    return noted.own_bits;
 }
 
 // Reads a tile and adjusts it, for a kernel that needs its keys at once.

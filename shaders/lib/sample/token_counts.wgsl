@@ -1,10 +1,13 @@
 // Counts, in workgroup memory, how often each token of a tile is in a request's penalty window, and
 // flags those that its bias or its minimum length names.
 //
-// Every tile reads the whole of the lists, and drops the ids outside it. The window is clamped to
-// the ring's capacity, and a draft to the rows of its sequence.
+// Every tile reads the whole of the lists, and drops the ids outside it. Of a long history, it reads
+// only its own counts and the tokens since. The window is clamped to the ring's capacity, and a
+// draft to the rows of its sequence.
 
+#import workgroup/reduce_scan
 #import load/tile
+#import sample/count_table
 #import sample/min_length
 #import sample/request
 
@@ -19,14 +22,59 @@ struct Tokens {
     size: u32,
 }
 
-var<workgroup> token_counts: array<atomic<u32>, TILE>;
+const_assert TILE == ENTRY_PLACES;
 
-// A flag of 0 counts the token.
-fn note_token(tile: Tokens, token: u32, flag: u32) {
+var<workgroup> token_counts: array<atomic<u32>, TILE>;
+// A bit for each token whose word is not 0.
+var<workgroup> chunk_bits: array<u32, TILE_CHUNKS>;
+// How many bits the earlier chunks have set.
+var<workgroup> chunk_ranks: array<u32, TILE_CHUNKS>;
+
+struct Noted {
+    // Of this thread's octet, and of its chunk.
+    own_bits: u32,
+    bits: u32,
+    total: u32,
+}
+
+// Numbers the tokens that have been noted, so that they can be dealt out evenly.
+fn rank_noted() -> Noted {
+    var own_bits = 0u;
+#unroll i 8
+    own_bits |= min(atomicLoad(&token_counts[8u * thread + i]), 1u) << i;
+#endunroll
+    let bits = quad_add(own_bits << (thread % CHUNK_OCTETS * 8u));
+    let ranks = workgroup_scan(countOneBits(own_bits));
+    if (thread % CHUNK_OCTETS == 0u) {
+        chunk_bits[thread / CHUNK_OCTETS] = bits;
+        chunk_ranks[thread / CHUNK_OCTETS] = ranks.before;
+    }
+    workgroupBarrier();
+    return Noted(own_bits, bits, ranks.total);
+}
+
+// The place in the tile of the set bit that has `rank` before it.
+fn place_of_rank(rank: u32) -> u32 {
+    var chunk = 0u;
+    for (var step = TILE_CHUNKS / 2u; step > 0u; step /= 2u) {
+        chunk += select(0u, step, chunk_ranks[chunk + step] <= rank);
+    }
+    let bits = chunk_bits[chunk];
+    let wanted = rank - chunk_ranks[chunk];
+    var bit = 0u;
+#unroll i 5
+    const step = 16u >> i;
+    bit += select(0u, step, countOneBits(bits << (32u - bit - step)) <= wanted);
+#endunroll
+    return 32u * chunk + bit;
+}
+
+// A flag of 0 counts the token so many times.
+fn note_token(tile: Tokens, token: u32, flag: u32, times: u32) {
     let place = token - tile.first;
     if (place < tile.size) {
         if (flag == 0u) {
-            atomicAdd(&token_counts[place], 1u);
+            atomicAdd(&token_counts[place], times);
         } else {
             atomicOr(&token_counts[place], flag);
         }
@@ -35,13 +83,14 @@ fn note_token(tile: Tokens, token: u32, flag: u32) {
 
 // `index` counts from the start of the whole history.
 fn note_history(slot: Slot, tile: Tokens, token: u32, index: u32) {
-    note_token(tile, token, select(0u, IN_PROMPT, index < slot.header.prompt_length));
+    note_token(tile, token, select(0u, IN_PROMPT, index < slot.header.prompt_length), 1u);
 }
 
-// The ring's last `count` tokens. Few are in the tile, so they are sifted sixteen at a time first.
-fn note_ring(slot: Slot, tile: Tokens, count: u32) {
+// Some of the ring's tokens. Few are in the tile, so they are sifted sixteen at a time first.
+// Returns how many of the words that this thread read are for earlier tiles.
+fn note_ring(slot: Slot, tile: Tokens, oldest: u32, count: u32) -> u32 {
     let capacity = params.ring_capacity;
-    let oldest = slot.header.length - count;
+    var earlier = 0u;
     let oldest_place = oldest % capacity;
     // The first and last quads of the window, and the last of the ring, may be used only in part.
     let ring_quads = divide_up(capacity, 4u);
@@ -51,10 +100,11 @@ fn note_ring(slot: Slot, tile: Tokens, count: u32) {
 #unroll step 4
         let unwrapped = oldest_place / 4u + min(first + step * THREADS, quads - 1u);
         let quad = min(unwrapped, unwrapped - ring_quads);
-        let offsets = slots[first_ring_quad(slot) + quad] - tile.first;
-        let size = select(0u, tile.size, first + step * THREADS < quads);
+        let loaded = slots[first_ring_quad(slot) + quad];
+        let tokens = select(vec4(NONE), loaded, first + step * THREADS < quads);
 #unroll i 4
-        inside |= select(0u, 1u << (4u * step + i), offsets[i] < size);
+        inside |= select(0u, 1u << (4u * step + i), tokens[i] - tile.first < tile.size);
+        earlier += u32(tokens[i] < tile.first);
 #endunroll
 #endunroll
         for (; inside != 0u; inside &= inside - 1u) {
@@ -68,6 +118,43 @@ fn note_ring(slot: Slot, tile: Tokens, count: u32) {
                 note_history(slot, tile, token, oldest + age);
             }
         }
+    }
+    return earlier;
+}
+
+// A tile has no more entries than the history has of its tokens, so counting those of earlier tiles
+// finds it room.
+fn recount(slot: Slot, tile: Tokens) {
+    let oldest = min(slot.header.first_penalised, counted_length(slot));
+    let earlier = note_ring(slot, tile, oldest, counted_length(slot) - oldest);
+    let start = workgroup_add(earlier) / 4u + tile.first / TILE;
+    let total = rank_noted().total;
+    for (var quad = thread; 4u * quad < total; quad += THREADS) {
+        var entries = vec4(0u);
+        for (var i = 0u; i < 4u; i++) {
+            let place = place_of_rank(min(4u * quad + i, total - 1u));
+            let times = atomicLoad(&token_counts[place]) % IN_PROMPT;
+            entries = vec4(entries.yzw, place + times * ENTRY_PLACES);
+        }
+        slots[entry_quad(slot, start + quad)] = entries;
+    }
+    if (thread == 0u) {
+        slots[table_quad(slot) + tile.first / TILE] = vec4(start, total, 0u, 0u);
+    }
+    workgroupBarrier();
+}
+
+fn note_table(slot: Slot, tile: Tokens) {
+    let own = slots[table_quad(slot) + tile.first / TILE];
+    for (var quad = thread; 4u * quad < min(own.y, TILE); quad += THREADS) {
+        let entries = slots[entry_quad(slot, own.x + quad)];
+#unroll i 4
+        let times = entries[i] / ENTRY_PLACES;
+        if (4u * quad + i < own.y) {
+            let token = tile.first + entries[i] % ENTRY_PLACES;
+            note_token(tile, token, select(0u, IN_PROMPT, times == 0u), times);
+        }
+#endunroll
     }
 }
 
@@ -84,8 +171,14 @@ fn count_tokens(request: Request, tile: Tokens) {
     let window = min(slot.header.window, params.ring_capacity);
     let from_draft = min(slot.drafted, window);
     let from_ring = min(window - from_draft, slot.header.length);
-    if (from_ring != 0u) {
-        note_ring(slot, tile, from_ring);
+    let recent = min(from_ring, slot.header.length - counted_length(slot));
+    if (has_stale_counts(slot)) {
+        recount(slot, tile);
+    } else if (counted_length(slot) != 0u) {
+        note_table(slot, tile);
+    }
+    if (recent != 0u) {
+        _ = note_ring(slot, tile, slot.header.length - recent, recent);
     }
 #if READS_DRAFTS
     if (thread < from_draft) {
@@ -96,11 +189,11 @@ fn count_tokens(request: Request, tile: Tokens) {
     if (length < slot.header.min_length && has_stop_token(slot, tile.first, tile.size)) {
         seek_other_token(request.row, slot);
         for (var entry = thread; entry < slot.header.stop_count; entry += THREADS) {
-            note_token(tile, stop_token(slot, entry), STOPS_TOO_SOON);
+            note_token(tile, stop_token(slot, entry), STOPS_TOO_SOON, 0u);
         }
     }
     for (var entry = thread; entry < bias_count(slot); entry += THREADS) {
-        note_token(tile, bias_token(slot, entry), HAS_BIAS);
+        note_token(tile, bias_token(slot, entry), HAS_BIAS, 0u);
     }
     workgroupBarrier();
 }

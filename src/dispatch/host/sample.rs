@@ -98,7 +98,7 @@ impl<'a> Job<'a> {
         rows: &Range<usize>,
     ) -> Result<G::Buffer> {
         let (input, shape) = upload_rows(context, self.logits, rows)?;
-        let slots = context.create_slots(requests.len(), self.capacity)?;
+        let slots = context.allocate_slots(requests.len(), self.capacity)?;
         slots.write_all(&self.requests[requests.clone()])?;
         let scratch = context.create_buffer(sampler.scratch_bytes())?;
         let results = context.create_buffer(sampler.result_bytes())?;

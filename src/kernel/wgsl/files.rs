@@ -17,7 +17,7 @@ const FILES: &[(&str, &str)] = files! {
         radix_select rank records source workgroup_select]
     "lib/softmax" [cutoff_refine cutoff_search filters float_scale log_sum_exp mass mass_histogram
         nucleus score]
-    "lib/sample" [best_draw finalize gumbel gumbel_max log_probs min_length noise_bounds partials
+    "lib/sample" [best_draw count_table finalize gumbel gumbel_max log_probs min_length noise_bounds partials
         penalties report request results routes slot small_k survey token_counts]
     "lib/matvec" [blocks kv_ring logical_warp product q4_k q6_k q8_0]
     "top_k" [argmax_finish argmax_reduce chunk_max log_sum_exp_finish log_sum_exp_reduce nominate quad

@@ -141,6 +141,7 @@ pub(super) fn all() -> Vec<Workload> {
         masked(workload("sample-full-batch", 64, VOCABULARY, full(256))),
         masked(workload("sample-full-32k", 1, VOCABULARY, full(32_768))),
         masked(workload("sample-full-32k-batch", 64, VOCABULARY, full(32_768))),
+        masked(workload("sample-full-128k", 1, VOCABULARY, full(131_072))),
         real(workload("sample-real", 1, VOCABULARY, Task::Sample(vec![llama_cpp], any.clone()))),
         real(workload("sample-real-batch", 64, VOCABULARY, Task::Sample(mixed, any.clone()))),
     ];

@@ -10,6 +10,7 @@ mod edits;
 mod head;
 mod lengths;
 mod log_probs;
+mod long_histories;
 mod markov;
 mod orders;
 mod races;
@@ -59,6 +60,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     chains::each(tier, sink);
     drafts::each(tier, sink);
     edits::each(tier, sink);
+    long_histories::each(tier, sink);
     lengths::each(tier, sink);
     serving::each(tier, sink);
     arrays::each(tier, sink);
