@@ -18,6 +18,8 @@
 #include "top_k/sort_blocks.hip"
 #include "top_k/sort_merge.hip"
 #include "top_k/write_values.hip"
+#include "sample/transform.hip"
+#include "sample/rules.hip"
 #include "sample/penalties.hip"
 #include "sample/survey.hip"
 #include "sample/mass_histogram.hip"
@@ -25,6 +27,9 @@
 #include "sample/verify.hip"
 #include "sample/edit.hip"
 #include "sample/gather.hip"
+#include "sample/gather_extras.hip"
+#include "score/reduce.hip"
+#include "score/finish.hip"
 #include "head/matvec.hip"
 #include "draft/markov_pick.hip"
 #include "draft/markov_score.hip"
@@ -69,21 +74,31 @@ KERNEL(wavepick_top_k_radix_scatter, 256, top_k_radix_scatter)
 KERNEL(wavepick_top_k_sort_blocks, 256, top_k_sort_blocks)
 KERNEL(wavepick_top_k_sort_merge, 256, top_k_sort_merge)
 KERNEL(wavepick_top_k_write_values, 256, top_k_write_values)
+KERNEL(wavepick_sample_transform, 256, sample_transform)
+KERNEL(wavepick_sample_rules, 256, sample_rules)
 KERNEL(wavepick_sample_penalties, 256, sample_penalties)
-KERNEL(wavepick_sample_survey_1_0_0, 256, sample_survey<1, 0, 0>)
-KERNEL(wavepick_sample_survey_1_0_1, 256, sample_survey<1, 0, 1>)
-KERNEL(wavepick_sample_survey_1_1_0, 256, sample_survey<1, 1, 0>)
-KERNEL(wavepick_sample_survey_1_1_1, 256, sample_survey<1, 1, 1>)
-KERNEL(wavepick_sample_survey_2_0_0, 256, sample_survey<2, 0, 0>)
-KERNEL(wavepick_sample_survey_2_0_1, 256, sample_survey<2, 0, 1>)
-KERNEL(wavepick_sample_survey_4_0_0, 256, sample_survey<4, 0, 0>)
-KERNEL(wavepick_sample_survey_4_0_1, 256, sample_survey<4, 0, 1>)
+KERNEL(wavepick_sample_survey_1_0_0_0, 256, sample_survey<1, 0, 0, 0>)
+KERNEL(wavepick_sample_survey_1_0_0_1, 256, sample_survey<1, 0, 0, 1>)
+KERNEL(wavepick_sample_survey_1_0_1_0, 256, sample_survey<1, 0, 1, 0>)
+KERNEL(wavepick_sample_survey_1_0_1_1, 256, sample_survey<1, 0, 1, 1>)
+KERNEL(wavepick_sample_survey_1_1_0_0, 256, sample_survey<1, 1, 0, 0>)
+KERNEL(wavepick_sample_survey_1_1_0_1, 256, sample_survey<1, 1, 0, 1>)
+KERNEL(wavepick_sample_survey_1_1_1_0, 256, sample_survey<1, 1, 1, 0>)
+KERNEL(wavepick_sample_survey_1_1_1_1, 256, sample_survey<1, 1, 1, 1>)
+KERNEL(wavepick_sample_survey_2_0_0_0, 256, sample_survey<2, 0, 0, 0>)
+KERNEL(wavepick_sample_survey_2_0_1_0, 256, sample_survey<2, 0, 1, 0>)
+KERNEL(wavepick_sample_survey_4_0_0_0, 256, sample_survey<4, 0, 0, 0>)
+KERNEL(wavepick_sample_survey_4_0_1_0, 256, sample_survey<4, 0, 1, 0>)
 KERNEL(wavepick_sample_mass_histogram, 256, sample_mass_histogram)
-KERNEL(wavepick_sample_draw_0, 256, sample_draw<0>)
-KERNEL(wavepick_sample_draw_1, 256, sample_draw<1>)
+KERNEL(wavepick_sample_draw_0_0, 256, sample_draw<0, 0>)
+KERNEL(wavepick_sample_draw_1_0, 256, sample_draw<1, 0>)
+KERNEL(wavepick_sample_draw_1_1, 256, sample_draw<1, 1>)
 KERNEL(wavepick_sample_verify, 256, sample_verify)
 KERNEL(wavepick_sample_edit, 256, sample_edit)
 KERNEL(wavepick_sample_gather, 256, sample_gather)
+KERNEL(wavepick_sample_gather_extras, 256, sample_gather_extras)
+KERNEL(wavepick_score_reduce_2, 256, score_reduce<2>)
+KERNEL(wavepick_score_finish, 256, score_finish)
 KERNEL(wavepick_head_matvec_4_8_1, 128, head_matvec<4, 8, 1>)
 KERNEL(wavepick_head_matvec_4_8_2, 128, head_matvec<4, 8, 2>)
 KERNEL(wavepick_head_matvec_4_8_4, 128, head_matvec<4, 8, 4>)

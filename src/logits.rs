@@ -18,6 +18,7 @@ use crate::{Element, ElementType, Shape};
 #[derive(Clone, Copy, Debug)]
 pub struct Logits<'a, T> {
     pub(crate) values: &'a [T],
+    pub(crate) unconditional: Option<&'a [T]>,
     pub(crate) shape: Shape,
     pub(crate) ranges: Ranges<&'a [i32]>,
     pub(crate) masks: Masks<&'a [u32]>,
@@ -29,6 +30,7 @@ pub struct Logits<'a, T> {
 pub(crate) struct RawLogits<'a> {
     pub element: ElementType,
     pub bytes: &'a [u8],
+    pub unconditional: Option<&'a [u8]>,
     pub shape: Shape,
     pub ranges: Ranges<&'a [i32]>,
     pub masks: Masks<&'a [u32]>,
@@ -37,7 +39,8 @@ pub(crate) struct RawLogits<'a> {
 impl<'a, T: Element> Logits<'a, T> {
     /// The matrix that `shape` describes within `values`.
     pub fn new(values: &'a [T], shape: Shape) -> Self {
-        Self { values, shape, ranges: Ranges::default(), masks: Masks::default() }
+        let (unconditional, ranges, masks) = Default::default();
+        Self { values, unconditional, shape, ranges, masks }
     }
 
     /// For top-k and argmax: each row's first column. Indices count from it.
@@ -122,17 +125,29 @@ impl<'a, T: Element> Logits<'a, T> {
         self
     }
 
+    /// For sampling with a [`guidance_scale`](crate::Sampling::guidance_scale): the logits that the model gives
+    /// without its condition. The same shape describes them.
+    #[must_use]
+    pub fn unconditional(self, values: &'a [T]) -> Self {
+        Self { unconditional: Some(values), ..self }
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         self.shape.validate()?;
         holds("logits", self.values.len() as u64, self.shape.extent(), "values")?;
+        if let Some(values) = self.unconditional {
+            holds("unconditional", values.len() as u64, self.shape.extent(), "values")?;
+        }
         self.ranges.validate(self.shape.rows, |list| list.len() as u64)?;
         self.masks.validate(self.shape.rows, |list| list.len() as u64)?;
         self.masks.validate_entries(self.shape.rows)
     }
 
     pub(crate) fn raw(&self) -> RawLogits<'a> {
-        let Self { values, shape, ranges, masks } = *self;
-        RawLogits { element: T::TYPE, bytes: bytemuck::cast_slice(values), shape, ranges, masks }
+        let Self { values, unconditional, shape, ranges, masks } = *self;
+        let (bytes, unconditional) =
+            (bytemuck::cast_slice(values), unconditional.map(bytemuck::cast_slice));
+        RawLogits { element: T::TYPE, bytes, unconditional, shape, ranges, masks }
     }
 
     /// The values of a validated matrix's row that count.

@@ -44,6 +44,7 @@ sizes!(u32: CHUNK COLUMNS_PER_WINNER COUNT_BITS COUNTING_MAX EDGE LARGEST_WORKGR
 sizes!(usize: LONGEST_QUAD_ROW QUAD_K QUAD_ROWS_PER_WINNER);
 
 pub const SLOT_HEADER_WORDS: usize = Header::WORDS;
+pub const SLOT_LISTS: usize = Header::LISTS;
 pub const RECOUNT_STEP: usize = slot::RECOUNT_STEP;
 
 // The oracle's answers are of these types, which other crates cannot build.

@@ -5,6 +5,7 @@
 
 #include "../lib/sample/finalize.h"
 #include "../lib/sample/report.h"
+#include "../lib/samplers/chain.h"
 
 // `maxima` gets four for `find_best`, which are finer than the chunks'.
 DEVICE Summary survey_row(const Request& request, Quad& maxima) {
@@ -33,7 +34,7 @@ DEVICE void record_raw_maxima(const Request& request) {
     }
 }
 
-template <bool LONG_ROWS> DEVICE void sample_draw(const Arguments& args) {
+template <bool LONG_ROWS, bool RANGED> DEVICE void sample_draw(const Arguments& args) {
     Claimant group(SAMPLER_THREADS);
     Request request(args);
     Quad maxima = {};
@@ -54,15 +55,29 @@ template <bool LONG_ROWS> DEVICE void sample_draw(const Arguments& args) {
     Outcome outcome = {NONE, {}, 0};
     Request opened = LONG_ROWS ? request : request.reopened();
     u32 refusal = opened.refusal(), verdict = parked(refusal);
-    if (refusal == 0 && routes.summary.top > KEY_WORST_INFINITY)
-        outcome = routes.draw(opened, maxima);
+    u32 state = NONE, log_prob = NONE;
+    Candidate own_best;
+    if (refusal == 0 && routes.summary.top > KEY_WORST_INFINITY) {
+        if (!RANGED || !opened.asks_for(FLAG_RANGED)) {
+            outcome = routes.draw(opened, maxima);
+        } else if constexpr (RANGED) {
+            Chain chain(routes, opened, maxima);
+            chain.run(opened);
+            outcome = chain.outcome, state = chain.state;
+            log_prob = chain.report(own_best);
+        }
+    }
     if (reload(args).constants.counts_kept && uniform(outcome.kept) == NONE) {
         outcome.kept = count_kept(routes.open().surveyed, outcome.cutoff);
     }
     Request last = request.reopened();
     bool is_drawn =
         finalize_row(group, last, uniform(verdict), outcome.token, outcome.kept, count >= SAW_NAN);
+    if (RANGED) write_state(last, is_drawn ? state : NONE);
     if (!last.args.constants.log_probs) return;
+    if (RANGED && is_drawn && reports_range(last)) {
+        return write_log_probs(last.args, last.batch_row, log_prob, own_best);
+    }
     if (is_drawn && last.asks_for(FLAG_LOG_PROBS)) return report_log_probs(routes, outcome);
     write_log_probs(last.args, last.batch_row, NONE, {});
 }

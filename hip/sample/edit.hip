@@ -4,7 +4,7 @@
 // The slots' numbers and every count are clamped to their capacities, and the ring is indexed
 // modulo its own. So garbage in a slot stays in bounds. No workgroup reads what another writes.
 
-#include "../lib/sample/slot.h"
+#include "../lib/sample/sequences.h"
 
 DEVICE void copy_lists(const Slot& source, const Slot& target, u32 stripes) {
     const Params& params = source.params;
@@ -16,6 +16,8 @@ DEVICE void copy_lists(const Slot& source, const Slot& target, u32 stripes) {
     };
     copy(source.stop_tokens(), lesser(source.words[SLOT_STOP_COUNT], params.stop_capacity));
     copy(source.bias(), 2 * lesser(source.words[SLOT_BIAS_COUNT], params.bias_capacity));
+    RuleList first(source, LIST_DRY_BREAKERS), last(source, LIST_STOP_SEQUENCES);
+    copy(first.words, u32(last.words - first.words) + last.count);
     copy(source.ring(), lesser(source.words[SLOT_LENGTH], params.ring_capacity));
 }
 
@@ -49,6 +51,9 @@ DEVICE void extend_slot(const Slot& slot, u32 added, u32 last) {
     u32 entry = lower_bound(last, slot.stop_tokens(), 1, count);
     bool stops = entry < count && slot.stop_tokens()[entry] == last
         && header[SLOT_LENGTH] > header[SLOT_FIRST_GENERATED];
+    if (header[SLOT_FLAGS] & FLAG_RULES) {
+        stops |= completes_stop(slot, header[SLOT_LENGTH] - 1, nullptr, last, 0, 1);
+    }
     header[SLOT_STOPPED] = stops ? last + 1 : 0;
 }
 
@@ -64,7 +69,7 @@ DEVICE void sample_edit(const Arguments& args) {
     if (group_x() != 0) return;
     if (!forks) {
         store_tokens(target, edit);
-    } else if (thread_index() < 4 * SLOT_HEADER_QUADS) {
+    } else if (thread_index() < 4 * SLOT_LIST_QUADS) {
         target.words[thread_index()] = source.words[thread_index()];
     }
     global_barrier();

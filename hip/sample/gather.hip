@@ -1,76 +1,21 @@
 // Makes a row's slot from an engine's arrays. A thread for each array puts its number in the row's
 // record. After the last launch's, one thread derives the header as `src/kernel/slot.rs` does, the
-// workgroups stride over the history that the penalties see, and the first sorts the other lists.
+// workgroups stride over the history that is needed, and the first sorts the other lists and checks
+// the extras.
 //
-// A map's entry is clamped to the mapped rows, and a history's length to its width. A sorted
-// entry's place counts others of its list. No workgroup reads what another writes in one launch.
+// A history's length is clamped to its width, and the other bounds are those of `sample/arrays`. No
+// workgroup reads what another writes in one launch.
 
-#include "../lib/base/fixed.h"
-#include "../lib/base/float.h"
+#include "../lib/sample/arrays.h"
+#include "../lib/softmax/mass.h"
+#include "../lib/softmax/score.h"
 
 namespace gather {
 
-constexpr u32 ARRAYS = 6;
+// What the threads find in the extras.
+constexpr u32 IS_INVALID = 1, IS_RANGED = 2, ENDS_IN_STOP = 4;
 
-DEVICE u32 narrowed(u64 number) { return u32(lesser(number, u64(NONE))); }
-DEVICE bool is_zero(u32 value) { return (value & ~FLOAT_SIGN) == 0; }
 DEVICE u32 saturating_add(u32 a, u32 b) { return a + lesser(b, ~a); }
-
-// A row's numbers in one array.
-struct Numbers {
-    const u32* first;
-    bool is_wide;
-
-    DEVICE u64 operator[](u32 column) const {
-        const u32* words = in_global(first) + (column << is_wide);
-        return is_wide ? u64(words[1]) << 32 | words[0] : u64(i32(words[0]));
-    }
-
-    // A negative or huge one is NONE.
-    DEVICE u32 token(u32 column) const { return narrowed((*this)[column]); }
-};
-
-struct Arrays {
-    const Arguments& args;
-    u32 row = args.params.first_row + group_y();
-    u32 entry = args.index_map ? Numbers{args.index_map, is_on(MAP_IS_WIDE)}.token(row) : 0;
-
-    DEVICE bool is_on(u32 flag) const { return args.params.switches & flag; }
-    DEVICE bool is_missing() const { return args.index_map && entry >= args.params.mapped_rows; }
-
-    DEVICE u32 description(u32 input) const {
-        return u8((u64(args.params.last_arrays) << 32 | args.params.first_arrays) >> 8 * input);
-    }
-
-    DEVICE u32 setting(u32 input) const { return description(input) % ARRAY_IS_WIDE; }
-
-    DEVICE Numbers of(u32 wanted) const {
-        const Params& params = args.params;
-        const u32* starts[] = {
-            args.array_0, args.array_1, args.array_2, args.array_3, args.array_4, args.array_5};
-        u32 strides[] = {params.stride_0, params.stride_1, params.stride_2, params.stride_3,
-            params.stride_4, params.stride_5};
-        Numbers found = {};
-        UNROLL(input, ARRAYS) {
-            if (setting(input) != wanted) continue;
-            u32 own = description(input) & ARRAY_IS_MAPPED ? (is_missing() ? 0 : entry) : row;
-            found = {
-                starts[input] + own * strides[input], (description(input) & ARRAY_IS_WIDE) != 0};
-        }
-        return found;
-    }
-
-    DEVICE u32 shared_word(u32 place) const {
-        const Params& params = args.params;
-        u32 words[] = {params.shared_0, params.shared_1, params.shared_2, params.shared_3,
-            params.shared_4, params.shared_5, params.shared_6, params.shared_7, params.shared_8,
-            params.shared_9, params.shared_10, params.shared_11, params.shared_12, params.shared_13,
-            params.shared_14, params.shared_15};
-        u32 word = place == SETTING_STREAM && is_on(STREAM_PER_ROW) ? row : 0;
-        UNROLL(i, RECORD_WORDS) word += i == place ? words[i] : 0;
-        return word;
-    }
-};
 
 struct Record {
     u32 words[RECORD_WORDS];
@@ -90,6 +35,10 @@ struct Record {
         return is_off ? 0 : words[SETTING_PENALTY_WINDOW];
     }
 
+    DEVICE u32 prompt_end(const Arrays& arrays, u32 length) const {
+        return arrays.is_on(HAS_PROMPT_LENGTH) ? words[SETTING_PROMPT_LENGTH] : length;
+    }
+
     DEVICE bool is_valid(u32 width) const {
         auto reaches = [&](u32 setting, u32 most) {
             return (words[setting] <= most) | is_zero(words[setting]);
@@ -104,29 +53,6 @@ struct Record {
     }
 };
 
-// The mantissa and shift of `Scale::new`.
-DEVICE void store_scale(u32* scale, u32 temperature) {
-    Unpacked divisor(temperature);
-    u64 quotient = 0xB8AA3B295C17F0BB / greater(divisor.mantissa, 1u);
-    u32 dropped = 32 - leading_zeros(u32(quotient >> 32));
-    scale[0] = u32(quotient >> dropped);
-    scale[1] = 41 + divisor.exponent - dropped;
-}
-
-DEVICE u32 top_p_fraction(u32 below_one) {
-    Unpacked share(below_one);
-    u32 up = lesser(greater(share.exponent - 118, 0), 8);
-    u32 down = lesser(greater(118 - share.exponent, 0), 24);
-    return ((share.mantissa << up) + (1u << down) - 1) >> down;
-}
-
-DEVICE u32 min_p_distance(u32 min_p) {
-    if (is_zero(min_p)) return NONE;
-    Unpacked share(min_p);
-    u32 distance = negative_log2(share.mantissa) + (u32(127 - share.exponent) << 24);
-    return greater(distance, 9u << 24) - (9u << 24);
-}
-
 // The stop token that the history ends in, plus one, or 0.
 DEVICE u32 stopped_at(const Arrays& arrays, u32 length) {
     u32 last = arrays.of(SETTING_HISTORY).token(length - 1), found = 0;
@@ -138,25 +64,65 @@ DEVICE u32 stopped_at(const Arrays& arrays, u32 length) {
     return found;
 }
 
-DEVICE void store_header(const Arrays& arrays, const Record& record, u32 length, u32* slot) {
+// Of the sequences that end at this thread's entries. The host gave the lists' lengths.
+DEVICE bool ends_in_stop_sequence(const Arrays& arrays, const Record& record, u32 length, const u32* slot) {
+    const Params& params = arrays.args.params;
+    const u32* counts = slot + 4 * SLOT_HEADER_QUADS + EXTRA_LISTS;
+    const u32* words = slot + 4 * SLOT_LIST_QUADS + params.stop_capacity + 2 * params.bias_capacity;
+    UNROLL(list, LIST_STOP_SEQUENCES) words += counts[list];
+    u32 prompt = record.prompt_end(arrays, length), count = counts[LIST_STOP_SEQUENCES];
+    if (length <= saturating_add(prompt, record[SETTING_MIN_TOKENS])) return false;
+    Numbers history = arrays.of(SETTING_HISTORY);
+    KEEP_ROLLED
+    for (u32 end = thread_index() + 1; end <= count; end += STREAM_THREADS) {
+        if (end < count && words[end] != NONE) continue;
+        u32 entry = end, place = length;
+        auto goes_on = [&] { return entry != 0 && words[entry - 1] != NONE; };
+        KEEP_ROLLED
+        while (goes_on() && place > prompt && words[entry - 1] == history.token(place - 1)) entry--, place--;
+        if (entry != end && !goes_on()) return true;
+    }
+    return false;
+}
+
+// As `src/ops/extras.rs` does, for the extra of this thread's number.
+DEVICE u32 check_extra(const u32* extras) {
+    u32 place = lesser(thread_index(), EXTRA_MIROSTAT), word = extras[place];
+    bool is_negative = word > FLOAT_SIGN;
+    u32 faults = EXTRAS_FINITE * !is_finite(word) | EXTRAS_NOT_NEGATIVE * is_negative
+        | EXTRAS_NOT_ZERO * is_zero(word) | EXTRAS_UP_TO_ONE * (i32(word) > i32(FLOAT_ONE))
+        | u32((word & ~FLOAT_SIGN) == FLOAT_INFINITY) << EXTRA_STATE
+        | (1 << EXTRA_DRY_ALLOWED_LENGTH | 1 << EXTRA_NO_REPEAT_NGRAM) * (word > LONGEST_MATCH)
+        | u32(word > (extras[EXTRA_ADAPTIVE_TARGET] > FLOAT_SIGN ? 2 : 0)) << EXTRA_MIROSTAT;
+    u32 ranges = RANGED_ABOVE_ZERO * (!is_negative & !is_zero(word))
+        | u32(word != FLOAT_ONE) << EXTRA_TYPICAL_P | u32(!is_negative) << EXTRA_ADAPTIVE_TARGET
+        | u32(word > 1) << EXTRA_MIN_KEEP;
+    return (faults >> place & 1) * IS_INVALID + (ranges >> place & 1) * IS_RANGED;
+}
+
+DEVICE void store_header(const Arrays& arrays, const Record& record, u32 length, u32 found, u32* slot) {
     const Params& params = arrays.args.params;
     bool is_greedy = is_zero(record[SETTING_TEMPERATURE]),
          has_top_p = record[SETTING_TOP_P] != FLOAT_ONE;
     u32 temperature = is_greedy ? FLOAT_ONE : record[SETTING_TEMPERATURE];
     u32 prompt = record[SETTING_PROMPT_LENGTH], window = record.penalty_window();
-    u32 first_generated = arrays.is_on(HAS_PROMPT_LENGTH) ? prompt : length;
-    bool has_minimum = record[SETTING_MIN_TOKENS] != 0 && params.stop_capacity != 0;
+    u32 first_generated = record.prompt_end(arrays, length);
+    bool has_rules = arrays.is_on(FLAG_RULES);
+    bool has_minimum = record[SETTING_MIN_TOKENS] != 0 && (params.stop_capacity != 0 || has_rules);
     bool may_have_stopped = length > first_generated && params.stop_capacity != 0;
 
     u32 header[4 * SLOT_HEADER_QUADS] = {};
     header[SLOT_POSITION] = arrays.is_on(HAS_POSITION) ? record[SETTING_POSITION] : length;
     header[SLOT_LENGTH] = length;
     header[SLOT_STOPPED] = may_have_stopped ? stopped_at(arrays, length) : 0;
+    if (found & ENDS_IN_STOP) header[SLOT_STOPPED] = arrays.of(SETTING_HISTORY).token(length - 1) + 1;
     header[SLOT_MAX_LENGTH] = saturating_add(first_generated, record[SETTING_MAX_TOKENS]);
     header[SLOT_TOP_K] = record[SETTING_TOP_K] == 0 ? NONE : record[SETTING_TOP_K];
     header[SLOT_TOP_P] = has_top_p ? top_p_fraction(record[SETTING_TOP_P]) : 0;
     header[SLOT_MIN_P_DISTANCE] = min_p_distance(record[SETTING_MIN_P]);
-    store_scale(header + SLOT_SCALE_MANTISSA, temperature);
+    Scale scale = Scale::of(temperature);
+    header[SLOT_SCALE_MANTISSA] = scale.mantissa;
+    header[SLOT_SCALE_SHIFT] = scale.shift;
     bool is_last = arrays.is_on(TEMPERATURE_IS_LAST);
     header[SLOT_FILTER_MANTISSA] = is_last ? UNIT_SCALE_MANTISSA : header[SLOT_SCALE_MANTISSA];
     header[SLOT_FILTER_SHIFT] = is_last ? UNIT_SCALE_SHIFT : header[SLOT_SCALE_SHIFT];
@@ -178,11 +144,12 @@ DEVICE void store_header(const Arrays& arrays, const Record& record, u32 length,
     header[SLOT_FIRST_PENALISED] = header[SLOT_REPETITION] == FLOAT_ONE ? prompt : 0;
     header[SLOT_FIRST_GENERATED] = first_generated;
 
-    u32 flags = (params.switches & ALL_FLAGS & ~(has_top_p ? 0 : FLAG_WHOLE_ROW))
+    u32 unused = (has_top_p ? 0 : FLAG_WHOLE_ROW) | (found & IS_RANGED ? 0 : FLAG_RANGED);
+    u32 flags = (params.switches & ALL_FLAGS & ~unused)
         | FLAG_GREEDY * is_greedy | FLAG_TOP_P * has_top_p
-        | FLAG_ADJUSTS * (window != 0 || params.bias_capacity != 0 || has_minimum)
+        | FLAG_ADJUSTS * (window != 0 || params.bias_capacity != 0 || has_minimum || has_rules)
         | FLAG_FILTERS_BY_PROBABILITY * (has_top_p || !is_zero(record[SETTING_MIN_P]));
-    bool is_valid = record.is_valid(params.ring_capacity) && !arrays.is_missing();
+    bool is_valid = record.is_valid(params.ring_capacity) && !arrays.is_missing() && !(found & IS_INVALID);
     header[SLOT_FLAGS] = is_valid ? SLOT_TAG | flags : 0;
     UNROLL(quad, SLOT_HEADER_QUADS) {
         const u32* own = header + 4 * quad;
@@ -190,33 +157,11 @@ DEVICE void store_header(const Arrays& arrays, const Record& record, u32 length,
     }
 }
 
-// Each entry's place is the count of those before it: by token, then a ban first. Stop tokens have
-// no amounts, and padding has one of 0.
-DEVICE void sort_list(Numbers tokens, Numbers amounts, u32 count, u32* to) {
-    bool is_bias = amounts.first != nullptr;
-    auto amount = [&](u32 entry) {
-        return is_bias && tokens.token(entry) != NONE ? in_global(amounts.first)[entry] : 0;
-    };
-    auto key = [&](u32 entry) {
-        return u64(tokens.token(entry)) << 32 | u32(amount(entry) != FLOAT_MINUS_INFINITY) << 31
-            | entry;
-    };
-    KEEP_ROLLED
-    for (u32 entry = thread_index(); entry < count; entry += STREAM_THREADS) {
-        u64 own = key(entry);
-        u32 place = 0;
-        KEEP_ROLLED
-        for (u32 other = 0; other < count; other++) place += key(other) < own;
-        u32* word = to + (lesser(place, count - 1) << is_bias);
-        word[0] = u32(own >> 32);
-        if (is_bias) word[1] = amount(entry);
-    }
-}
-
 }  // namespace gather
 
 DEVICE void sample_gather(const Arguments& args) {
     static LDS gather::Record record;
+    static LDS u32 findings;
     const Params& params = args.params;
     gather::Arrays arrays = {args};
     bool is_last = arrays.is_on(IS_LAST_LAUNCH);
@@ -226,7 +171,9 @@ DEVICE void sample_gather(const Arguments& args) {
     u32* stored = slot + params.slot_words - RECORD_WORDS;
     if (thread < RECORD_WORDS) {
         bool is_first = arrays.is_on(IS_FIRST_LAUNCH);
-        record.words[thread] = is_first ? arrays.shared_word(thread) : stored[thread];
+        u32 added = thread == SETTING_STREAM && arrays.is_on(STREAM_PER_ROW) ? arrays.row : 0;
+        record.words[thread] = is_first ? arrays.shared_word(thread) + added : stored[thread];
+        findings = 0;
     }
     barrier();
     if (thread < gather::ARRAYS && arrays.setting(thread) <= SETTING_SEED) {
@@ -240,16 +187,22 @@ DEVICE void sample_gather(const Arguments& args) {
 
     u32 length = lesser(record[SETTING_HISTORY_LENGTH], params.ring_capacity);
     gather::Numbers history = arrays.of(SETTING_HISTORY);
-    u32 first = length - lesser(length, record.penalty_window()) + group_x() * STREAM_THREADS;
+    u32 needed = arrays.is_on(FLAG_RULES) ? length : lesser(length, record.penalty_window());
+    u32 first = length - needed + group_x() * STREAM_THREADS;
     for (u32 place = first + thread; place < length;
         place += args.constants.stripes * STREAM_THREADS) {
         slot[params.ring_offset + place] = history.token(place);
     }
     if (group_x() != 0) return;
-    u32* lists = slot + 4 * SLOT_HEADER_QUADS;
+    u32* lists = slot + 4 * SLOT_LIST_QUADS;
     gather::sort_list(arrays.of(SETTING_STOP_TOKENS), {}, params.stop_capacity, lists);
     gather::sort_list(
         arrays.of(SETTING_BIAS_TOKENS), arrays.of(SETTING_BIAS_AMOUNTS), params.bias_capacity,
         lists + params.stop_capacity);
-    if (thread == 0) gather::store_header(arrays, record, length, slot);
+    if (arrays.is_on(FLAG_TRANSFORMS | FLAG_RULES | FLAG_RANGED)) {
+        bool stops = gather::ends_in_stop_sequence(arrays, record, length, slot);
+        lds_or(&findings, gather::check_extra(slot + 4 * SLOT_HEADER_QUADS) | gather::ENDS_IN_STOP * stops);
+        barrier();
+    }
+    if (thread == 0) gather::store_header(arrays, record, length, findings, slot);
 }

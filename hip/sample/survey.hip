@@ -1,6 +1,6 @@
 // The sampler's pass over a tile of a long row. It writes the chunks' records and the tile's
 // summary, and for log-probabilities the sum of its exponentials. It may apply bias and penalties
-// first.
+// first, and record the tile's moments.
 //
 // The bounds are those of `select/records` and `sample/penalties` in the library.
 
@@ -8,6 +8,7 @@
 #include "../lib/sample/log_probs.h"
 #include "../lib/sample/partials.h"
 #include "../lib/sample/penalties.h"
+#include "../lib/samplers/moments.h"
 #include "../lib/softmax/mass_histogram.h"
 
 template <u32 OCTETS>
@@ -25,7 +26,7 @@ DEVICE void survey_distribution(Workgroup& group, const Request& request, Keys<O
     if (group.thread == 0) store_exp_sum(tile_exp_sum_words(request.row, group_x()), total);
 }
 
-template <u32 OCTETS, bool ADJUSTS_HERE, bool LOG_PROBS>
+template <u32 OCTETS, bool ADJUSTS_HERE, bool LOG_PROBS, bool RANGED>
 DEVICE void sample_survey(const Arguments& args) {
     Workgroup group(STREAM_THREADS);
     Request opened(args);
@@ -42,6 +43,11 @@ DEVICE void sample_survey(const Arguments& args) {
     Request request = ADJUSTS_HERE ? opened.reopened() : opened;
     Summary summary = group.max(survey(request, Records<true>(request.args, request.row), numbers));
     if (group.thread == 0) tile_summary(request.row, tile) = summary;
+    if constexpr (RANGED) {
+        if (request.asks_for(FLAG_RANGED) && has_top_n_sigma(request.slot)) {
+            record_moments(group, Records<true>(request.args, request.row), tile, numbers.bits);
+        }
+    }
     if (args.constants.has_histogram && tile == 0) Bins::in_scratch(request).clear(group.thread);
     if (LOG_PROBS && request.asks_for(FLAG_LOG_PROBS)) {
         survey_distribution(group, request.reopened(), numbers.keys());
@@ -49,4 +55,4 @@ DEVICE void sample_survey(const Arguments& args) {
 }
 
 // Reading the penalty window is bound by latency, which only more workgroups hide.
-template <> constexpr u32 RESIDENT_GROUPS<sample_survey<1, true, false>> = 5;
+template <> constexpr u32 RESIDENT_GROUPS<sample_survey<1, true, false, false>> = 5;

@@ -6,7 +6,7 @@
 // workgroup writes the sequence's rows.
 
 #include "../lib/sample/results.h"
-#include "../lib/sample/slot.h"
+#include "../lib/sample/sequences.h"
 #include "../lib/workgroup/reduce_scan.h"
 
 DEVICE void write_verdict(const Arguments& args, u32 first, u32 accepted, u32 next) {
@@ -21,6 +21,14 @@ DEVICE void blank_rows(const Arguments& args, u32 first, u32 end, u32 status) {
     if (args.params.log_probs_at == NONE) return;
     KEEP_ROLLED
     for (u32 blank = first; blank < end; blank++) write_log_probs(args, blank, NONE, {});
+}
+
+DEVICE void note_stop_sequence(const Arguments& args, const Slot& slot, u32 batch_row) {
+    Result drawn = read_draw(args, batch_row);
+    const u32* drafts = args.drafts + batch_row;
+    if (drawn.is_new() && completes_stop(slot, slot.words[SLOT_LENGTH], drafts, drawn.token, 0, 1)) {
+        in_global(args.results)[args.params.statuses_at + batch_row] = drawn.status | STATUS_STOPPED;
+    }
 }
 
 DEVICE void sample_verify(const Arguments& args) {
@@ -43,6 +51,11 @@ DEVICE void sample_verify(const Arguments& args) {
     }
 
     u32 own = first + group.thread;
+    if (load_uniform(slot.words + SLOT_FLAGS) & FLAG_RULES) {
+        Slot ahead = {slot.params, slot.index, slot.words, group.thread};
+        if (own < end) note_stop_sequence(args, ahead, own);
+        global_barrier();
+    }
     bool matches = false;
     if (own + 1 < end) {
         Result drawn = read_draw(args, own);

@@ -6,6 +6,9 @@
 #import sample/finalize
 #import sample/report
 #import sample/routes
+#if RANGED
+#import samplers/chain
+#endif
 
 #if !LONG_ROWS
 fn survey_row(request: Request, glimpse: Glimpse) -> Summary {
@@ -60,15 +63,31 @@ fn main(invocation: Invocation) {
 
     var outcome = Outcome();
     var ranked = 0u;
-    if ((refusal_of(reopened(request)) == 0u) & (summary.top > KEY_WORST_INFINITY)) {
+    var state = NONE;
+    let has_token = (refusal_of(reopened(request)) == 0u) & (summary.top > KEY_WORST_INFINITY);
+#if RANGED
+    var drawn = Drawn();
+    if (has_token & is_ranged(opened)) {
+        drawn = draw_in_stages(request, summary.top, glimpse);
+        outcome = drawn.outcome;
+        state = drawn.state;
+    }
+#endif
+    if (has_token & !is_ranged(reopened(request))) {
         outcome = draw_row(reopened(request), summary, glimpse, &ranked);
     }
     if ((COUNTS_KEPT == 1u) & (outcome.kept == NONE)) {
         outcome.kept = count_kept(opened.row, outcome.cutoff);
     }
     let saw_nan = summary.count >= SAW_NAN;
-    let is_drawn = finalize_row(reopened(request), ~outcome.draw.y, outcome.kept, saw_nan);
+    let is_drawn = finalize_row(reopened(request), ~outcome.draw.y, outcome.kept, state, saw_nan);
 #if LOG_PROBS
+#if RANGED
+    if (is_drawn & reports_range(opened)) {
+        write_log_probs(opened.batch_row, drawn.log_prob, drawn.own_best);
+        return;
+    }
+#endif
     if (is_drawn & wants_log_probs(opened)) {
         report_log_probs(opened, summary.top, outcome, ranked);
     } else {

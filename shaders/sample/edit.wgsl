@@ -4,7 +4,7 @@
 // The slots' numbers and every count are clamped to their capacities, and the ring is indexed modulo
 // its own. So garbage in a slot stays in bounds. No workgroup reads what another writes.
 
-#import sample/slot
+#import sample/sequences
 
 fn edit_word(place: u32) -> u32 {
     return scratch[params.scratch_at + place];
@@ -19,13 +19,17 @@ fn copy_quads(source: Slot, to: u32, first: u32, end: u32, turn: u32) {
 fn copy_lists(source: Slot, to: u32, turn: u32) {
     let stops = min(source.header.stop_count, params.stop_capacity);
     let bias = 2u * min(source.header.bias_count, params.bias_capacity);
-    let stops_end = SLOT_HEADER_QUADS + (stops + 3u) / 4u;
-    let bias_start = max(stops_end, SLOT_HEADER_QUADS + params.stop_capacity / 4u);
-    let bias_end = SLOT_HEADER_QUADS + (params.stop_capacity + bias + 3u) / 4u;
+    let stops_end = SLOT_LIST_QUADS + (stops + 3u) / 4u;
+    let bias_start = max(stops_end, SLOT_LIST_QUADS + params.stop_capacity / 4u);
+    let bias_end = SLOT_LIST_QUADS + (params.stop_capacity + bias + 3u) / 4u;
+    let rules_start = max(bias_end, SLOT_LIST_QUADS + rule_list(source, 0u).first / 4u);
+    let last_list = rule_list(source, LIST_STOP_SEQUENCES);
+    let rules_end = SLOT_LIST_QUADS + (last_list.first + last_list.count + 3u) / 4u;
     let ring = params.ring_offset / 4u;
     let held = min(source.header.length, params.ring_capacity);
     copy_quads(source, to, SLOT_HEADER_QUADS, stops_end, turn);
     copy_quads(source, to, bias_start, bias_end, turn);
+    copy_quads(source, to, rules_start, rules_end, turn);
     copy_quads(source, to, ring, ring + (held + 3u) / 4u, turn);
 }
 
@@ -65,8 +69,12 @@ fn extended(slot: Slot, added: u32, last: u32) -> SlotHeader {
     header.position += added;
     let count = min(header.stop_count, params.stop_capacity);
     let entry = lower_bound(slot, last, 0u, 1u, count);
+    var before_last = Slot(slot.index, slot.first_quad, header, 0u);
+    before_last.header.length -= 1u;
+    let has_rules = (header.flags & FLAG_RULES) != 0u;
     let stops =
-        entry < count && stop_token(slot, entry) == last && header.length > header.first_generated;
+        (entry < count && stop_token(slot, entry) == last && header.length > header.first_generated)
+        || (has_rules && completes_stop(before_last, 0u, last, 0u, 1u));
     header.stopped = select(0u, last + 1u, stops);
     return header;
 }

@@ -1,97 +1,22 @@
 // Makes a row's slot from an engine's arrays. A thread for each array puts its number in the row's
 // record. After the last launch's, one thread derives the header as `src/kernel/slot.rs` does, the
-// workgroups stride over the history that the penalties see, and the first sorts the other lists.
+// workgroups stride over the history that is needed, and the first sorts the other lists and checks
+// the extras.
 //
-// A map's entry is clamped to the mapped rows, and a history's length to its width. A sorted entry's
-// place counts others of its list. No workgroup reads what another writes in the same launch.
+// A history's length is clamped to its width, and the other bounds are those of `sample/arrays`. No
+// workgroup reads what another writes in the same launch.
 
-#import base/float
+#import softmax/mass
+#import softmax/score
+#import sample/arrays
 
-const ARRAYS = 6u;
+// What the threads find in the extras.
+const IS_INVALID = 1u;
+const IS_RANGED = 2u;
+const ENDS_IN_STOP = 4u;
 
 var<workgroup> record: array<u32, RECORD_WORDS>;
-
-// A row's numbers in one of the launch's arrays.
-struct Numbers {
-    input: u32,
-    first: u32,
-    is_wide: bool,
-}
-
-fn is_on(flag: u32) -> bool {
-    return (params.switches & flag) != 0u;
-}
-
-fn description(input: u32) -> u32 {
-    return (select(params.first_arrays, params.last_arrays, input >= 4u) >> (input % 4u * 8u)) & 0xFFu;
-}
-
-fn setting_of(input: u32) -> u32 {
-    return description(input) % ARRAY_IS_WIDE;
-}
-
-fn array_word(input: u32, word: u32) -> u32 {
-    switch (input) {
-        case 0u: { return array_0[params.array_0_at + word]; }
-        case 1u: { return array_1[params.array_1_at + word]; }
-        case 2u: { return array_2[params.array_2_at + word]; }
-        case 3u: { return array_3[params.array_3_at + word]; }
-        case 4u: { return array_4[params.array_4_at + word]; }
-        default: { return array_5[params.array_5_at + word]; }
-    }
-}
-
-// `rows` is the row's own number, and its entry in the mapped arrays.
-fn open_numbers(input: u32, rows: vec2<u32>) -> Numbers {
-    var strides = array(
-        params.stride_0, params.stride_1, params.stride_2, params.stride_3, params.stride_4, params.stride_5);
-    let row = select(rows.x, rows.y, (description(input) & ARRAY_IS_MAPPED) != 0u);
-    return Numbers(input, row * strides[input], (description(input) & ARRAY_IS_WIDE) != 0u);
-}
-
-fn open_list(setting: u32, rows: vec2<u32>) -> Numbers {
-    var found = 0u;
-    for (var input = 1u; input < ARRAYS; input++) {
-        found = select(found, input, setting_of(input) == setting);
-    }
-    return open_numbers(found, rows);
-}
-
-fn number_at(numbers: Numbers, column: u32) -> Wide {
-    let word = numbers.first + (column << u32(numbers.is_wide));
-    let low = array_word(numbers.input, word);
-    if (numbers.is_wide) {
-        return Wide(low, array_word(numbers.input, word + 1u));
-    }
-    return Wide(low, u32(i32(low) >> 31u));
-}
-
-// A negative or huge number is NONE.
-fn narrowed(number: Wide) -> u32 {
-    return select(number.x, NONE, number.y != 0u);
-}
-
-fn token_at(list: Numbers, column: u32) -> u32 {
-    return narrowed(number_at(list, column));
-}
-
-fn mapped_row(row: u32) -> u32 {
-    if (params.index_map_at == NONE) {
-        return 0u;
-    }
-    let wide = u32(is_on(MAP_IS_WIDE));
-    let word = params.index_map_at + (row << wide);
-    return narrowed(Wide(index_map[word], wide * index_map[word + wide]));
-}
-
-fn shared_word(place: u32, row: u32) -> u32 {
-    var words = array(
-        params.shared_0, params.shared_1, params.shared_2, params.shared_3,
-        params.shared_4, params.shared_5, params.shared_6, params.shared_7,
-        params.shared_8, params.shared_9, params.shared_10, params.shared_11,
-        params.shared_12, params.shared_13, params.shared_14, params.shared_15);
-    return words[place] + select(0u, row, place == SETTING_STREAM && is_on(STREAM_PER_ROW));
-}
+var<workgroup> findings: atomic<u32>;
 
 fn note_setting(setting: u32, number: Wide) {
     var word = number.x;
@@ -104,39 +29,8 @@ fn note_setting(setting: u32, number: Wide) {
     }
 }
 
-fn is_zero(value: u32) -> bool {
-    return (value & ~FLOAT_SIGN) == 0u;
-}
-
 fn saturating_add(a: u32, b: u32) -> u32 {
     return a + min(b, ~a);
-}
-
-// The mantissa and shift of `Scale::new`. The division takes a byte at a time.
-fn scale_of(temperature: u32) -> vec2<u32> {
-    let divisor = unpack(temperature);
-    let mantissa = max(divisor.mantissa, 1u);
-    var rest = Wide(0x5C17F0BBu, 0xB8AA3B29u);
-    var remainder = 0u;
-    for (var step = 0u; step < 8u; step++) {
-        let part = (remainder << 8u) | (rest.y >> 24u);
-        rest = Wide((rest.x << 8u) | (part / mantissa), (rest.y << 8u) | (rest.x >> 24u));
-        remainder = part % mantissa;
-    }
-    let dropped = 32u - countLeadingZeros(rest.y);
-    return vec2(wide_shift_right(rest, dropped).x, 41u + u32(divisor.exponent) - dropped);
-}
-
-fn top_p_fraction(below_one: u32) -> u32 {
-    let share = unpack(below_one);
-    let down = u32(clamp(118 - share.exponent, 0, 24));
-    return ((share.mantissa << u32(clamp(share.exponent - 118, 0, 8))) + (1u << down) - 1u) >> down;
-}
-
-fn min_p_distance(min_p: u32) -> u32 {
-    let share = unpack(min_p);
-    let distance = negative_log2(max(share.mantissa, 1u)) + (u32(127 - share.exponent) << 24u);
-    return select(max(distance, 9u << 24u) - (9u << 24u), NONE, is_zero(min_p));
 }
 
 fn penalty_window() -> u32 {
@@ -167,16 +61,72 @@ fn stopped_at(rows: vec2<u32>, length: u32) -> u32 {
     return found;
 }
 
-fn derive_header(rows: vec2<u32>, length: u32) -> SlotHeader {
+fn prompt_end(length: u32) -> u32 {
+    return select(length, record[SETTING_PROMPT_LENGTH], is_on(HAS_PROMPT_LENGTH));
+}
+
+fn min_length(length: u32) -> u32 {
+    return saturating_add(prompt_end(length), record[SETTING_MIN_TOKENS]);
+}
+
+fn stored_extra(slot: u32, place: u32) -> u32 {
+    return slots[slot + 4u * SLOT_HEADER_QUADS + place];
+}
+
+// Of the sequences that end at this thread's entries. The host gave the lists' lengths.
+fn ends_in_stop_sequence(slot: u32, history: Numbers, length: u32, thread: u32) -> bool {
+    var first = slot + 4u * SLOT_LIST_QUADS + params.stop_capacity + 2u * params.bias_capacity;
+    for (var list = 0u; list < LIST_STOP_SEQUENCES; list++) {
+        first += stored_extra(slot, EXTRA_LISTS + list);
+    }
+    let count = select(0u, stored_extra(slot, EXTRA_LISTS + LIST_STOP_SEQUENCES), length > min_length(length));
+    for (var end = thread + 1u; end <= count; end += THREADS) {
+        if (end < count && slots[first + end] != NONE) {
+            continue;
+        }
+        var matched = 0u;
+        while (matched < min(end, length - prompt_end(length))) {
+            let token = slots[first + end - matched - 1u];
+            if (token == NONE || token != token_at(history, length - matched - 1u)) {
+                break;
+            }
+            matched++;
+        }
+        if (matched != 0u && (matched == end || slots[first + end - matched - 1u] == NONE)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// As `src/ops/extras.rs` does, for the extra of this thread's number.
+fn check_extra(slot: u32, thread: u32) -> u32 {
+    let place = min(thread, EXTRA_MIROSTAT);
+    let word = stored_extra(slot, place);
+    let is_negative = word > FLOAT_SIGN;
+    let faults = select(EXTRAS_FINITE, 0u, is_finite(word))
+        | select(0u, EXTRAS_NOT_NEGATIVE, is_negative)
+        | select(0u, EXTRAS_NOT_ZERO, is_zero(word))
+        | select(0u, EXTRAS_UP_TO_ONE, bitcast<i32>(word) > i32(FLOAT_ONE))
+        | (u32((word & ~FLOAT_SIGN) == FLOAT_INFINITY) << EXTRA_STATE)
+        | select(0u, (1u << EXTRA_DRY_ALLOWED_LENGTH) | (1u << EXTRA_NO_REPEAT_NGRAM), word > LONGEST_MATCH)
+        | (u32(word > select(0u, 2u, stored_extra(slot, EXTRA_ADAPTIVE_TARGET) > FLOAT_SIGN)) << EXTRA_MIROSTAT);
+    let ranges = select(0u, RANGED_ABOVE_ZERO, !is_negative & !is_zero(word))
+        | (u32(word != FLOAT_ONE) << EXTRA_TYPICAL_P)
+        | (u32(!is_negative) << EXTRA_ADAPTIVE_TARGET)
+        | (u32(word > 1u) << EXTRA_MIN_KEEP);
+    return ((faults >> place) & 1u) * IS_INVALID + ((ranges >> place) & 1u) * IS_RANGED;
+}
+
+fn derive_header(rows: vec2<u32>, length: u32, found: u32) -> SlotHeader {
     let is_greedy = is_zero(record[SETTING_TEMPERATURE]);
     let temperature = select(record[SETTING_TEMPERATURE], FLOAT_ONE, is_greedy);
     let scale = scale_of(temperature);
-    let unit_scale = vec2(UNIT_SCALE_MANTISSA, UNIT_SCALE_SHIFT);
-    let filter_scale = select(scale, unit_scale, is_on(TEMPERATURE_IS_LAST));
+    let is_last = is_on(TEMPERATURE_IS_LAST);
     let has_top_p = record[SETTING_TOP_P] != FLOAT_ONE;
     let prompt = record[SETTING_PROMPT_LENGTH];
-    let first_generated = select(length, prompt, is_on(HAS_PROMPT_LENGTH));
-    let has_minimum = record[SETTING_MIN_TOKENS] != 0u && params.stop_capacity != 0u;
+    let first_generated = prompt_end(length);
+    let has_minimum = record[SETTING_MIN_TOKENS] != 0u && (params.stop_capacity != 0u || is_on(FLAG_RULES));
 
     var header: SlotHeader;
     header.position = select(length, record[SETTING_POSITION], is_on(HAS_POSITION));
@@ -184,14 +134,17 @@ fn derive_header(rows: vec2<u32>, length: u32) -> SlotHeader {
     if (length > first_generated && params.stop_capacity != 0u) {
         header.stopped = stopped_at(rows, length);
     }
+    if ((found & ENDS_IN_STOP) != 0u) {
+        header.stopped = token_at(open_list(SETTING_HISTORY, rows), length - 1u) + 1u;
+    }
     header.max_length = saturating_add(first_generated, record[SETTING_MAX_TOKENS]);
     header.top_k = select(record[SETTING_TOP_K], NONE, record[SETTING_TOP_K] == 0u);
     header.top_p = select(0u, top_p_fraction(record[SETTING_TOP_P]), has_top_p);
     header.min_p_distance = min_p_distance(record[SETTING_MIN_P]);
-    header.scale_mantissa = scale.x;
-    header.scale_shift = scale.y;
-    header.filter_mantissa = filter_scale.x;
-    header.filter_shift = filter_scale.y;
+    header.scale_mantissa = scale.mantissa;
+    header.scale_shift = scale.shift;
+    header.filter_mantissa = select(scale.mantissa, UNIT_SCALE_MANTISSA, is_last);
+    header.filter_shift = select(scale.shift, UNIT_SCALE_SHIFT, is_last);
     header.seed_low = record[SETTING_SEED];
     header.seed_high = record[SETTING_SEED + 1u];
     header.stream = record[SETTING_STREAM];
@@ -204,49 +157,16 @@ fn derive_header(rows: vec2<u32>, length: u32) -> SlotHeader {
     header.prompt_length = prompt;
     header.temperature = temperature;
     header.best_count = params.switches % TEMPERATURE_IS_LAST >> BEST_COUNT_SHIFT;
-    header.min_length = select(0u, saturating_add(first_generated, record[SETTING_MIN_TOKENS]), has_minimum);
+    header.min_length = select(0u, min_length(length), has_minimum);
     header.first_penalised = select(0u, prompt, header.repetition == FLOAT_ONE);
     header.first_generated = first_generated;
 
-    let fixed = params.switches & select(ALL_FLAGS & ~FLAG_WHOLE_ROW, ALL_FLAGS, has_top_p);
+    let unused = select(FLAG_WHOLE_ROW, 0u, has_top_p) | select(FLAG_RANGED, 0u, (found & IS_RANGED) != 0u);
+    let fixed = params.switches & ALL_FLAGS & ~unused;
     header.flags = SLOT_TAG | fixed | (FLAG_GREEDY * u32(is_greedy)) | (FLAG_TOP_P * u32(has_top_p))
-        | (FLAG_ADJUSTS * u32(header.window != 0u || header.bias_count != 0u || has_minimum))
+        | (FLAG_ADJUSTS * u32(header.window != 0u || header.bias_count != 0u || has_minimum || is_on(FLAG_RULES)))
         | (FLAG_FILTERS_BY_PROBABILITY * u32(has_top_p || !is_zero(record[SETTING_MIN_P])));
     return header;
-}
-
-// An entry's token and amount. Padding and stop tokens have an amount of 0.
-fn list_entry(tokens: Numbers, amounts: Numbers, is_bias: bool, entry: u32) -> vec2<u32> {
-    let token = token_at(tokens, entry);
-    if (is_bias && token != NONE) {
-        return vec2(token, number_at(amounts, entry).x);
-    }
-    return vec2(token, 0u);
-}
-
-// By token, then a ban first.
-fn sort_key(entry: vec2<u32>) -> Wide {
-    return Wide(u32(entry.y != (FLOAT_SIGN | FLOAT_INFINITY)), entry.x);
-}
-
-// Each entry's place is the count of those that come before it.
-fn sort_list(setting: u32, rows: vec2<u32>, count: u32, to: u32, thread: u32) {
-    let is_bias = setting == SETTING_BIAS_TOKENS;
-    let tokens = open_list(setting, rows);
-    let amounts = open_list(SETTING_BIAS_AMOUNTS, rows);
-    for (var entry = thread; entry < count; entry += THREADS) {
-        let own = list_entry(tokens, amounts, is_bias, entry);
-        var place = 0u;
-        for (var other = 0u; other < count; other++) {
-            let key = sort_key(list_entry(tokens, amounts, is_bias, other));
-            place += u32(wide_less(key, sort_key(own)) || (all(key == sort_key(own)) && other < entry));
-        }
-        let word = to + (min(place, count - 1u) << u32(is_bias));
-        slots[word] = own.x;
-        if (is_bias) {
-            slots[word + 1u] = own.y;
-        }
-    }
 }
 
 @compute @workgroup_size(THREADS)
@@ -255,18 +175,17 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         return;
     }
     let row = params.first_row + group.y;
-    let entry = mapped_row(row);
-    let is_missing = params.index_map_at != NONE && entry >= params.mapped_rows;
-    let rows = vec2(row, select(entry, 0u, is_missing));
+    let rows = rows_of(row);
     let slot = params.slots_at + row * params.slot_words;
     let stored = slot + params.slot_words - RECORD_WORDS + thread;
     if (thread < RECORD_WORDS) {
         if (is_on(IS_FIRST_LAUNCH)) {
-            record[thread] = shared_word(thread, row);
+            record[thread] = shared_word(thread) + select(0u, row, thread == SETTING_STREAM && is_on(STREAM_PER_ROW));
         } else {
             record[thread] = slots[stored];
         }
     }
+    atomicStore(&findings, 0u);
     workgroupBarrier();
     if (thread < ARRAYS && setting_of(thread) <= SETTING_SEED) {
         note_setting(setting_of(thread), number_at(open_numbers(thread, rows), 0u));
@@ -281,19 +200,27 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 
     let length = min(record[SETTING_HISTORY_LENGTH], params.ring_capacity);
     let history = open_list(SETTING_HISTORY, rows);
-    let first = length - min(length, penalty_window()) + group.x * THREADS + thread;
+    let needed = select(min(length, penalty_window()), length, is_on(FLAG_RULES));
+    let first = length - needed + group.x * THREADS + thread;
     for (var place = first; place < length; place += STRIPES * THREADS) {
         slots[slot + params.ring_offset + place] = token_at(history, place);
     }
     if (group.x != 0u) {
         return;
     }
-    let lists = slot + 4u * SLOT_HEADER_QUADS;
+    let lists = slot + 4u * SLOT_LIST_QUADS;
     sort_list(SETTING_STOP_TOKENS, rows, params.stop_capacity, lists, thread);
     sort_list(SETTING_BIAS_TOKENS, rows, params.bias_capacity, lists + params.stop_capacity, thread);
+    if (is_on(FLAG_TRANSFORMS | FLAG_RULES | FLAG_RANGED)) {
+        let stops = ends_in_stop_sequence(slot, history, length, thread);
+        atomicOr(&findings, check_extra(slot, thread) | select(0u, ENDS_IN_STOP, stops));
+        workgroupBarrier();
+    }
     if (thread == 0u) {
-        var header = derive_header(rows, length);
-        header.flags = select(0u, header.flags, is_valid_record() && !is_missing);
+        let found = atomicLoad(&findings);
+        var header = derive_header(rows, length, found);
+        let is_valid = is_valid_record() && !is_unmapped(row) && (found & IS_INVALID) == 0u;
+        header.flags = select(0u, header.flags, is_valid);
         store_slot_words(slot, header);
     }
 }

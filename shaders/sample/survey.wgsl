@@ -1,6 +1,6 @@
 // The sampler's pass over a tile of a long row. It writes the chunks' records and the tile's
 // summary, and for log-probabilities the sum of its exponentials. It may apply bias and penalties
-// first.
+// first, and record the tile's moments.
 //
 // The bounds are those of `select/records` and `sample/penalties` in the library.
 
@@ -9,6 +9,9 @@
 #import sample/partials
 #if ADJUSTS_HERE
 #import sample/penalties
+#endif
+#if RANGED
+#import samplers/moments
 #endif
 #if HAS_HISTOGRAM
 #import softmax/mass_histogram
@@ -28,14 +31,7 @@ fn survey_distribution(
 #endunroll
         top = workgroup_max(thread_max(keys));
     }
-    let top_score = score_of(distribution.scale, top);
-    var sum = 0.0;
-#unroll step OCTETS
-#unroll i 8
-    sum += relative_exp(distribution.scale, top_score, keys[step][i / 4u][i % 4u]);
-#endunroll
-#endunroll
-    sum = workgroup_add_exps(sum);
+    let sum = tile_exp_sum(distribution.scale, keys, top).sum;
     if (thread < 2u) {
         scratch[exp_sum_at(row, tile) + thread] = select(top, bitcast<u32>(sum), thread == 1u);
     }
@@ -67,9 +63,9 @@ fn main(invocation: Invocation) {
 #unroll step OCTETS
     let octet = tile_octet(tile, step);
     own = merge_summaries(own, survey_octet(request, octet, decode_numbers(row, raw[step], octet)));
-#if LOG_PROBS
-    keys[step] = decode_octet(row, raw[step], octet);
-#endif
+    if (LOG_PROBS + RANGED != 0u) {
+        keys[step] = decode_octet(row, raw[step], octet);
+    }
 #endunroll
 #endif
     let summary = workgroup_summary(own);
@@ -78,6 +74,11 @@ fn main(invocation: Invocation) {
         scratch[summary_at(row, tile) + 1u] = summary.lead;
         scratch[summary_at(row, tile) + 2u] = summary.count;
     }
+#if RANGED
+    if (is_ranged(request) && has_top_n_sigma(request.slot)) {
+        record_moments(row, tile, keys[0]);
+    }
+#endif
 #if HAS_HISTOGRAM
     if (tile == 0u) {
 #unroll part 3

@@ -7,7 +7,7 @@
 
 #import workgroup/reduce_scan
 #import sample/results
-#import sample/slot
+#import sample/sequences
 
 fn write_verdict(first: u32, accepted: u32, next: u32) {
     if (thread == 0u) {
@@ -41,6 +41,14 @@ fn end_and_users(index: u32, first: u32) -> vec2<u32> {
     return vec2(~found.x, found.y);
 }
 
+fn note_stop_sequence(slot: Slot, batch_row: u32) {
+    let status = results[params.statuses_at + batch_row];
+    let token = drawn_token(batch_row);
+    if (is_new_token(token, status) && completes_stop(slot, batch_row, token, 0u, 1u)) {
+        results[params.statuses_at + batch_row] = status | STATUS_STOPPED;
+    }
+}
+
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
     read_builtins(invocation);
@@ -60,6 +68,12 @@ fn main(invocation: Invocation) {
     }
 
     let own = first + thread;
+#if RULES
+    if (((slot.header.flags & FLAG_RULES) != 0u) & (own < end)) {
+        note_stop_sequence(Slot(slot.index, slot.first_quad, slot.header, thread), own);
+    }
+    storageBarrier();
+#endif
     var matches = false;
     if (own + 1u < end) {
         let token = drawn_token(own);

@@ -2,8 +2,8 @@
 
 macro_rules! aliases {
     ($Gpu:ty, $Slice:ty) => {
-        aliases!(@owned $Gpu: Context Slots PreparedTopK PreparedSampler PreparedHead PreparedMarkov PreparedAttention);
-        aliases!(@borrowed $Slice: TopKBuffers SamplerBuffers HeadBuffers MarkovBuffers<Token> AttentionBuffers<Ring>);
+        aliases!(@owned $Gpu: Context Slots PreparedTopK PreparedSampler PreparedScoring PreparedHead PreparedMarkov PreparedAttention);
+        aliases!(@borrowed $Slice: TopKBuffers SamplerBuffers ScoreBuffers HeadBuffers MarkovBuffers<Token> AttentionBuffers<Ring>);
     };
     (@owned $Gpu:ty: $($name:ident)*) => {$(
         #[doc = concat!("A [`", stringify!($name), "`](crate::dispatch::", stringify!($name), ") on this backend.")]

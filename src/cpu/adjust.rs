@@ -1,16 +1,19 @@
-//! Mask, bias, the minimum length and penalties. Each step is one f32 operation that saturates.
+//! Mask, bias, the minimum length, penalties and rules. Each step is one f32 operation that saturates.
 
 use multiversion::multiversion;
 
 use super::ranking::{CHUNK, best_of_row};
 use super::row::{Row, chunk_maxima, filled, max_of};
+use super::rules::apply_rules;
+use crate::exact::real::saturated;
 use crate::ops::history::Counts;
 use crate::{LogProbs, Sampling};
 
 pub(super) fn adjusted<'a>(raw: &'a [f32], mask: Option<&[u32]>, request: &Sampling) -> Row<'a> {
     let is_too_short = request.length() < request.min_length();
     let counts = request.counts();
-    if mask.is_none() && request.bias.is_empty() && counts.is_none() && !is_too_short {
+    let has_lists = !request.bias.is_empty() || request.has_rules();
+    if mask.is_none() && !has_lists && counts.is_none() && !is_too_short {
         return Row::new(raw);
     }
     let mut row = raw.to_vec();
@@ -30,12 +33,13 @@ pub(super) fn adjusted<'a>(raw: &'a [f32], mask: Option<&[u32]>, request: &Sampl
             row[token as usize] = f32::NEG_INFINITY;
         }
     }
-    let Some(counts) = counts else { return Row::new(row) };
-    let Some(k) = deciding_top_k(request).filter(|&k| k <= raw.len() / (16 * CHUNK)) else {
-        penalise(&mut row, counts.chunks.iter(), request);
-        return Row::new(row);
-    };
-    penalise_best(row, k, &counts, request)
+    match (counts, deciding_top_k(request).filter(|&k| k <= raw.len() / (16 * CHUNK))) {
+        (Some(counts), Some(k)) => return penalise_best(row, k, &counts, request),
+        (Some(counts), None) => penalise(&mut row, counts.chunks.iter(), request),
+        (None, _) => (),
+    }
+    apply_rules(&mut row, request);
+    Row::new(row)
 }
 
 /// How many of the best tokens decide all of a draw, if no penalty can raise another among them.
@@ -44,6 +48,8 @@ fn deciding_top_k(request: &Sampling) -> Option<usize> {
         && request.frequency_penalty >= 0.0
         && request.presence_penalty >= 0.0;
     let weighs_all = request.order.top_p_of_whole_row
+        || request.is_ranged()
+        || request.has_rules()
         || matches!(request.log_probs, Some((LogProbs::Adjusted, _)));
     let k = if request.temperature == 0.0 { 1 } else { request.top_k };
     (only_lowers && !weighs_all && k > 0).then_some(k)
@@ -122,11 +128,6 @@ fn penalise<'a, Chunks: Iterator<Item = (&'a u32, &'a [i32; CHUNK])>>(
             if (count != 0) & logit.is_finite() { penalised } else { logit }
         });
     }
-}
-
-#[inline]
-pub(super) fn saturated(value: f32) -> f32 {
-    value.clamp(f32::MIN, f32::MAX)
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::top_p::{Crossing, TopP};
 use crate::Sampling;
 use crate::exact::mass::{min_p_distance, top_p_fraction};
 
-/// The tokens of a row down to its cutoff.
+/// The tokens of a row from one of them down to its cutoff.
 pub(super) struct Kept {
     /// The best token.
     pub first: Entry,
@@ -19,18 +19,18 @@ pub(super) struct Kept {
 }
 
 impl Kept {
-    fn listed(row: &Row, entries: &[Entry]) -> Option<Self> {
+    pub fn listed(row: &Row, entries: &[Entry]) -> Option<Self> {
         let (&first, &last) = (entries.iter().min()?, entries.iter().max()?);
         Some(Self { first, count: entries.len(), floor: row.logit(last), end: last.next() })
     }
 
-    fn down_to(row: &Row, first: Entry, floor: f32) -> Self {
+    pub fn down_to(row: &Row, first: Entry, floor: f32) -> Self {
         let count = count_at_least(row, floor);
         Self { first, count, floor, end: Entry::new(floor, u32::MAX, false) }
     }
 
     pub fn has(&self, entry: Entry) -> bool {
-        entry < self.end
+        (self.first..self.end).contains(&entry)
     }
 }
 

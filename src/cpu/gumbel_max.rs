@@ -16,22 +16,25 @@ use crate::exact::gumbel::{MAX_GUMBEL, Noise, gumbel, most_gumbel};
 
 const OCTETS: u32 = CHUNK as u32 / 8;
 
-pub(super) fn gumbel_max(row: &Row, kept: &Kept, request: &Sampling) -> u32 {
+pub(super) fn noise_of(request: &Sampling) -> Noise {
+    Noise { seed: request.current_seed(), stream: request.stream, position: request.next_position() }
+}
+
+pub(super) fn gumbel_max(row: &Row, kept: &Kept, temperature: f32, noise: Noise) -> u32 {
     if kept.count == 1 {
         return kept.first.index;
     }
-    let max_score = MaxScore::new(row.logit(kept.first), request.temperature);
+    let best = row.logit(kept.first);
+    let max_score = MaxScore::new(best, temperature);
     let floor = kept.floor.max(max_score.floor(MAX_GUMBEL));
-    let (seed, position) = (request.current_seed(), request.next_position());
-    let noise = Noise { seed, stream: request.stream, position };
     let lead =
         |noise: u32, logit: f32| i64::from(noise) - i64::from(max_score.near_distance(logit));
     let draw = |token, logit| (lead(gumbel(noise.word(token)), logit), Reverse(token));
 
-    let mut leader = draw(kept.first.index, row.logit(kept.first));
+    let mut leader = draw(kept.first.index, best);
     let chunks = row.list_reaching(floor);
     for (&chunk, luckiest) in chunks.iter().zip(least_highs(noise, &chunks)) {
-        if lead(most_gumbel(luckiest as u16), row.maxima[chunk as usize]) < leader.0 {
+        if lead(most_gumbel(luckiest as u16), row.maxima[chunk as usize].min(best)) < leader.0 {
             continue;
         }
         let highs: [_; OCTETS as usize] =

@@ -1,12 +1,66 @@
 //! Log-probabilities: of the drawn token, and of the best. They are measured by the exact masses.
 
-use super::adjust::saturated;
 use super::filter::Kept;
 use super::max_score::MaxScore;
+use super::ranking::Entry;
 use super::row::{Row, count_at_least};
 use super::top_p::total_mass;
 use crate::exact::mass::{MASS_BITS, mass};
+use crate::exact::real::saturated;
 use crate::{Candidate, Draw};
+
+/// A greedy row's one token has all the probability at any temperature.
+pub(super) const COLDEST: f32 = f32::from_bits(1);
+
+pub(super) struct Softmax {
+    max: f32,
+    log_sum: f32,
+    temperature: f32,
+}
+
+impl Softmax {
+    /// Of tokens that have this best logit and total mass.
+    pub fn new(max: f32, total: u64, temperature: f32) -> Self {
+        let log_sum = (total as f64 / (1_u64 << MASS_BITS) as f64).ln() as f32;
+        Self { max, log_sum, temperature: temperature.max(COLDEST) }
+    }
+
+    /// Of the row, or of only the first tokens, which were kept.
+    pub fn of_row(row: &Row, kept: Option<&Kept>, temperature: f32) -> Self {
+        let max = row.maxima.iter().copied().fold(f32::MIN, f32::max);
+        let max_score = MaxScore::new(max, temperature.max(COLDEST));
+        let from = |lowest| total_mass(row, max_score, lowest, [f32::MIN, f32::NAN]);
+        let total = kept.map_or_else(
+            || from(f32::MIN),
+            |&Kept { floor, count, .. }| {
+                let dropped_ties = (count_at_least(row, floor) - count) as u64;
+                from(floor) - dropped_ties * mass(max_score.distance(floor))
+            },
+        );
+        Self::new(max, total, temperature)
+    }
+
+    pub fn log_prob(&self, logit: f32) -> f32 {
+        let gap = f64::from(logit) - f64::from(self.max);
+        match logit == self.max {
+            true => 0.0 - self.log_sum,
+            false if !gap.is_finite() => f32::NEG_INFINITY,
+            false => saturated((gap / f64::from(self.temperature)) as f32 - self.log_sum),
+        }
+    }
+
+    /// Fills in a draw. `best` is in any order.
+    pub fn report(&self, draw: &mut Draw, row: &Row, mut best: Vec<Entry>) {
+        let candidate = |token: u32| {
+            // Adding +0 turns −0 into +0, as the keys do.
+            let logit = row.logits[token as usize] + 0.0;
+            Candidate { token, logit, log_prob: self.log_prob(logit) }
+        };
+        best.sort_unstable();
+        draw.best = best.iter().map(|entry| candidate(entry.index)).collect();
+        draw.log_prob = draw.token.map(|token| candidate(token).log_prob);
+    }
+}
 
 /// Fills in a draw from the softmax of the row at a temperature, or of only what was kept of it.
 pub(super) fn log_probs(
@@ -16,30 +70,6 @@ pub(super) fn log_probs(
     temperature: f32,
     most_best: usize,
 ) {
-    // Adding +0 turns −0 into +0, as the keys do.
-    let max = row.maxima.iter().copied().fold(f32::NEG_INFINITY, f32::max) + 0.0;
-    let max_score = MaxScore::new(max, temperature);
-    let from = |lowest| total_mass(row, max_score, lowest, [f32::MIN, f32::NAN]);
-    let total = kept.map_or_else(
-        || from(f32::MIN),
-        |&Kept { floor, count, .. }| {
-            let dropped_ties = (count_at_least(row, floor) - count) as u64;
-            from(floor) - dropped_ties * mass(max_score.distance(floor))
-        },
-    );
-    let log_sum = (total as f64 / (1_u64 << MASS_BITS) as f64).ln() as f32;
-    let candidate = |token: u32| {
-        let logit = row.logits[token as usize] + 0.0;
-        let gap = f64::from(logit) - f64::from(max);
-        let log_prob = match logit == max {
-            true => 0.0 - log_sum,
-            false if gap.is_infinite() => f32::NEG_INFINITY,
-            false => saturated((gap / f64::from(temperature)) as f32 - log_sum),
-        };
-        Candidate { token, logit, log_prob }
-    };
-    let mut ranked = row.best(kept.map_or(most_best, |kept| kept.count.min(most_best)));
-    ranked.sort_unstable();
-    draw.best = ranked.iter().map(|entry| candidate(entry.index)).collect();
-    draw.log_prob = draw.token.map(|token| candidate(token).log_prob);
+    let best = row.best(kept.map_or(most_best, |kept| kept.count.min(most_best)));
+    Softmax::of_row(row, kept, temperature).report(draw, row, best);
 }

@@ -2,16 +2,16 @@
 
 use std::borrow::Cow;
 
-use half::{f16, slice::HalfFloatSliceExt};
-
 use super::adjust::adjusted;
 use super::cores::fill_each;
 use super::filter::filter;
-use super::gumbel_max::gumbel_max;
+use super::gumbel_max::{gumbel_max, noise_of};
 use super::log_probs::log_probs;
 use super::row::{Row, has_nan};
+use super::samplers::draw_from_range;
+use super::transform::transformed;
 use crate::error::reserve;
-use crate::{Draw, Element, ElementType, LogProbs, Logits, Result, Sampling, Status};
+use crate::{Draw, Element, LogProbs, Logits, Result, Sampling, Status};
 
 pub(crate) fn sample<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> Result<Vec<Draw>> {
     let mut draws = reserve("draws", requests.len())?;
@@ -27,27 +27,20 @@ pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Samplin
     if let Some(ended) = request.ended() {
         return Draw { token: request.stop_token(), ..Draw::empty(ended | Status::SKIPPED) };
     }
-    let raw = as_f32(logits.row(row));
+    let raw = transformed(logits, row, request);
     let flag = |is_set, status| if is_set { status } else { Status::OK };
     let status = flag(has_nan(&raw), Status::HAD_NAN);
     let row = adjusted(&raw, logits.masks.of_row(row), request);
 
-    let Some(kept) = filter(&row, request) else {
+    let drawn = if request.is_ranged() { draw_from_range } else { draw_from_prefix }(&row, request);
+    let Some((token, mut draw)) = drawn.and_then(|draw| Some((draw.token?, draw))) else {
         return Draw::empty(status | Status::NOTHING_KEPT);
     };
-    let token = gumbel_max(&row, &kept, request);
-    let status = status
-        | flag(request.is_stop_token(token), Status::STOPPED)
+    draw.status = status
+        | flag(request.stops_at(request.history.len(), token), Status::STOPPED)
         | flag(request.length() + 1 == request.max_length(), Status::MAX_TOKENS);
-    let mut draw =
-        Draw { token: Some(token), kept: Some(kept.count as u32), ..Draw::empty(status) };
     match request.log_probs {
-        None => {}
-        Some((LogProbs::Final, best)) => {
-            // A greedy row's one token has all the probability at any temperature.
-            let temperature = request.temperature.max(f32::from_bits(1));
-            log_probs(&mut draw, &row, Some(&kept), temperature, best);
-        }
+        None | Some((LogProbs::Final, _)) => {}
         Some((LogProbs::Raw, best)) if matches!(row.logits, Cow::Owned(_)) => {
             log_probs(&mut draw, &Row::new(&raw[..]), None, 1.0, best);
         }
@@ -56,10 +49,13 @@ pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Samplin
     draw
 }
 
-fn as_f32<T: Element>(row: &[T]) -> Cow<'_, [f32]> {
-    match T::TYPE {
-        ElementType::F32 => bytemuck::cast_slice(row).into(),
-        ElementType::F16 => bytemuck::cast_slice::<_, f16>(row).to_f32_vec().into(),
-        _ => row.iter().map(|&logit| logit.into()).collect(),
+/// With no status, and log-probabilities only if they are final.
+fn draw_from_prefix(row: &Row, request: &Sampling) -> Option<Draw> {
+    let kept = filter(row, request)?;
+    let token = Some(gumbel_max(row, &kept, request.temperature, noise_of(request)));
+    let mut draw = Draw { token, kept: Some(kept.count as u32), ..Draw::empty(Status::OK) };
+    if let Some((LogProbs::Final, best)) = request.log_probs {
+        log_probs(&mut draw, row, Some(&kept), request.temperature, best);
     }
+    Some(draw)
 }

@@ -180,7 +180,7 @@ fn light_maxima_bound(top_p: &TopP, heavy: f32) -> u64 {
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-fn tokens_between(row: &Row, low: f32, high: f32) -> Vec<Entry> {
+pub(super) fn tokens_between(row: &Row, low: f32, high: f32) -> Vec<Entry> {
     let mut entries = Vec::new();
     for chunk in row.chunks_reaching(low) {
         entries.extend(row.passing(chunk, |logit| is_between(logit, low, high)));

@@ -5,8 +5,9 @@ use super::operand::Operand;
 use super::program::Program;
 use super::{Context, Gpu};
 use crate::error::{Error, Result, at_most};
-use crate::kernel::gather::{self, ARRAYS, LONGEST_SORTED_LIST, RECORD_WORDS};
-use crate::kernel::{Params, Role};
+use crate::kernel::gather::{self, ARRAYS, LONGEST_SORTED_LIST, PAGES, RECORD_WORDS};
+use crate::kernel::{Params, Role, slot::flag};
+use crate::ops::rules::RULE_LISTS;
 use crate::{
     Array, ElementType, SamplerOptions, Setting, SettingArrays, Shape, SlotCapacity, plan,
 };
@@ -14,6 +15,8 @@ use crate::{
 #[derive(Clone, Debug)]
 pub(super) struct Gather<G: Gpu> {
     program: Program<G>,
+    /// Only for a sampler with a stage that reads them.
+    for_extras: Option<Program<G>>,
     widest: SlotCapacity,
 }
 
@@ -32,19 +35,30 @@ impl<List> SettingArrays<List> {
             history: self.width(History).checked_next_power_of_two().unwrap_or(usize::MAX),
             bias: self.width(BiasTokens),
             stop_tokens: self.width(StopTokens),
+            sequences: self.sequence_words(),
             has_counts: false,
         };
         let adjusts = [RepetitionPenalty, FrequencyPenalty, PresencePenalty].into_iter().any(has)
             || shared.clone().penalty_window(1).has_penalties()
             || widest.bias > 0
             || (widest.stop_tokens > 0 && (has(MinTokens) || shared.min_tokens > 0));
-        let log_probs = shared.log_probs.map(|(_, best)| best);
-        (SamplerOptions { log_probs, ..SamplerOptions::new().bias_and_penalties(adjusts) }, widest)
+        let (log_probs, flags) = (shared.log_probs.map(|(_, best)| best), gather::extra_flags(self));
+        let options = SamplerOptions::new()
+            .bias_and_penalties(adjusts)
+            .transforms(flags & flag("TRANSFORMS") != 0)
+            .guidance(flags & flag("GUIDED") != 0)
+            .history_rules(flags & flag("RULES") != 0)
+            .extra_samplers(flags & flag("RANGED") != 0);
+        (SamplerOptions { log_probs, ..options }, widest)
+    }
+
+    fn sequence_words(&self) -> usize {
+        RULE_LISTS.iter().fold(0, |sum, &list| self.width(list).saturating_add(sum))
     }
 }
 
 impl<G: Gpu> Gather<G> {
-    pub fn new(context: &Context<G>, largest: Shape, widest: SlotCapacity) -> Result<Self> {
+    pub fn new(context: &Context<G>, largest: Shape, options: &SamplerOptions, widest: SlotCapacity) -> Result<Self> {
         widest.validate()?;
         for (name, width) in [("bias", widest.bias), ("stop_tokens", widest.stop_tokens)] {
             let reason = "the widest such array; a slot takes more";
@@ -53,8 +67,10 @@ impl<G: Gpu> Gather<G> {
         let (bytes, most) = (4 * slot_words(&widest), context.limits.binding_bytes);
         let reason = "their histories must fit one storage binding";
         at_most("rows", largest.rows as u64, most / bytes, reason)?;
-        let plan = plan::gather::plan(widest.history);
-        Ok(Self { program: Program::compile(context, ElementType::F32, largest, plan)?, widest })
+        let compile = |plan| Program::compile(context, ElementType::F32, largest, plan);
+        let has_extras = options.has_transforms() || options.history_rules || options.extra_samplers;
+        let for_extras = has_extras.then(plan::gather::for_extras).map(compile).transpose()?;
+        Ok(Self { program: compile(plan::gather::plan(widest.history))?, for_extras, widest })
     }
 
     pub fn scratch_bytes(&self, rows: usize) -> u64 {
@@ -81,16 +97,21 @@ impl<G: Gpu> Gather<G> {
                 (all.width(setting), "the width that the sampler was prepared for");
             at_most(setting.name(), width as u64, most as u64, reason).map(|()| width)
         };
+        let reason = "the widest such array; a slot takes more";
+        at_most("dry_breakers", all.width(DryBreakers) as u64, LONGEST_SORTED_LIST as u64, reason)?;
+        let (sequences, reason) = (all.sequence_words(), "what the sampler was prepared for");
+        at_most("sequences", sequences as u64, self.widest.sequences as u64, reason)?;
         Ok(SlotCapacity {
             history: width(History, self.widest.history)?,
             bias: width(BiasTokens, self.widest.bias)?,
             stop_tokens: width(StopTokens, self.widest.stop_tokens)?,
+            sequences,
             has_counts: false,
         })
     }
 
-    /// The launches that fill the slots. The lists are in the last of them. `written` has the slots,
-    /// and whatever else no array may overlap.
+    /// The launches that fill the slots. A page's lists, and the record's, are in the last of its launches.
+    /// `written` has the slots, and whatever else no array may overlap.
     pub fn passes<'p, 'a: 'p>(
         &'p self,
         all: &SettingArrays<G::Slice<'a>>,
@@ -109,23 +130,35 @@ impl<G: Gpu> Gather<G> {
                 Operand { first: words.saturating_mul(array.shape.offset as u64), ..whole },
             )
         };
-        let read =
-            Vec::from_iter(all.arrays.iter().filter(|(own, _)| *own != Setting::IndexMap).copied());
-        let mut launches = Vec::from_iter(read.rchunks(ARRAYS.len()).rev());
-        launches.resize(launches.len().max(1), &[]);
-
         let map = all.get(Setting::IndexMap).map(|map| operand(Role::IndexMap, map));
-        let batches = Vec::from_iter(launches.iter().map(|arrays| {
-            let arrays = ARRAYS.iter().zip(*arrays).map(|(&role, (_, array))| operand(role, array));
-            (*shape, arrays.chain(map).chain(written.iter().copied()).collect())
-        }));
-        let shared = gather::shared(all);
-        self.program.passes(&batches, |launch, part| {
-            let ends = [launch == 0, launch + 1 == launches.len()];
-            let own = gather::launch(shared, launches[launch], ends, |role| part.place(role));
-            let slot_words = slot_words(capacity) as u32;
-            Params { slot_words, ..capacity.params(part.place(Role::Slots), shape.rows, own) }
-        })
+        let launches_of = |program: &'p Program<G>, page| {
+            let is_read = |(own, _): &&_| *own != Setting::IndexMap && gather::page_of(*own) == page;
+            let read = Vec::from_iter(all.arrays.iter().filter(is_read).copied());
+            let mut launches = Vec::from_iter(read.rchunks(ARRAYS.len()).rev());
+            launches.resize(launches.len().max(1), &[]);
+
+            let batches = Vec::from_iter(launches.iter().map(|arrays| {
+                let arrays = ARRAYS.iter().zip(*arrays).map(|(&role, (_, array))| operand(role, array));
+                (*shape, arrays.chain(map).chain(written.iter().copied()).collect())
+            }));
+            let shared = gather::shared(all, page);
+            program.passes(&batches, |launch, part| {
+                let ends = [launch == 0, launch + 1 == launches.len()];
+                let own = gather::launch(shared, launches[launch], ends, |role| part.place(role));
+                let slot_words = slot_words(capacity) as u32;
+                Params { slot_words, ..capacity.params(part.place(Role::Slots), shape.rows, own) }
+            })
+        };
+        let mut passes = Vec::new();
+        if gather::extra_flags(all) != 0 {
+            let requirement = "one with the stages that `SettingArrays::needs` gives";
+            let refusal = || Error::invalid("the sampler", "without the extras' stages", requirement);
+            for page in 0..PAGES {
+                passes.extend(launches_of(self.for_extras.as_ref().ok_or_else(refusal)?, Some(page))?);
+            }
+        }
+        passes.extend(launches_of(&self.program, None)?);
+        Ok(passes)
     }
 }
 
@@ -148,7 +181,7 @@ pub(crate) fn assert_headers_are_the_hosts<G: Gpu>(context: &Context<G>) {
         (setting, Vec::from_iter(edges.chain(any)))
     });
     let (shape, capacity) = (Shape::new(ROWS, 1), SlotCapacity::new());
-    let (gather, words) = (Gather::new(context, shape, capacity).unwrap(), slot_words(&capacity));
+    let (gather, words) = (Gather::new(context, shape, &SamplerOptions::new(), capacity).unwrap(), slot_words(&capacity));
     let uploaded = floats.each_ref().map(|(_, values)| context.upload(values).unwrap());
     let slots = context.create_buffer(gather.scratch_bytes(ROWS)).unwrap();
     for order in [Order::VLLM, Order::FISH] {
@@ -167,7 +200,7 @@ pub(crate) fn assert_headers_are_the_hosts<G: Gpu>(context: &Context<G>) {
         for (request, slot) in
             on_host.requests(ROWS).unwrap().iter().zip(found.chunks(words as usize))
         {
-            assert_eq!(slot[..Header::WORDS], capacity.front(request), "{request:?}");
+            assert_eq!(slot[..Header::WORDS], capacity.front(request)[..Header::WORDS], "{request:?}");
         }
     }
 }

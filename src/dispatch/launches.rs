@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::operand::Operand;
 use crate::error::{Result, at_most};
-use crate::kernel::{Params, Role};
+use crate::kernel::{Constant::TRANSFORMED, Params, Role};
 use crate::plan::{Limits, Plan};
 use crate::{NONE, Shape};
 
@@ -86,6 +86,7 @@ impl Part<'_> {
             candidates_offset: plan.scratch.candidates_offset(),
             adjusted_bits_offset: plan.scratch.adjusted_bits_offset(),
             adjusted_keys_offset: plan.scratch.adjusted_keys_offset(),
+            transformed_offset: plan.scratch.transformed_offset(),
             first_row: rows.start as u32,
             batch_rows: shape.rows as u32,
             part_rows: (rows.end - rows.start) as u32,
@@ -99,7 +100,11 @@ impl Part<'_> {
                 false => rows.start,
             };
             let winners_in_scratch = step.winners_in_scratch.into();
-            let params = Params { round: step.round, winners_in_scratch, ..shared };
+            let mut params = Params { round: own.round + step.round, winners_in_scratch, ..shared };
+            if step.kernel.has(TRANSFORMED) {
+                params.logits_at = params.scratch_at.wrapping_add(params.transformed_offset);
+                params.stride = params.scratch_stride;
+            }
             launches.push((number, params, step.groups(shape, (rows.end - first_row) as u32)));
         }
         launches

@@ -34,10 +34,12 @@ pub enum ResultArray {
     BestLogits,
     /// Their log-probabilities, as `f32`.
     BestLogProbs,
+    /// With [`SamplerOptions::extra_samplers`], the [state](crate::Sampling::state) after the draw, as an `f32`.
+    States,
 }
 
 impl ResultArray {
-    const ALL: [Self; BestLogProbs as usize + 1] = [
+    const ALL: [Self; States as usize + 1] = [
         Tokens,
         Statuses,
         Kept,
@@ -47,6 +49,7 @@ impl ResultArray {
         BestTokens,
         BestLogits,
         BestLogProbs,
+        States,
     ];
 
     fn words_each(self, i64_tokens: bool) -> usize {
@@ -66,7 +69,8 @@ impl ResultLayout {
     pub fn new(rows: usize, options: &SamplerOptions) -> Self {
         let (one, best) = (Some(1), options.log_probs);
         let (kept, verified) = (options.count_kept.then_some(1), options.verify.then_some(1));
-        let widths = [one, one, kept, verified, verified, best.and(one), best, best, best];
+        let states = options.extra_samplers.then_some(1);
+        let widths = [one, one, kept, verified, verified, best.and(one), best, best, best, states];
         let (mut end, i64_tokens) = (0_u64, options.i64_tokens);
         let arrays = ResultArray::ALL.map(|array| {
             let (width, words) = (widths[array as usize]?, array.words_each(i64_tokens) as u64);
@@ -94,6 +98,7 @@ impl ResultLayout {
             kept_at: place(Kept),
             accepted_at: place(Accepted),
             next_at: place(NextTokens),
+            states_at: place(States),
             log_probs_at: place(LogProbs),
             best_tokens_at: place(BestTokens),
             best_logits_at: place(BestLogits),
@@ -123,6 +128,7 @@ impl ResultLayout {
             kept: self.entry(words, Kept, row),
             log_prob: float(LogProbs, row),
             best: (row * self.most_best..).take(self.most_best).map_while(candidate).collect(),
+            state: float(States, row),
         }
     }
 

@@ -35,6 +35,7 @@ pub struct SamplerBuffers<Slice> {
     slot_map: Option<Slice>,
     masks: Masks<Slice>,
     drafts: Option<Slice>,
+    unconditional: Option<Slice>,
 }
 
 impl<Slice> SamplerBuffers<Slice> {
@@ -54,8 +55,8 @@ impl<Slice> SamplerBuffers<Slice> {
 
     /// The same, for [`PreparedSampler::bind_arrays`].
     pub fn without_slots(logits: Slice, shape: Shape, results: Slice) -> Self {
-        let (slots, scratch, slot_map, masks, drafts) = Default::default();
-        Self { logits, shape, slots, results, scratch, slot_map, masks, drafts }
+        let (slots, scratch, slot_map, masks, drafts, unconditional) = Default::default();
+        Self { logits, shape, slots, results, scratch, slot_map, masks, drafts, unconditional }
     }
 
     setters! {
@@ -68,6 +69,9 @@ impl<Slice> SamplerBuffers<Slice> {
         /// For [`SamplerOptions::verify`], a `u32` a row: the draft token that its draw must match.
         /// The entry of a sequence's last row is ignored, and that of the batch's may be left out.
         pub fn drafts(drafts: Slice);
+        /// For [`SamplerOptions::guidance`], the logits that the model gives without its condition. They have
+        /// the type and the shape of the others, and may lie in the same buffer.
+        pub fn unconditional(unconditional: Slice);
     }
 
     /// Grammar masks, as for [`Logits::masks`](crate::Logits::masks). They need
@@ -119,8 +123,8 @@ impl<G: Gpu> Context<G> {
 
     /// Prepares the sampler for [`SettingArrays`] in place of slots, with lists as wide as `widest`.
     ///
-    /// It takes a dispatch more for each six arrays, and at least one. It has no slots to chain or map,
-    /// and verifies no drafts.
+    /// It takes a dispatch more for each six arrays, and at least one, and two more with the options for
+    /// transforms, rules or extra samplers. It has no slots to chain or map, and verifies no drafts.
     pub fn prepare_sampler_for_arrays(
         &self,
         element: ElementType,
@@ -133,7 +137,7 @@ impl<G: Gpu> Context<G> {
                 return Err(Error::invalid(name, "on", "off, as it needs slots"));
             }
         }
-        let gather = Some(Gather::new(self, largest, widest)?);
+        let gather = Some(Gather::new(self, largest, options, widest)?);
         let sampler = self.prepare_sampler(element, largest, &options.clone().chain(false))?;
         Ok(PreparedSampler { gather, ..sampler })
     }
@@ -223,6 +227,7 @@ impl<G: Gpu> PreparedSampler<G> {
             (masks.bits.map(|(words, _)| words), Operand::whole(Role::Masks, mask_shape.extent())),
             (masks.map, Operand::whole(Role::MaskMap, rows)),
             (buffers.drafts, Operand::whole(Role::Drafts, rows.saturating_sub(1))),
+            (buffers.unconditional, Operand::rows(Role::Unconditional, shape, self.program.element)),
         ];
         let params = |part: &Part| Params {
             slot_map_at: part.place(Role::SlotMap),
@@ -233,6 +238,7 @@ impl<G: Gpu> PreparedSampler<G> {
             mask_stride: mask_shape.stride as u32,
             mask_map_at: part.place(Role::MaskMap),
             drafts_at: part.place(Role::Drafts),
+            unconditional_at: part.place(Role::Unconditional),
             promised_top_k: plan::sample::promised_top_k(&self.options),
             chains: self.options.chain.into(),
             slot_words: slot_words as u32,
@@ -249,6 +255,7 @@ impl<G: Gpu> PreparedSampler<G> {
         let SamplerBuffers { shape, masks, slot_map, drafts, .. } = buffers;
         self.program.check_shape(shape)?;
         check_optional(Role::Drafts, drafts.is_some(), self.options.verify)?;
+        check_optional(Role::Unconditional, buffers.unconditional.is_some(), self.options.guidance)?;
         if self.options.verify || !self.options.slot_map {
             check_optional(Role::SlotMap, slot_map.is_some(), self.options.verify)?;
         }

@@ -79,7 +79,7 @@ impl<G: Gpu> Slots<G> {
 
     /// Changes all of a request but its progress: the slot keeps its own position, history and
     /// count of generated tokens, and stays stopped if it is. A fork's stream stays, and so does a
-    /// random seed unless `request` has a seed.
+    /// random seed unless `request` has a seed. The state stays while it is for the same sampler.
     ///
     /// It refuses what [`write`](Self::write) would, for the history that the slot was written with.
     pub fn write_settings(&self, slot: usize, request: &Sampling) -> Result<()> {
@@ -92,11 +92,15 @@ impl<G: Gpu> Slots<G> {
         self.capacity.check_window(&settings)?;
         let (front, is_random) = (self.capacity.front(&settings), request.seed.is_random());
         // Only the lists can be refused, and they come first, so the slot then stays as it was.
-        for words in Header::settings_words(front.len(), is_random && tenant.is_random) {
+        let stateful = request.extras.stateful();
+        let (keeps_seed, keeps_state) =
+            (is_random && tenant.is_random, stateful.is_some() && stateful == tenant.stateful);
+        for words in Header::settings_words(front.len(), keeps_seed, keeps_state) {
             self.write_words(slot, words.start, &front[words])?;
         }
         let tenant = tenants.entry(slot).or_default();
         (tenant.is_random, tenant.prompt) = (is_random, settings.first_generated());
+        tenant.stateful = stateful;
         Ok(())
     }
 

@@ -14,6 +14,8 @@ pub(crate) struct Tenant {
     given_length: usize,
     pub is_random: bool,
     pub fork_stream: Option<u32>,
+    /// The sampler that its state is for.
+    pub stateful: Option<&'static str>,
     /// What a read gave once it had stopped.
     pub stopped: Option<Progress>,
 }
@@ -43,6 +45,7 @@ impl Tenant {
             given_length: seeded.given_length,
             is_random: request.seed.is_random(),
             fork_stream: seeded.is_fork.then_some(seeded.stream),
+            stateful: seeded.extras.stateful(),
             stopped: stopped.cloned(),
         };
         (seeded, tenant)
@@ -65,6 +68,6 @@ impl Tenant {
         request.check_not_dropped(self.length, self.dropped)?;
         let Self { dropped, given_length, .. } = *self;
         let stream = self.fork_stream.unwrap_or(request.stream);
-        Ok(Sampling { dropped, given_length, stream, ..request.clone() })
+        Ok(Sampling { dropped, given_length, stream, ..request.clone().state(f32::NAN) })
     }
 }

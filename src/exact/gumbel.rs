@@ -60,6 +60,11 @@ impl Noise {
         threefry(key, [octet, self.position, 0, which])
     }
 
+    /// A word that is no token's.
+    pub fn coin(&self) -> u32 {
+        self.pairs(0, 2)[0]
+    }
+
     pub fn word(&self, token: u32) -> u32 {
         let half = |which| u32::from(self.halves(token / 8, which)[token as usize % 8]);
         (half(0) << 16) | half(1)

@@ -30,6 +30,12 @@ pub(crate) fn scaled_mass(mantissa: u32, distance: u32) -> u64 {
     (u64::from(mantissa) << (MASS_BITS - FRACTION_BITS)) >> (distance >> FRACTION_BITS).min(63)
 }
 
+/// A token's mass times its distance, in the mass's units.
+pub(crate) fn weighted_mass(distance: u32) -> u64 {
+    let product = u64::from(mass_mantissa(distance)) * u64::from(distance);
+    product >> (8 + (distance >> FRACTION_BITS)).min(63)
+}
+
 /// Top-p as a 32-bit fraction, or `None` when it is off.
 pub(crate) fn top_p_fraction(top_p: f32) -> Option<u32> {
     (top_p < 1.0).then(|| (f64::from(top_p) * 4_294_967_296.0).ceil() as u32)

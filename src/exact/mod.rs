@@ -10,4 +10,6 @@ pub(crate) mod cases;
 pub(crate) mod fixed;
 pub(crate) mod gumbel;
 pub(crate) mod mass;
+pub(crate) mod real;
 pub(crate) mod score;
+pub(crate) mod transform;

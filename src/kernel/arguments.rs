@@ -11,27 +11,30 @@ use super::binding::Binding;
 use super::{Kernel, Params, Role, params};
 use crate::ElementType;
 
-const EVERY: &[Family] = &[TopK, Sample, Gather, Head, Markov, Attention];
-const ON_ROWS: &[Family] = &[TopK, Sample, Head, Markov, Attention];
+const EVERY: &[Family] = &[TopK, Sample, Gather, Transform, Score, Head, Markov, Attention];
+const ON_ROWS: &[Family] = &[TopK, Sample, Transform, Score, Head, Markov, Attention];
 
 const PARAMS: &[(&[Family], &str)] = &[
     (ON_ROWS, "stride columns scratch_stride candidates_offset"),
     (EVERY, "first_row"),
     (ON_ROWS, "part_rows"),
     (&[TopK, Sample], "bins_offset wide_ids"),
-    (&[TopK, Markov], "round"),
+    (&[TopK, Gather, Markov], "round"),
     (&[Sample, Gather, Attention], "ring_capacity"),
-    (&[TopK], "k rows_per_sequence sequence_phase compression scale_mantissa scale_shift"),
+    (&[TopK, Score], "k scale_mantissa scale_shift"),
+    (&[TopK], "rows_per_sequence sequence_phase compression"),
     (&[TopK], "winners_in_scratch range_flags"),
-    (&[Sample], "slot_count"),
-    (&[Sample, Gather], "slot_words"),
+    (&[Sample, Transform], "slot_count"),
+    (&[Sample, Gather, Transform], "slot_words"),
     (&[Sample], "adjusted_bits_offset adjusted_keys_offset"),
     (&[Sample], "masks_at mask_count mask_words mask_stride"),
     (&[Sample, Gather], "stop_capacity bias_capacity ring_offset"),
     (&[Sample], "promised_top_k chains batch_rows most_best tokens_at statuses_at"),
-    (&[Sample], "kept_at accepted_at next_at log_probs_at"),
+    (&[Sample], "kept_at accepted_at next_at states_at log_probs_at"),
     (&[Sample], "best_tokens_at best_logits_at best_log_probs_at"),
     (&[Head, Markov, Attention], "width row_units output_at embedding_rows heads score_scale"),
+    (&[Transform], "transformed_offset"),
+    (&[Score], "logit_scale soft_cap scale_first temperature"),
     (&[Markov], "given_token"),
     (&[Attention], "given_start given_count"),
     (&[Gather], "switches first_arrays last_arrays mapped_rows"),
@@ -41,10 +44,11 @@ const PARAMS: &[(&[Family], &str)] = &[
 ];
 
 const CONSTANTS: &[(&[Family], &[Constant])] = &[
-    (&[TopK, Sample, Markov], &[TILE_VALUES]),
+    (&[TopK, Sample, Score, Markov], &[TILE_VALUES]),
     (&[TopK], &[THREADS, CAPACITY, DIRECT_VALUES, BUCKETS, SAMPLES, ONE_TILE, SMALLEST]),
     (&[TopK], &[NOMINEES, ANY_ORDER, RANK_BY_COUNTING, RANK_BY_SORTING]),
     (&[Sample], &[OCTETS, HAS_FILTERS, COUNTS_KEPT, HAS_HISTOGRAM, ADJUSTED, LOG_PROBS]),
+    (&[Sample], &[MISSING_FLAGS]),
     (&[Sample, Gather, Attention], &[STRIPES]),
 ];
 

@@ -40,6 +40,14 @@ impl Binding {
                 (Slots, Words), (IndexMap, Words), (Array0, Words), (Array1, Words),
                 (Array2, Words), (Array3, Words), (Array4, Words), (Array5, Words),
             ],
+            Family::Transform => vec![
+                (Logits, Words), (Logits, Quads), (Scratch, Quads), (Slots, Quads),
+                (Unconditional, Words), (SlotMap, Words),
+            ],
+            Family::Score => vec![
+                (Logits, Words), (Logits, Quads), (Scratch, Quads), (Ids, Words),
+                (LogProbs, Words), (Ranks, Words),
+            ],
             Family::Head => vec![(Weights, Quads), (Hidden, FloatQuads), (Output, Floats)],
             Family::Markov => vec![
                 (Weights, Quads), (Embeddings, Words), (Scratch, Quads), (Logits, Words),

@@ -117,6 +117,16 @@ constants! {
         MASKED,
         /// Requests may have bias, penalties or a minimum length.
         ADJUSTED,
+        /// Requests may have rules on their history.
+        RULES,
+        /// Requests may have the filters and draws that keep a range.
+        RANGED,
+        /// The flags of a slot that ask for a stage which the sampler lacks.
+        MISSING_FLAGS,
+        /// The logits are the f32s that `sample/transform` left in scratch.
+        TRANSFORMED,
+        /// Logits may be scaled and capped as they are scored.
+        TRANSFORMS_HERE,
         /// Requests may ask for log-probabilities.
         LOG_PROBS,
         /// The weights' format, which is Q4_K if it is none of these three.
@@ -134,15 +144,15 @@ constants! {
 pub(super) fn shared() -> Vec<(String, u32)> {
     use super::tuning::*;
     use crate::ops::ranges::{LENGTHS_ARE_ENDS, LENGTHS_ARE_WIDE, STARTS_ARE_WIDE};
-    use crate::ops::{attention::MAX_RING_COUNT, verify::MAX_DRAFT};
+    use crate::ops::{attention::MAX_RING_COUNT, scoring::MAX_SCORED, verify::MAX_DRAFT};
     use crate::{NONE, Status};
 
     let sizes = named![NONE COUNTING_MAX CROWDED_BIN SPLITTERS SMALL_K LISTED_TOKENS
-        EDGE EDGE_OCTAVES SPARE_NOMINEES SAMPLED_WINNERS SHORTEST_SAMPLED_ROW MOST_STREAM_GROUPS MAX_DRAFT MAX_RING_COUNT];
+        EDGE EDGE_OCTAVES SPARE_NOMINEES SAMPLED_WINNERS SHORTEST_SAMPLED_ROW MOST_STREAM_GROUPS MAX_SCORED MAX_DRAFT MAX_RING_COUNT];
     let statuses = Status::NAMES
         .map(|(status, name)| (format!("STATUS_{}", name.to_uppercase()), status.bits()));
-    let layouts =
-        super::slot::constants().chain(super::edit::constants()).chain(super::gather::constants());
+    let layouts = super::slot::constants().chain(super::extras::constants());
+    let layouts = layouts.chain(super::edit::constants()).chain(super::gather::constants());
     let ranges = named![STARTS_ARE_WIDE LENGTHS_ARE_WIDE LENGTHS_ARE_ENDS];
     sizes.into_iter().chain(statuses).chain(layouts).chain(ranges).collect()
 }

@@ -2,17 +2,22 @@
 //!
 //! A record has a word for each `Setting` up to the seed, which has two. A setting such as `top_k`
 //! lies at `SETTING_TOP_K`. Each launch reads up to six arrays, and has a byte to describe each.
+//!
+//! `sample/gather_extras` comes first, with the same params. It writes a slot's extras a page at a time, each of
+//! as many words as a record.
 
 use std::mem::offset_of;
 
 use super::constant::named;
-use super::{Params, Role, slot};
+use super::{Params, Role, extras, slot};
+use crate::ops::rules::RULE_LISTS;
 use crate::{Array, NumberType, Sampling, Setting, SettingArrays};
 
 pub(crate) const ARRAYS: [Role; 6] =
     [Role::Array0, Role::Array1, Role::Array2, Role::Array3, Role::Array4, Role::Array5];
 /// It follows each slot, and takes the settings from one launch to the next.
 pub(crate) const RECORD_WORDS: usize = Setting::Seed as usize + 2;
+pub(crate) const PAGES: usize = extras::EXTRA_WORDS / RECORD_WORDS;
 /// Sorting one of these lists takes a thread a step for each entry, and each that it places.
 pub(crate) const LONGEST_SORTED_LIST: usize = 1024;
 
@@ -31,7 +36,9 @@ const IS_FIRST_LAUNCH: u32 = 1 << 30;
 const IS_LAST_LAUNCH: u32 = 1 << 31;
 
 pub(super) fn constants() -> impl Iterator<Item = (String, u32)> {
-    let read = Setting::ALL.iter().filter(|&&setting| setting != Setting::IndexMap);
+    // Of the extras, kernels need only those at which another kind starts.
+    let starts = [Setting::State, Setting::DryWindow, Setting::DryBreakers];
+    let read = Setting::ALL.iter().filter(move |&own| *own < Setting::IndexMap || starts.contains(own));
     let settings = read.map(|&own| (format!("SETTING_{}", own.name().to_uppercase()), own as u32));
     settings.chain(
         named![RECORD_WORDS ARRAY_IS_WIDE ARRAY_IS_MAPPED BEST_COUNT_SHIFT TEMPERATURE_IS_LAST
@@ -39,8 +46,36 @@ pub(super) fn constants() -> impl Iterator<Item = (String, u32)> {
     )
 }
 
-/// What all of a call's launches share.
-pub(crate) fn shared<List>(all: &SettingArrays<List>) -> Params {
+/// The page of the extras that an array belongs to. The rules' lists go with the last.
+pub(crate) fn page_of(setting: Setting) -> Option<usize> {
+    let list = RULE_LISTS.contains(&setting).then_some(PAGES - 1);
+    setting.extra().map(|place| place / RECORD_WORDS).or(list)
+}
+
+/// The slot's flags for the extras that any row may have on.
+pub(crate) fn extra_flags<List>(all: &SettingArrays<List>) -> u32 {
+    use Setting::*;
+    let Sampling { extras, .. } = &all.shared;
+    let shared = [
+        (LogitScale, extras.transforms()),
+        (GuidanceScale, extras.is_guided()),
+        (DryMultiplier, all.shared.has_rules()),
+        (MinKeep, all.shared.is_ranged() || extras.min_keep > 1),
+    ];
+    let arrays = all.arrays.iter().map(|(setting, array)| (*setting, array.shape.columns > 0));
+    let flags_of = |(setting, _)| match setting {
+        _ if page_of(setting).is_none() => 0,
+        LogitScale | SoftCap => slot::flag("TRANSFORMS"),
+        GuidanceScale => slot::flag("TRANSFORMS") | slot::flag("GUIDED"),
+        DryMultiplier | DryBase | DryWindow | DryAllowedLength | NoRepeatNgram => slot::flag("RULES"),
+        _ if setting.is_list() => slot::flag("RULES"),
+        _ => slot::flag("RANGED"),
+    };
+    shared.into_iter().chain(arrays).filter(|own| own.1).map(flags_of).fold(0, |a, b| a | b)
+}
+
+/// What a call's launches for the record share, or those for a page of the extras.
+pub(crate) fn shared<List>(all: &SettingArrays<List>, page: Option<usize>) -> Params {
     let has = |setting| all.get(setting).is_some();
     let shared = &all.shared;
     let switches = [
@@ -52,12 +87,19 @@ pub(crate) fn shared<List>(all: &SettingArrays<List>) -> Params {
     ];
     let best = shared.log_probs.map_or(0, |(_, best)| best as u32) << BEST_COUNT_SHIFT;
     let mut params = Params {
-        switches: slot::fixed_flags(shared) | best | set_of(switches),
+        switches: slot::fixed_flags(shared) | extra_flags(all) | best | set_of(switches),
+        round: page.unwrap_or(0) as u32,
         mapped_rows: slot::word(all.mapped_rows()),
         ..Params::default()
     };
-    let record = record(shared, all.width(Setting::History));
-    words_at(&mut params, offset_of!(Params, shared_0))[..RECORD_WORDS].copy_from_slice(&record);
+    let words = &mut words_at(&mut params, offset_of!(Params, shared_0))[..RECORD_WORDS];
+    match page {
+        Some(page) => {
+            let extras = extras::words(shared, |list| all.width(list));
+            words.copy_from_slice(&extras[page * RECORD_WORDS..][..RECORD_WORDS]);
+        }
+        None => words.copy_from_slice(&record(shared, all.width(Setting::History))),
+    }
     params
 }
 

@@ -42,7 +42,14 @@ impl Variant {
     }
 
     pub fn arguments(&self, address: impl Fn(Role) -> u64, params: &Params) -> Vec<u64> {
-        arguments(&self.kernel, self.element, address, params)
+        if !self.kernel.has(TRANSFORMED) {
+            return arguments(&self.kernel, self.element, address, params);
+        }
+        let in_scratch = |role| match role {
+            Role::Logits => address(Role::Scratch) + 4 * u64::from(params.transformed_offset),
+            _ => address(role),
+        };
+        arguments(&self.kernel, ElementType::F32, in_scratch, params)
     }
 }
 

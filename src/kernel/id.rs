@@ -56,13 +56,19 @@ kernels! {
     SortMerge       "top_k/sort_merge"         TopK      Atomics    []
     WriteValues     "top_k/write_values"       TopK      Atomics    []
 
+    Transform       "sample/transform"         Transform Words      []
+    Rules           "sample/rules"             Sample    Atomics    []
     Penalties       "sample/penalties"         Sample    Words      []
-    Survey          "sample/survey"            Sample    Words      [OCTETS ADJUSTS_HERE LOG_PROBS]
+    Survey          "sample/survey"            Sample    Words      [OCTETS ADJUSTS_HERE LOG_PROBS RANGED]
     MassHistogram   "sample/mass_histogram"    Sample    Atomics    []
-    Draw            "sample/draw"              Sample    Quads      [LONG_ROWS]
+    Draw            "sample/draw"              Sample    Quads      [LONG_ROWS RANGED]
     Verify          "sample/verify"            Sample    Words      []
     Edit            "sample/edit"              Sample    Words      []
     Gather          "sample/gather"            Gather    Words      []
+    GatherExtras    "sample/gather_extras"     Gather    Words      []
+
+    ScoreReduce     "score/reduce"             Score     Words      [OCTETS]
+    ScoreFinish     "score/finish"             Score     Words      []
 
     HeadMatvec      "head/matvec"              Head      Words      [BITS WARP_LANES TOKEN_TILE]
 
@@ -80,6 +86,6 @@ impl KernelId {
 
     /// The sampler has no binding to spare, so these go without the second view of the logits.
     pub fn reads_drafts(self) -> bool {
-        matches!(self, Self::Penalties | Self::Verify)
+        matches!(self, Self::Rules | Self::Penalties | Self::Verify)
     }
 }

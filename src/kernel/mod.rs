@@ -8,6 +8,7 @@ mod arguments;
 pub(crate) mod binding;
 pub(crate) mod constant;
 pub(crate) mod edit;
+pub(crate) mod extras;
 pub(crate) mod gather;
 pub(crate) mod hip;
 mod id;

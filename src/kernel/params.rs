@@ -28,9 +28,9 @@ params! {
     /// 1 where an index or a token is written in two words, and otherwise 0.
     wide_ids
     scratch_at scratch_stride
-    /// This and the next three are where the parts of a row's `Scratch` start.
-    bins_offset candidates_offset adjusted_bits_offset adjusted_keys_offset
-    /// Which repeat of its kernel a dispatch is.
+    /// This and the next four are where the parts of a row's `Scratch` start.
+    bins_offset candidates_offset adjusted_bits_offset adjusted_keys_offset transformed_offset
+    /// Which repeat of its kernel a dispatch is, or which page of the extras it gathers.
     round
     winners_in_scratch
     /// Of the part, in its batch.
@@ -38,11 +38,17 @@ params! {
     batch_rows
     slots_at slot_count slot_words stop_capacity bias_capacity ring_offset ring_capacity
     slot_map_at masks_at mask_count mask_words mask_stride mask_map_at drafts_at
+    unconditional_at
     promised_top_k chains
     /// The best tokens that the results have room for in each row.
     most_best
-    tokens_at statuses_at kept_at accepted_at next_at
+    tokens_at statuses_at kept_at accepted_at next_at states_at
     log_probs_at best_tokens_at best_logits_at best_log_probs_at
+    ids_at ranks_at
+    /// What is scored is transformed by these: the bits of two f32s, and whether the first comes first.
+    logit_scale soft_cap scale_first
+    /// The bits of the f32 whose `Scale` scoring has.
+    temperature
     part_rows width
     /// The weights, or attention's kv.
     weights_at

@@ -6,6 +6,8 @@ pub(crate) enum Family {
     TopK,
     Sample,
     Gather,
+    Transform,
+    Score,
     Head,
     Markov,
     Attention,
@@ -72,6 +74,10 @@ roles! {
     SlotMap    "slot_map"    false   4     "u32"
     MaskMap    "mask_map"    false   4     "u32"
     Drafts     "drafts"      false   4     "u32"
+    Unconditional "unconditional" false 2  "u8"
+    Ids        "ids"         false   4     "u32"
+    LogProbs   "log_probs"   true    4     "u32"
+    Ranks      "ranks"       true    4     "u32"
     Weights    "weights"     false   2     "u8"
     Hidden     "hidden"      false   16    "float"
     Output     "output"      true    4     "float"

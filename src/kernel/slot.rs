@@ -1,8 +1,8 @@
 //! A request's state in device memory. The layout is private, and never stored.
 //!
-//! A slot is its progress, settings, stop tokens, bias, ring of history and table of counts, in that
-//! order. The device changes no setting but the stream and the seed, so the host can replace them at any time.
-//! Settings hold what the host derived from them, so that no kernel has to.
+//! A slot is its progress, settings, extras, stop tokens, bias, rules' lists, ring of history and table of
+//! counts, in that order. The device changes no setting but the stream and the seed, so the host can replace
+//! them at any time. Settings hold what the host derived from them, so that no kernel has to.
 //!
 //! A word here, such as `top_k`, is `header.top_k` in WGSL and `header[SLOT_TOP_K]` in HIP. A flag
 //! is a constant in both.
@@ -10,6 +10,7 @@
 use std::mem::offset_of;
 use std::ops::Range;
 
+use super::extras::{EXTRA_WORDS, STATE};
 use crate::exact::mass::{min_p_distance, top_p_fraction};
 use crate::exact::score::Scale;
 use crate::{LogProbs, Progress, Sampling, Status};
@@ -47,6 +48,11 @@ const FLAGS: &[Flag] = &[
     ("LOG_PROBS_RAW", |request| matches!(request.log_probs, Some((LogProbs::Raw, _)))),
     ("LOG_PROBS_FINAL", |request| matches!(request.log_probs, Some((LogProbs::Final, _)))),
     ("FILTERS_BY_PROBABILITY", Sampling::filters_by_probability),
+    ("TRANSFORMS", |request| request.extras.transforms()),
+    ("GUIDED", |request| request.extras.is_guided()),
+    ("RULES", Sampling::has_rules),
+    ("RANGED", Sampling::is_ranged),
+    ("STATEFUL", |request| request.extras.stateful().is_some()),
 ];
 const _: () = assert!(FLAGS.len() <= TAG.trailing_zeros() as usize);
 
@@ -114,6 +120,8 @@ words! {
         first_penalised: word(request.first_penalised()),
         /// Where the generated tokens start.
         first_generated: word(request.first_generated()),
+        /// How many of the last tokens the rules see.
+        look_back: word(request.look_back()),
         /// What the table of counts stands for, which a step sets. New settings leave it no use.
         count_stamp: 0,
     }
@@ -125,6 +133,11 @@ pub(super) fn word(count: usize) -> u32 {
 
 fn flags(request: &Sampling) -> u32 {
     FLAGS.iter().rfold(0, |bits, flag| bits << 1 | u32::from(flag.1(request)))
+}
+
+/// The bit of one of `FLAGS`.
+pub(crate) fn flag(name: &str) -> u32 {
+    1 << FLAGS.iter().position(|(known, _)| *known == name).expect("a test plans every stage")
 }
 
 /// Those that the order and the log-probabilities set, for a request with a top-p.
@@ -156,6 +169,8 @@ pub(crate) struct Header {
 
 impl Header {
     pub const WORDS: usize = size_of::<Self>() / 4;
+    /// Where a slot's lists start.
+    pub const LISTS: usize = Self::WORDS + EXTRA_WORDS;
 
     /// The header for a validated request, in a slot with a ring of so many tokens.
     pub fn new(request: &Sampling, ring: usize) -> Self {
@@ -165,7 +180,8 @@ impl Header {
     }
 
     /// What new settings replace of a slot whose lists end at `end`, last first.
-    pub fn settings_words(end: usize, keeps_seed: bool) -> Vec<Range<usize>> {
+    pub fn settings_words(end: usize, keeps_seed: bool, keeps_state: bool) -> Vec<Range<usize>> {
+        let rest = Self::WORDS + if keeps_state { STATE + 1 } else { 0 }..end;
         let [first, seed, held] = [
             offset_of!(Self, settings),
             offset_of!(Self, settings.seed_low),
@@ -173,19 +189,21 @@ impl Header {
         ]
         .map(|bytes| bytes / 4);
         match keeps_seed {
-            true => vec![Self::WORDS..end, seed + 2..held, first..seed],
-            false => vec![Self::WORDS..end, first..held],
+            true => vec![rest, seed + 2..held, first..seed],
+            false => vec![rest, first..held],
         }
     }
 
-    /// How far its request has come, given the whole of the slot's ring.
-    pub fn progress(&self, ring: &[u32]) -> Progress {
+    /// How far its request has come, given the slot's state and the whole of its ring.
+    pub fn progress(&self, state: u32, ring: &[u32]) -> Progress {
         let Self { counters, settings, .. } = self;
         let length = counters.length as usize;
         let held = ring.len().min(length.saturating_sub(self.first_held as usize));
         let seen = settings.window.min(counters.length.saturating_sub(settings.first_penalised));
+        let seen = seen.max(settings.look_back.min(counters.length));
+        let is_empty = settings.flags & TAG != TAG;
         let ends = [
-            (Status::BAD_SETTINGS, settings.flags & TAG != TAG),
+            (Status::BAD_SETTINGS, is_empty),
             (Status::STOPPED, counters.stopped != 0),
             (Status::MAX_TOKENS, counters.length >= settings.max_length),
             (Status::HISTORY_FULL, seen as usize > held),
@@ -199,6 +217,7 @@ impl Header {
             ended: ends.into_iter().find_map(|(status, holds)| holds.then_some(status)),
             seed: u64::from(settings.seed_high) << 32 | u64::from(settings.seed_low),
             fork_stream: None,
+            state: Some(f32::from_bits(state)).filter(|state| !state.is_nan() && !is_empty),
         }
     }
 
@@ -233,6 +252,7 @@ pub(super) fn constants() -> impl Iterator<Item = (String, u32)> {
         ("SLOT_COUNT_STAMP", offset_of!(Header, settings.count_stamp) as u32 / 4),
         ("COUNTED_TILES", COUNTED_TILES as u32),
         ("SLOT_HEADER_QUADS", Header::WORDS as u32 / 4),
+        ("SLOT_LIST_QUADS", Header::LISTS as u32 / 4),
         ("MIN_SCALE_SHIFT", Scale::new(f32::from_bits(1)).shift),
         ("MAX_SCALE_SHIFT", Scale::new(f32::MAX).shift),
         ("UNIT_SCALE_MANTISSA", Scale::new(1.0).mantissa),

@@ -1,104 +1,9 @@
 //! Requests as an engine keeps them: an array for each setting.
 
+use super::rules::{RULE_LISTS, validate_list};
+use super::setting::Kind;
 use crate::error::{Error, Result, holds, reserve};
-use crate::{NONE, Sampling, Shape};
-
-macro_rules! settings {
-    ($($(#[$doc:meta])* $setting:ident $name:literal $kind:ident,)*) => {
-        /// What an [`Array`] holds. Most are the [`Sampling`] setting of that name.
-        ///
-        /// Temperature, top-p, min-p, the penalties and bias amounts are `f32`, and the rest are
-        /// integers. A count of 2³² or more is taken as 2³² − 1.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
-        pub enum Setting {
-            $($(#[$doc])* $setting,)*
-        }
-
-        impl Setting {
-            /// Every one, in order.
-            pub const ALL: &[Self] = &[$(Self::$setting),*];
-
-            /// As errors spell it, such as `top_k`.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$setting => $name,)* }
-            }
-
-            pub(crate) fn kind(self) -> Kind {
-                match self { $(Self::$setting => Kind::$kind,)* }
-            }
-        }
-    };
-}
-
-/// How a number becomes a setting. Kernels tell these by `Setting`'s order, which is theirs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Float,
-    /// A negative one is the largest.
-    Limit,
-    /// A negative one is 0.
-    Count,
-    Wrapping,
-    Tokens,
-    Amounts,
-    Map,
-}
-
-settings! {
-    /// 0 is greedy.
-    Temperature "temperature" Float,
-    /// 1 is off.
-    TopP "top_p" Float,
-    /// 0 is off.
-    MinP "min_p" Float,
-    /// 1 is off.
-    RepetitionPenalty "repetition_penalty" Float,
-    /// 0 is off.
-    FrequencyPenalty "frequency_penalty" Float,
-    /// 0 is off.
-    PresencePenalty "presence_penalty" Float,
-    /// 0 or less is off.
-    TopK "top_k" Limit,
-    /// A negative one is the whole history.
-    PenaltyWindow "penalty_window" Limit,
-    /// A negative one is no limit.
-    MaxTokens "max_tokens" Limit,
-    /// How many of its row of [`History`](Self::History) a request has had. The default is all.
-    HistoryLength "history_length" Limit,
-    /// A negative one is 0.
-    MinTokens "min_tokens" Count,
-    /// A negative one is 0.
-    PromptLength "prompt_length" Count,
-    /// It wraps at 2³².
-    Stream "stream" Wrapping,
-    /// It wraps at 2³².
-    Position "position" Wrapping,
-    /// A negative one is 2⁶⁴ more.
-    Seed "seed" Wrapping,
-    /// A row of tokens, oldest first. The penalties pass over a negative one.
-    History "history" Tokens,
-    /// A row of tokens in any order, with negative ones as padding. A device takes 1,024.
-    StopTokens "stop_tokens" Tokens,
-    /// The same, for the tokens that have a bias.
-    BiasTokens "bias_tokens" Tokens,
-    /// The amount for each of those.
-    BiasAmounts "bias_amounts" Amounts,
-    /// For each row of logits, its entry in the [mapped](Array::mapped) arrays. It has no gaps.
-    IndexMap "index_map" Map,
-}
-
-impl Setting {
-    /// Whether its numbers are `f32`, and not integers.
-    pub fn is_float(self) -> bool {
-        matches!(self.kind(), Kind::Float | Kind::Amounts)
-    }
-
-    /// Whether each request has a row of them, and not one.
-    pub fn is_list(self) -> bool {
-        matches!(self.kind(), Kind::Tokens | Kind::Amounts)
-    }
-}
+use crate::{NONE, Sampling, Setting, Shape};
 
 /// The type of an [`Array`]'s numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -185,7 +90,7 @@ pub struct SettingArrays<List> {
 }
 
 impl<List> SettingArrays<List> {
-    /// `shared` has every setting that gets no array. It has no history, bias or stop tokens.
+    /// `shared` has every setting that gets no array. It has no lists.
     pub fn new(shared: Sampling) -> Self {
         Self { shared, arrays: Vec::new(), one_stream: false }
     }
@@ -234,8 +139,9 @@ impl<List> SettingArrays<List> {
         let shared = &self.shared;
         shared.validate()?;
         let lists = [shared.length(), shared.bias.len(), shared.stop_tokens.len()];
-        if let Some(list) = lists.iter().position(|&length| length > 0) {
-            let name = ["history", "bias", "stop_tokens"][list];
+        let lists = ["history", "bias", "stop_tokens"].into_iter().zip(lists);
+        let rule_lists = RULE_LISTS.map(|list| (list.name(), shared.list(list).len()));
+        if let Some((name, _)) = lists.chain(rule_lists).find(|&(_, length)| length > 0) {
             return Err(Error::invalid(name, "among the shared settings", "an array"));
         }
         for (setting, array) in &self.arrays {
@@ -261,6 +167,7 @@ impl<List> SettingArrays<List> {
             let requirement = format!("{tokens} wide, as bias_tokens is");
             return Err(Error::invalid("bias_amounts", format!("{amounts} wide"), requirement));
         }
+        RULE_LISTS.iter().try_for_each(|&list| validate_list(list, self.width(list)))?;
         Sampling::validate_lengths(self.width(History), tokens, self.width(StopTokens))
     }
 }
@@ -339,10 +246,15 @@ impl SettingArrays<&[u8]> {
             request.stream = request.stream.wrapping_add(row as u32);
         }
         let mut length = self.width(History);
-        for &(setting, _) in self.arrays.iter().filter(|(setting, _)| *setting <= Seed) {
+        for &(setting, _) in self.arrays.iter().filter(|(own, _)| !own.is_list() && *own != IndexMap) {
             let number = list(setting).next().unwrap_or_default();
             let least = if setting.kind() == Kind::Count { 0 } else { i64::MIN };
             let count = u32::try_from(number.max(least)).unwrap_or(u32::MAX) as usize;
+            if let Some(place) = setting.extra() {
+                let word = if setting.is_float() { number as u32 } else { count as u32 };
+                request.extras.words_mut()[place] = word;
+                continue;
+            }
             request = match setting {
                 Temperature => request.temperature(float(number)),
                 TopP => request.top_p(float(number)),
@@ -379,6 +291,9 @@ impl SettingArrays<&[u8]> {
         request = request
             .bias(&Vec::from_iter(bias.filter(|&(token, _)| token != NONE)))
             .stop_tokens(&Vec::from_iter(tokens(StopTokens).filter(|&token| token != NONE)));
+        for list in RULE_LISTS {
+            request = request.with_list(list, tokens(list).collect());
+        }
         request.validate().map(|()| request)
     }
 }

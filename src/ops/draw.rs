@@ -19,12 +19,14 @@ pub struct Draw {
     /// With `log_prob`, the likeliest tokens, best first. It has fewer than were asked for when
     /// the distribution has fewer.
     pub best: Vec<Candidate>,
+    /// With mirostat or adaptive-p, the request's [state](crate::Sampling::state) after this draw.
+    pub state: Option<f32>,
 }
 
 impl Draw {
     /// A row from which nothing was drawn.
     pub(crate) fn empty(status: Status) -> Self {
-        Self { token: None, status, kept: Some(0), log_prob: None, best: Vec::new() }
+        Self { token: None, status, kept: Some(0), log_prob: None, best: Vec::new(), state: None }
     }
 
     /// The token, unless it only repeats a stop token.
@@ -37,11 +39,12 @@ impl Draw {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum LogProbs {
-    /// The softmax of the logits as they were passed.
+    /// The softmax of the logits as they were passed, after any scale, soft cap and guidance.
     Raw,
-    /// The softmax after mask, bias and penalties, with no filter and no temperature.
+    /// The softmax after mask, bias, penalties and rules, with no filter and no temperature.
     Adjusted,
-    /// What the token was drawn from: the softmax of the kept tokens at the temperature.
+    /// What the token was drawn from: the softmax of the kept tokens at the temperature. Adaptive-p
+    /// draws from a reshaping of that.
     Final,
 }
 

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::sampling::validate_lengths;
-use crate::{Error, NONE, Result, Sampling};
+use crate::{Error, Result, Sampling};
 
 impl Sampling {
     /// Adds tokens that the sampler did not draw, such as those that a grammar forces, and advances
     /// the position by as many.
     ///
     /// They count as drawn ones do. Afterwards the request has stopped exactly if the last is a stop
-    /// token and follows the prompt, so a next turn's tokens make a stopped request go on.
+    /// token, or ends a stop sequence, and follows the prompt. So a next turn's tokens make a stopped request go on.
     ///
     /// ```
     /// let mut request = wavepick::Sampling::new().history(&[5, 6]);
@@ -23,10 +23,10 @@ impl Sampling {
     /// ```
     pub fn append(&mut self, tokens: &[u32]) -> Result<()> {
         validate_lengths(self.history.len() + tokens.len(), 0, 0)?;
-        if let Some(&last) = tokens.last() {
+        if !tokens.is_empty() {
             self.extend(tokens);
-            let is_generated = last != NONE && self.length() > self.first_generated();
-            self.stopped_at = (is_generated && self.is_stop_token(last)).then_some(last);
+            let is_generated = self.length() > self.first_generated();
+            self.stopped_at = self.last_if_it_stops().filter(|_| is_generated);
         }
         Ok(())
     }
@@ -35,7 +35,8 @@ impl Sampling {
     /// [prompt](Self::prompt_length). If it had more, the position goes back by as many, and a request
     /// that had stopped goes on.
     ///
-    /// With a seed it then draws as it did from there. Without one, it takes new noise.
+    /// With a seed it then draws as it did from there. Without one, it takes new noise. The
+    /// [state](Self::state) does not go back.
     pub fn truncate(&mut self, length: usize) -> Result<()> {
         validate_truncation(length, self.first_generated())?;
         let removed = self.length().saturating_sub(length);
@@ -60,7 +61,7 @@ impl Sampling {
 
     /// Changes all of it but its progress: it keeps its own position, history and count of generated
     /// tokens, and stays stopped if it is. A fork's stream stays, and so does a random seed unless
-    /// `settings` has a seed.
+    /// `settings` has a seed. The state stays while it is for the same sampler.
     pub fn write_settings(&mut self, settings: &Self) -> Result<()> {
         let mut changed = Self {
             stream: if self.is_fork { self.stream } else { settings.stream },
@@ -72,6 +73,8 @@ impl Sampling {
             stopped_at: self.stop_token(),
             ..settings.clone()
         };
+        let keeps_state = self.extras.stateful() == settings.extras.stateful();
+        changed.extras.state = if keeps_state { self.extras.state } else { f32::NAN };
         changed.validate()?;
         if self.seed.is_random() && settings.seed.is_random() {
             std::mem::swap(&mut changed.seed, &mut self.seed);

@@ -1,10 +1,10 @@
 //! How far a request has come: advancing it, resuming it, and where it ends.
 
 use super::history::History;
-use crate::{Draw, NONE, Sampling, Status};
+use crate::{Draw, Sampling, Setting, Status};
 
 /// How far a request has come. [`Sampling::resume`] goes on from it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
     /// The position of its next token.
@@ -15,7 +15,7 @@ pub struct Progress {
     pub dropped: usize,
     /// How many tokens follow its prompt, as `min_tokens` and `max_tokens` count them.
     pub generated: usize,
-    /// The stop token that ended it.
+    /// The stop token that ended it, or the last of the stop sequence.
     pub stopped_at: Option<u32>,
     /// Why it draws no more: [`Status::STOPPED`] or [`Status::MAX_TOKENS`]. In a slot, it can also
     /// be [`Status::HISTORY_FULL`], or [`Status::BAD_SETTINGS`] for an empty one.
@@ -24,15 +24,21 @@ pub struct Progress {
     pub seed: u64,
     /// Its stream, if it is a [fork](Sampling::fork).
     pub fork_stream: Option<u32>,
+    /// Its [state](Sampling::state), once mirostat or adaptive-p has drawn.
+    pub state: Option<f32>,
 }
+
+// A state is never NaN.
+impl Eq for Progress {}
 
 impl Sampling {
     /// Does on the host what a chained sampler does to a slot: appends the draw's token to the
-    /// history and advances the position. A draw that adds no token changes nothing.
+    /// history, and advances the position and the state. A draw that adds no token changes nothing.
     pub fn advance(&mut self, draw: &Draw) {
         if let Some(token) = draw.new_token().filter(|_| self.ended().is_none()) {
             self.extend(&[token]);
-            self.stopped_at = self.is_stop_token(token).then_some(token);
+            self.stopped_at = self.last_if_it_stops();
+            self.extras.state = draw.state.unwrap_or(self.extras.state);
         }
         self.seed.release_from(self.next_position());
     }
@@ -48,11 +54,12 @@ impl Sampling {
             ended: self.ended(),
             seed: self.current_seed(),
             fork_stream: self.is_fork.then_some(self.stream),
+            state: self.extras.started_state(),
         }
     }
 
     /// Goes on from where a slot or another request was. It takes the position, the history, the
-    /// count of generated tokens, the stop and a fork's stream, and keeps its own settings.
+    /// count of generated tokens, the stop, the state and a fork's stream, and keeps its own settings.
     ///
     /// Without a seed it stays random, as the other may go on too. For one seed to repeat the whole
     /// text, also give it [`Progress::seed`].
@@ -78,7 +85,7 @@ impl Sampling {
             stopped_at: progress.stopped_at,
             stream: progress.fork_stream.unwrap_or(self.stream),
             is_fork: progress.fork_stream.is_some(),
-            ..self
+            ..self.state(progress.state.unwrap_or(f32::NAN))
         }
     }
 
@@ -95,9 +102,10 @@ impl Sampling {
         self.prompt_length.unwrap_or(self.given_length)
     }
 
-    /// Below this length its stop tokens are banned.
+    /// Below this length its stop tokens are banned, and its stop sequences pass.
     pub(crate) fn min_length(&self) -> usize {
-        let has_minimum = self.min_tokens > 0 && !self.stop_tokens.is_empty();
+        let can_stop = !self.stop_tokens.is_empty() || !self.list(Setting::StopSequences).is_empty();
+        let has_minimum = self.min_tokens > 0 && can_stop;
         if has_minimum { self.first_generated().saturating_add(self.min_tokens) } else { 0 }
     }
 
@@ -114,8 +122,7 @@ impl Sampling {
     pub(crate) fn stop_token(&self) -> Option<u32> {
         let is_given_text =
             self.length() == self.given_length && self.length() > self.first_generated();
-        let stops = |&token: &u32| is_given_text && token != NONE && self.is_stop_token(token);
-        self.stopped_at.or(self.history.last().copied().filter(stops))
+        self.stopped_at.or_else(|| is_given_text.then(|| self.last_if_it_stops())?)
     }
 
     pub(crate) fn ended(&self) -> Option<Status> {

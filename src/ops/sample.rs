@@ -11,7 +11,7 @@ pub(crate) fn validate_shape(shape: &Shape) -> Result<()> {
     shape.validate()
 }
 
-/// What a prepared sampler can do. The default takes any temperature, filters and order, and each
+/// What a prepared sampler can do. The default takes any temperature, top-k, top-p, min-p and order, and each
 /// step advances its slots.
 ///
 /// Settings live on the device, so the host cannot see which stages a batch needs. A promise
@@ -23,6 +23,10 @@ pub struct SamplerOptions {
     pub(crate) slot_map: bool,
     pub(crate) masks: bool,
     pub(crate) bias_and_penalties: bool,
+    pub(crate) transforms: bool,
+    pub(crate) guidance: bool,
+    pub(crate) history_rules: bool,
+    pub(crate) extra_samplers: bool,
     pub(crate) log_probs: Option<usize>,
     pub(crate) count_kept: bool,
     pub(crate) chain: bool,
@@ -51,6 +55,10 @@ impl SamplerOptions {
             slot_map: false,
             masks: false,
             bias_and_penalties: false,
+            transforms: false,
+            guidance: false,
+            history_rules: false,
+            extra_samplers: false,
             log_probs: None,
             count_kept: false,
             chain: true,
@@ -80,6 +88,16 @@ impl SamplerOptions {
         pub fn masks(masks: bool);
         /// Lets requests have bias, penalties and `min_tokens`, for 33 more bits of scratch a token.
         pub fn bias_and_penalties(bias_and_penalties: bool);
+        /// Lets requests have a logit scale and a soft cap, for a dispatch and 32 more bits of scratch a token.
+        pub fn transforms(transforms: bool);
+        /// The same, with a guidance scale too. Every binding then has unconditional logits.
+        pub fn guidance(guidance: bool);
+        /// Lets requests have DRY, no-repeat-ngram, and banned and stop sequences, for a dispatch more. It
+        /// brings [`bias_and_penalties`](Self::bias_and_penalties) with it.
+        pub fn history_rules(history_rules: bool);
+        /// Lets requests have top-n-sigma, typical-p, XTC, the epsilon and eta cutoffs, min-keep and dynamic
+        /// temperature. Unless the sampler verifies, they may also have mirostat or adaptive-p.
+        pub fn extra_samplers(extra_samplers: bool);
         /// Lets requests ask for log-probabilities, with up to `most_best` best tokens, from 0 to 256.
         pub fn log_probs(most_best: usize);
         /// Also writes how many tokens each row kept, which makes a top-p without top-k slower.
@@ -96,9 +114,22 @@ impl SamplerOptions {
     }
 
     #[cfg(has_gpu)]
+    pub(crate) fn adjusts(&self) -> bool {
+        self.bias_and_penalties || self.history_rules
+    }
+
+    #[cfg(has_gpu)]
+    pub(crate) fn has_transforms(&self) -> bool {
+        self.transforms || self.guidance
+    }
+
+    #[cfg(has_gpu)]
     pub(crate) fn validate(&self) -> Result<()> {
         if self.promise == Promise::TopK(0) {
             return Err(crate::Error::invalid("promise_top_k", 0, "at least 1"));
+        }
+        if self.extra_samplers && self.promise == Promise::NoFilters {
+            return Err(crate::Error::invalid("extra_samplers", "on", "off under promise_no_filters"));
         }
         super::sampling::validate_best(self.log_probs.unwrap_or(0))
     }

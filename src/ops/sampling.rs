@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::history::{Counts, History};
+use super::rules::{RULE_LISTS, RuleLists, validate_list};
 use super::seed::Seed;
+use super::setting::Extras;
 use crate::error::{Error, Result, at_most};
 use crate::{LogProbs, Order};
 
@@ -21,8 +23,8 @@ pub const MAX_BEST: usize = 256;
 /// One request: its settings, what its random numbers depend on, and its history.
 ///
 /// The default draws from the whole row at temperature 1, with a random [seed](Self::seed). A row
-/// is adjusted (mask, bias, penalties), then filtered (top-k, top-p, min-p), then drawn from. Clones
-/// share their lists.
+/// is transformed (scale, soft cap, guidance), adjusted (mask, bias, penalties, rules on history), filtered,
+/// and then drawn from. Clones share their lists.
 ///
 /// ```
 /// use wavepick::{Picker, Sampling};
@@ -59,6 +61,8 @@ pub struct Sampling {
     pub(crate) min_tokens: usize,
     pub(crate) max_tokens: usize,
     pub(crate) log_probs: Option<(LogProbs, usize)>,
+    pub(crate) extras: Extras,
+    pub(crate) rule_lists: Option<Arc<RuleLists>>,
     pub(crate) position: Option<u32>,
     pub(crate) history: Arc<History>,
     /// How many tokens came before `history`, in a request that resumes a slot's.
@@ -109,6 +113,8 @@ impl Sampling {
             min_tokens: 0,
             max_tokens: usize::MAX,
             log_probs: None,
+            extras: Extras::DEFAULT,
+            rule_lists: None,
             position: None,
             history: Arc::default(),
             dropped: 0,
@@ -228,14 +234,14 @@ impl Sampling {
         })
     }
 
-    /// Whether any filter other than top-k is on. That one depends on the row's length.
+    /// Whether top-p or min-p is on. Top-k depends on the row's length.
     pub(crate) fn filters_by_probability(&self) -> bool {
         self.top_p < 1.0 || self.min_p > 0.0
     }
 
     /// Whether it needs the stage for bias and penalties.
     pub(crate) fn adjusts(&self) -> bool {
-        self.has_penalties() || !self.bias.is_empty() || self.min_length() > 0
+        self.has_penalties() || !self.bias.is_empty() || self.min_length() > 0 || self.has_rules()
     }
 
     pub(crate) fn has_penalties(&self) -> bool {
@@ -254,9 +260,14 @@ impl Sampling {
         window.min(length.saturating_sub(self.first_penalised()))
     }
 
-    /// Checks that the penalties need none of the `dropped` tokens of a history of `length`.
+    /// The same for the penalties and the rules together.
+    pub(crate) fn seen_of(&self, length: usize) -> usize {
+        self.penalised_of(length).max(self.look_back().min(length))
+    }
+
+    /// Checks that they need none of the `dropped` tokens of a history of `length`.
     pub(crate) fn check_not_dropped(&self, length: usize, dropped: usize) -> Result<()> {
-        let (seen, left) = (self.penalised_of(length) as u64, (length - dropped) as u64);
+        let (seen, left) = (self.seen_of(length) as u64, (length - dropped) as u64);
         let reason = "the tokens that a slot did not drop; pass the whole text, or narrow the penalty window";
         at_most("history", seen, left, reason)
     }
@@ -305,7 +316,9 @@ impl Sampling {
             let requirement = format!("at most max_tokens, which is {}", self.max_tokens);
             return Err(Error::invalid("min_tokens", self.min_tokens, requirement));
         }
+        self.extras.validate()?;
         validate_lengths(self.history.len(), self.bias.len(), self.stop_tokens.len())?;
+        RULE_LISTS.iter().try_for_each(|&list| validate_list(list, self.list(list).len()))?;
         at_most("dropped", self.dropped as u64, MAX_DROPPED, "the most that a slot counts")?;
         self.check_not_dropped(self.length(), self.dropped)?;
         validate_best(self.log_probs.map_or(0, |(_, best)| best))

@@ -27,6 +27,10 @@ pub(crate) fn validate_drafts(rows: usize, requests: &[Sampling], drafts: &[&[u3
     for (request, draft) in requests.iter().zip(drafts) {
         at_most("draft", draft.len() as u64, MAX_DRAFT as u64, "the most tokens in a draft")?;
         validate_lengths(request.history.len() + draft.len(), 0, 0)?;
+        if let Some(setting) = request.extras.stateful() {
+            let requirement = "off to verify a draft, as each of its draws depends on the last";
+            return Err(Error::invalid(setting, "on", requirement));
+        }
     }
     let needed: usize = drafts.iter().map(|draft| draft.len() + 1).sum();
     if rows != needed {

@@ -4,12 +4,24 @@ use std::borrow::Cow;
 
 use crate::error::reserve;
 use crate::ops::sample::validate_shape;
-use crate::{Element, Error, Logits, Result, Sampling, TopK};
+use crate::{Element, Error, Logits, Result, Sampling, Scoring, TopK};
 
 pub(super) fn check_for_top_k<T: Element>(logits: &Logits<T>, options: &TopK) -> Result<()> {
     options.validate()?;
     refuse_masks(logits)?;
     logits.validate()
+}
+
+pub(super) fn check_for_scoring<T: Element>(
+    logits: &Logits<T>,
+    ids: &[u32],
+    options: &Scoring,
+) -> Result<()> {
+    options.validate(&logits.shape)?;
+    refuse_masks(logits)?;
+    refuse_ranges(logits, "left out: scoring reads whole rows")?;
+    logits.validate()?;
+    options.check_ids(logits.shape.rows, ids.len())
 }
 
 pub(super) fn check_for_sampling<T: Element>(
@@ -46,14 +58,20 @@ pub(super) fn check_requests<T: Element>(logits: &Logits<T>, requests: &[Samplin
         let value = format!("a list with one that stopped at token {stop}");
         return Err(Error::invalid("requests", value, format!("for rows of {columns} tokens")));
     }
-    requests.iter().try_for_each(Sampling::validate)
+    requests.iter().try_for_each(Sampling::validate)?;
+    if logits.unconditional.is_none() && requests.iter().any(|own| own.extras.is_guided()) {
+        return Err(Error::invalid("unconditional", "missing", "passed, as guidance_scale needs it"));
+    }
+    Ok(())
 }
 
 pub(super) fn refuse_masks<T>(logits: &Logits<T>) -> Result<()> {
-    if logits.masks.bits.is_some() {
-        return Err(Error::invalid("masks", "set", "left out: only the sampler takes them"));
+    let given =
+        [("masks", logits.masks.bits.is_some()), ("unconditional", logits.unconditional.is_some())];
+    match given.iter().find(|(_, is_set)| *is_set) {
+        Some((name, _)) => Err(Error::invalid(name, "set", "left out: only the sampler takes them")),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 pub(super) fn refuse_ranges<T>(logits: &Logits<T>, requirement: &str) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod checks;
 pub(crate) mod devices;
+pub(crate) mod explain;
 pub(crate) mod head;
 pub(crate) mod markov;
 mod on_gpu;
@@ -10,14 +11,14 @@ mod router;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
-use self::checks::{check_for_sampling, check_for_top_k, check_requests, seeded};
+use self::checks::{check_for_sampling, check_for_scoring, check_for_top_k, check_requests, seeded};
 use self::devices::{devices, unavailable};
 use self::on_gpu::OnGpu;
 use self::router::{Kind, Router};
 use crate::logits::RawLogits;
 use crate::ops::{top_k::unless_none, verify::validate_drafts};
 use crate::wait::{Task, block_on};
-use crate::{AttentionInputs, Verified, cpu};
+use crate::{AttentionInputs, Scores, Scoring, Verified, cpu};
 use crate::{Backend, DeviceInfo, Draw, Element, Logits, Ranked, Result, Sampling, TopK};
 
 /// Runs the operations on logits in host memory. Threads may share it.
@@ -177,6 +178,26 @@ impl Picker {
         block_on(self.verify_async(logits, requests, drafts))
     }
 
+    /// The log-probability and the rank of each of some tokens, as a prompt's log-probabilities and
+    /// evaluation need. `ids` has the tokens of each row in turn.
+    ///
+    /// ```
+    /// use wavepick::{Picker, Scoring};
+    ///
+    /// let scores = Picker::auto().score(&[0.0, 2.0, 2.0_f32], &[2, 0], &Scoring::new(2))?;
+    /// assert_eq!(scores.ranks, [2, 3]);
+    /// assert!((scores.log_probs[0] - scores.log_probs[1] - 2.0).abs() < 1e-4);
+    /// # Ok::<(), wavepick::Error>(())
+    /// ```
+    pub fn score<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        ids: &[u32],
+        options: &Scoring,
+    ) -> Result<Scores> {
+        block_on(self.score_async(logits, ids, options))
+    }
+
     /// Non-causal attention of each query to the rows of a ring. The output has the queries' shape.
     ///
     /// ```
@@ -265,6 +286,20 @@ impl Picker {
         let (kind, on_cpu) =
             (Kind::sample(requests, true), || cpu::verify(&logits, requests, drafts));
         self.route(kind, raw, on_cpu, |gpu| gpu.verify(raw, requests, drafts)).await
+    }
+
+    /// [`score`](Self::score), without blocking while a GPU works. The CPU works when polled.
+    pub async fn score_async<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        ids: &[u32],
+        options: &Scoring,
+    ) -> Result<Scores> {
+        let logits = logits.into();
+        check_for_scoring(&logits, ids, options)?;
+        let (kind, raw) = (Kind::Score { transforms: options.transforms() }, &logits.raw());
+        let on_cpu = || cpu::score(&logits, ids, options);
+        self.route(kind, raw, on_cpu, |gpu| gpu.score(raw, ids, options)).await
     }
 
     async fn route<'a, T>(

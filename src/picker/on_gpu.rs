@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use crate::logits::RawLogits;
 use crate::wait::Task;
-use crate::{AttentionInputs, Draw, Ranked, Result, Sampling, TopK, Verified, WeightShape};
+use crate::{AttentionInputs, Draw, Ranked, Result, Sampling, Scores, Scoring, TopK, Verified, WeightShape};
 
 /// Every input has been validated.
 pub(super) trait OnGpu: Debug + Send + Sync {
@@ -17,6 +17,7 @@ pub(super) trait OnGpu: Debug + Send + Sync {
         _: &'a [Sampling],
         drafts: &'a [&[u32]],
     ) -> Task<'a, Vec<Verified>>;
+    fn score<'a>(&'a self, _: &'a RawLogits, ids: &'a [u32], _: &'a Scoring) -> Task<'a, Scores>;
     fn attention<'a>(&'a self, _: &'a AttentionInputs) -> Task<'a, Vec<f32>>;
     fn load_head(&self, _: WeightShape, weights: &[u8]) -> Result<Box<dyn HeadOnGpu>>;
     fn load_markov(&self, _: WeightShape, w1: &[u8], w2: &[u8]) -> Result<Box<dyn MarkovOnGpu>>;
@@ -56,6 +57,10 @@ mod for_every_backend {
             drafts: &'a [&[u32]],
         ) -> Task<'a, Vec<Verified>> {
             Box::pin(host::verify(self, rows, requests, drafts))
+        }
+
+        fn score<'a>(&'a self, rows: &'a RawLogits, ids: &'a [u32], how: &'a Scoring) -> Task<'a, Scores> {
+            Box::pin(host::score(self, rows, ids, how))
         }
 
         fn attention<'a>(&'a self, inputs: &'a AttentionInputs) -> Task<'a, Vec<f32>> {

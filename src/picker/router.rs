@@ -23,7 +23,8 @@ const CHANCES: u32 = 3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
     TopK { k_bits: Option<u32>, is_ranked: bool, sums: bool },
-    Sample { filters: bool, adjusts: bool, reports: bool, verifies: bool },
+    Sample { filters: bool, adjusts: bool, has_extras: bool, reports: bool, verifies: bool },
+    Score { transforms: bool },
 }
 
 impl Kind {
@@ -37,6 +38,7 @@ impl Kind {
         Self::Sample {
             filters: any(Sampling::filters_by_probability),
             adjusts: any(Sampling::adjusts),
+            has_extras: any(|own| own.is_ranged() || own.has_rules() || own.extras.transforms()),
             reports: any(|request| request.log_probs.is_some()),
             verifies,
         }

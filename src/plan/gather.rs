@@ -1,4 +1,4 @@
-//! The dispatch that makes slots from an engine's arrays.
+//! The dispatches that make slots from an engine's arrays.
 
 use super::tuning::{MOST_EDIT_GROUPS, STREAM_THREADS};
 use super::{Grid, Plan, Scratch};
@@ -10,4 +10,9 @@ pub(crate) fn plan(history: usize) -> Plan {
     let stripes = groups.next_power_of_two().min(MOST_EDIT_GROUPS);
     let kernel = Kernel::new(KernelId::Gather, STREAM_THREADS).with(STRIPES, stripes);
     Plan { steps: vec![kernel.on(Grid::Fixed(stripes))], scratch: Scratch::default() }
+}
+
+pub(crate) fn for_extras() -> Plan {
+    let kernel = Kernel::new(KernelId::GatherExtras, STREAM_THREADS);
+    Plan { steps: vec![kernel.on(Grid::Fixed(1))], scratch: Scratch::default() }
 }

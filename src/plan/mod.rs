@@ -9,6 +9,7 @@ pub(crate) mod head;
 pub(crate) mod markov;
 pub(crate) mod matvec;
 pub(crate) mod sample;
+pub(crate) mod score;
 pub(crate) mod selection;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -152,6 +153,8 @@ pub(crate) struct Scratch {
     pub adjusted_bits: u32,
     /// A word for each token, written only for those.
     pub adjusted_keys: u32,
+    /// The row after its scale, cap and guidance.
+    pub transformed: u32,
 }
 
 impl Scratch {
@@ -171,8 +174,12 @@ impl Scratch {
         self.adjusted_bits_offset() + self.adjusted_bits.next_multiple_of(4)
     }
 
-    pub fn words(&self) -> u32 {
+    pub fn transformed_offset(&self) -> u32 {
         self.adjusted_keys_offset() + self.adjusted_keys.next_multiple_of(4)
+    }
+
+    pub fn words(&self) -> u32 {
+        self.transformed_offset() + self.transformed.next_multiple_of(4)
     }
 }
 

@@ -3,18 +3,19 @@
 use super::tiling::Tiling;
 use super::tuning::{
     CHUNK, FEWEST_LISTED_CHUNKS, LONGEST_DIRECT_ROW, MOST_LISTED_CHUNKS, RECORD_QUADS,
-    SAMPLER_THREADS, SHORT_ROW, SMALL_K,
+    SAMPLER_THREADS, SHORT_ROW, SMALL_K, STREAM_THREADS, TRANSFORM_TILE,
 };
 use super::{Capabilities, Grid, Plan, Step};
-use crate::kernel::{Constant::*, Kernel, KernelId::*};
+use crate::kernel::{Constant::*, Kernel, KernelId::*, slot::flag};
 use crate::ops::sample::Promise;
 use crate::ops::verify::MAX_DRAFT;
 use crate::{SamplerOptions, Sampling, Shape};
 
 pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilities) -> Plan {
     let mut plan = Plan::default();
-    let tiling = Tiling::for_sampler(largest, options.bias_and_penalties);
-    if largest.columns as u32 > SHORT_ROW {
+    let tiling = Tiling::for_sampler(largest, options);
+    // The extra samplers are much to compile, so they have no variant for short rows.
+    if largest.columns as u32 > SHORT_ROW || options.extra_samplers {
         survey_and_draw(&mut plan, largest, tiling, options, device);
     } else {
         plan.steps.push(draw(1, SHORT_ROW / CHUNK));
@@ -23,24 +24,49 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
         step.kernel.set(HAS_FILTERS, options.promise != Promise::NoFilters);
         step.kernel.set(ONLY_SMALL_K, promised_top_k(options) <= SMALL_K);
         step.kernel.set(COUNTS_KEPT, options.count_kept);
+        step.kernel.set(RANGED, options.extra_samplers);
     }
-    if options.bias_and_penalties {
+    if options.adjusts() {
         adjust(&mut plan, largest, tiling, options);
+    }
+    if options.history_rules {
+        plan.steps.insert(0, Kernel::new(Rules, STREAM_THREADS).on(Grid::Fixed(1)));
     }
     if options.verify {
         let accept = Kernel::new(Verify, MAX_DRAFT as u32 + 1);
         plan.steps.push(Step { on_whole_batch: true, ..accept.on(Grid::Fixed(1)) });
     }
+    let is_mapped = options.slot_map || options.verify;
     for step in &mut plan.steps {
         let stages = [
-            (MAPPED, options.slot_map || options.verify),
+            (MAPPED, is_mapped),
             (MASKED, options.masks && !step.on_whole_batch),
-            (ADJUSTED, options.bias_and_penalties),
+            (TRANSFORMED, options.has_transforms() && !step.on_whole_batch),
+            (ADJUSTED, options.adjusts()),
+            (RULES, options.history_rules),
             (LOG_PROBS, options.log_probs.is_some()),
         ];
         stages.into_iter().for_each(|(stage, is_on)| step.kernel.set(stage, is_on));
+        step.kernel.set(MISSING_FLAGS, missing_flags(options));
+    }
+    if options.has_transforms() {
+        let kernel = Kernel::new(Transform, STREAM_THREADS).with(TILE_VALUES, TRANSFORM_TILE);
+        plan.steps.insert(0, kernel.with(MAPPED, is_mapped).on(Grid::Tiles(TRANSFORM_TILE)));
+        plan.scratch.transformed = (largest.columns as u32).max(1);
     }
     plan
+}
+
+fn missing_flags(options: &SamplerOptions) -> u32 {
+    let stages = [
+        ("ADJUSTS", options.adjusts()),
+        ("LOG_PROBS", options.log_probs.is_some()),
+        ("TRANSFORMS", options.has_transforms()),
+        ("GUIDED", options.guidance),
+        ("RULES", options.history_rules),
+        ("RANGED", options.extra_samplers),
+    ];
+    stages.iter().filter(|(_, is_on)| !is_on).map(|(name, _)| flag(name)).sum()
 }
 
 fn draw(record_span: u32, listed_chunks: u32) -> Step {
@@ -73,8 +99,9 @@ fn survey_and_draw(
     }
     // Maxima, bounds and masses, and for log-probabilities the raw maxima.
     let records = 3 + u32::from(options.log_probs.is_some());
-    plan.scratch.partials = 8 * tiling.count(largest);
-    plan.scratch.candidates = records * tiling.count(largest) * tiling.values() / CHUNK;
+    let tiles = tiling.count(largest).max(1);
+    plan.scratch.partials = 8 * tiles;
+    plan.scratch.candidates = records * tiles * tiling.values() / CHUNK;
 }
 
 /// Bias and penalties come first. A long row's survey does them itself, unless they need the drafts,
@@ -105,7 +132,9 @@ impl SamplerOptions {
         let random = || requests.iter().filter(|request| request.temperature > 0.0);
         let unfiltered =
             |request: &Sampling| request.top_k == 0 && !request.filters_by_probability();
-        let promise = if random().all(unfiltered) {
+        let any = |has: fn(&Sampling) -> bool| requests.iter().any(has);
+        let extra_samplers = any(Sampling::is_ranged);
+        let promise = if random().all(unfiltered) && !extra_samplers {
             Promise::NoFilters
         } else if random().all(|request| request.top_k > 0) {
             Promise::TopK(random().map(|request| request.top_k).max().unwrap_or(1))
@@ -113,7 +142,15 @@ impl SamplerOptions {
             Promise::Nothing
         };
         let best = requests.iter().filter_map(|request| request.log_probs.map(|(_, best)| best));
-        let bias_and_penalties = requests.iter().any(Sampling::adjusts);
-        Self { promise, bias_and_penalties, log_probs: best.max(), ..Self::new().chain(false) }
+        Self {
+            promise,
+            bias_and_penalties: any(Sampling::adjusts),
+            transforms: any(|request| request.extras.transforms()),
+            guidance: any(|request| request.extras.is_guided()),
+            history_rules: any(Sampling::has_rules),
+            extra_samplers,
+            log_probs: best.max(),
+            ..Self::new().chain(false)
+        }
     }
 }

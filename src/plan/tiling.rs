@@ -2,8 +2,8 @@
 
 use super::tuning::{LARGER_TILES_FROM, LONGEST_DIRECT_ROW, MAX_OCTETS, SHORT_ROW, STREAM_THREADS};
 use super::{Capabilities, Grid};
-use crate::Shape;
 use crate::kernel::{Constant::*, Kernel, KernelId};
+use crate::{SamplerOptions, Shape};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tiling {
@@ -13,6 +13,9 @@ pub(crate) struct Tiling {
 
 impl Tiling {
     pub const LARGEST: Self = Self { threads: STREAM_THREADS, octets: MAX_OCTETS };
+
+    /// Its exponentials take longer than its loads.
+    pub const FOR_SCORING: Self = Self { threads: STREAM_THREADS, octets: 2 };
 
     const SMALLEST: Self = Self { threads: STREAM_THREADS, octets: 1 };
 
@@ -25,10 +28,11 @@ impl Tiling {
 
     /// Bias and penalties take a word of workgroup memory for each token of a tile. Larger tiles
     /// read the history less often, but lose more than that in occupancy. On a short row, a large
-    /// tile would waste scratch.
-    pub fn for_sampler(shape: &Shape, adjusts: bool) -> Self {
+    /// tile would waste scratch. The extra samplers keep to one size too, so as to have few variants.
+    pub fn for_sampler(shape: &Shape, options: &SamplerOptions) -> Self {
+        let is_staged = options.adjusts() || options.extra_samplers;
         let is_short = shape.columns as u32 <= LONGEST_DIRECT_ROW;
-        if adjusts || is_short { Self::SMALLEST } else { Self::spread(shape) }
+        if is_staged || is_short { Self::SMALLEST } else { Self::spread(shape) }
     }
 
     /// One tile for a short row, so that it takes one dispatch.

@@ -5,6 +5,7 @@
 #include "key.h"
 
 DEVICE bool is_finite(u32 value) { return (value & ~FLOAT_SIGN) < FLOAT_INFINITY; }
+DEVICE bool is_zero(u32 value) { return (value & ~FLOAT_SIGN) == 0; }
 DEVICE bool is_positive_and_finite(u32 value) { return value - 1 < FLOAT_INFINITY - 1; }
 
 // A magnitude, as mantissa × 2^(exponent − 150).
@@ -59,14 +60,19 @@ DEVICE u32 float_multiply(u32 a, u32 b) {
     return pack(a ^ b, u32(product >> 32) | (u32(product) != 0), x.exponent + y.exponent - 126);
 }
 
-// Long division, seven bits at a time. The divisor is not zero.
-DEVICE u32 float_divide(u32 a, u32 b) {
-    Unpacked x = Unpacked(a).normalised(), y = Unpacked(b).normalised();
-    u32 divisor = y.mantissa | 0x800000;
-    u32 remainder = x.mantissa, quotient = 0;
+// With 28 fraction bits, seven at a time. Both are under 2²⁵.
+DEVICE u32 long_divide(u32& remainder, u32 divisor) {
+    u32 quotient = 0;
     UNROLL(step, 4) {
         quotient = (quotient << 7) + (remainder << 7) / divisor;
         remainder = (remainder << 7) % divisor;
     }
-    return pack(a ^ b, quotient | (remainder != 0), x.exponent - y.exponent + 129);
+    return quotient;
+}
+
+// The divisor is not zero.
+DEVICE u32 float_divide(u32 a, u32 b) {
+    Unpacked x = Unpacked(a).normalised(), y = Unpacked(b).normalised();
+    u32 quotient = long_divide(x.mantissa, y.mantissa | 0x800000);
+    return pack(a ^ b, quotient | (x.mantissa != 0), x.exponent - y.exponent + 129);
 }

@@ -70,6 +70,8 @@ constexpr u32 LOADS_A_TURN = 1;
 DEVICE u32 lds_add(u32* word, u32 value) { return __nvvm_atom_add_gen_i((i32*)word, value); }
 DEVICE u32 lds_or(u32* word, u32 value) { return __nvvm_atom_or_gen_i((i32*)word, value); }
 DEVICE void global_add(u32* sum, u32 value) { __nvvm_atom_add_gen_i((i32*)sum, value); }
+DEVICE u32 global_or(u32* word, u32 value) { return lds_or(word, value); }
+DEVICE void global_max(u32* word, u32 value) { __nvvm_atom_max_gen_ui(word, value); }
 DEVICE void global_add(u64* sum, u64 value) { __nvvm_atom_add_gen_ll((long long*)sum, value); }
 
 // NVIDIA has no 64-bit add in workgroup memory, and its stand-in retries under contention.
@@ -172,6 +174,13 @@ DEVICE u32 lds_or(u32* word, u32 value) {
 
 template <class T> DEVICE void global_add(T* sum, T value) {
     __hip_atomic_fetch_add(sum, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+// These two are atomic only among a workgroup's threads.
+DEVICE u32 global_or(u32* word, u32 value) { return lds_or(word, value); }
+
+DEVICE void global_max(u32* word, u32 value) {
+    __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
 }
 
 // These two are good to about one unit in the last place, for normal floats.

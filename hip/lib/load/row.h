@@ -38,6 +38,11 @@ struct Row {
         return element() == ELEMENT_F16 ? widen_f16(halves()[column]) : u32(halves()[column]) << 16;
     }
 
+    DEVICE u32 widen(u32 own_bits) const {
+        if (element() == ELEMENT_F32) return own_bits;
+        return element() == ELEMENT_F16 ? widen_f16(own_bits) : own_bits << 16;
+    }
+
     DEVICE u32 key(u32 column) const {
         return adjustments.apply(key_of(float_bits(column) ^ flip), column);
     }

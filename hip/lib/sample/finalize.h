@@ -6,6 +6,7 @@
 #include "../workgroup/reduce_scan.h"
 #include "count_table.h"
 #include "results.h"
+#include "sequences.h"
 
 // Verification appends a whole sequence at once, in a later launch.
 DEVICE bool chains_here(const Arguments& args) { return args.params.chains && !verifies(args); }
@@ -16,7 +17,7 @@ DEVICE bool is_valid_bias(const Slot& slot, u32 entry) {
     return is_in_order & (is_finite(amount) | (amount == FLOAT_MINUS_INFINITY));
 }
 
-// What only a look through lists can tell, as status bits: a stop token, a bias that is out of
+// What only a look through lists can tell, as status bits: a stop, a bias that is out of
 // order or not a valid amount, and another chained row with the same slot.
 DEVICE u32 search_lists(Workgroup& group, const Request& request, u32 token) {
     const Arguments& args = request.args;
@@ -24,8 +25,13 @@ DEVICE u32 search_lists(Workgroup& group, const Request& request, u32 token) {
     u32 stops = token == NONE ? 0 : request.header[SLOT_STOP_COUNT];
     u32 rivals = chains_here(args) && args.slot_map ? args.params.batch_rows : 0;
     u32 longest = greater(greater(stops, request.bias_count()), rivals);
-    if (longest == 0) return 0;
+    // In verification, that is left to the launch that cuts the drafts.
+    bool has_sequences = request.asks_for(FLAG_RULES) && !verifies(args);
+    if (longest == 0 && !has_sequences) return 0;
     u32 found = 0;
+    if (has_sequences && completes_stop(slot, request.header[SLOT_LENGTH], nullptr, token, group.thread, group.threads)) {
+        found = STATUS_STOPPED;
+    }
     KEEP_ROLLED
     for (u32 entry = group.thread; entry < longest; entry += group.threads) {
         if (entry < stops && slot.stop_tokens()[entry] == token) found |= STATUS_STOPPED;
@@ -62,4 +68,11 @@ DEVICE bool finalize_row(
         if (chains_here(request.args) && drawn.is_new()) request.slot.append(token, drawn.stops());
     }
     return drawn.is_new();
+}
+
+// NONE for a request that has none, or drew nothing.
+DEVICE void write_state(const Request& request, u32 state) {
+    if (thread_index() != 0) return;
+    in_global(request.args.results)[request.args.params.states_at + request.batch_row] = state;
+    if (chains_here(request.args) && state != NONE) request.slot.extras()[EXTRA_STATE] = state;
 }

@@ -1,4 +1,4 @@
-// One workgroup applies bias, penalties and the minimum length to a tile, of one octet a thread.
+// One workgroup applies bias, penalties, rules and the minimum length to a tile, of one octet a thread.
 //
 // The tokens that they name are dealt out evenly, since real histories crowd into low ids. Each
 // gets a bit and its adjusted key, in scratch, which has room for every column. No other token is
@@ -6,6 +6,7 @@
 #pragma once
 
 #include "../workgroup/subgroup.h"
+#include "dry.h"
 #include "min_length.h"
 #include "token_counts.h"
 
@@ -35,8 +36,14 @@ DEVICE u32 adjusted_key(const Request& request, u32 token, u32 noted) {
     u32 logit = request.row.float_bits(token);
     // A NaN stays one under a ban, so that its row is still flagged.
     if (noted >= HAS_BIAS && key_of(logit) != KEY_NAN) logit = biased(request, logit, token);
-    if ((noted & ~HAS_BIAS) != 0 && is_finite(logit))
+    if (noted % IS_RULED != 0 && is_finite(logit))
         logit = penalised(request, logit, noted % IN_PROMPT);
+    if (noted & IS_RULED) {
+        u32 verdict = request.row.scratch[request.args.params.adjusted_keys_offset + token];
+        if (verdict == NONE) return lesser(key_of(logit), KEY_WORST_INFINITY);
+        Dry dry = {request.slot};
+        if (verdict != 0 && is_finite(logit) && !dry.is_breaker(token)) logit = dry.lowered(logit, verdict - 1);
+    }
     return key_of(logit);
 }
 

@@ -32,11 +32,12 @@ struct Request : FilteredRow {
     DEVICE u32 history_length() const { return header[SLOT_LENGTH] + slot.drafted; }
     DEVICE bool is_too_short() const { return history_length() < header[SLOT_MIN_LENGTH]; }
 
-    // Whether the penalties need more tokens than the ring holds.
+    // Whether the penalties or the rules need more tokens than the ring holds.
     DEVICE bool has_outgrown_ring() const {
         u32 length = history_length();
         u32 seen =
             lesser(header[SLOT_WINDOW], length - lesser(length, header[SLOT_FIRST_PENALISED]));
+        seen = greater(seen, lesser(header[SLOT_LOOK_BACK], length));
         u32 held = length - lesser(length, header[SLOT_FIRST_HELD]);
         return seen > lesser(args.params.ring_capacity, held);
     }
@@ -72,8 +73,7 @@ struct Request : FilteredRow {
 
     DEVICE bool has_every_stage() const {
         const Constants& constants = args.constants;
-        u32 missing =
-            (constants.adjusted ? 0 : FLAG_ADJUSTS) | (constants.log_probs ? 0 : FLAG_LOG_PROBS);
+        u32 missing = constants.missing_flags | (verifies(args) ? FLAG_STATEFUL : 0);
         return (top_k() <= args.params.promised_top_k) & !asks_for(missing)
             & (!constants.log_probs | (header[SLOT_BEST_COUNT] <= args.params.most_best));
     }
@@ -101,7 +101,7 @@ struct Request : FilteredRow {
     DEVICE bool has_large_k() const { return (top_k() > SMALL_K) & (top_k() < row.length); }
 
     DEVICE bool may_race() const {
-        return !is_greedy() & (!has_small_k() | asks_for(FLAG_WHOLE_ROW));
+        return !asks_for(FLAG_GREEDY | FLAG_RANGED) & (!has_small_k() | asks_for(FLAG_WHOLE_ROW));
     }
 
     // Whether top-p or a large top-k may need a search for its cutoff.

@@ -32,7 +32,12 @@ struct Slot {
     DEVICE bool is_padding() const { return index == NONE; }
     DEVICE bool is_missing() const { return index >= params.slot_count; }
 
-    DEVICE const u32* stop_tokens() const { return words + 4 * SLOT_HEADER_QUADS; }
+    DEVICE u32* extras() const { return words + 4 * SLOT_HEADER_QUADS; }
+    // For a setting, which no launch changes.
+    DEVICE u32 extra(u32 place) const { return load_uniform(extras() + place); }
+    DEVICE bool has_order(u32 order) const { return (extra(EXTRA_ORDER) & order) != 0; }
+
+    DEVICE const u32* stop_tokens() const { return words + 4 * SLOT_LIST_QUADS; }
     DEVICE const u32* bias() const { return stop_tokens() + params.stop_capacity; }
     DEVICE u32 bias_token(u32 entry) const { return bias()[2 * entry]; }
     DEVICE u32 bias_amount(u32 entry) const { return bias()[2 * entry + 1]; }
@@ -52,10 +57,15 @@ struct Slot {
     }
 };
 
-DEVICE Slot open_slot(const Arguments& args, u32 batch_row) {
-    Slot slot = {args.params, slot_of(args, batch_row)};
+DEVICE Slot slot_at(const Arguments& args, u32 index) {
+    Slot slot = {args.params, index};
     slot.words =
         in_global(args.slots) + (slot.is_missing() ? 0 : slot.index) * args.params.slot_words;
+    return slot;
+}
+
+DEVICE Slot open_slot(const Arguments& args, u32 batch_row) {
+    Slot slot = slot_at(args, slot_of(args, batch_row));
     if (verifies(args) && !slot.is_padding()) {
         u32 most = lesser(batch_row, MAX_DRAFT + 1);
         while (slot.drafted < most

@@ -1,5 +1,5 @@
 // Counts, in LDS, how often each token of a tile is in a request's penalty window, flags those that
-// its bias names, and lists all of these. The tile has one octet a thread.
+// its bias or its rules name, and lists all of these. The tile has one octet a thread.
 //
 // Every tile reads the whole of both lists, and drops the ids outside it. Of a long history, it
 // reads only its own counts and the tokens since. The window is clamped to the ring's capacity, and
@@ -14,7 +14,8 @@ constexpr u32 PENALTY_TILE = 8 * STREAM_THREADS;
 static_assert(PENALTY_TILE == ENTRY_PLACES);
 
 // A token's word is these flags, and how often it came after the prompt.
-constexpr u32 IN_PROMPT = 0x40000000;
+constexpr u32 IN_PROMPT = 0x20000000;
+constexpr u32 IS_RULED = 0x40000000;
 constexpr u32 HAS_BIAS = 0x80000000;
 
 struct alignas(16) TokenCounts {
@@ -128,6 +129,12 @@ struct TokenCounter {
         KEEP_ROLLED
         for (u32 entry = thread; entry < request.bias_count(); entry += STREAM_THREADS) {
             note(request.slot.bias_token(entry), HAS_BIAS);
+        }
+        if (request.asks_for(FLAG_RULES) && 8 * thread < size) {
+            u32 own = first + 8 * thread, at = request.args.params.adjusted_bits_offset + own / CHUNK;
+            for (u32 bits = request.row.scratch[at] >> own % CHUNK & 0xFF; bits != 0; bits &= bits - 1) {
+                note(own + lowest_bit(bits), IS_RULED);
+            }
         }
         barrier();
     }

@@ -14,6 +14,8 @@ enum Record : u32 {
     MASSES,
     // Its best key before any adjustment.
     RAW_MAXIMA,
+    // A row that keeps a range has no bounds. The start of a tile's holds its moments.
+    MOMENTS = BOUNDS,
 };
 
 template <bool LONG_ROWS> struct Records {

@@ -10,14 +10,10 @@
 
 constexpr u32 MAX_PASSES = 7;
 
-struct Goal {
-    bool by_mass;
-    u64 amount;
-
-    DEVICE bool is_reached_by(Totals totals) const {
-        return (by_mass ? totals.mass : totals.count) >= amount;
-    }
-};
+// A goal is a count and a mass, either of which may be 0.
+DEVICE bool reaches(Totals totals, Totals goal) {
+    return (totals.count >= goal.count) & (totals.mass >= goal.mass);
+}
 
 // A bin, with the weight of those before it.
 struct Bin {
@@ -27,10 +23,10 @@ struct Bin {
 
 // The bins before the first fall short of the goal and all of them reach it, so exactly one thread
 // answers.
-DEVICE Bin find_reached(Bin own, Goal goal) {
+DEVICE Bin find_reached(Bin own, Totals goal) {
     static LDS Bin reached;
     barrier();
-    if (!goal.is_reached_by(own.before) && goal.is_reached_by(own.before + own.inside))
+    if (!reaches(own.before, goal) && reaches(own.before + own.inside, goal))
         reached = own;
     barrier();
     return reached;
@@ -111,13 +107,13 @@ DEVICE Cutoff search_cutoff(
         const FilteredRow& filtered = opened.request;
         bool by_mass = filter == 1, drops = by_mass && filtered.asks_for(FLAG_DROPS_CROSSING);
         u64 mass_goal = top_p_goal(total, filtered.header[SLOT_TOP_P], drops);
-        Goal goal = {by_mass, by_mass ? mass_goal : filtered.top_k()};
+        Totals goal = {by_mass ? 0 : filtered.top_k(), by_mass ? mass_goal : 0};
         Bin found = find_reached({group.thread, histogram.before, own_bin}, goal);
         Interval interval = interval_of_bin(opened, opaque_scalar(top), found.index);
         KEEP_ROLLED
         for (u32 pass = 0, listed = NONE; pass < MAX_PASSES; pass++) {
             u32 through = found.before.count + found.inside.count;
-            if (uniform(by_mass ? found.inside.count == 1 : through == goal.amount)) break;
+            if (uniform(by_mass ? found.inside.count == 1 : through == goal.count)) break;
             auto [request, surveyed] = reopen();
             MaxScore max_score = {request.filter_scale(), opaque_scalar(top)};
             listed =

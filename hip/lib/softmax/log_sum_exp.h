@@ -54,6 +54,21 @@ DEVICE ExpSum merge_exp_sums(
     return {max_score.top, sum_exps(group, sum)};
 }
 
+// (logit − best) / T − ln(sum), in bits, so that it is right for floats of any size.
+DEVICE u32 log_prob(u32 key, ExpSum total, u32 temperature) {
+    u32 logit = key_float(key), best = key_float(total.top);
+    if (key == total.top) return float_subtract(0, total.log_sum());
+    if (!is_finite(best)) return FLOAT_MINUS_INFINITY;
+    // Where the gap would saturate, it is taken by halves.
+    bool is_huge = greater(logit << 1, best << 1) >= 0xFD000000;
+    u32 down = FLOAT_ONE - (u32(is_huge) << 23), gap = float_subtract(logit, best);
+    if (is_huge | (temperature != FLOAT_ONE)) {
+        gap = float_subtract(float_multiply(logit, down), float_multiply(best, down));
+        gap = float_multiply(float_divide(gap, temperature), 2 * FLOAT_ONE - down);
+    }
+    return float_subtract(gap, total.log_sum());
+}
+
 DEVICE Scale asked_scale(const Arguments& args) {
     return {args.params.scale_mantissa, args.params.scale_shift};
 }

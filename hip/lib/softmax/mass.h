@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../base/fixed.h"
+#include "../base/float.h"
 
 // No token further than this has any mass.
 constexpr u32 MASSLESS_BEYOND = 40 << 24;
@@ -16,6 +17,25 @@ template <i32... TERMS> DEVICE u32 mass_mantissa(Polynomial<TERMS...>, u32 dista
 
 DEVICE u64 mass_at(u32 distance) {
     return u64(mass_mantissa(Exp2{}, distance)) << 16 >> lesser(distance >> 24, 63u);
+}
+
+// A token's mass times its distance, in the mass's units.
+DEVICE u64 weighted_mass(u32 distance) {
+    return u64(mass_mantissa(Exp2{}, distance)) * distance >> lesser(8 + (distance >> 24), 63u);
+}
+
+DEVICE u32 top_p_fraction(u32 below_one) {
+    Unpacked share(below_one);
+    u32 up = lesser(greater(share.exponent - 118, 0), 8);
+    u32 down = lesser(greater(118 - share.exponent, 0), 24);
+    return ((share.mantissa << up) + (1u << down) - 1) >> down;
+}
+
+DEVICE u32 min_p_distance(u32 min_p) {
+    if (is_zero(min_p)) return NONE;
+    Unpacked share(min_p);
+    u32 distance = negative_log2(share.mantissa) + (u32(127 - share.exponent) << 24);
+    return greater(distance, 9u << 24) - (9u << 24);
 }
 
 DEVICE u64 top_p_goal(u64 total, u32 fraction, bool drops_crossing) {

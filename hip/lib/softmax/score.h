@@ -2,10 +2,20 @@
 // that they compare as unsigned.
 #pragma once
 
-#include "../base/key.h"
+#include "../base/float.h"
 
 struct Scale {
     u32 mantissa, shift;
+
+    static DEVICE Scale unit() { return {UNIT_SCALE_MANTISSA, UNIT_SCALE_SHIFT}; }
+
+    // As `Scale::new`.
+    static DEVICE Scale of(u32 temperature) {
+        Unpacked divisor(temperature);
+        u64 quotient = 0xB8AA3B295C17F0BB / greater(divisor.mantissa, 1u);
+        u32 dropped = 32 - leading_zeros(u32(quotient >> 32));
+        return {u32(quotient >> dropped), 41 + divisor.exponent - dropped};
+    }
 
     // Whether so large a logit is scored by its bits alone.
     DEVICE bool is_beyond_noise(u32 magnitude) const {

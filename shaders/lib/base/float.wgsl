@@ -17,6 +17,10 @@ fn is_finite(value: u32) -> bool {
     return (value & ~FLOAT_SIGN) < FLOAT_INFINITY;
 }
 
+fn is_zero(value: u32) -> bool {
+    return (value & ~FLOAT_SIGN) == 0u;
+}
+
 fn is_positive_and_finite(value: u32) -> bool {
     return value - 1u < FLOAT_INFINITY - 1u;
 }
@@ -71,18 +75,23 @@ fn float_multiply(a: u32, b: u32) -> u32 {
     return pack((a ^ b) & FLOAT_SIGN, mantissa, x.exponent + y.exponent - 126);
 }
 
-// Long division, seven bits at a time. The divisor is not zero.
-fn float_divide(a: u32, b: u32) -> u32 {
-    let x = unpack_normal(a);
-    let y = unpack_normal(b);
-    let divisor = y.mantissa | 0x800000u;
-    var remainder = x.mantissa;
+// The quotient with 28 fraction bits, and the remainder, seven bits at a time. Both are under 2²⁵.
+fn long_divide(dividend: u32, divisor: u32) -> vec2<u32> {
+    var remainder = dividend;
     var quotient = 0u;
 #unroll step 4
     let digit = (remainder << 7u) / divisor;
     remainder = (remainder << 7u) - digit * divisor;
     quotient = (quotient << 7u) + digit;
 #endunroll
-    let mantissa = quotient | u32(remainder != 0u);
+    return vec2(quotient, remainder);
+}
+
+// The divisor is not zero.
+fn float_divide(a: u32, b: u32) -> u32 {
+    let x = unpack_normal(a);
+    let y = unpack_normal(b);
+    let divided = long_divide(x.mantissa, y.mantissa | 0x800000u);
+    let mantissa = divided.x | u32(divided.y != 0u);
     return pack((a ^ b) & FLOAT_SIGN, mantissa, x.exponent - y.exponent + 129);
 }

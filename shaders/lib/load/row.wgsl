@@ -4,6 +4,9 @@
 // the host checked against the binding, whatever the starts and lengths hold.
 
 #import load/adjusted_load
+#if TRANSFORMED
+#import base/scratch
+#endif
 
 const PER_WORD = 4u / ELEMENT_BYTES;
 
@@ -61,10 +64,31 @@ fn open_row(index: u32) -> Row {
     return Row(index, first, length, wide_octets, scratch_at, adjustments);
 }
 
+#if TRANSFORMED
+fn logit_word(at: u32) -> u32 {
+    return scratch_word(at);
+}
+
+fn logit_quad(quad: u32) -> vec4<u32> {
+    return scratch_quad(4u * quad);
+}
+#else
+fn logit_word(at: u32) -> u32 {
+    return logits[at];
+}
+
+fn logit_quad(quad: u32) -> vec4<u32> {
+    return logit_quads[quad];
+}
+#endif
+
+fn element_in(word: u32, element: u32) -> u32 {
+    return select(word, (word >> (element % 2u * 16u)) & 0xFFFFu, PER_WORD == 2u);
+}
+
 fn load_bits(row: Row, column: u32) -> u32 {
     let element = row.first + column;
-    let word = logits[element / PER_WORD];
-    return select(word, (word >> (element % 2u * 16u)) & 0xFFFFu, PER_WORD == 2u);
+    return element_in(logit_word(element / PER_WORD), element);
 }
 
 fn load_plain_key(row: Row, column: u32) -> u32 {
@@ -82,9 +106,9 @@ fn fetch_octet(row: Row, octet: u32) -> RawOctet {
     var words: Octet;
     if (octet < row.wide_octets) {
         let quad = (row.first / 4u + 2u * octet) / PER_WORD;
-        words[0] = logit_quads[quad];
+        words[0] = logit_quad(quad);
         if (PER_WORD == 1u) {
-            words[1] = logit_quads[quad + 1u];
+            words[1] = logit_quad(quad + 1u);
         }
     } else if (8u * octet < row.length) {
 #unroll i 8

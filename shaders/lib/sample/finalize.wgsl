@@ -6,6 +6,9 @@
 #import sample/count_table
 #import sample/request
 #import sample/results
+#if RULES
+#import sample/sequences
+#endif
 
 // Verification appends a whole sequence at once, in a later dispatch.
 fn chains_here() -> bool {
@@ -18,15 +21,22 @@ fn is_valid_bias(slot: Slot, entry: u32) -> bool {
     return is_in_order & (is_finite(amount) | (amount == (FLOAT_SIGN | FLOAT_INFINITY)));
 }
 
-// What only a look through lists can tell, as status bits: a stop token, a bias that is out of
+// What only a look through lists can tell, as status bits: a stop, a bias that is out of
 // order or not a valid amount, and another chained row with the same slot.
 fn search_lists(slot: Slot, batch_row: u32, token: u32) -> u32 {
     let rivals = select(0u, params.batch_rows, chains_here() && has_slot_map());
     let longest = max(max(slot.header.stop_count, bias_count(slot)), rivals);
-    if (longest == 0u) {
+    // In verification, only the kernel that has the drafts can tell.
+    let has_sequences = has_rules(slot.header) & !verifies();
+    if ((longest == 0u) & !has_sequences) {
         return 0u;
     }
     var found = 0u;
+#if RULES
+    if (has_sequences && completes_stop(slot, batch_row, token, thread, THREADS)) {
+        found = STATUS_STOPPED;
+    }
+#endif
     for (var entry = thread; entry < longest; entry += THREADS) {
         if (entry < slot.header.stop_count && stop_token(slot, entry) == token && token != NONE) {
             found |= STATUS_STOPPED;
@@ -41,8 +51,9 @@ fn search_lists(slot: Slot, batch_row: u32, token: u32) -> u32 {
     return workgroup_or(found);
 }
 
-// Writes the row's result, and returns whether that is a new token. It is NONE for a refused row.
-fn finalize_row(request: Request, token: u32, kept: u32, saw_nan: bool) -> bool {
+// Writes the row's result, and returns whether that is a new token. It is NONE for a refused row,
+// and the state is NONE for a request that has none.
+fn finalize_row(request: Request, token: u32, kept: u32, state: u32, saw_nan: bool) -> bool {
     let slot = request.slot;
     var refusal = refusal_of(request);
     var status = 0u;
@@ -66,6 +77,12 @@ fn finalize_row(request: Request, token: u32, kept: u32, saw_nan: bool) -> bool 
         if ((ADJUSTED == 1u) & (refusal == 0u) & has_stale_counts(slot)) {
             slots[slot.first_quad + SLOT_COUNT_STAMP / 4u][SLOT_COUNT_STAMP % 4u] = count_stamp(slot);
         }
+#if RANGED
+        results[params.states_at + request.batch_row] = select(NONE, state, is_drawn);
+        if (chains_here() & is_drawn & (state != NONE)) {
+            slots[slot.first_quad + SLOT_HEADER_QUADS][EXTRA_STATE] = state;
+        }
+#endif
         if (chains_here() & is_drawn) {
             _ = append_token(slot, token, (status & STATUS_STOPPED) != 0u);
         }

@@ -1,10 +1,13 @@
-// One workgroup applies bias, penalties and the minimum length to a tile, of one octet a thread.
+// One workgroup applies bias, the minimum length, penalties and rules to a tile, of one octet a thread.
 //
 // The tokens that they name are dealt out evenly, since real histories crowd into low ids. Each
 // gets a bit and its adjusted key, in scratch, which has room for every column. No other token is
 // written. The bounds on what is read are those of `sample/token_counts`.
 
 #import sample/token_counts
+#if RULES
+#import sample/dry
+#endif
 
 // The bias is sorted by token, with one token's amounts in list order.
 fn biased(slot: Slot, logit: u32, token: u32) -> u32 {
@@ -43,6 +46,16 @@ fn adjust_token(row: Row, slot: Slot, tile: Tokens, place: u32) {
     if (noted % STOPS_TOO_SOON != 0u && is_finite(logit)) {
         logit = penalised(slot.header, logit, noted % IN_PROMPT);
     }
+#if RULES
+    if ((noted & IS_RULED) != 0u) {
+        let verdict = scratch_word(adjusted_key_at(row.adjustments, token));
+        if ((verdict == NONE) & is_number) {
+            logit = FLOAT_SIGN | FLOAT_INFINITY;
+        } else if (verdict != 0u && is_finite(logit) && !is_breaker(slot, token)) {
+            logit = dried(slot, logit, verdict - 1u);
+        }
+    }
+#endif
     let key = keys_of(vec4(logit)).x;
     scratch[adjusted_key_at(row.adjustments, token)] = key;
     atomicStore(&token_counts[place], key);

@@ -54,9 +54,9 @@ fn has_valid_settings(header: SlotHeader, row_length: u32) -> bool {
 }
 
 fn has_every_stage(header: SlotHeader, top_k: u32) -> bool {
-    const MISSING = (1u - ADJUSTED) * FLAG_ADJUSTS + (1u - LOG_PROBS) * FLAG_LOG_PROBS;
+    let missing = MISSING_FLAGS | (RANGED * u32(verifies()) * FLAG_STATEFUL);
     return (top_k <= params.promised_top_k)
-        & !has_flag(header, MISSING)
+        & !has_flag(header, missing)
         & (LOG_PROBS * header.best_count <= params.most_best);
 }
 
@@ -96,6 +96,15 @@ fn refusal_of(request: Request) -> u32 {
     return select(request.early_refusal, STATUS_BROKEN_PROMISE, is_broken);
 }
 
+// Its tokens are narrowed by `samplers/chain`, and take none of the routes.
+fn is_ranged(request: Request) -> bool {
+    return has_flag(request.slot.header, RANGED * FLAG_RANGED);
+}
+
+fn has_rules(header: SlotHeader) -> bool {
+    return has_flag(header, RULES * FLAG_RULES);
+}
+
 // One workgroup ranks the tokens of such a top-k, and draws from them.
 fn has_small_k(request: Request) -> bool {
     return (HAS_FILTERS == 1u) & (request.filters.top_k <= SMALL_K);
@@ -107,7 +116,8 @@ fn has_large_k(request: Request) -> bool {
 
 fn may_race(request: Request) -> bool {
     let needs_the_rest = has_flag(request.slot.header, FLAG_WHOLE_ROW);
-    return (ONLY_SMALL_K == 0u) & !request.greedy & (!has_small_k(request) | needs_the_rest);
+    let is_routed = (ONLY_SMALL_K == 0u) & !request.greedy & !is_ranged(request);
+    return is_routed & (!has_small_k(request) | needs_the_rest);
 }
 
 // Whether top-p or a large top-k may need a search for its cutoff.

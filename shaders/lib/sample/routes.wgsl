@@ -17,7 +17,7 @@ const MOST_ROUNDS = 48u;
 
 // With the search or a report, each stage takes the request from here. Holding it through them all
 // makes RADV spill.
-const SHELVES_REQUEST = HAS_FILTERS + LOG_PROBS + COUNTS_KEPT > ONLY_SMALL_K;
+const SHELVES_REQUEST = HAS_FILTERS + LOG_PROBS + COUNTS_KEPT + RANGED > ONLY_SMALL_K;
 var<workgroup> opened: Request;
 
 fn reopened(held: Request) -> Request {
@@ -78,7 +78,7 @@ fn race_and_test(held: Request, summary: Summary, start: Outcome) -> Outcome {
     );
     var near = KEEP_ALL;
     if (kept_distance(filters) != NONE) {
-        near.key = lowest_keys_within(filters, top, vec2(kept_distance(filters))).x;
+        near.key = lowest_keys_within(filters.scale, top, vec2(kept_distance(filters))).x;
     }
     var outcome = start;
     var bar = ordered_float(summary.lead) - FIRST_LEEWAY;

@@ -57,15 +57,24 @@ fn history_length(slot: Slot) -> u32 {
     return slot.header.length + slot.drafted;
 }
 
-// Whether the penalties need more tokens than the ring holds.
+// Whether the penalties or the rules need more tokens than the ring holds.
 fn has_outgrown_ring(slot: Slot) -> bool {
     let length = history_length(slot);
-    let seen = min(slot.header.window, length - min(length, slot.header.first_penalised));
+    let penalised = min(slot.header.window, length - min(length, slot.header.first_penalised));
+    let seen = max(penalised, RULES * min(slot.header.look_back, length));
     return seen > min(params.ring_capacity, length - min(length, slot.header.first_held));
 }
 
+fn extra(slot: Slot, place: u32) -> u32 {
+    return slots[slot.first_quad + SLOT_HEADER_QUADS + place / 4u][place % 4u];
+}
+
+fn has_order(slot: Slot, order: u32) -> bool {
+    return (extra(slot, EXTRA_ORDER) & order) != 0u;
+}
+
 fn listed_word(slot: Slot, word: u32) -> u32 {
-    return slots[slot.first_quad + SLOT_HEADER_QUADS + word / 4u][word % 4u];
+    return slots[slot.first_quad + SLOT_LIST_QUADS + word / 4u][word % 4u];
 }
 
 // How many entries of a sorted list are for lower tokens. They lie `gap` words apart from `start`.

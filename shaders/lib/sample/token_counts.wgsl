@@ -1,5 +1,5 @@
 // Counts, in workgroup memory, how often each token of a tile is in a request's penalty window, and
-// flags those that its bias or its minimum length names.
+// flags those that its bias, its minimum length or its rules name.
 //
 // Every tile reads the whole of the lists, and drops the ids outside it. Of a long history, it reads
 // only its own counts and the tokens since. The window is clamped to the ring's capacity, and a
@@ -12,8 +12,9 @@
 #import sample/request
 
 // A token's word is these flags, and how often it came after the prompt.
-const IN_PROMPT = 0x20000000u;
-const STOPS_TOO_SOON = 0x40000000u;
+const IN_PROMPT = 0x10000000u;
+const STOPS_TOO_SOON = 0x20000000u;
+const IS_RULED = 0x40000000u;
 const HAS_BIAS = 0x80000000u;
 
 // A tile's first token, and how many of its tokens the row has.
@@ -195,5 +196,14 @@ fn count_tokens(request: Request, tile: Tokens) {
     for (var entry = thread; entry < bias_count(slot); entry += THREADS) {
         note_token(tile, bias_token(slot, entry), HAS_BIAS, 0u);
     }
+#if RULES
+    if (has_rules(slot.header) & (8u * thread < tile.size)) {
+        let chunk = (tile.first + 8u * thread) / 32u;
+        let word = scratch_word(request.row.scratch + params.adjusted_bits_offset + chunk);
+        for (var bits = (word >> (8u * thread % 32u)) & 0xFFu; bits != 0u; bits &= bits - 1u) {
+            note_token(tile, tile.first + 8u * thread + firstTrailingBit(bits), IS_RULED, 0u);
+        }
+    }
+#endif
     workgroupBarrier();
 }

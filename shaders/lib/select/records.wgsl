@@ -14,6 +14,8 @@ const BOUNDS = 1u;
 const MASSES = 2u;
 // Its best key before any adjustment.
 const RAW_MAXIMA = 3u;
+// A row that keeps a range has no bounds. The start of a tile's holds its moments.
+const MOMENTS = BOUNDS;
 
 #if LONG_ROWS
 fn records_at(row: Row, kind: u32) -> u32 {

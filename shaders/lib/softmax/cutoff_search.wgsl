@@ -15,11 +15,6 @@ struct BinScan {
     total: Totals,
 }
 
-struct Goal {
-    by_mass: bool,
-    amount: Wide,
-}
-
 // The bin in which a goal is reached.
 struct Reached {
     bin: u32,
@@ -44,12 +39,13 @@ fn scan_bins(own: Totals) -> BinScan {
     return BinScan(before, own, total);
 }
 
-fn falls_short(totals: Totals, goal: Goal) -> bool {
-    return wide_less(select(Wide(totals.count, 0u), totals.mass, goal.by_mass), goal.amount);
+// A goal is a count and a mass, either of which may be 0.
+fn falls_short(totals: Totals, goal: Totals) -> bool {
+    return (totals.count < goal.count) | wide_less(totals.mass, goal.mass);
 }
 
 // `earlier` falls short of the goal and the bins reach it, so exactly one thread sets `reached`.
-fn find_reached(scan: BinScan, earlier: Totals, goal: Goal) {
+fn find_reached(scan: BinScan, earlier: Totals, goal: Totals) {
     let before = add_totals(earlier, scan.before);
     workgroupBarrier();
     if (falls_short(before, goal) & !falls_short(add_totals(before, scan.own), goal)) {
@@ -59,15 +55,15 @@ fn find_reached(scan: BinScan, earlier: Totals, goal: Goal) {
 }
 
 // The lowest finite keys within two distances of the top. Each thread probes one key a round.
-fn lowest_keys_within(filters: Filters, top: u32, limits: vec2<u32>) -> vec2<u32> {
-    let top_score = score_of(filters.scale, top);
+fn lowest_keys_within(scale: Scale, top: u32, limits: vec2<u32>) -> vec2<u32> {
+    let top_score = score_of(scale, top);
     var within = vec2(top);
     for (var doubt = top - KEEP_ALL.key; doubt > 0u; doubt /= THREADS) {
         let step = doubt / THREADS + 1u;
         let probes = within - thread * step;
         let distances = vec2(
-            filter_distance(filters, top_score, probes.x),
-            filter_distance(filters, top_score, probes.y),
+            distance_below(top_score, score_of(scale, probes.x)),
+            distance_below(top_score, score_of(scale, probes.y)),
         );
         let finite = vec2(thread * step) <= within - KEEP_ALL.key;
         let passed = vec2<u32>(finite & (distances <= limits));
@@ -80,7 +76,7 @@ fn lowest_keys_within(filters: Filters, top: u32, limits: vec2<u32>) -> vec2<u32
 fn interval_of_bin(row: Row, filters: Filters, top: u32, bin: u32) -> Interval {
     let nearer = (bin << DISTANCE_SHIFT) - 1u;
     let furthest = select(((bin + 1u) << DISTANCE_SHIFT) - 1u, 0xFFFFFFFFu, bin == BINS - 1u);
-    let edges = lowest_keys_within(filters, top, vec2(furthest, nearer));
+    let edges = lowest_keys_within(filters.scale, top, vec2(furthest, nearer));
     return Interval(edges.x, select(edges.y - 1u, top, bin == 0u), 0u, row.length - 1u);
 }
 
@@ -121,13 +117,13 @@ fn own_histogram_bin(search: Search) -> Totals {
 
 // The token at which a goal is reached, or for a count an interval that ends with it. `reached` has
 // what lies before and inside that.
-fn narrow_to_goal(histogram: BinScan, goal: Goal) -> Interval {
+fn narrow_to_goal(histogram: BinScan, goal: Totals) -> Interval {
     find_reached(histogram, Totals(), goal);
     var interval = interval_of_bin(searched.row, searched.filters, searched.top, reached.bin);
     var listed = NONE;
     for (var passes = 0u; passes < MAX_PASSES; passes++) {
         let through = reached.before.count + reached.inside.count;
-        if (select(through == goal.amount.x, reached.inside.count == 1u, goal.by_mass)) {
+        if (select(through == goal.count, reached.inside.count == 1u, goal.count == 0u)) {
             break;
         }
         listed = bin_interval(interval, listed);
@@ -150,7 +146,7 @@ fn search_cutoff(search: Search, with_top_k: bool, with_top_p: bool) -> Cutoff {
         let filters = searched.filters;
         let drops = has_flag(filters.header, FLAG_DROPS_CROSSING);
         let mass_goal = top_p_goal(total, filters.header.top_p, drops);
-        let goal = Goal(which == 1u, select(Wide(filters.top_k, 0u), mass_goal, which == 1u));
+        let goal = Totals(filters.top_k * (1u - which), mass_goal * which);
         let interval = narrow_to_goal(histogram, goal);
 
         let header = searched.filters.header;

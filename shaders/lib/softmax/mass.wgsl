@@ -1,6 +1,6 @@
 // Probability relative to the best token's 2⁴⁰: the twin of `src/exact/mass.rs`.
 
-#import base/fixed
+#import base/float
 
 // No token further than this has any mass.
 const MASSLESS_BEYOND = 40u << 24u;
@@ -22,6 +22,24 @@ fn mass_mantissa(distance: u32) -> u32 {
 fn mass_at(distance: u32) -> Wide {
     let mantissa = mass_mantissa(distance);
     return wide_shift_right(Wide(mantissa << 16u, mantissa >> 16u), min(distance >> 24u, 63u));
+}
+
+// A token's mass times its distance, in the mass's units.
+fn weighted_mass(distance: u32) -> Wide {
+    let product = wide_multiply(mass_mantissa(distance), distance);
+    return wide_shift_right(product, min(8u + (distance >> 24u), 63u));
+}
+
+fn top_p_fraction(below_one: u32) -> u32 {
+    let share = unpack(below_one);
+    let down = u32(clamp(118 - share.exponent, 0, 24));
+    return ((share.mantissa << u32(clamp(share.exponent - 118, 0, 8))) + (1u << down) - 1u) >> down;
+}
+
+fn min_p_distance(min_p: u32) -> u32 {
+    let share = unpack(min_p);
+    let distance = negative_log2(max(share.mantissa, 1u)) + (u32(127 - share.exponent) << 24u);
+    return select(max(distance, 9u << 24u) - (9u << 24u), NONE, is_zero(min_p));
 }
 
 fn top_p_goal(total: Wide, fraction: u32, drops_crossing: bool) -> Wide {

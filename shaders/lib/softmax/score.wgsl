@@ -9,6 +9,23 @@ struct Scale {
     shift: u32,
 }
 
+const UNIT_SCALE = Scale(UNIT_SCALE_MANTISSA, UNIT_SCALE_SHIFT);
+
+// As `Scale::new`. The division takes a byte at a time.
+fn scale_of(temperature: u32) -> Scale {
+    let divisor = unpack(temperature);
+    let mantissa = max(divisor.mantissa, 1u);
+    var rest = Wide(0x5C17F0BBu, 0xB8AA3B29u);
+    var remainder = 0u;
+    for (var step = 0u; step < 8u; step++) {
+        let part = (remainder << 8u) | (rest.y >> 24u);
+        rest = Wide((rest.x << 8u) | (part / mantissa), (rest.y << 8u) | (rest.x >> 24u));
+        remainder = part % mantissa;
+    }
+    let dropped = 32u - countLeadingZeros(rest.y);
+    return Scale(wide_shift_right(rest, dropped).x, 41u + u32(divisor.exponent) - dropped);
+}
+
 // Whether so large a logit is scored by its bits alone.
 fn is_beyond_noise(scale: Scale, magnitude: u32) -> bool {
     return scale.shift <= max(magnitude >> 23u, 1u) || magnitude >= 0x7F800000u;

@@ -80,20 +80,24 @@ fn workgroup_max_pair_and_add(largest: vec2<u32>, summed: u32) -> vec3<u32> {
     return vec3(pair, atomicLoad(&cells[sum]));
 }
 
+fn workgroup_add_six(values: array<vec3<u32>, 2>) -> array<vec3<u32>, 2> {
+#unroll i 6
+    atomicAdd(&cells[cell_set + i], values[i / 3u][i % 3u]);
+#endunroll
+    let first = next_cell_set();
+    var sums: array<vec3<u32>, 2>;
+#unroll i 6
+    sums[i / 3u][i % 3u] = atomicLoad(&cells[first + i]);
+#endunroll
+    return sums;
+}
+
 // For 256 threads, and sums from 0 to 2²¹. They are added as integers with 34 fraction bits, so
 // their order does not matter.
 fn workgroup_add_floats(values: vec3<f32>) -> vec3<f32> {
-#unroll i 3
-    atomicAdd(&cells[cell_set + i], u32(values[i] * 0x1p10f));
-    atomicAdd(&cells[cell_set + 3u + i], u32(fract(values[i] * 0x1p10f) * 0x1p24f));
-#endunroll
-    let first = next_cell_set();
-    var sums: vec3<f32>;
-#unroll i 3
-    let fraction = f32(atomicLoad(&cells[first + 3u + i])) * 0x1p-24f;
-    sums[i] = (f32(atomicLoad(&cells[first + i])) + fraction) * 0x1p-10f;
-#endunroll
-    return sums;
+    let scaled = values * 0x1p10f;
+    let sums = workgroup_add_six(array(vec3<u32>(scaled), vec3<u32>(fract(scaled) * 0x1p24f)));
+    return (vec3<f32>(sums[0]) + vec3<f32>(sums[1]) * 0x1p-24f) * 0x1p-10f;
 }
 
 // Each subgroup adds its total to the cells of the later ones. Nothing comes before the first, so

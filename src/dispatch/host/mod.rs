@@ -4,12 +4,14 @@ mod attention;
 mod head;
 mod markov;
 mod sample;
+mod score;
 mod top_k;
 
 pub(crate) use attention::attention;
 pub(crate) use head::LoadedHead;
 pub(crate) use markov::LoadedMarkov;
 pub(crate) use sample::{sample, verify};
+pub(crate) use score::score;
 pub(crate) use top_k::top_k;
 
 use std::ops::Range;

@@ -83,8 +83,8 @@ impl<'a> Job<'a> {
 
     /// The most that a row takes of any buffer but the logits.
     fn row_bytes(&self) -> usize {
-        let scratch =
-            if self.options.bias_and_penalties { 5 * self.logits.shape.columns } else { 0 };
+        let each = 5 * (usize::from(self.options.adjusts()) + usize::from(self.options.has_transforms()));
+        let scratch = each * self.logits.shape.columns + 2048 * usize::from(self.options.extra_samplers);
         let results = ResultLayout::new(1, &self.options).words() as usize;
         scratch.max(4 * self.capacity.words().max(results))
     }
@@ -106,7 +106,11 @@ impl<'a> Job<'a> {
             SamplerBuffers::new(G::slice(&input, ..), shape, &slots, G::slice(&results, ..))
                 .scratch(G::slice(&scratch, ..));
 
-        let (masks, mask_map, slot_map, draft_tokens);
+        let (unconditional, masks, mask_map, slot_map, draft_tokens);
+        if let Some(bytes) = self.logits.unconditional.filter(|_| self.options.guidance) {
+            (unconditional, _) = upload_rows(context, &RawLogits { bytes, ..*self.logits }, rows)?;
+            buffers = buffers.unconditional(G::slice(&unconditional, ..));
+        }
         if self.options.masks {
             let (words, mask_shape, map) = self.masks_of(rows);
             (masks, mask_map) = (context.upload(&words)?, context.upload(&map)?);

@@ -2,7 +2,7 @@
 
 use crate::BlockFormat::*;
 use crate::ElementType::{Bf16, F16, F32};
-use crate::exact::{fixed::LOG_RATIO, mass::EXP2};
+use crate::exact::{fixed::LOG_RATIO, mass::EXP2, transform::RISING_EXP2};
 use crate::kernel::arguments::{LAYOUT, Place};
 use crate::kernel::constant::{self, named};
 use crate::kernel::hip::WORDS_AT_ONCE;
@@ -12,7 +12,7 @@ use crate::kernel::{Constant, Role, params, slot};
 /// The constants that only HIP has.
 pub(super) fn own_constants() -> Vec<(String, u32)> {
     let mut all = Vec::from(named![STREAM_THREADS MOST_TOP_K_THREADS SAMPLER_THREADS MAX_OCTETS
-        LARGEST_TILE SHORT_ROW RECORD_QUADS MOST_LISTED_CHUNKS NATIVE_VALUE_SPAN WAVE_K SORT_BLOCK MATVEC_THREADS SCORE_LANES MIX_LANES ATTENTION_TILE]);
+        LARGEST_TILE SHORT_ROW RECORD_QUADS MOST_LISTED_CHUNKS NATIVE_VALUE_SPAN WAVE_K SORT_BLOCK TRANSFORM_TILE MATVEC_THREADS SCORE_LANES MIX_LANES ATTENTION_TILE]);
     let elements = [F32, F16, Bf16].map(|element| (format!("ELEMENT_{element:?}"), element as u32));
     let words = [Q4K, Q5K, Q6K, Q8_0]
         .map(|format| (format!("{format}_WORDS"), head_sharing(format).words_on_rdna));
@@ -57,7 +57,7 @@ fn the_generated_layout_is_current() {
         text += &format!("constexpr u32 {name} = {value};\n");
     }
     text += "\ntemplate <i32...> struct Polynomial {};\n";
-    for (name, coefficients) in [("LogRatio", &LOG_RATIO[..]), ("Exp2", &EXP2[..])] {
+    for (name, coefficients) in [("LogRatio", &LOG_RATIO[..]), ("Exp2", &EXP2), ("RisingExp2", &RISING_EXP2)] {
         let list: Vec<_> = coefficients.iter().map(i32::to_string).collect();
         text += &format!("using {name} = Polynomial<{}>;\n", list.join(", "));
     }

@@ -16,14 +16,18 @@ const FILES: &[(&str, &str)] = files! {
     "lib/select" [best_tokens candidates chunk_list chunk_max collect cutoff device_select edge nominees output
         radix_select rank records source workgroup_select]
     "lib/softmax" [cutoff_refine cutoff_search filters float_scale log_sum_exp mass mass_histogram
-        nucleus score]
-    "lib/sample" [best_draw count_table finalize gumbel gumbel_max log_probs min_length noise_bounds partials
-        penalties report request results routes slot small_k survey token_counts]
+        nucleus real score scored transform wide_sums]
+    "lib/sample" [arrays best_draw count_table dry finalize gumbel gumbel_max history log_probs
+        min_length noise_bounds partials penalties repeats report request results routes sequences slot
+        small_k survey token_counts]
+    "lib/samplers" [adaptive_p chain cutoffs dynamic_temperature mirostat moments range range_draw range_search
+        stages top_n_sigma typical_p xtc]
     "lib/matvec" [blocks kv_ring logical_warp product q4_k q6_k q8_0]
     "top_k" [argmax_finish argmax_reduce chunk_max log_sum_exp_finish log_sum_exp_reduce nominate quad
         radix_clear radix_count radix_histogram radix_scan radix_scatter select sort_blocks
         sort_merge write_values]
-    "sample" [draw edit gather mass_histogram penalties survey verify]
+    "sample" [draw edit gather gather_extras mass_histogram penalties rules survey transform verify]
+    "score" [finish reduce]
     "head" [matvec]
     "draft" [attention_mix attention_score markov_pick markov_score]
 };

@@ -7,7 +7,7 @@ use super::binding::{Binding, PARAMS_BINDING, ROW_TALLIES, TALLIES_BINDING};
 use super::role::View;
 use super::{Constant, Family, Kernel, Role, constant, params, slot};
 use crate::ElementType;
-use crate::exact::{fixed::LOG_RATIO, mass::EXP2};
+use crate::exact::{fixed::LOG_RATIO, mass::EXP2, transform::RISING_EXP2};
 pub(super) use directives::expand;
 pub(super) use files::file;
 
@@ -37,7 +37,7 @@ pub(crate) fn compose_text(
     for (name, value) in &constants {
         wgsl.extend(value.map(|value| format!("const {name} = {value}u;\n")));
     }
-    for (name, coefficients) in [("LOG_RATIO", &LOG_RATIO[..]), ("EXP2", &EXP2[..])] {
+    for (name, coefficients) in [("LOG_RATIO", &LOG_RATIO[..]), ("EXP2", &EXP2), ("RISING_EXP2", &RISING_EXP2)] {
         let list: String = coefficients.iter().map(|value| format!("{value}i, ")).collect();
         wgsl += &format!("const {name} = array({list});\n");
     }
@@ -45,7 +45,7 @@ pub(crate) fn compose_text(
     wgsl += &struct_of_words("SlotHeader", slot::fields());
     wgsl += &bindings(kernel, dialect);
     match kernel.id.family() {
-        Family::Sample => wgsl += &slot_accessors(),
+        Family::Sample | Family::Transform => wgsl += &slot_accessors(),
         Family::Gather => wgsl += &slot_word_store(),
         _ => {}
     }
@@ -59,8 +59,10 @@ pub(super) fn constants(
     dialect: Dialect,
 ) -> Vec<(String, Option<u32>)> {
     let (id, family) = (kernel.id, kernel.id.family());
-    // An adjusted logit is an f32, so the others must rank as f32 too.
-    let adjusts = kernel.has(Constant::ADJUSTED) || family == Family::Markov;
+    let element = if kernel.has(Constant::TRANSFORMED) { ElementType::F32 } else { element };
+    // An adjusted logit is an f32, and so is a range's bar, so the others must rank as f32 too.
+    let adjusts = [Constant::ADJUSTED, Constant::RANGED].iter().any(|&stage| kernel.has(stage))
+        || matches!(family, Family::Transform | Family::Score | Family::Markov);
     let keys = if adjusts { ElementType::F32 } else { element };
     let derived = [
         ("ELEMENT_BYTES", element.bytes() as u32),

@@ -3,10 +3,10 @@
 mod hip;
 mod wgsl;
 
-use super::{Capabilities, Plan, attention, edit, gather, head, markov, sample, top_k};
+use super::{Capabilities, Plan, attention, edit, gather, head, markov, sample, score, top_k};
 use crate::BlockFormat::*;
 use crate::kernel::Constant::WORDS;
-use crate::{AttentionShape, ElementType, SamplerOptions, Shape, TopK, WeightShape};
+use crate::{AttentionShape, ElementType, SamplerOptions, Scoring, Shape, TopK, WeightShape};
 
 const fn portable(max_threads: u32, workgroup_bytes: u32, max_lanes: u32) -> Capabilities {
     Capabilities {
@@ -40,6 +40,19 @@ fn sampler_options() -> impl Iterator<Item = SamplerOptions> {
     })
 }
 
+/// Each of the extras' stages alone, and all of them, beside a few mixes of the others.
+fn options_with_extras() -> impl Iterator<Item = SamplerOptions> {
+    let any = SamplerOptions::new();
+    let staged = any.clone().masks(true).bias_and_penalties(true).slot_map(true).count_kept(true);
+    let mixes = [any.clone().promise_top_k(50), any.clone().log_probs(5), any, staged.clone()];
+    mixes.into_iter().chain([staged.clone().log_probs(5), staged.log_probs(5).verify(true)]).flat_map(|mix| {
+        [1, 2, 4, 7].map(|stages: u32| {
+            let has = |stage: u32| stages >> stage & 1 == 1;
+            mix.clone().guidance(has(0)).history_rules(has(1)).extra_samplers(has(2))
+        })
+    })
+}
+
 /// Plans that have every kernel that a device can get.
 fn plans(device: &Capabilities) -> Vec<Plan> {
     let selections = selection_plans(device).into_iter();
@@ -51,7 +64,11 @@ fn plans(device: &Capabilities) -> Vec<Plan> {
     plans.push(markov::plan(&WeightShape::new(Q8_0, 1000, 256), 1, device));
     plans.push(attention::plan(&AttentionShape::new(1, 1, 4, 1000)));
     plans.push(edit::plan(20_000, 10_000));
-    plans.push(gather::plan(10_000));
+    plans.extend([gather::plan(10_000), gather::for_extras()]);
+    for (shape, cap) in [(Shape::new(1, 100), 0.0), (Shape::new(64, 151_936), 30.0)] {
+        plans.push(score::plan(&shape, &Scoring::new(3).soft_cap(cap)));
+        plans.extend(options_with_extras().map(|options| sample::plan(&shape, &options, device)));
+    }
     plans
 }
 

@@ -26,7 +26,7 @@ pub(super) struct Answer {
     pub accepted: Vec<usize>,
     /// For each watched slot, after the last step.
     pub progress: Vec<Progress>,
-    /// The head's logits, or attention's output.
+    /// The head's logits, attention's output, or scoring's log-probabilities, whose ranks are the indices.
     pub floats: Vec<f32>,
     /// The head's logits again, from each token by itself.
     pub alone: Vec<f32>,

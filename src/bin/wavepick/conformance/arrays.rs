@@ -13,6 +13,8 @@ pub(super) struct Layout {
     pub is_wide: bool,
     /// Every other array is mapped, and holds the requests last first. Rows have gaps.
     pub is_scattered: bool,
+    /// Whether those two go for the settings after the index map as well.
+    pub has_extras: bool,
     /// (setting, row, number): another spelling of what a request has, or a fault.
     pub respelt: Vec<(Setting, usize, i64)>,
 }
@@ -29,7 +31,7 @@ pub(super) fn can_take(script: &Script) -> bool {
     let Script { requests, options, .. } = script;
     let is_alike = |own: &Sampling| {
         let kinds = |any: &Sampling| (any.order, any.log_probs, any.prompt_length.is_some());
-        kinds(own) == kinds(&requests[0]) && own.bias.len().max(own.stop_tokens.len()) <= 1024
+        kinds(own) == kinds(&requests[0]) && [own.bias.len(), own.stop_tokens.len(), own.dry_breakers.len()].iter().all(|&n| n <= 1024)
     };
     let is_one_step = matches!(&script.steps[..], [rows] if *rows == (0..requests.len()));
     let uses_slots = options.chain || options.verify || script.slot_map.is_some();
@@ -65,7 +67,34 @@ fn numbers(request: &Sampling, setting: Setting) -> Vec<i64> {
         Setting::StopTokens => return request.stop_tokens.iter().map(token).collect(),
         Setting::BiasTokens => return request.bias.iter().map(|(own, _)| token(own)).collect(),
         Setting::BiasAmounts => return request.bias.iter().map(|&(_, own)| bits(own)).collect(),
-        _ => return Vec::new(),
+        Setting::State => bits(request.state.unwrap_or(f32::NAN)),
+        Setting::LogitScale => bits(request.logit_scale),
+        Setting::SoftCap => bits(request.soft_cap),
+        Setting::GuidanceScale => bits(request.guidance_scale),
+        Setting::DryMultiplier => bits(request.dry_multiplier),
+        Setting::DryBase => bits(request.dry_base),
+        Setting::TopNSigma => bits(request.top_n_sigma),
+        Setting::TypicalP => bits(request.typical_p),
+        Setting::XtcProbability => bits(request.xtc_probability),
+        Setting::XtcThreshold => bits(request.xtc_threshold),
+        Setting::EpsilonCutoff => bits(request.epsilon_cutoff),
+        Setting::EtaCutoff => bits(request.eta_cutoff),
+        Setting::DynatempRange => bits(request.dynatemp_range),
+        Setting::DynatempExponent => bits(request.dynatemp_exponent),
+        Setting::MirostatTau => bits(request.mirostat_tau),
+        Setting::MirostatEta => bits(request.mirostat_eta),
+        Setting::AdaptiveTarget => bits(request.adaptive_target),
+        Setting::AdaptiveDecay => bits(request.adaptive_decay),
+        Setting::DryWindow => count(request.dry_window),
+        Setting::DryAllowedLength => count(request.dry_allowed_length),
+        Setting::NoRepeatNgram => count(request.no_repeat_ngram),
+        Setting::MinKeep => count(request.min_keep),
+        Setting::Mirostat => count(request.mirostat),
+        Setting::IndexMap => return Vec::new(),
+        list => {
+            let place = list as usize - Setting::DryBreakers as usize;
+            return request.rule_lists()[place].iter().map(token).collect();
+        }
     }]
 }
 
@@ -87,7 +116,10 @@ impl Tables {
             let respelt = Vec::from_iter(layout.respelt.iter().filter(|(own, ..)| *own == setting));
             respelt.iter().for_each(|&&(_, row, number)| rows[row][0] = number);
             let differs = rows.iter().any(|row| *row != rows[0]);
-            let is_wanted = layout.is_all_arrays || layout.is_scattered || !respelt.is_empty();
+            // An array of an extra needs its stage, even if all its numbers are off.
+            let is_asked = (layout.is_all_arrays || layout.is_scattered)
+                && (setting <= Setting::IndexMap || layout.has_extras);
+            let is_wanted = is_asked || !respelt.is_empty();
             let is_array = match setting {
                 Setting::HistoryLength => has_history && (differs || is_wanted),
                 Setting::Position => (has_positions && differs) || is_wanted,
@@ -112,7 +144,7 @@ impl Tables {
             }
             let wraps = |number: i64| match setting {
                 Setting::Stream | Setting::Position => true,
-                Setting::TopK | Setting::PenaltyWindow | Setting::MaxTokens => {
+                Setting::TopK | Setting::PenaltyWindow | Setting::MaxTokens | Setting::DryWindow => {
                     number == 0xFFFF_FFFF
                 }
                 _ => false,
@@ -127,7 +159,8 @@ impl Tables {
             };
             arrays.push((setting, bytes, number, shape, is_mapped));
         }
-        let shared = requests[0].clone().history(&[]).bias(&[]).stop_tokens(&[]).build();
+        let shared = requests[0].clone().history(&[]).bias(&[]).stop_tokens(&[]).dry_breakers(&[]);
+        let shared = shared.dry_breaker_sequences(&[]).banned_sequences(&[]).stop_sequences(&[]).build();
         Self { shared, one_stream: !counts_streams, arrays }
     }
 

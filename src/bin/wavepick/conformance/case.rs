@@ -6,12 +6,14 @@ use super::answer::Answer;
 use super::floats::{AttentionInputs, HeadInputs, MarkovInputs};
 use super::matrix::Matrix;
 use super::script::Script;
-use crate::conformance::settings::{SamplerOptions, Sampling, Sequences, TopK};
+use crate::conformance::settings::{SamplerOptions, Sampling, Scoring, Sequences, TopK};
 
 #[derive(Clone, Debug)]
 pub(super) enum Operation {
     TopK(TopK),
     Sample(Box<Script>),
+    /// With the ids.
+    Score(Scoring, Vec<u32>),
     Head(Box<HeadInputs>),
     Markov(Box<MarkovInputs>),
     Attention(Box<AttentionInputs>),
@@ -128,6 +130,13 @@ impl Case {
         })
     }
 
+    pub fn with_unconditional(self, logits: Matrix) -> Self {
+        self.with(|script| {
+            script.unconditional = Some(logits);
+            script.options.guidance = true;
+        })
+    }
+
     pub fn with_lengths(self, lengths: Vec<i32>) -> Self {
         Self { lengths: Some(lengths), ..self }
     }
@@ -184,6 +193,7 @@ impl Case {
             Operation::TopK(_) => "topk",
             Operation::Sample(script) if script.options.verify => "verify",
             Operation::Sample(_) => "sample",
+            Operation::Score(..) => "score",
             Operation::Head(_) => "head",
             Operation::Markov(_) => "markov",
             Operation::Attention(_) => "attention",

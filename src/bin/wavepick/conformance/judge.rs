@@ -19,6 +19,10 @@ impl Case {
         if !matches!(self.operation, Operation::Markov(_)) {
             compare("indices", &found.indices, &expected.indices, PartialEq::eq)?;
         }
+        if matches!(self.operation, Operation::Score(..)) {
+            let same = |a: &f32, b: &f32| (a.is_nan() && b.is_nan()) || is_close(*a, *b);
+            compare("log_probs", &found.floats, &expected.floats, same)?;
+        }
         compare("values", &found.values, &expected.values, PartialEq::eq)?;
         compare("log_sum_exp", &found.log_sum_exp, &expected.log_sum_exp, |a, b| {
             let close = a.log_sum == b.log_sum || (a.log_sum - b.log_sum).abs() <= 1e-4;
@@ -60,15 +64,18 @@ fn in_index_order(answer: &Answer, k: usize) -> Answer {
     Answer { indices: sorted(&answer.indices), values: sorted(&answer.values), ..answer.clone() }
 }
 
+fn is_close(a: f32, b: f32) -> bool {
+    a == b || (a - b).abs() <= 1e-4 + 1e-6 * a.abs().min(b.abs())
+}
+
 /// All but `kept`, with log-probabilities within their tolerance.
 fn same_draw(a: &Draw, b: &Draw) -> bool {
-    let close = |a: f32, b: f32| a == b || (a - b).abs() <= 1e-4 + 1e-6 * a.abs().min(b.abs());
     let same = |(a, b): (&Candidate, &Candidate)| {
-        (a.token, a.logit) == (b.token, b.logit) && close(a.log_prob, b.log_prob)
+        (a.token, a.logit) == (b.token, b.logit) && is_close(a.log_prob, b.log_prob)
     };
-    (a.token, a.status, a.log_prob.is_some(), a.best.len())
-        == (b.token, b.status, b.log_prob.is_some(), b.best.len())
-        && a.log_prob.zip(b.log_prob).is_none_or(|(a, b)| close(a, b))
+    (a.token, a.status, a.state, a.log_prob.is_some(), a.best.len())
+        == (b.token, b.status, b.state, b.log_prob.is_some(), b.best.len())
+        && a.log_prob.zip(b.log_prob).is_none_or(|(a, b)| is_close(a, b))
         && a.best.iter().zip(&b.best).all(same)
 }
 

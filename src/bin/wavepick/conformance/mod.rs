@@ -42,8 +42,8 @@ pub enum Tier {
 }
 
 /// The name of each operation that the list has cases for.
-pub const OPERATIONS: [&str; 7] =
-    ["topk", "argmax", "sample", "verify", "head", "markov", "attention"];
+pub const OPERATIONS: [&str; 8] =
+    ["topk", "argmax", "sample", "verify", "score", "head", "markov", "attention"];
 
 /// Which cases to run, and how.
 #[derive(Clone, Debug)]

@@ -40,6 +40,9 @@ pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
             ..Answer::default()
         }),
         Operation::Sample(script) => play(picker, &values, case, script),
+        Operation::Score(options, ids) => picker.score(logits, ids, &options.build()).map(|scores| {
+            Answer { indices: scores.ranks, floats: scores.log_probs, ..Answer::default() }
+        }),
         Operation::Head(inputs) => {
             let Quantised { shape, bytes } = &inputs.weights;
             let head = picker.load_head(*shape, bytes)?;
@@ -64,12 +67,15 @@ fn play<T: Element>(picker: &Picker, values: &[T], case: &Case, script: &Script)
         let tables = Tables::new(&script.requests, layout);
         requests = tables.build(|place| &tables.arrays[place].1[..]).requests(requests.len())?;
     }
+    let unconditional: Option<Vec<T>> =
+        script.unconditional.as_ref().map(|own| bytemuck::pod_collect_to_vec(&own.bytes()));
     let mut rings = Rings::new(script);
     for (number, step) in script.steps.iter().enumerate() {
         apply_edits(script, number, &mut requests, &mut rings)?;
         for (slot, rows) in script.sequences(step) {
             if slot != NONE {
                 let mut logits = Logits::new(values, rows_of(case.matrix.shape, rows.clone()));
+                logits = unconditional.iter().fold(logits, |own, other| own.unconditional(other));
                 let mask_map: Vec<_> = rows.clone().map(|row| script.mask_of(row)).collect();
                 logits = match (&script.masks, &script.mask_map) {
                     (Some((words, all)), None) => {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use wavepick::Shape;
 
 use super::arrays::Layout;
+use super::matrix::Matrix;
 use crate::conformance::settings::{SamplerOptions, Sampling, SlotCapacity};
 
 /// Lists that have an entry for each row count the rows of the case's whole matrix.
@@ -24,6 +25,8 @@ pub(super) struct Script {
     pub masks: Option<(Vec<u32>, Shape)>,
     pub mask_map: Option<Vec<u32>>,
     pub drafts: Option<Vec<u32>>,
+    /// Of the type and the shape of the case's own logits.
+    pub unconditional: Option<Matrix>,
     /// (slot, word, value) written over the slots. Each must spoil its slot's rows and no other.
     pub garbage: Vec<(usize, usize, u32)>,
     /// The same, with values that no check can tell from good ones. Such a slot's rows may give
@@ -43,7 +46,12 @@ impl Script {
     pub fn new(requests: Vec<Sampling>) -> Self {
         let best = requests.iter().filter_map(|request| request.log_probs.map(|(_, best)| best));
         let options = SamplerOptions::new().chain(false).count_kept(true);
-        let options = options.bias_and_penalties(requests.iter().any(Sampling::adjusts));
+        let any = |has: fn(&Sampling) -> bool| requests.iter().any(has);
+        let options = options
+            .bias_and_penalties(any(Sampling::adjusts))
+            .transforms(any(Sampling::transforms))
+            .history_rules(any(Sampling::has_rules))
+            .extra_samplers(any(Sampling::has_extra_samplers));
         Self {
             options: SamplerOptions { log_probs: best.max(), ..options },
             capacity: SlotCapacity::least_for(&requests),
@@ -55,6 +63,7 @@ impl Script {
             masks: None,
             mask_map: None,
             drafts: None,
+            unconditional: None,
             garbage: Vec::new(),
             noise: Vec::new(),
         }

@@ -55,6 +55,22 @@ impl TopK {
     }
 }
 
+settings!(Scoring {
+    temperature: f32 = 1.0, logit_scale: f32 = 1.0, soft_cap: f32 = 0.0,
+    order: wavepick::Order = wavepick::Order::TRANSFORMERS;;
+    tokens: usize
+});
+
+impl Scoring {
+    pub fn new(tokens: usize) -> Self {
+        Self { tokens, ..Self::defaults() }
+    }
+
+    pub fn build(&self) -> wavepick::Scoring {
+        self.set(wavepick::Scoring::new(self.tokens))
+    }
+}
+
 /// How a list of lengths maps to rows.
 #[derive(Clone, Copy, Debug)]
 pub struct Sequences {
@@ -76,10 +92,20 @@ settings!(Sampling {
     temperature: f32 = 1.0, top_k: usize = 0, top_p: f32 = 1.0, min_p: f32 = 0.0,
     order: wavepick::Order = wavepick::Order::TRANSFORMERS, stream: u32 = 0,
     repetition_penalty: f32 = 1.0, frequency_penalty: f32 = 0.0, presence_penalty: f32 = 0.0,
-    penalty_window: usize = usize::MAX, min_tokens: usize = 0, max_tokens: usize = usize::MAX;
-    position: u32, prompt_length: usize;
+    penalty_window: usize = usize::MAX, min_tokens: usize = 0, max_tokens: usize = usize::MAX,
+    logit_scale: f32 = 1.0, soft_cap: f32 = 0.0, guidance_scale: f32 = 1.0,
+    dry_multiplier: f32 = 0.0, dry_base: f32 = 1.75, dry_allowed_length: usize = 2,
+    dry_window: usize = usize::MAX, no_repeat_ngram: usize = 0,
+    top_n_sigma: f32 = 0.0, typical_p: f32 = 1.0, xtc_probability: f32 = 0.0, xtc_threshold: f32 = 0.1,
+    epsilon_cutoff: f32 = 0.0, eta_cutoff: f32 = 0.0, min_keep: usize = 0,
+    dynatemp_range: f32 = 0.0, dynatemp_exponent: f32 = 1.0,
+    mirostat: usize = 0, mirostat_tau: f32 = 5.0, mirostat_eta: f32 = 0.1,
+    adaptive_target: f32 = -1.0, adaptive_decay: f32 = 0.9;
+    position: u32, prompt_length: usize, state: f32;
     seed: u64, log_probs: Option<(LogProbs, usize)>,
     bias: Arc<[(u32, f32)]>, stop_tokens: Arc<[u32]>, history: Arc<[u32]>,
+    dry_breakers: Vec<u32>, dry_breaker_sequences: Vec<Vec<u32>>,
+    banned_sequences: Vec<Vec<u32>>, stop_sequences: Vec<Vec<u32>>,
     // How many of the history's tokens were drawn, and not given.
     drawn: usize,
     // Whether an edit left it at a token that cannot stop it.
@@ -112,6 +138,22 @@ impl Sampling {
         Self { history: history.into(), ..self }
     }
 
+    pub fn dry_breakers(self, tokens: &[u32]) -> Self {
+        Self { dry_breakers: tokens.into(), ..self }
+    }
+
+    pub fn dry_breaker_sequences(self, sequences: &[&[u32]]) -> Self {
+        Self { dry_breaker_sequences: sequences.iter().map(|own| own.to_vec()).collect(), ..self }
+    }
+
+    pub fn banned_sequences(self, sequences: &[&[u32]]) -> Self {
+        Self { banned_sequences: sequences.iter().map(|own| own.to_vec()).collect(), ..self }
+    }
+
+    pub fn stop_sequences(self, sequences: &[&[u32]]) -> Self {
+        Self { stop_sequences: sequences.iter().map(|own| own.to_vec()).collect(), ..self }
+    }
+
     pub fn append(&mut self, token: u32) {
         self.history = [&self.history[..], &[token]].concat().into();
         self.position = self.position.map(|position| position.wrapping_add(1));
@@ -132,12 +174,63 @@ impl Sampling {
     /// Whether it needs `SamplerOptions::bias_and_penalties`.
     pub fn adjusts(&self) -> bool {
         let has_minimum = self.min_tokens > 0 && !self.stop_tokens.is_empty();
-        self.has_penalties() || !self.bias.is_empty() || has_minimum
+        self.has_penalties() || !self.bias.is_empty() || has_minimum || self.has_rules()
+    }
+
+    pub fn transforms(&self) -> bool {
+        [self.logit_scale, self.soft_cap, self.guidance_scale] != [1.0, 0.0, 1.0]
+    }
+
+    pub fn has_dry(&self) -> bool {
+        self.dry_multiplier > 0.0 && self.dry_base >= 1.0 && self.dry_window > 0
+    }
+
+    pub fn has_rules(&self) -> bool {
+        let sequences = self.banned_sequences.len() + self.stop_sequences.len();
+        self.has_dry() || self.no_repeat_ngram > 0 || sequences > 0
+    }
+
+    /// How many of the last tokens a slot must hold for its rules.
+    pub fn look_back(&self) -> usize {
+        let banned = self.banned_sequences.iter().map(|sequence| sequence.len() - 1);
+        let windows = [(self.has_dry(), self.dry_window), (self.no_repeat_ngram > 0, usize::MAX)];
+        let windows = windows.into_iter().filter_map(|(is_on, window)| is_on.then_some(window));
+        banned.chain(self.stop_sequences.iter().map(Vec::len)).chain(windows).max().unwrap_or(0)
+    }
+
+    pub fn is_stateful(&self) -> bool {
+        self.mirostat > 0 || self.adaptive_target >= 0.0
+    }
+
+    /// Whether it needs `SamplerOptions::extra_samplers`.
+    pub fn has_extra_samplers(&self) -> bool {
+        let xtc = if self.xtc_threshold <= 0.5 { self.xtc_probability } else { 0.0 };
+        let amounts = [self.top_n_sigma, xtc, self.epsilon_cutoff, self.eta_cutoff, self.dynatemp_range];
+        amounts.iter().any(|&amount| amount > 0.0)
+            || self.typical_p < 1.0
+            || self.is_stateful()
+            || (self.min_keep > 1 && (self.top_p < 1.0 || self.min_p > 0.0))
+    }
+
+    /// The rules' lists, with `NONE` between sequences.
+    pub fn rule_lists(&self) -> [Vec<u32>; 4] {
+        let [breakers, banned, stops] =
+            [&self.dry_breaker_sequences, &self.banned_sequences, &self.stop_sequences]
+                .map(|sequences| sequences.join(&wavepick::NONE));
+        [self.dry_breakers.clone(), breakers, banned, stops]
     }
 
     pub fn build(&self) -> wavepick::Sampling {
         let built = self.set(wavepick::Sampling::new().seed(self.seed));
         let built = built.bias(&self.bias).stop_tokens(&self.stop_tokens).history(&self.history);
+        fn slices(sequences: &[Vec<u32>]) -> Vec<&[u32]> {
+            sequences.iter().map(Vec::as_slice).collect()
+        }
+        let built = built
+            .dry_breakers(&self.dry_breakers)
+            .dry_breaker_sequences(&slices(&self.dry_breaker_sequences))
+            .banned_sequences(&slices(&self.banned_sequences))
+            .stop_sequences(&slices(&self.stop_sequences));
         self.log_probs.into_iter().fold(built, |built, (kind, best)| built.log_probs(kind, best))
     }
 }
@@ -152,7 +245,9 @@ pub enum Promise {
 
 settings!(SamplerOptions {
     slot_map: bool = false, masks: bool = false, bias_and_penalties: bool = false,
-    count_kept: bool = false, chain: bool = true, verify: bool = false;
+    count_kept: bool = false, chain: bool = true, verify: bool = false,
+    transforms: bool = false, guidance: bool = false, history_rules: bool = false,
+    extra_samplers: bool = false;
     log_probs: usize;
     promise: Promise
 });
@@ -180,7 +275,7 @@ impl SamplerOptions {
     }
 }
 
-settings!(SlotCapacity { history: usize = 0, bias: usize = 0, stop_tokens: usize = 0;; });
+settings!(SlotCapacity { history: usize = 0, bias: usize = 0, stop_tokens: usize = 0, sequences: usize = 0;; });
 
 impl SlotCapacity {
     /// The least that holds each of these requests for one step.
@@ -190,12 +285,14 @@ impl SlotCapacity {
             let unseen = request.prompt_length.filter(|_| request.repetition_penalty == 1.0);
             let seen = request.history.len().saturating_sub(unseen.unwrap_or(0));
             let seen = seen.min(request.penalty_window).clamp(1, wavepick::probe::MAX_HISTORY);
-            if request.has_penalties() { seen } else { 0 }
+            let for_rules = request.look_back().min(request.history.len().max(1));
+            for_rules.max(if request.has_penalties() { seen } else { 0 })
         };
         Self {
             history: most(seen),
             bias: most(|request| request.bias.len()),
             stop_tokens: most(|request| request.stop_tokens.len()),
+            sequences: most(|request| request.rule_lists().iter().map(Vec::len).sum()),
         }
     }
 

@@ -30,12 +30,12 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     }
 }
 
-fn layout(turn: usize) -> Layout {
+pub(super) fn layout(turn: usize) -> Layout {
     let (is_all_arrays, is_scattered) = (turn % 3 == 1, turn % 3 == 2);
-    Layout { is_all_arrays, is_wide: turn % 2 == 1, is_scattered, respelt: Vec::new() }
+    Layout { is_all_arrays, is_wide: turn % 2 == 1, is_scattered, ..Layout::default() }
 }
 
-fn on_arrays(case: Case, layout: Layout) -> Case {
+pub(super) fn on_arrays(case: Case, layout: Layout) -> Case {
     let Layout { is_all_arrays, is_wide, is_scattered, .. } = layout;
     let words = [("all", is_all_arrays), ("wide", is_wide), ("scattered", is_scattered)];
     let how = String::from_iter(
@@ -47,6 +47,9 @@ fn on_arrays(case: Case, layout: Layout) -> Case {
         script.options.slot_map = false;
         // A row with a short list has padding, which needs the stage too.
         script.options.bias_and_penalties |= script.capacity.bias > 0;
+        let lists = Vec::from_iter(script.requests.iter().map(Sampling::rule_lists));
+        let widest = |list: usize| lists.iter().map(|own| own[list].len()).max().unwrap_or(0);
+        script.capacity.sequences = (0..4).map(widest).sum();
         script.arrays = Some(layout);
     })
 }

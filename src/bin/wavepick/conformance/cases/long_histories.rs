@@ -77,7 +77,7 @@ fn spoiled() -> Case {
     let requests = Vec::from_iter((0..3).map(|_| request(2 * RECOUNT_STEP, rng)));
     case("noise in a table of counts", requests, rng).with(|script| {
         let stamp = (probe::slot_constant("SLOT_COUNT_STAMP") as usize, COLUMNS as u32 * 1024 + 2);
-        let table = probe::SLOT_HEADER_WORDS + RING;
+        let table = probe::SLOT_LISTS + RING;
         let words = (table..table + 20).map(|word| (word, rng.u32(..) >> rng.u32(..32)));
         script.noise = words.chain([stamp]).map(|(word, value)| (1, word, value)).collect();
     })

@@ -1,12 +1,16 @@
 //! The list itself. Cases are made as they are needed, so few inputs are in memory at once.
 
+mod adaptive;
 mod adjustments;
+mod all_extras;
 mod arrays;
 mod attention;
 mod chains;
 mod distribution;
 mod drafts;
 mod edits;
+mod extras_kit;
+mod filters;
 mod head;
 mod lengths;
 mod log_probs;
@@ -16,13 +20,16 @@ mod orders;
 mod races;
 mod random;
 mod real;
+mod rules;
 mod sample_faults;
 mod sample_kit;
 mod sample_paths;
+mod scoring;
 mod serving;
 mod sizes;
 mod top_k_faults;
 mod top_k_paths;
+mod transforms;
 
 use fastrand::Rng;
 use wavepick::{ElementType, LogProbs, NONE, Order, Shape, Status};
@@ -33,6 +40,7 @@ use super::matrix::{Matrix, worst_bits};
 use super::rows::{self, PATTERNS, Pattern, gaussian};
 use super::settings::{Promise, SamplerOptions, Sampling, Sequences, SlotCapacity, TopK};
 use super::{Tier, oracle, real_logits, real_weights, script::Script};
+use extras_kit::*;
 use sample_kit::*;
 
 type Sink<'a> = &'a mut dyn FnMut(Case);
@@ -64,6 +72,12 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     lengths::each(tier, sink);
     serving::each(tier, sink);
     arrays::each(tier, sink);
+    transforms::each(sink);
+    rules::each(tier, sink);
+    filters::each(tier, sink);
+    adaptive::each(sink);
+    all_extras::each(tier, sink);
+    scoring::each(tier, sink);
     distribution::each(tier, sink);
     real::each(tier, sink);
     random::each(tier, sink);

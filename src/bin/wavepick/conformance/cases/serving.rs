@@ -102,7 +102,7 @@ fn bad_slots(add: EveryPath) {
     ];
     add(&|| spoiled(&at(1.0), &in_any_slot));
 
-    let bias = probe::SLOT_HEADER_WORDS;
+    let bias = probe::SLOT_LISTS;
     let in_two_distributions = ["SLOT_TAG", "FLAG_LOG_PROBS_RAW", "FLAG_LOG_PROBS_FINAL"];
     let in_later_stages = [
         (word("SLOT_FLAGS"), in_two_distributions.map(slot_constant).iter().sum()),

@@ -3,6 +3,7 @@
 mod floats;
 mod memory;
 mod sample;
+mod score;
 mod top_k;
 
 use wavepick::Result;
@@ -48,6 +49,7 @@ impl<G: Gpu> Run<'_, G> {
         match &self.case.operation {
             Operation::TopK(options) => top_k::run(&self, options),
             Operation::Sample(script) => sample::run(&self, script),
+            Operation::Score(options, ids) => score::run(&self, options, ids),
             Operation::Head(inputs) => floats::head(&self, inputs),
             Operation::Markov(inputs) => floats::markov(&self, inputs),
             Operation::Attention(inputs) => floats::attention(&self, inputs),

@@ -10,7 +10,7 @@ use super::memory::Memory;
 use super::{Run, narrowed};
 use crate::conformance::answer::{Answer, Failure};
 use crate::conformance::arrays::Tables;
-use crate::conformance::matrix::rows_of;
+use crate::conformance::matrix::{Matrix, rows_of};
 use crate::conformance::script::{Edit, Script};
 
 pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failure> {
@@ -35,7 +35,8 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
         [script.slot_map.as_ref(), script.mask_map.as_ref(), script.drafts.as_ref(), mask_words];
     let inputs = lists.map(|list| list.map_or(&[][..], |words| bytemuck::cast_slice(words)));
     let arrays = tables.iter().flat_map(|tables| &tables.arrays).map(|(_, bytes, ..)| &bytes[..]);
-    let inputs = Vec::from_iter(inputs.into_iter().chain(arrays));
+    let unconditional = script.unconditional.as_ref().map(Matrix::bytes);
+    let inputs = Vec::from_iter(inputs.into_iter().chain(arrays).chain(unconditional.as_deref()));
     let outputs = vec![sampler.result_bytes() as usize; script.steps.len()];
     let memory = Memory::new(run, &inputs, &outputs, sampler.scratch_bytes())?;
 
@@ -52,6 +53,9 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
         let setters = [SamplerBuffers::slot_map, SamplerBuffers::mask_map, SamplerBuffers::drafts];
         for (list, set) in setters.into_iter().enumerate() {
             buffers = by_row(list).into_iter().fold(buffers, set);
+        }
+        if unconditional.is_some() {
+            buffers = buffers.unconditional(memory.input(inputs.len() - 1));
         }
         if let Some((_, masks)) = script.masks {
             let skipped = if script.mask_map.is_some() { 0 } else { rows.start };

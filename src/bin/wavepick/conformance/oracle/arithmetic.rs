@@ -2,7 +2,7 @@
 //! The coefficients and the places where a value is rounded down are part of the definition.
 
 /// One log2 unit.
-const ONE: i64 = 1 << 24;
+pub const ONE: i64 = 1 << 24;
 
 /// A magnitude as `mantissa / 2³¹ × 2^exponent`, with the mantissa from 2³¹ to below 2³².
 fn parts(value: f32) -> (i64, i64) {
@@ -12,10 +12,15 @@ fn parts(value: f32) -> (i64, i64) {
 
 /// logit × log2(e) / T, rounded towards 0. The factor is cut to 32 bits first.
 pub fn scores(temperature: f32) -> impl Fn(f32) -> i64 {
+    scores_times(temperature, 0)
+}
+
+/// The same, doubled so many times.
+pub fn scores_times(temperature: f32, doublings: i64) -> impl Fn(f32) -> i64 {
     /// With 63 fraction bits.
     const LOG2_E: i128 = 13_306_513_097_844_322_491;
     let (divisor, divisor_exponent) = parts(temperature);
-    let (mut factor, mut factor_exponent) = (LOG2_E / i128::from(divisor), -1 - divisor_exponent);
+    let (mut factor, mut factor_exponent) = (LOG2_E / i128::from(divisor), doublings - 1 - divisor_exponent);
     while factor >= 1 << 32 {
         (factor, factor_exponent) = (factor / 2, factor_exponent + 1);
     }
@@ -61,7 +66,7 @@ pub fn gumbel(word: u32) -> i64 {
 }
 
 /// −log2(value / 2^fraction_bits).
-fn minus_log2(value: i64, fraction_bits: i64) -> i64 {
+pub fn minus_log2(value: i64, fraction_bits: i64) -> i64 {
     let length = i64::from(value.ilog2()) + 1;
     // The value is about (1 − t/2) × 2^length.
     let t = 2 * ONE - 1 - ((2 * ONE * value) >> length);
@@ -76,7 +81,7 @@ fn log_ratio(t: i64) -> i64 {
 }
 
 /// The product with a 24-bit fraction leaves out that of the two low 12 bits.
-fn times(value: i64, fraction: i64) -> i64 {
+pub fn times(value: i64, fraction: i64) -> i64 {
     (value * fraction - value.rem_euclid(4096) * fraction.rem_euclid(4096)).div_euclid(ONE)
 }
 
@@ -88,6 +93,11 @@ pub fn word(seed: u64, stream: u32, position: u32, token: u32) -> u32 {
         (output[token as usize % 8 / 2] >> (16 * (token % 2))) % 65_536
     });
     65_536 * high + low
+}
+
+/// The word for XTC's coin.
+pub fn coin(seed: u64, stream: u32, position: u32) -> u32 {
+    threefry([seed as u32, (seed >> 32) as u32, stream, 0], [0, position, 0, 2])[0]
 }
 
 /// Threefry-4x32-13 in the form of Threefish: a round mixes two pairs, the words are permuted

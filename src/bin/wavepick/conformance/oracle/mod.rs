@@ -6,24 +6,28 @@ pub mod arithmetic;
 pub mod floats;
 mod rings;
 mod row;
+mod rules;
+mod samplers;
 mod script;
+mod transform;
 
 use std::cmp::Ordering;
 
 use super::answer::Answer;
 use super::case::{Case, Operation};
 use super::matrix::Matrix;
-use crate::conformance::settings::TopK;
+use crate::conformance::settings::{Scoring, TopK};
 pub(super) use rings::Rings;
 pub(super) use row::draw;
 pub(super) use script::breaks;
-use wavepick::{LogSumExp, NONE, Shape, Status};
+use wavepick::{Candidate, LogSumExp, NONE, Shape, Status};
 
 pub(super) fn answer(case: &Case) -> Answer {
     match &case.operation {
         _ if case.refused => Answer::default(),
         Operation::TopK(options) => top_k_of_rows(case, options),
         Operation::Sample(script) => script::play(case, script),
+        Operation::Score(options, ids) => score(case, options, ids),
         // These have no single right answer, so `judge_floats` takes the one that was found.
         Operation::Head(_) | Operation::Markov(_) | Operation::Attention(_) => Answer::default(),
     }
@@ -43,7 +47,7 @@ pub(super) fn judge_floats(case: &Case, found: &Answer) -> Result<(), String> {
         }
         Operation::Markov(inputs) => floats::markov(inputs, &case.matrix, &found.indices),
         Operation::Attention(inputs) => floats::attention(inputs, values, &found.floats),
-        Operation::TopK(_) | Operation::Sample(_) => Ok(()),
+        Operation::TopK(_) | Operation::Sample(_) | Operation::Score(..) => Ok(()),
     }
 }
 
@@ -60,6 +64,24 @@ fn top_k_of_rows(case: &Case, options: &TopK) -> Answer {
         }
         answer.indices.extend(indices);
         answer.log_sum_exp.extend(options.log_sum_exp.map(|t| log_sum_exp(&values, t)));
+    }
+    answer
+}
+
+fn score(case: &Case, options: &Scoring, ids: &[u32]) -> Answer {
+    let mut answer = Answer::default();
+    for (row, ids) in ids.chunks(options.tokens.max(1)).enumerate() {
+        let Scoring { logit_scale, soft_cap, order, temperature, .. } = *options;
+        let transform = |logit| transform::scaled_and_capped(logit, logit_scale, soft_cap, order);
+        let values = Vec::from_iter(row_values(case, row).into_iter().map(transform));
+        let (ranked, eligible) = (ranking(&values, false), row::eligible(&values));
+        let softmax = row::softmax(&values, &eligible, temperature);
+        for id in ids {
+            let place = ranked.iter().position(|token| token == id);
+            let log_prob = |place| softmax.get(place).map_or(f32::NEG_INFINITY, |own: &Candidate| own.log_prob);
+            answer.floats.push(place.map_or(f32::NAN, log_prob));
+            answer.indices.push(place.map_or(NONE, |place| place as u32 + 1));
+        }
     }
     answer
 }

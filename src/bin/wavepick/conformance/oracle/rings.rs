@@ -31,14 +31,15 @@ impl<'a> Rings<'a> {
         length.saturating_sub(self.script.capacity.history).max(self.slots[slot].1)
     }
 
-    /// Whether the penalties need a token that a slot has dropped from a history of `length`.
+    /// Whether the penalties or the rules need a token that a slot has dropped from a history of `length`.
     pub fn is_outgrown(&self, slot: usize, length: usize) -> bool {
         let (request, dropped) = (self.slots[slot].0, self.dropped(slot, length));
         let Some(last_dropped) = dropped.checked_sub(1) else { return false };
         let is_in_prompt = last_dropped < request.prompt_length.unwrap_or(0);
-        request.has_penalties()
+        let for_penalties = request.has_penalties()
             && request.penalty_window > length - dropped
-            && (request.repetition_penalty != 1.0 || !is_in_prompt)
+            && (request.repetition_penalty != 1.0 || !is_in_prompt);
+        for_penalties || request.look_back() > length - dropped
     }
 
     /// What reading back each watched slot gives, from how far its request has come.

@@ -3,8 +3,9 @@
 use wavepick::probe::blank_draw;
 use wavepick::{Candidate, Draw, LogProbs, Order, Status};
 
-use super::arithmetic::{gumbel, mass, min_p_distance, scores, word};
-use super::ranking;
+use super::arithmetic::{mass, min_p_distance, scores};
+use super::samplers::Chain;
+use super::{ranking, rules};
 use crate::conformance::settings::Sampling;
 
 pub fn draw(raw: &[f32], mask: Option<&[u32]>, request: &Sampling) -> Draw {
@@ -12,26 +13,21 @@ pub fn draw(raw: &[f32], mask: Option<&[u32]>, request: &Sampling) -> Draw {
     if raw.iter().any(|value| value.is_nan()) {
         draw.status = Status::HAD_NAN;
     }
-    let values = adjusted(raw, mask, request);
+    let values = rules::applied(adjusted(raw, mask, request), request);
     let all = eligible(&values);
     if all.is_empty() {
         return blank_draw(draw.status | Status::NOTHING_KEPT);
     }
-    let greedy = request.temperature == 0.0;
-    let temperature = if greedy { 1.0 } else { request.temperature };
-    let kept = if greedy { &all[..1] } else { &all[..kept_count(&values, &all, request)] };
-
-    let position = request.position.unwrap_or(request.history.len() as u32);
-    let (seed, score) = (request.seed, scores(temperature));
-    let finish = |&&token: &&u32| {
-        (
-            score(values[token as usize]) + gumbel(word(seed, request.stream, position, token)),
-            !token,
-        )
-    };
-    draw.token = kept.iter().max_by_key(finish).copied();
-    draw.kept = Some(kept.len() as u32);
-    if request.stop_tokens.iter().any(|&stop| Some(stop) == draw.token) {
+    let mut chain = Chain::new(&values, &all, request);
+    if request.has_extra_samplers() {
+        chain.filter();
+    } else if request.temperature != 0.0 {
+        chain.kept = &all[..kept_count(&values, &all, request)];
+    }
+    let (token, state) = chain.draw();
+    let (kept, temperature) = (chain.kept, chain.temperature);
+    (draw.token, draw.kept, draw.state) = (Some(token), Some(kept.len() as u32), state);
+    if rules::stops(request, &[&request.history[..], &[token]].concat(), generated(request) + 1) {
         draw.status = draw.status | Status::STOPPED;
     }
     if generated(request) + 1 == request.max_tokens as i128 {
@@ -56,13 +52,13 @@ pub(super) fn generated(request: &Sampling) -> i128 {
     length as i128 - request.prompt_length.unwrap_or(length - request.drawn) as i128
 }
 
-fn eligible(values: &[f32]) -> Vec<u32> {
+pub(super) fn eligible(values: &[f32]) -> Vec<u32> {
     let mut ranked = ranking(values, false);
     ranked.retain(|&token| values[token as usize] > f32::NEG_INFINITY);
     ranked
 }
 
-fn rounded(exact: f64) -> f64 {
+pub(super) fn rounded(exact: f64) -> f64 {
     f64::from((exact as f32).clamp(f32::MIN, f32::MAX))
 }
 
@@ -147,8 +143,8 @@ fn kept_count(values: &[f32], ranked: &[u32], request: &Sampling) -> usize {
     distances.iter().take_while(stays).count().max(1).min(by_top_k).min(by_min_p)
 }
 
-fn softmax(values: &[f32], ranked: &[u32], temperature: f32) -> Vec<Candidate> {
-    let top = values[ranked[0] as usize];
+pub(super) fn softmax(values: &[f32], ranked: &[u32], temperature: f32) -> Vec<Candidate> {
+    let top = ranked.first().map_or(0.0, |&best| values[best as usize]);
     let lag = |token: u32| match values[token as usize] {
         value if value == top => 0.0,
         value => (f64::from(value) - f64::from(top)) / f64::from(temperature),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use wavepick::probe::blank_draw;
 use wavepick::{Draw, NONE, Progress, Status};
 
-use super::{Rings, row, row_values};
+use super::{Rings, row, row_values, rules, transform};
 use crate::conformance::answer::Answer;
 use crate::conformance::case::Case;
 use crate::conformance::script::{Edit, Script};
@@ -73,9 +73,13 @@ fn sequence(
         } else if rings.is_outgrown(slot, ahead.history.len()) {
             blank_draw(Status::HISTORY_FULL)
         } else {
-            row::draw(&row_values(case, row), mask_words(script, row), &ahead)
+            let other = script.unconditional.as_ref().map(|all| (all, all.row_words(row)));
+            let other = other.map(|(all, words)| Vec::from_iter(words.iter().map(|&word| all.decode(word))));
+            let values = transform::applied(row_values(case, row), other, &ahead);
+            row::draw(&values, mask_words(script, row), &ahead)
         };
         let (token, status) = (draw.token, draw.status);
+        ahead.state = draw.state.or(ahead.state);
         draws.push(draw);
         let Some(token) = token.filter(|_| !status.contains(Status::SKIPPED)) else { break };
         ahead.append(token);
@@ -118,7 +122,9 @@ fn apply_edits(script: &Script, step: usize, requests: &mut [Sampling], rings: &
 
 fn stop_token(request: &Sampling) -> Option<u32> {
     let is_generated = (request.drawn > 0 || row::generated(request) > 0) && !request.goes_on;
-    let stops = |last: &u32| is_generated && *last != NONE && request.stop_tokens.contains(last);
+    let stops = |last: &u32| {
+        is_generated && *last != NONE && rules::stops(request, &request.history, row::generated(request))
+    };
     request.history.last().copied().filter(stops)
 }
 
@@ -128,6 +134,7 @@ fn progress(request: &Sampling) -> Progress {
     (progress.history, progress.seed) = (request.history.to_vec(), request.seed);
     (progress.generated, progress.stopped_at) = (generated.max(0) as usize, stop_token(request));
     progress.fork_stream = request.is_fork.then_some(request.stream);
+    progress.state = request.state;
     let at_most = (generated >= request.max_tokens as i128).then_some(Status::MAX_TOKENS);
     progress.ended = progress.stopped_at.map(|_| Status::STOPPED).or(at_most);
     progress
@@ -142,6 +149,11 @@ pub fn breaks(options: &SamplerOptions, request: &Sampling, columns: usize) -> b
         Promise::NoFilters => left < columns || request.top_p < 1.0 || request.min_p > 0.0,
     };
     (request.temperature > 0.0 && filters_too_much)
-        || (request.adjusts() && !options.bias_and_penalties)
+        || (request.adjusts() && !options.bias_and_penalties && !options.history_rules)
+        || (request.transforms() && !options.transforms && !options.guidance)
+        || (request.guidance_scale != 1.0 && !options.guidance)
+        || (request.has_rules() && !options.history_rules)
+        || (request.has_extra_samplers() && !options.extra_samplers)
+        || (request.is_stateful() && options.verify)
         || request.log_probs.map(|(_, best)| best) > options.log_probs
 }

@@ -1,0 +1,116 @@
+// What a stage asks of the range, and the search for where its count and its mass reach a goal.
+//
+// That is radix selection on the tokens' places. A pass drops eight bits of a key and then of a
+// column, so seven reach one token. Held tokens each take the bin of their rank, so one pass does.
+// The bins must be clear, and are left so.
+
+#import samplers/range
+
+struct Query {
+    test: Test,
+    // Unless its count is 0, the test's cutoff is the token at which this is reached.
+    goal: Totals,
+    // Whether that token is left out.
+    drops: bool,
+    // If fewer pass the test, the range's first so many are kept instead.
+    least: u32,
+}
+
+fn passing(test: Test, least: u32) -> Query {
+    return Query(test, Totals(), false, least);
+}
+
+fn all_of_it() -> Query {
+    return passing(Test(NONE, EVERY_PLACE), 0u);
+}
+
+fn reaching(centre: u32, goal: Totals, drops: bool) -> Query {
+    return Query(Test(centre, EVERY_PLACE), goal, drops, 0u);
+}
+
+fn first_tokens(count: u32) -> Query {
+    return reaching(NONE, Totals(count, Wide(0u)), false);
+}
+
+fn add_to_bin(bin: u32, distance: u32) {
+    atomicAdd(&bins[bin], 1u);
+    add_mass_to_bin(bin, mass_at(distance));
+}
+
+// Returns this thread's token as (place, bin), with a bin of NONE if it has none in the range.
+fn bin_held(kept: Kept, centre: u32) -> vec3<u32> {
+    let token = by_rank[thread];
+    let is_own = (thread < kept.held) & is_in_range(kept.range, token);
+    let distance = distance_below(score_of(kept.scale, kept.range.top), score_of(kept.scale, token.x));
+    let place = select(vec2(0u), place_of(centre, distance, token), is_own);
+    var bin = thread;
+    if (centre != NONE) {
+        listed_tokens[thread] = place;
+        workgroupBarrier();
+        bin = 0u;
+        for (var other = 0u; other < kept.held; other++) {
+            let theirs = listed_tokens[other];
+            bin += u32(wide_less(Wide(~place.y, place.x), Wide(~theirs.y, theirs.x)));
+        }
+    }
+    if (is_own) {
+        add_to_bin(bin, distance);
+    }
+    return vec3(place, select(NONE, bin, is_own));
+}
+
+fn bin_toured(kept: Kept, centre: u32, interval: Interval) {
+    var bound = KEEP_ALL;
+    if (centre == NONE) {
+        bound = through_interval(interval);
+    }
+    let top_score = score_of(kept.scale, kept.range.top);
+    for (var tour = start_tour(kept, bound); goes_on(kept, tour);) {
+        let stop = next_stop(kept, &tour);
+#unroll i 8
+        let token = vec2(stop.keys[i / 4u][i % 4u], stop.first_column + i);
+        if (((stop.bits & (1u << i)) != 0u) & ((centre != NONE) | holds(interval, token.x, token.y))) {
+            let distance = distance_below(top_score, score_of(kept.scale, token.x));
+            let place = place_of(centre, distance, token);
+            if (holds(interval, place.x, place.y)) {
+                add_to_bin(bin_of(interval, place.x, place.y), distance);
+            }
+        }
+#endunroll
+    }
+}
+
+// Every place passes if the range falls short of the goal.
+fn search_range(kept: Kept, query: Query) -> Cutoff {
+    let centre = query.test.centre;
+    var interval = Interval(EVERY_PLACE.key, NONE, 0u, 2u * MIDDLE - 1u);
+    if (centre == NONE) {
+        interval = Interval(kept.range.cutoff.key, kept.range.top, 0u, kept.row.length - 1u);
+    }
+    var before = Totals();
+    for (var passes = 0u; passes < MAX_PASSES; passes++) {
+        var own = vec3(NONE);
+        if (kept.held != 0u) {
+            own = bin_held(kept, centre);
+        } else {
+            bin_toured(kept, centre, interval);
+        }
+        let scan = scan_bins(take_own_bin());
+        if (falls_short(add_totals(before, scan.total), query.goal)) {
+            return EVERY_PLACE;
+        }
+        find_reached(scan, before, query.goal);
+        before = reached.before;
+        interval = part_of(interval, reached.bin);
+        let is_single = reached.inside.count == 1u;
+        if (kept.held != 0u) {
+            let place = workgroup_max_pair(select(vec2(0u), own.xy, own.z == reached.bin));
+            interval = Interval(place.x, place.x, place.y, place.y);
+        }
+        if (is_single) {
+            break;
+        }
+    }
+    let end = select(interval.last + 1u, interval.first, query.drops);
+    return Cutoff(select(interval.low, interval.high, query.drops), end);
+}
