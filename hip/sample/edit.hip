@@ -52,7 +52,7 @@ DEVICE void extend_slot(const Slot& slot, u32 added, u32 last) {
     bool stops = entry < count && slot.stop_tokens()[entry] == last
         && header[SLOT_LENGTH] > header[SLOT_FIRST_GENERATED];
     if (header[SLOT_FLAGS] & FLAG_RULES) {
-        stops |= completes_stop(slot, header[SLOT_LENGTH] - 1, nullptr, last, 0, 1);
+        stops |= completes_stop(slot, header[SLOT_LENGTH] - 1, slot.ring(), last, 0, 1);
     }
     header[SLOT_STOPPED] = stops ? last + 1 : 0;
 }

@@ -129,3 +129,100 @@ fn stops_lengths_and_log_probabilities_have_flags() {
             .all(|(best, ninths)| (9.0 * best.1.exp() - ninths).abs() < 1e-3)
     );
 }
+
+#[test]
+fn every_transform_rule_filter_and_adaptive_draw_has_a_flag() {
+    let folder = TempDir::new().unwrap();
+    let file = save(&folder, &npy("<f4", "False", "(4,)", &[0.4, 0.3, 0.2, 0.1].map(f64::ln)));
+    let line = |flags: &str| lines(&format!("sample --backend cpu {flags}"), Some(&file)).remove(0);
+    let dry = "--history 3,2,0,3,2 --dry-multiplier 0.5";
+    for (flags, token, status) in [
+        (dry.into(), 1, "ok"),
+        (format!("{dry} --dry-allowed-length 3"), 0, "ok"),
+        (format!("{dry} --dry-base 0.5"), 0, "ok"),
+        (format!("{dry} --dry-window 4"), 0, "ok"),
+        (format!("{dry} --dry-breakers 9,3"), 0, "ok"),
+        (format!("{dry} --dry-breaker-sequence 0,3"), 0, "ok"),
+        (format!("{dry} --logit-scale 2"), 0, "ok"),
+        ("--bias 1=0.2 --soft-cap 0.5".into(), 1, "ok"),
+        ("--history 2,0,2 --no-repeat-ngram 2".into(), 1, "ok"),
+        ("--history 2 --ban-sequence 2,0 --ban-sequence 1 --ban-sequence 3,2".into(), 2, "ok"),
+        ("--history 2 --prompt-length 0 --stop-sequence 2,0".into(), 0, "stopped"),
+    ] {
+        let line = line(&format!("--temperature 0 {flags}"));
+        assert_eq!((&line["tokens"][0], &line["status"]), (&json!(token), &json!(status)), "{flags}");
+    }
+    for (flags, kept) in [
+        ("--top-n-sigma 1", json!([0, 1])),
+        ("--typical-p 0.4", json!([1, 2])),
+        ("--xtc-probability 1 --xtc-threshold 0.25", json!([1, 2, 3])),
+        ("--epsilon-cutoff 0.15", json!([0, 1, 2])),
+        ("--eta-cutoff 0.7", json!([0, 1])),
+        ("--min-p 0.9 --min-keep 3", json!([0, 1, 2])),
+        ("--mirostat 2 --mirostat-tau 1", json!([0, 1])),
+        ("--mirostat 2 --state 1.5", json!([0])),
+    ] {
+        let line = line(&format!("--log-probs 4 {flags}"));
+        let best = line["best"].as_array().unwrap().iter().map(|best| best[0].clone());
+        assert_eq!(Value::from_iter(best), kept, "{flags}");
+    }
+    for (flags, state) in [
+        ("--mirostat 2 --state 1.5 --mirostat-eta 0.5", 4.0),
+        ("--top-k 1 --adaptive-target 0.5 --adaptive-decay 0.5", 0.75),
+    ] {
+        assert!((line(flags)["state"].as_f64().unwrap() - state).abs() < 1e-5, "{flags}");
+    }
+    assert_fails(run("sample --typical-p 2", Some(&file)), &["typical_p is 2"]);
+    assert_fails(run("sample --mirostat 1 --adaptive-target 0.3", Some(&file)), &["beside mirostat"]);
+}
+
+#[test]
+fn guidance_reads_a_second_file_of_the_same_kind() {
+    let folders = [(); 2].map(|()| TempDir::new().unwrap());
+    let file = save(&folders[0], &npy("<f4", "False", "(2, 2)", &[3.0, 2.0, 3.0, 2.0]));
+    let guided = |second: Vec<u8>| {
+        let flags = "sample --backend cpu --json --temperature 0 --guidance-scale 3";
+        let second = save(&folders[1], &second);
+        command(flags, Some(&file)).arg("--unconditional").arg(second).output().unwrap()
+    };
+    let output = guided(npy("<f4", "False", "(2, 2)", &[3.0, 1.0, 3.0, 2.0]));
+    let tokens = Vec::from_iter(text(&output.stdout).lines().map(|line| &line[..13]));
+    assert_eq!(tokens, [r#"{"tokens":[1]"#, r#"{"tokens":[0]"#]);
+    assert_fails(guided(npy("<f4", "False", "(4,)", &[0.0; 4])), &["1 × 4", "2 × 2"]);
+    assert_fails(guided(npy("<f2", "False", "(2, 2)", &[0.0; 4])), &["types of float differ"]);
+    assert_fails(run("sample --guidance-scale 3", Some(&file)), &["unconditional"]);
+}
+
+#[test]
+fn flags_override_a_preset_and_explain_counts_each_stage() {
+    let line = |flags: &str| lines(&format!("sample --backend cpu --seed 5 {flags}"), None).remove(0);
+    let spelled = "--order llama-cpp --top-k 40 --top-p 0.95 --min-p 0.05 --temperature 0.8";
+    assert_eq!(line("--draws 50 --preset llama-cpp"), line(&format!("--draws 50 {spelled}")));
+    assert_eq!(line("--preset transformers")["kept"], 50);
+    assert_fails(run("sample --preset vllm", None), &["one of llama-cpp, transformers"]);
+
+    let flags = "--preset llama-cpp --top-k 9 --bias 5=-inf --dynatemp-range 0.5 --explain";
+    let explained = line(flags);
+    let stages = explained["stages"].as_array().unwrap();
+    let names = ["logits", "bias", "top_k", "top_p", "min_p", "dynatemp_range"];
+    assert!(stages.iter().map(|stage| &stage["stage"]).eq(&names), "{explained}");
+    let kept = Vec::from_iter(stages.iter().map(|stage| stage["kept"].as_u64().unwrap()));
+    assert_eq!((kept[0] - kept[1], kept[2], &explained["kept"]), (1, 9, &json!(kept[5])));
+    assert!((0.3..1.3).contains(&stages[5]["temperature"].as_f64().unwrap()));
+    assert!(text(&run(&format!("sample --backend cpu {flags}"), None).stdout).contains("dropped"));
+}
+
+#[test]
+fn score_takes_the_same_tokens_in_every_row_or_one_for_each() {
+    let folder = TempDir::new().unwrap();
+    let file = save(&folder, &npy("<f4", "False", "(2, 2)", &[1.0, -INF, -INF, 5.0]));
+    for backend in ["cpu", "wgpu"] {
+        let score = |flags| lines(&format!("score --backend {backend} {flags}"), Some(&file));
+        let expected = json!({"log_probs": ["-inf", 0.0, "nan"], "ranks": [2, 1, null]});
+        assert_eq!(score("--ids 0,1,2")[1], expected);
+        assert_eq!(score("--targets 0,1"), vec![json!({"log_probs": [0.0], "ranks": [1]}); 2]);
+    }
+    assert!(text(&run("score --backend cpu --ids 0,-1", Some(&file)).stdout).contains("100.00%"));
+    assert_fails(run("score --targets 0", Some(&file)), &["--targets needs one entry for each row"]);
+    assert_fails(run("score --ids 0 --temperature 0", Some(&file)), &["temperature is 0"]);
+}

@@ -21,13 +21,13 @@
 
 #define WAVEPICK_ORDER_TRANSFORMERS 0
 
-#define WAVEPICK_ORDER_LLAMA_CPP 1
+#define WAVEPICK_ORDER_LLAMA_CPP 17
 
 #define WAVEPICK_ORDER_VLLM 2
 
-#define WAVEPICK_ORDER_SGLANG 4
+#define WAVEPICK_ORDER_SGLANG 36
 
-#define WAVEPICK_ORDER_FISH 13
+#define WAVEPICK_ORDER_FISH 29
 
 // How a call ended. Later versions may add codes.
 typedef enum wavepick_code {
@@ -77,9 +77,9 @@ typedef enum wavepick_element {
 // The distribution that log-probabilities come from.
 typedef enum wavepick_log_probs {
     WAVEPICK_LOG_PROBS_OFF = 0,
-    // The logits as they were passed.
+    // The logits as they were passed, after any scale, cap and guidance.
     WAVEPICK_LOG_PROBS_RAW = 1,
-    // After mask, bias and penalties.
+    // After mask, bias, penalties and rules.
     WAVEPICK_LOG_PROBS_ADJUSTED = 2,
     // The kept tokens, at the temperature.
     WAVEPICK_LOG_PROBS_FINAL = 3,
@@ -92,13 +92,22 @@ typedef enum wavepick_number {
     WAVEPICK_NUMBER_I64 = 2,
 } wavepick_number;
 
-// How the filters and the temperature combine: an engine's preset, or any of the four flags.
+// How the filters and the temperature combine: an engine's preset, or any of these flags.
 typedef enum wavepick_order {
     WAVEPICK_ORDER_TEMPERATURE_LAST = 1,
     WAVEPICK_ORDER_MIN_P_FIRST = 2,
     WAVEPICK_ORDER_TOP_P_OF_WHOLE_ROW = 4,
     WAVEPICK_ORDER_DROP_CROSSING_TOKEN = 8,
+    WAVEPICK_ORDER_TYPICAL_FIRST = 16,
+    WAVEPICK_ORDER_SCALE_FIRST = 32,
 } wavepick_order;
+
+// An engine's default settings.
+typedef enum wavepick_preset {
+    WAVEPICK_PRESET_LLAMA_CPP = 1,
+    // Those of `generate` with do_sample.
+    WAVEPICK_PRESET_TRANSFORMERS = 2,
+} wavepick_preset;
 
 // The arrays of 32-bit words in the sampler's results on a device.
 typedef enum wavepick_result_array {
@@ -111,6 +120,7 @@ typedef enum wavepick_result_array {
     WAVEPICK_RESULT_BEST_TOKENS = 6,
     WAVEPICK_RESULT_BEST_LOGITS = 7,
     WAVEPICK_RESULT_BEST_LOG_PROBS = 8,
+    WAVEPICK_RESULT_STATES = 9,
 } wavepick_result_array;
 
 // What a wavepick_array holds.
@@ -141,6 +151,37 @@ typedef enum wavepick_setting {
     WAVEPICK_SETTING_BIAS_AMOUNTS = 18,
     // For each row of logits, its row in the mapped arrays.
     WAVEPICK_SETTING_INDEX_MAP = 19,
+    // From here they are floats.
+    WAVEPICK_SETTING_STATE = 20,
+    WAVEPICK_SETTING_LOGIT_SCALE = 21,
+    WAVEPICK_SETTING_SOFT_CAP = 22,
+    WAVEPICK_SETTING_GUIDANCE_SCALE = 23,
+    WAVEPICK_SETTING_DRY_MULTIPLIER = 24,
+    WAVEPICK_SETTING_DRY_BASE = 25,
+    WAVEPICK_SETTING_TOP_N_SIGMA = 26,
+    WAVEPICK_SETTING_TYPICAL_P = 27,
+    WAVEPICK_SETTING_XTC_PROBABILITY = 28,
+    WAVEPICK_SETTING_XTC_THRESHOLD = 29,
+    WAVEPICK_SETTING_EPSILON_CUTOFF = 30,
+    WAVEPICK_SETTING_ETA_CUTOFF = 31,
+    WAVEPICK_SETTING_DYNATEMP_RANGE = 32,
+    WAVEPICK_SETTING_DYNATEMP_EXPONENT = 33,
+    WAVEPICK_SETTING_MIROSTAT_TAU = 34,
+    WAVEPICK_SETTING_MIROSTAT_ETA = 35,
+    WAVEPICK_SETTING_ADAPTIVE_TARGET = 36,
+    WAVEPICK_SETTING_ADAPTIVE_DECAY = 37,
+    // These five are integers. A negative window is all.
+    WAVEPICK_SETTING_DRY_WINDOW = 38,
+    WAVEPICK_SETTING_DRY_ALLOWED_LENGTH = 39,
+    WAVEPICK_SETTING_NO_REPEAT_NGRAM = 40,
+    WAVEPICK_SETTING_MIN_KEEP = 41,
+    WAVEPICK_SETTING_MIROSTAT = 42,
+    // A row of tokens for each request, with negative ones as padding.
+    WAVEPICK_SETTING_DRY_BREAKERS = 43,
+    // In these three, a negative one also comes between sequences.
+    WAVEPICK_SETTING_DRY_BREAKER_SEQUENCES = 44,
+    WAVEPICK_SETTING_BANNED_SEQUENCES = 45,
+    WAVEPICK_SETTING_STOP_SEQUENCES = 46,
 } wavepick_setting;
 
 // The flags of a row's status.
@@ -155,7 +196,7 @@ typedef enum wavepick_status {
     WAVEPICK_STATUS_BROKEN_PROMISE = 8,
     // A map names no slot or mask for it, or a slot that another chained row uses.
     WAVEPICK_STATUS_BAD_MAP = 16,
-    // The token is a stop token.
+    // The token is a stop token, or completes a stop sequence.
     WAVEPICK_STATUS_STOPPED = 32,
     // It adds nothing: it is padding, follows a rejected draft, or its request had ended.
     WAVEPICK_STATUS_SKIPPED = 64,
@@ -165,7 +206,7 @@ typedef enum wavepick_status {
     WAVEPICK_STATUS_BAD_RING = 256,
     // The request has had its max_tokens.
     WAVEPICK_STATUS_MAX_TOKENS = 512,
-    // The penalties need a token that the slot had no room for.
+    // The penalties or the rules need a token that the slot had no room for.
     WAVEPICK_STATUS_HISTORY_FULL = 1024,
 } wavepick_status;
 
@@ -201,6 +242,12 @@ typedef struct wavepick_bias {
     int32_t token;
     float amount;
 } wavepick_bias;
+
+// A list of tokens.
+typedef struct wavepick_tokens {
+    const int32_t *tokens;
+    size_t count;
+} wavepick_tokens;
 
 // A request's settings. Start from wavepick_sampling_defaults(), in which all of them are off.
 typedef struct wavepick_sampling {
@@ -238,6 +285,43 @@ typedef struct wavepick_sampling {
     uint32_t log_probs;
     // With that, how many of the likeliest tokens to return, up to 256.
     uint32_t best_count;
+    // From here on, docs/samplers.md defines each.
+    float logit_scale;
+    float soft_cap;
+    // It needs unconditional logits.
+    float guidance_scale;
+    float dry_multiplier;
+    float dry_base;
+    float top_n_sigma;
+    float typical_p;
+    float xtc_probability;
+    float xtc_threshold;
+    float epsilon_cutoff;
+    float eta_cutoff;
+    float dynatemp_range;
+    float dynatemp_exponent;
+    float mirostat_tau;
+    float mirostat_eta;
+    // Below 0 is off.
+    float adaptive_target;
+    float adaptive_decay;
+    // That of mirostat or adaptive-p, or NaN for one that has yet to start.
+    float state;
+    // WAVEPICK_UNSET is all.
+    size_t dry_window;
+    size_t dry_allowed_length;
+    size_t no_repeat_ngram;
+    size_t min_keep;
+    // Its version, 1 or 2.
+    size_t mirostat;
+    const int32_t *dry_breakers;
+    size_t dry_breaker_count;
+    const struct wavepick_tokens *dry_breaker_sequences;
+    size_t dry_breaker_sequence_count;
+    const struct wavepick_tokens *banned_sequences;
+    size_t banned_sequence_count;
+    const struct wavepick_tokens *stop_sequences;
+    size_t stop_sequence_count;
 } wavepick_sampling;
 
 // 0 is off, and anything else is on.
@@ -257,13 +341,16 @@ typedef struct wavepick_progress {
     size_t generated;
     uint64_t seed;
     uint32_t position;
-    // The stop token that ended it, or -1.
+    // The stop token that ended it, or the last of the stop sequence, or -1.
     int32_t stopped_at;
     // The wavepick_status for which it draws no more, or 0.
     uint32_t ended;
     // Whether it is a fork, and then its stream.
     wavepick_bool is_fork;
     uint32_t fork_stream;
+    // Whether mirostat or adaptive-p has drawn, and then its state.
+    wavepick_bool has_state;
+    float state;
 } wavepick_progress;
 
 // By default, the indices of the k largest values, best first. Argmax is k = 1.
@@ -330,7 +417,7 @@ typedef struct wavepick_top_k_buffers {
     wavepick_bool i64_indices;
 } wavepick_top_k_buffers;
 
-// The sampler's buffers. Host memory has none after mask_map.
+// The sampler's buffers. Host memory has no results, scratch, slot_map or drafts.
 typedef struct wavepick_sampler_buffers {
     size_t struct_size;
     struct wavepick_buffer logits;
@@ -349,6 +436,8 @@ typedef struct wavepick_sampler_buffers {
     struct wavepick_buffer slot_map;
     // To verify, an int32_t a row: the token that its draw must match.
     struct wavepick_buffer drafts;
+    // For guidance: the logits without the condition, of the same type and shape.
+    struct wavepick_buffer unconditional;
 } wavepick_sampler_buffers;
 
 // One of a row's likeliest tokens.
@@ -385,6 +474,8 @@ typedef struct wavepick_draws {
     size_t best_capacity;
     // The call sets it to the draws that it wrote.
     size_t count;
+    // Unless it is null, gets a float for each draw: the state of its mirostat or adaptive-p, or NaN.
+    float *states;
 } wavepick_draws;
 
 // One setting of many requests. Row r of the logits uses row r of it, or else its only row.
@@ -410,12 +501,6 @@ typedef struct wavepick_setting_arrays {
     // Rows that share a seed add their numbers to the shared stream, unless this is set.
     wavepick_bool one_stream;
 } wavepick_setting_arrays;
-
-// A list of tokens.
-typedef struct wavepick_tokens {
-    const int32_t *tokens;
-    size_t count;
-} wavepick_tokens;
 
 // Queries and output are tokens x heads x width floats, and the ring is capacity x width.
 typedef struct wavepick_attention_shape {
@@ -496,15 +581,25 @@ typedef struct wavepick_sampler_options {
     wavepick_bool verify;
     // The results' tokens are int64_t, in arrays that start a multiple of 8 bytes in.
     wavepick_bool i64_tokens;
+    // Requests may have a logit scale and a soft cap.
+    wavepick_bool transforms;
+    // The same, with a guidance scale too. The buffers then have unconditional logits.
+    wavepick_bool guidance;
+    // Requests may have DRY, no-repeat-ngram, and banned and stop sequences, and bias and penalties.
+    wavepick_bool history_rules;
+    // Requests may have top-n-sigma, typical-p, XTC, the cutoffs, min-keep and the adaptive draws.
+    wavepick_bool extra_samplers;
 } wavepick_sampler_options;
 
 // How long a request's lists can be in a slot.
 typedef struct wavepick_slot_capacity {
     size_t struct_size;
-    // The penalty window and the most tokens that you roll back, or else the longest text.
+    // The widest window and the most tokens that you roll back, or else the longest text.
     size_t history;
     size_t bias;
     size_t stop_tokens;
+    // The tokens of DRY's breakers and of all sequences, and one between each two sequences.
+    size_t sequences;
 } wavepick_slot_capacity;
 
 // The output head's buffers on a device.
@@ -538,6 +633,34 @@ typedef struct wavepick_markov_buffers {
     int32_t first_token;
 } wavepick_markov_buffers;
 
+// How many tokens are scored in each row, and under which softmax. By default it is the logits' own.
+typedef struct wavepick_scoring {
+    size_t struct_size;
+    // Up to 256.
+    size_t tokens;
+    // In these two, 0 is for 1.
+    float temperature;
+    float logit_scale;
+    float soft_cap;
+    // It says whether the scale or the cap comes first.
+    uint32_t order;
+} wavepick_scoring;
+
+// Scoring's buffers. All but the logits and the scratch are rows x tokens.
+typedef struct wavepick_score_buffers {
+    size_t struct_size;
+    struct wavepick_buffer logits;
+    struct wavepick_shape shape;
+    // The int32_t tokens to score.
+    struct wavepick_buffer ids;
+    // Gets floats. An id outside the row has NaN.
+    struct wavepick_buffer log_probs;
+    // Gets int32_t places in the ranking, from 1. An id outside the row has -1.
+    struct wavepick_buffer ranks;
+    // On a device, wavepick_scratch_size() bytes from a multiple of 16.
+    struct wavepick_buffer scratch;
+} wavepick_score_buffers;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -551,12 +674,15 @@ const char *wavepick_version(void);
 // Sets every field, as in wavepick_sampling_defaults(&settings, sizeof settings).
 enum wavepick_code wavepick_sampling_defaults(struct wavepick_sampling *settings, size_t size);
 
+// Gives settings the temperature, filters, order and windows of a wavepick_preset. The rest stay.
+enum wavepick_code wavepick_sampling_preset(struct wavepick_sampling *settings, uint32_t preset);
+
 // Checks the settings, and copies them and their lists.
 enum wavepick_code wavepick_request_create(const struct wavepick_sampling *settings,
                                            struct wavepick_request **out);
 
 // Changes all of it but its position, its history, its count of tokens and a fork's stream. A random
-// seed stays too, unless the settings have a seed.
+// seed stays too, unless the settings have a seed, and so does the state of a sampler that stays on.
 enum wavepick_code wavepick_request_write_settings(struct wavepick_request *request,
                                                    const struct wavepick_sampling *settings);
 
@@ -850,6 +976,23 @@ enum wavepick_code wavepick_slots_read(const struct wavepick_slots *slots,
                                        struct wavepick_progress *out);
 
 void wavepick_slots_free(struct wavepick_slots *slots);
+
+// Scores tokens in host memory, as a prompt's log-probabilities and evaluation need.
+enum wavepick_code wavepick_picker_score(const struct wavepick_picker *picker,
+                                         uint32_t element,
+                                         const struct wavepick_scoring *options,
+                                         const struct wavepick_score_buffers *buffers);
+
+// Prepares scoring for up to the rows and columns of `largest`.
+enum wavepick_code wavepick_prepare_scoring(const struct wavepick_context *context,
+                                            uint32_t element,
+                                            struct wavepick_shape largest,
+                                            const struct wavepick_scoring *options,
+                                            struct wavepick_prepared **out);
+
+enum wavepick_code wavepick_bind_scoring(const struct wavepick_prepared *prepared,
+                                         const struct wavepick_score_buffers *buffers,
+                                         struct wavepick_bound **out);
 
 // A drop-in for an engine's own top-k: the indices of each dense row's k largest floats, best first,
 // on the thread's current device and a hipStream_t. It caches what it prepared, never waits, and can

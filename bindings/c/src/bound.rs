@@ -23,7 +23,7 @@ pub type HipBound = vulkan::Bound;
 
 /// An operation with its buffers and shape, ready to record any number of times. Buffers and slots
 /// are read when the work runs.
-pub struct wavepick_bound(On<vulkan::Bound, HipBound>);
+pub struct wavepick_bound(pub On<vulkan::Bound, HipBound>);
 
 enum Requests<'a, G: Backend> {
     Slots(&'a Slots<G>),
@@ -46,7 +46,7 @@ unsafe fn sampler<G: Backend>(
     requests: Requests<G>,
     given: &wavepick_sampler_buffers,
 ) -> Result<G::Bound> {
-    wrap!(G, given, logits results scratch masks mask_map slot_map drafts);
+    wrap!(G, given, logits results scratch masks mask_map slot_map drafts unconditional);
     let (logits, shape, results) = (logits.slice(), given.shape.into(), results.slice());
     let mut buffers = match requests {
         Requests::Slots(slots) => SamplerBuffers::new(logits, shape, slots, results),
@@ -57,6 +57,7 @@ unsafe fn sampler<G: Backend>(
     }
     buffers = scratch.add_to(buffers, SamplerBuffers::scratch);
     buffers = mask_map.add_to(buffers, SamplerBuffers::mask_map);
+    buffers = unconditional.add_to(buffers, SamplerBuffers::unconditional);
     buffers = slot_map.add_to(buffers, SamplerBuffers::slot_map);
     let (sampler, buffers) = (operation.sampler()?, drafts.add_to(buffers, SamplerBuffers::drafts));
     let Requests::Arrays(arrays) = requests else { return Ok(sampler.bind(&buffers)?) };

@@ -52,7 +52,7 @@ pub struct wavepick_top_k_buffers {
     pub i64_indices: wavepick_bool,
 }
 
-/// The sampler's buffers. Host memory has none after mask_map.
+/// The sampler's buffers. Host memory has no results, scratch, slot_map or drafts.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct wavepick_sampler_buffers {
@@ -73,6 +73,8 @@ pub struct wavepick_sampler_buffers {
     pub slot_map: wavepick_buffer,
     /// To verify, an int32_t a row: the token that its draw must match.
     pub drafts: wavepick_buffer,
+    /// For guidance: the logits without the condition, of the same type and shape.
+    pub unconditional: wavepick_buffer,
 }
 
 /// The output head's buffers on a device.

@@ -47,6 +47,8 @@ pub struct wavepick_draws {
     pub best_capacity: usize,
     /// The call sets it to the draws that it wrote.
     pub count: usize,
+    /// Unless it is null, gets a float for each draw: the state of its mirostat or adaptive-p, or NaN.
+    pub states: *mut f32,
 }
 
 growable!(wavepick_draws: count);
@@ -74,6 +76,11 @@ pub unsafe fn write<'a>(
         (draws.clone().count(), draws.clone().map(|(draw, _)| draw.best.len()).sum());
     check_room("out->draws", room.draws, room.capacity, count)?;
     check_room("out->best", room.best, room.best_capacity, best)?;
+    if !room.states.is_null() {
+        let states = Vec::from_iter(draws.clone().map(|(draw, _)| draw.state.unwrap_or(f32::NAN)));
+        // SAFETY: By this function's contract.
+        unsafe { copy_out("out->states", &states, room.states, room.capacity) }?;
+    }
     let mut used = 0;
     for (place, (draw, accepted)) in draws.enumerate() {
         let best = draw.best.iter().map(|own| wavepick_candidate {

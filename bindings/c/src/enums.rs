@@ -2,7 +2,7 @@
 
 #![allow(dead_code, clippy::enum_variant_names, reason = "they are for the header")]
 
-use wavepick::{Backend, BlockFormat, ElementType, LogProbs, Order, ResultArray};
+use wavepick::{Backend, BlockFormat, ElementType, LogProbs, Order, Preset, ResultArray, Setting};
 
 use crate::error::{Result, invalid};
 
@@ -41,28 +41,38 @@ pub enum wavepick_block_format {
 #[repr(C)]
 pub enum wavepick_log_probs {
     WAVEPICK_LOG_PROBS_OFF = 0,
-    /// The logits as they were passed.
+    /// The logits as they were passed, after any scale, cap and guidance.
     WAVEPICK_LOG_PROBS_RAW = 1,
-    /// After mask, bias and penalties.
+    /// After mask, bias, penalties and rules.
     WAVEPICK_LOG_PROBS_ADJUSTED = 2,
     /// The kept tokens, at the temperature.
     WAVEPICK_LOG_PROBS_FINAL = 3,
 }
 
-/// How the filters and the temperature combine: an engine's preset, or any of the four flags.
+/// How the filters and the temperature combine: an engine's preset, or any of these flags.
 #[repr(C)]
 pub enum wavepick_order {
     WAVEPICK_ORDER_TEMPERATURE_LAST = 1,
     WAVEPICK_ORDER_MIN_P_FIRST = 2,
     WAVEPICK_ORDER_TOP_P_OF_WHOLE_ROW = 4,
     WAVEPICK_ORDER_DROP_CROSSING_TOKEN = 8,
+    WAVEPICK_ORDER_TYPICAL_FIRST = 16,
+    WAVEPICK_ORDER_SCALE_FIRST = 32,
 }
 
 pub const WAVEPICK_ORDER_TRANSFORMERS: u32 = 0;
-pub const WAVEPICK_ORDER_LLAMA_CPP: u32 = 1;
+pub const WAVEPICK_ORDER_LLAMA_CPP: u32 = 17;
 pub const WAVEPICK_ORDER_VLLM: u32 = 2;
-pub const WAVEPICK_ORDER_SGLANG: u32 = 4;
-pub const WAVEPICK_ORDER_FISH: u32 = 13;
+pub const WAVEPICK_ORDER_SGLANG: u32 = 36;
+pub const WAVEPICK_ORDER_FISH: u32 = 29;
+
+/// An engine's default settings.
+#[repr(C)]
+pub enum wavepick_preset {
+    WAVEPICK_PRESET_LLAMA_CPP = 1,
+    /// Those of `generate` with do_sample.
+    WAVEPICK_PRESET_TRANSFORMERS = 2,
+}
 
 /// The flags of a row's status.
 #[repr(C)]
@@ -77,7 +87,7 @@ pub enum wavepick_status {
     WAVEPICK_STATUS_BROKEN_PROMISE = 8,
     /// A map names no slot or mask for it, or a slot that another chained row uses.
     WAVEPICK_STATUS_BAD_MAP = 16,
-    /// The token is a stop token.
+    /// The token is a stop token, or completes a stop sequence.
     WAVEPICK_STATUS_STOPPED = 32,
     /// It adds nothing: it is padding, follows a rejected draft, or its request had ended.
     WAVEPICK_STATUS_SKIPPED = 64,
@@ -87,7 +97,7 @@ pub enum wavepick_status {
     WAVEPICK_STATUS_BAD_RING = 256,
     /// The request has had its max_tokens.
     WAVEPICK_STATUS_MAX_TOKENS = 512,
-    /// The penalties need a token that the slot had no room for.
+    /// The penalties or the rules need a token that the slot had no room for.
     WAVEPICK_STATUS_HISTORY_FULL = 1024,
 }
 
@@ -103,6 +113,7 @@ pub enum wavepick_result_array {
     WAVEPICK_RESULT_BEST_TOKENS = 6,
     WAVEPICK_RESULT_BEST_LOGITS = 7,
     WAVEPICK_RESULT_BEST_LOG_PROBS = 8,
+    WAVEPICK_RESULT_STATES = 9,
 }
 
 /// What a wavepick_array holds.
@@ -134,6 +145,37 @@ pub enum wavepick_setting {
     WAVEPICK_SETTING_BIAS_AMOUNTS = 18,
     /// For each row of logits, its row in the mapped arrays.
     WAVEPICK_SETTING_INDEX_MAP = 19,
+    /// From here they are floats.
+    WAVEPICK_SETTING_STATE = 20,
+    WAVEPICK_SETTING_LOGIT_SCALE = 21,
+    WAVEPICK_SETTING_SOFT_CAP = 22,
+    WAVEPICK_SETTING_GUIDANCE_SCALE = 23,
+    WAVEPICK_SETTING_DRY_MULTIPLIER = 24,
+    WAVEPICK_SETTING_DRY_BASE = 25,
+    WAVEPICK_SETTING_TOP_N_SIGMA = 26,
+    WAVEPICK_SETTING_TYPICAL_P = 27,
+    WAVEPICK_SETTING_XTC_PROBABILITY = 28,
+    WAVEPICK_SETTING_XTC_THRESHOLD = 29,
+    WAVEPICK_SETTING_EPSILON_CUTOFF = 30,
+    WAVEPICK_SETTING_ETA_CUTOFF = 31,
+    WAVEPICK_SETTING_DYNATEMP_RANGE = 32,
+    WAVEPICK_SETTING_DYNATEMP_EXPONENT = 33,
+    WAVEPICK_SETTING_MIROSTAT_TAU = 34,
+    WAVEPICK_SETTING_MIROSTAT_ETA = 35,
+    WAVEPICK_SETTING_ADAPTIVE_TARGET = 36,
+    WAVEPICK_SETTING_ADAPTIVE_DECAY = 37,
+    /// These five are integers. A negative window is all.
+    WAVEPICK_SETTING_DRY_WINDOW = 38,
+    WAVEPICK_SETTING_DRY_ALLOWED_LENGTH = 39,
+    WAVEPICK_SETTING_NO_REPEAT_NGRAM = 40,
+    WAVEPICK_SETTING_MIN_KEEP = 41,
+    WAVEPICK_SETTING_MIROSTAT = 42,
+    /// A row of tokens for each request, with negative ones as padding.
+    WAVEPICK_SETTING_DRY_BREAKERS = 43,
+    /// In these three, a negative one also comes between sequences.
+    WAVEPICK_SETTING_DRY_BREAKER_SEQUENCES = 44,
+    WAVEPICK_SETTING_BANNED_SEQUENCES = 45,
+    WAVEPICK_SETTING_STOP_SEQUENCES = 46,
 }
 
 /// The type of its numbers.
@@ -179,27 +221,9 @@ meanings! {
         WAVEPICK_LOG_PROBS_ADJUSTED => Some(LogProbs::Adjusted),
         WAVEPICK_LOG_PROBS_FINAL => Some(LogProbs::Final),
     }
-    setting(wavepick_setting) -> wavepick::Setting {
-        WAVEPICK_SETTING_TEMPERATURE => wavepick::Setting::Temperature,
-        WAVEPICK_SETTING_TOP_P => wavepick::Setting::TopP,
-        WAVEPICK_SETTING_MIN_P => wavepick::Setting::MinP,
-        WAVEPICK_SETTING_REPETITION_PENALTY => wavepick::Setting::RepetitionPenalty,
-        WAVEPICK_SETTING_FREQUENCY_PENALTY => wavepick::Setting::FrequencyPenalty,
-        WAVEPICK_SETTING_PRESENCE_PENALTY => wavepick::Setting::PresencePenalty,
-        WAVEPICK_SETTING_TOP_K => wavepick::Setting::TopK,
-        WAVEPICK_SETTING_PENALTY_WINDOW => wavepick::Setting::PenaltyWindow,
-        WAVEPICK_SETTING_MAX_TOKENS => wavepick::Setting::MaxTokens,
-        WAVEPICK_SETTING_HISTORY_LENGTH => wavepick::Setting::HistoryLength,
-        WAVEPICK_SETTING_MIN_TOKENS => wavepick::Setting::MinTokens,
-        WAVEPICK_SETTING_PROMPT_LENGTH => wavepick::Setting::PromptLength,
-        WAVEPICK_SETTING_STREAM => wavepick::Setting::Stream,
-        WAVEPICK_SETTING_POSITION => wavepick::Setting::Position,
-        WAVEPICK_SETTING_SEED => wavepick::Setting::Seed,
-        WAVEPICK_SETTING_HISTORY => wavepick::Setting::History,
-        WAVEPICK_SETTING_STOP_TOKENS => wavepick::Setting::StopTokens,
-        WAVEPICK_SETTING_BIAS_TOKENS => wavepick::Setting::BiasTokens,
-        WAVEPICK_SETTING_BIAS_AMOUNTS => wavepick::Setting::BiasAmounts,
-        WAVEPICK_SETTING_INDEX_MAP => wavepick::Setting::IndexMap,
+    preset(wavepick_preset) -> Preset {
+        WAVEPICK_PRESET_LLAMA_CPP => Preset::LLAMA_CPP,
+        WAVEPICK_PRESET_TRANSFORMERS => Preset::TRANSFORMERS,
     }
     number(wavepick_number) -> wavepick::NumberType {
         WAVEPICK_NUMBER_F32 => wavepick::NumberType::F32,
@@ -216,12 +240,20 @@ meanings! {
         WAVEPICK_RESULT_BEST_TOKENS => ResultArray::BestTokens,
         WAVEPICK_RESULT_BEST_LOGITS => ResultArray::BestLogits,
         WAVEPICK_RESULT_BEST_LOG_PROBS => ResultArray::BestLogProbs,
+        WAVEPICK_RESULT_STATES => ResultArray::States,
     }
 }
 
+pub fn setting(value: u32) -> Result<Setting> {
+    let known = Setting::ALL.get(value as usize).copied();
+    known.ok_or_else(|| invalid("setting", value, "a wavepick_setting"))
+}
+
+const ORDERS: u32 = 2 * wavepick_order::WAVEPICK_ORDER_SCALE_FIRST as u32;
+
 pub fn order(flags: u32) -> Result<Order> {
     use wavepick_order::*;
-    if flags >= 2 * WAVEPICK_ORDER_DROP_CROSSING_TOKEN as u32 {
+    if flags >= ORDERS {
         return Err(invalid("order", flags, "a preset, or flags of wavepick_order"));
     }
     let has = |flag: wavepick_order| flags & flag as u32 != 0;
@@ -229,5 +261,11 @@ pub fn order(flags: u32) -> Result<Order> {
         .temperature_last(has(WAVEPICK_ORDER_TEMPERATURE_LAST))
         .min_p_first(has(WAVEPICK_ORDER_MIN_P_FIRST))
         .top_p_of_whole_row(has(WAVEPICK_ORDER_TOP_P_OF_WHOLE_ROW))
-        .drop_crossing_token(has(WAVEPICK_ORDER_DROP_CROSSING_TOKEN)))
+        .drop_crossing_token(has(WAVEPICK_ORDER_DROP_CROSSING_TOKEN))
+        .typical_first(has(WAVEPICK_ORDER_TYPICAL_FIRST))
+        .scale_first(has(WAVEPICK_ORDER_SCALE_FIRST)))
+}
+
+pub fn flags_of(wanted: Order) -> u32 {
+    (0..ORDERS).find(|&flags| order(flags).is_ok_and(|own| own == wanted)).unwrap_or(ORDERS)
 }

@@ -17,17 +17,24 @@ mod draws;
 mod enums;
 mod options;
 
+mod settings;
+
 mod request;
 
 mod arrays;
 
+#[macro_use]
 mod picker;
 
 mod context;
+#[macro_use]
 mod prepared;
 
+#[macro_use]
 mod bound;
 mod slots;
+
+mod scoring;
 
 mod hip;
 

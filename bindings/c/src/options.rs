@@ -76,6 +76,14 @@ pub struct wavepick_sampler_options {
     pub verify: wavepick_bool,
     /// The results' tokens are int64_t, in arrays that start a multiple of 8 bytes in.
     pub i64_tokens: wavepick_bool,
+    /// Requests may have a logit scale and a soft cap.
+    pub transforms: wavepick_bool,
+    /// The same, with a guidance scale too. The buffers then have unconditional logits.
+    pub guidance: wavepick_bool,
+    /// Requests may have DRY, no-repeat-ngram, and banned and stop sequences, and bias and penalties.
+    pub history_rules: wavepick_bool,
+    /// Requests may have top-n-sigma, typical-p, XTC, the cutoffs, min-keep and the adaptive draws.
+    pub extra_samplers: wavepick_bool,
 }
 
 /// How long a request's lists can be in a slot.
@@ -83,10 +91,12 @@ pub struct wavepick_sampler_options {
 #[repr(C)]
 pub struct wavepick_slot_capacity {
     pub struct_size: usize,
-    /// The penalty window and the most tokens that you roll back, or else the longest text.
+    /// The widest window and the most tokens that you roll back, or else the longest text.
     pub history: usize,
     pub bias: usize,
     pub stop_tokens: usize,
+    /// The tokens of DRY's breakers and of all sequences, and one between each two sequences.
+    pub sequences: usize,
 }
 
 growable! {
@@ -133,6 +143,10 @@ impl wavepick_sampler_options {
             .slot_map(self.slot_map != 0)
             .masks(self.masks != 0)
             .bias_and_penalties(self.bias_and_penalties != 0)
+            .transforms(self.transforms != 0)
+            .guidance(self.guidance != 0)
+            .history_rules(self.history_rules != 0)
+            .extra_samplers(self.extra_samplers != 0)
             .count_kept(self.count_kept != 0)
             .chain(self.unchained == 0)
             .verify(self.verify != 0)
@@ -153,6 +167,6 @@ impl wavepick_sampler_options {
 
 impl From<wavepick_slot_capacity> for SlotCapacity {
     fn from(given: wavepick_slot_capacity) -> Self {
-        Self::new().history(given.history).bias(given.bias).stop_tokens(given.stop_tokens)
+        Self::new().history(given.history).bias(given.bias).stop_tokens(given.stop_tokens).sequences(given.sequences)
     }
 }

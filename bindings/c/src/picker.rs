@@ -15,27 +15,20 @@ use crate::draws::{self, wavepick_draws};
 use crate::enums::{self, wavepick_bool};
 use crate::error::{Result, call, free, invalid, wavepick_code};
 use crate::options::{wavepick_shape, wavepick_top_k_options, wavepick_weight_shape};
-use crate::pointers::{copy_out, create, given, list, read, tokens};
+use crate::pointers::{copy_out, create, given, list, read};
 use crate::request::{Batch, wavepick_request};
+use crate::settings::{sequences, wavepick_tokens};
 
-const ON_HOST: &str = "only a device takes it";
+pub const ON_HOST: &str = "only a device takes it";
 
 /// A device that runs the operations on host memory.
-pub struct wavepick_picker(Picker, CString);
+pub struct wavepick_picker(pub Picker, CString);
 
 /// An output head whose weights a picker holds.
 pub struct wavepick_head(wavepick::Head);
 
 /// A Markov draft whose matrices a picker holds.
 pub struct wavepick_markov(wavepick::Markov);
-
-/// A list of tokens.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct wavepick_tokens {
-    pub tokens: *const i32,
-    pub count: usize,
-}
 
 static DEVICES: LazyLock<Vec<(CString, DeviceInfo)>> = LazyLock::new(|| {
     wavepick::devices().into_iter().map(|device| (name(&device), device)).collect()
@@ -208,6 +201,7 @@ unsafe fn to_sample<'a, T: Element>(
         if buffers.has_masks() {
             logits = logits.masks(buffers.masks.values("masks")?, buffers.mask_shape.into());
         }
+        logits = buffers.unconditional.optional("unconditional")?.into_iter().fold(logits, Logits::unconditional);
         Ok(buffers.mask_map.optional("mask_map")?.into_iter().fold(logits, Logits::mask_map))
     }
 }
@@ -274,9 +268,7 @@ pub unsafe extern "C" fn wavepick_picker_verify(
     call(|| unsafe {
         let (picker, mut batch) =
             (&given("picker", picker)?.0, Batch::new(requests, request_count)?);
-        let drafts = list("drafts", drafts, request_count)?.iter();
-        let drafts = drafts.map(|draft| tokens("a draft", draft.tokens, draft.count));
-        let (drafts, requests) = (drafts.collect::<Result<Vec<_>>>()?, &mut batch.requests);
+        let (drafts, requests) = (sequences("drafts", drafts, request_count)?, &mut batch.requests);
         let verified = with_element!(element, T => picker.verify(to_sample::<T>(buffers)?, requests, &drafts)?);
         draws::write(out, draws::of_sequences(&verified))?;
         for (request, sequence) in requests.iter_mut().zip(&verified).filter(|_| advance != 0) {

@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use wavepick::dispatch::{
-    Gpu, PreparedAttention, PreparedHead, PreparedMarkov, PreparedSampler, PreparedTopK,
+    Gpu, PreparedAttention, PreparedHead, PreparedMarkov, PreparedSampler, PreparedScoring, PreparedTopK,
 };
 use wavepick::vulkan::Vulkan;
 
@@ -24,6 +24,7 @@ pub enum Operation<G: Gpu> {
     TopK(PreparedTopK<G>),
     /// And whether it verifies.
     Sampler(PreparedSampler<G>, bool),
+    Scoring(PreparedScoring<G>),
     Head(PreparedHead<G>),
     Markov(PreparedMarkov<G>),
     Attention(PreparedAttention<G>),
@@ -42,6 +43,7 @@ impl<G: Gpu> Operation<G> {
         match self {
             Self::TopK(top_k) => top_k.scratch_bytes(),
             Self::Sampler(sampler, _) => sampler.scratch_bytes(),
+            Self::Scoring(scoring) => scoring.scratch_bytes(),
             Self::Head(_) => 0,
             Self::Markov(markov) => markov.scratch_bytes(),
             Self::Attention(attention) => attention.scratch_bytes(),

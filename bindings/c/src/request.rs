@@ -1,64 +1,17 @@
-//! A request on the host: its settings, its progress and its edits.
+//! A request on the host: its progress and its edits.
 
 use std::mem::MaybeUninit;
 
 use wavepick::{Progress, Sampling, Status};
 
 use crate::draws::or_none;
-use crate::enums::{self, wavepick_bool};
+use crate::enums::wavepick_bool;
 use crate::error::{Result, call, free, invalid, wavepick_code};
-use crate::pointers::{self, Growable, check_size, copy_out, create, given, list, read, tokens};
+use crate::pointers::{self, copy_out, create, given, list, read, tokens};
+use crate::settings::wavepick_sampling;
 
 /// A request's settings and its text so far.
 pub struct wavepick_request(Option<Sampling>);
-
-/// An amount to add to a token's logit. -INFINITY bans the token.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct wavepick_bias {
-    pub token: i32,
-    pub amount: f32,
-}
-
-/// A request's settings. Start from wavepick_sampling_defaults(), in which all of them are off.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct wavepick_sampling {
-    pub struct_size: usize,
-    /// 0 is greedy.
-    pub temperature: f32,
-    pub top_p: f32,
-    pub min_p: f32,
-    /// A preset such as WAVEPICK_ORDER_LLAMA_CPP, or flags of wavepick_order.
-    pub order: u32,
-    pub top_k: usize,
-    /// Or WAVEPICK_RANDOM_SEED.
-    pub seed: u64,
-    /// The step counter, below 2^32. While it is -1, that is the history's length.
-    pub position: i64,
-    /// It parts draws that share a seed and a position.
-    pub stream: u32,
-    pub repetition_penalty: f32,
-    pub frequency_penalty: f32,
-    pub presence_penalty: f32,
-    /// How many of the last tokens the penalties see. WAVEPICK_UNSET is all.
-    pub penalty_window: usize,
-    /// How many of the first tokens are the prompt, or WAVEPICK_UNSET.
-    pub prompt_length: usize,
-    pub min_tokens: usize,
-    /// Or WAVEPICK_UNSET.
-    pub max_tokens: usize,
-    pub history: *const i32,
-    pub history_count: usize,
-    pub bias: *const wavepick_bias,
-    pub bias_count: usize,
-    pub stop_tokens: *const i32,
-    pub stop_token_count: usize,
-    /// A wavepick_log_probs.
-    pub log_probs: u32,
-    /// With that, how many of the likeliest tokens to return, up to 256.
-    pub best_count: u32,
-}
 
 /// How far a request has come. You set its first three fields, and a call the rest.
 #[derive(Clone, Copy)]
@@ -76,78 +29,19 @@ pub struct wavepick_progress {
     pub generated: usize,
     pub seed: u64,
     pub position: u32,
-    /// The stop token that ended it, or -1.
+    /// The stop token that ended it, or the last of the stop sequence, or -1.
     pub stopped_at: i32,
     /// The wavepick_status for which it draws no more, or 0.
     pub ended: u32,
     /// Whether it is a fork, and then its stream.
     pub is_fork: wavepick_bool,
     pub fork_stream: u32,
+    /// Whether mirostat or adaptive-p has drawn, and then its state.
+    pub has_state: wavepick_bool,
+    pub state: f32,
 }
 
-growable! {
-    wavepick_progress: fork_stream,
-    wavepick_sampling: best_count {
-        temperature: 1.0,
-        top_p: 1.0,
-        repetition_penalty: 1.0,
-        seed: u64::MAX,
-        position: -1,
-        penalty_window: usize::MAX,
-        prompt_length: usize::MAX,
-        max_tokens: usize::MAX,
-    }
-}
-
-impl wavepick_sampling {
-    /// # Safety
-    ///
-    /// By the header's contract.
-    pub unsafe fn get(&self) -> Result<Sampling> {
-        Sampling::validate_lengths(self.history_count, self.bias_count, self.stop_token_count)?;
-        // SAFETY: By this function's contract.
-        let (history, stop_tokens, bias) = unsafe {
-            (
-                tokens("history", self.history, self.history_count)?,
-                tokens("stop_tokens", self.stop_tokens, self.stop_token_count)?,
-                list("bias", self.bias, self.bias_count)?,
-            )
-        };
-        let mut request = Sampling::new()
-            .temperature(self.temperature)
-            .top_k(self.top_k)
-            .top_p(self.top_p)
-            .min_p(self.min_p)
-            .order(enums::order(self.order)?)
-            .stream(self.stream)
-            .repetition_penalty(self.repetition_penalty)
-            .frequency_penalty(self.frequency_penalty)
-            .presence_penalty(self.presence_penalty)
-            .penalty_window(self.penalty_window)
-            .min_tokens(self.min_tokens)
-            .max_tokens(self.max_tokens)
-            .history(history)
-            .stop_tokens(stop_tokens)
-            .bias(&Vec::from_iter(bias.iter().map(|own| (own.token as u32, own.amount))));
-        if self.seed != u64::MAX {
-            request = request.seed(self.seed);
-        }
-        if self.prompt_length != usize::MAX {
-            request = request.prompt_length(self.prompt_length);
-        }
-        if self.position != -1 {
-            let refusal = |_| invalid("position", self.position, "-1, or from 0 to 4294967295");
-            request = request.position(self.position.try_into().map_err(refusal)?);
-        }
-        match (enums::log_probs(self.log_probs)?, self.best_count) {
-            (None, 0) => (),
-            (None, best) => return Err(invalid("best_count", best, "0 without log_probs")),
-            (Some(kind), best) => request = request.log_probs(kind, best as usize),
-        }
-        request.validate()?;
-        Ok(request)
-    }
-}
+growable!(wavepick_progress: state);
 
 pub fn sampling(request: Option<&wavepick_request>) -> Result<&Sampling> {
     given("request", request.and_then(|request| request.0.as_ref()))
@@ -207,6 +101,8 @@ pub unsafe fn write_progress(out: *mut wavepick_progress, progress: &Progress) -
         ended: progress.ended.map_or(0, |status| status.bits()),
         is_fork: progress.fork_stream.is_some().into(),
         fork_stream: progress.fork_stream.unwrap_or(0),
+        has_state: progress.state.is_some().into(),
+        state: progress.state.unwrap_or(0.0),
         ..room
     };
     // SAFETY: By this function's contract, and its size passed `read`.
@@ -224,21 +120,6 @@ pub unsafe fn write_progress(out: *mut wavepick_progress, progress: &Progress) -
     Ok(())
 }
 
-/// Sets every field, as in wavepick_sampling_defaults(&settings, sizeof settings).
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn wavepick_sampling_defaults(
-    settings: *mut wavepick_sampling,
-    size: usize,
-) -> wavepick_code {
-    call(|| {
-        given("settings", (!settings.is_null()).then_some(()))?;
-        check_size::<wavepick_sampling>("settings", size)?;
-        // SAFETY: By the header's contract, and the checks.
-        unsafe { pointers::write(settings, size, &wavepick_sampling::defaults()) };
-        Ok(())
-    })
-}
-
 /// Checks the settings, and copies them and their lists.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavepick_request_create(
@@ -251,7 +132,7 @@ pub unsafe extern "C" fn wavepick_request_create(
 }
 
 /// Changes all of it but its position, its history, its count of tokens and a fork's stream. A random
-/// seed stays too, unless the settings have a seed.
+/// seed stays too, unless the settings have a seed, and so does the state of a sampler that stays on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavepick_request_write_settings(
     request: Option<&mut wavepick_request>,
@@ -322,6 +203,7 @@ pub unsafe extern "C" fn wavepick_request_resume(
         progress.stopped_at =
             from.stopped_at.try_into().ok().filter(|_| from.ended == Status::STOPPED.bits());
         progress.fork_stream = (from.is_fork != 0).then_some(from.fork_stream);
+        progress.state = (from.has_state != 0).then_some(from.state);
         let resumed = request.clone().resume(&progress);
         Ok(resumed.validate().map(|()| *request = resumed)?)
     })

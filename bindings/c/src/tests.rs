@@ -3,12 +3,12 @@
 use std::ffi::CStr;
 use std::path::Path;
 
-use wavepick::{Order, Sampling, Status};
+use wavepick::{Order, Sampling, Setting, Status};
 
 use crate::enums::*;
 use crate::error::{call, wavepick_code, wavepick_error_message};
 use crate::pointers::{Growable, read};
-use crate::request::wavepick_sampling;
+use crate::settings::wavepick_sampling;
 
 fn generated_header() -> String {
     let (root, mut text) = (Path::new(env!("CARGO_MANIFEST_DIR")), Vec::new());
@@ -29,7 +29,7 @@ fn the_generated_header_is_current() {
 }
 
 #[test]
-fn statuses_orders_and_defaults_are_the_librarys() {
+fn statuses_settings_orders_and_defaults_are_the_librarys() {
     let header = generated_header();
     let statuses = (0..32).map(|bit| (Status::from_bits(1 << bit).to_string(), 1_u32 << bit));
     for (name, bits) in statuses.filter(|(name, _)| name != "unknown") {
@@ -37,6 +37,10 @@ fn statuses_orders_and_defaults_are_the_librarys() {
             header.contains(&format!("WAVEPICK_STATUS_{} = {bits},", name.to_uppercase())),
             "{name}"
         );
+    }
+    for (number, setting) in Setting::ALL.iter().enumerate() {
+        let name = setting.name().to_uppercase();
+        assert!(header.contains(&format!("WAVEPICK_SETTING_{name} = {number},")), "{name}");
     }
     for (flags, preset) in [
         (WAVEPICK_ORDER_TRANSFORMERS, Order::TRANSFORMERS),

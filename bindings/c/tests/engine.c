@@ -113,7 +113,7 @@ static void sampling(void) {
     FAILS(
         wavepick_results_offset(prepared, WAVEPICK_RESULT_ACCEPTED, &size), INVALID,
         "array is Accepted");
-    FAILS(wavepick_results_offset(prepared, 9, &size), INVALID, "array is 9");
+    FAILS(wavepick_results_offset(prepared, 99, &size), INVALID, "array is 99");
     SIZED(
         wavepick_sampler_buffers, buffers, .logits = UPLOAD(logits), .shape = shape,
         .masks = UPLOAD(masks), .mask_shape = {1, 2, 0}, .mask_map = UPLOAD(mask_map),

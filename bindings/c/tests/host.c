@@ -89,6 +89,74 @@ static void each_setting(const wavepick_picker* picker) {
     WITH((STOPS, s.min_tokens = 1), draw.token == 1);
 }
 
+static void each_extra(const wavepick_picker* picker) {
+    int32_t text[] = {3, 2, 0, 3, 2}, ban[] = {2, 0};
+    wavepick_tokens spans[] = {{text + 2, 2}}, bans[] = {{text, 2}, {ban, 2}};
+    WITH((s.min_p = 0.1f, s.logit_scale = 2), draw.kept == 2);
+    WITH((s.min_p = 0.5f, s.soft_cap = 1), draw.kept == 4);
+    WITH(s.top_n_sigma = 1, draw.kept == 2);
+    WITH(s.typical_p = 0.7f, draw.kept == 2);
+    WITH((s.xtc_probability = 1, s.xtc_threshold = 0.05f), draw.kept == 2 && draw.token >= 2);
+    WITH(s.epsilon_cutoff = 0.05f, draw.kept == 3);
+    WITH(s.eta_cutoff = 0.9f, draw.kept == 1);
+    WITH((s.min_p = 1, s.min_keep = 3), draw.kept == 3);
+    WITH((s.mirostat = 2, s.mirostat_tau = 1.5f), draw.kept == 2);
+    WITH((s.mirostat = 2, s.state = 1), draw.kept == 1);
+    WITH((s.temperature = 0, s.dynatemp_range = 1, s.dynatemp_exponent = 0), draw.kept == 4);
+    WITH((s.top_k = 1, OK(wavepick_sampling_preset(&s, WAVEPICK_PRESET_LLAMA_CPP))), draw.kept == 3);
+#define REPEATS s.temperature = 0, s.history = text, s.history_count = 5
+#define DRY REPEATS, s.dry_multiplier = 2
+    WITH((DRY), draw.token == 1);
+    WITH((DRY, s.dry_base = 0), draw.token == 0);
+    WITH((DRY, s.dry_allowed_length = 3), draw.token == 0);
+    WITH((DRY, s.dry_window = 4), draw.token == 0);
+    WITH((DRY, s.dry_breakers = text, s.dry_breaker_count = 1), draw.token == 0);
+    WITH((DRY, s.dry_breaker_sequences = spans, s.dry_breaker_sequence_count = 1), draw.token == 0);
+    WITH((REPEATS, s.no_repeat_ngram = 3), draw.token == 1);
+    WITH((REPEATS, s.banned_sequences = bans, s.banned_sequence_count = 2), draw.token == 1);
+    WITH(
+        (REPEATS, s.prompt_length = 4, s.stop_sequences = bans + 1, s.stop_sequence_count = 1),
+        draw.status == WAVEPICK_STATUS_STOPPED);
+}
+
+// Guidance leaves token 1 alone, so adaptive-p's mean goes halfway to 1 at each step.
+static void guidance_and_state(const wavepick_picker* picker) {
+    float logits[] = {3, 2}, unconditional[] = {3, 1}, state;
+    wavepick_sampling settings = settings_with_seed(1);
+    settings.guidance_scale = 3, settings.top_k = 1;
+    settings.adaptive_target = 0, settings.adaptive_decay = 0.5f;
+    wavepick_request *request = request_for(&settings), *resumed = request_for(&settings);
+    wavepick_draw draw;
+    SIZED(wavepick_sampler_buffers, buffers, .logits = HOST(logits), .shape = {1, 2, 0});
+    SIZED(wavepick_draws, out, .draws = &draw, .capacity = 1, .states = &state);
+    FAILS(wavepick_picker_sample(picker, 0, &buffers, &request, 1, 1, &out), INVALID, "unconditional");
+    buffers.unconditional = HOST(unconditional);
+    OK(wavepick_picker_sample(picker, WAVEPICK_F32, &buffers, &request, 1, 1, &out));
+    CHECK(draw.token == 1 && fabs(state - 0.5) < 1e-5);
+    SIZED(wavepick_progress, progress, .history = &draw.token, .history_capacity = 1);
+    OK(wavepick_request_progress(request, &progress));
+    OK(wavepick_request_resume(resumed, &progress));
+    OK(wavepick_picker_sample(picker, WAVEPICK_F32, &buffers, &resumed, 1, 1, &out));
+    CHECK(fabs(state - 0.75) < 1e-5);
+    wavepick_request_free(request), wavepick_request_free(resumed);
+}
+
+static void scoring(const wavepick_picker* picker) {
+    float logits[] = {0, 2, 2}, log_probs[3];
+    int32_t ids[] = {2, 0, -1}, ranks[3];
+    SIZED(wavepick_scoring, options, .tokens = 3, .temperature = 4, .logit_scale = 2);
+    SIZED(
+        wavepick_score_buffers, buffers, .logits = HOST(logits), .shape = {1, 3, 0}, .ids = HOST(ids),
+        .log_probs = HOST(log_probs), .ranks = HOST(ranks));
+    OK(wavepick_picker_score(picker, WAVEPICK_F32, &options, &buffers));
+    SAME(ranks, ((int32_t[]){2, 3, -1}));
+    CHECK(fabs(log_probs[0] + log(2 + exp(-1))) < 1e-4 && isnan(log_probs[2]));
+    buffers.ranks.size--;
+    FAILS(wavepick_picker_score(picker, WAVEPICK_F32, &options, &buffers), TOO_SHORT, "ranks");
+    buffers.ids.size--;
+    FAILS(wavepick_picker_score(picker, WAVEPICK_F32, &options, &buffers), TOO_SHORT, "ids");
+}
+
 // Rows that differ only in what their noise depends on, then a mask and log-probabilities.
 static void batch(const wavepick_picker* picker) {
     static float flat[6][4096];
@@ -191,6 +259,9 @@ static void floats(const wavepick_picker* picker) {
 void test_host(const wavepick_picker* picker) {
     top_k(picker);
     each_setting(picker);
+    each_extra(picker);
+    guidance_and_state(picker);
+    scoring(picker);
     batch(picker);
     edits_and_drafts(picker);
     floats(picker);

@@ -51,13 +51,15 @@ static void test_sizes(void) {
         sizeof(wavepick_sampler_buffers),
         sizeof(wavepick_sampler_options),
         sizeof(wavepick_sampling),
+        sizeof(wavepick_score_buffers),
+        sizeof(wavepick_scoring),
         sizeof(wavepick_setting_arrays),
         sizeof(wavepick_slot_capacity),
         sizeof(wavepick_top_k_buffers),
         sizeof(wavepick_top_k_options),
         sizeof(wavepick_vulkan_handles),
     };
-    size_t released[] = {72, 272, 32, 32, 48, 112, 264, 80, 280, 64, 152, 40, 32, 312, 40, 72};
+    size_t released[] = {72, 272, 32, 32, 56, 112, 264, 88, 312, 80, 328, 192, 32, 40, 40, 312, 40, 72};
     SAME(sizes, released);
 }
 

@@ -16,7 +16,8 @@ struct History {
     // The place in the ring after its last token.
     u32 end;
 
-    // With the first `length` tokens of the slot's text.
+    // With the first `length` tokens of the slot's text. Without a draft, `drafts` can be any pointer but a
+    // literal null, on which clang 22 crashes.
     DEVICE History(const Slot& slot, u32 length, const u32* drafts)
         : drafted(slot.drafted), drafts(drafts), ring(slot.ring()), capacity(slot.params.ring_capacity) {
         held = lesser(length - lesser(length, slot.words[SLOT_FIRST_HELD]), capacity) + drafted;

@@ -93,13 +93,13 @@ struct Chain {
         query = {};
     }
 
-    DEVICE Range answer(Query query, bool is_typical) {
+    DEVICE Range answer(Query query, u32 is_typical) {
         query = {{parked(query.test.centre), parked(query.test.cutoff)}, 0, {parked(query.goal.count), parked(query.goal.mass)}, parked(query.drops)};
         find_first(query);
         auto reopen = [&] { return routes.open().surveyed; };
         if (uniform(query.goal.count) != 0) {
             query.test.cutoff = search_range(routes.group, reopen, kept, query);
-            if (is_typical) query.test.cutoff = typical_cutoff(routes.open().request, query.test.cutoff);
+            if (uniform(is_typical)) query.test.cutoff = typical_cutoff(routes.open().request, query.test.cutoff);
         }
         return kept.measure(reopen(), query.test);
     }
@@ -118,36 +118,38 @@ struct Chain {
         if (stage & DROPPING_BANNED) kept.candidates = greater(lesser(kept.candidates, min_keep(request)), found.count);
     }
 
+    // Returns the tokens that min-keep is short of, or 0. With `least`, it makes them up.
+    DEVICE u32 narrow(u32 own, u32 least) {
+        u32 stage = uniform(own);
+        Query query = uniform(least) != 0 ? Query::first_tokens(least) : query_of(stage);
+        if (stage == STAGE_ZIPF && uniform(query.goal.count > FITTED && kept.held == FITTED)) {
+            kept.range = {routes.summary.top};
+            kept.held = 0;
+        }
+        u32 wanted = parked(query.least);
+        Range found = answer(query, own & TYPICAL_STAGES);
+        if (uniform(found.count < wanted)) return wanted;
+        keep(uniform(own), found);
+        return 0;
+    }
+
     DEVICE void run(const Request& request) {
         bool weighs_draw = is_stateful(request.slot) | reports_range(request);
         u32 weighing = parked(WEIGHING | STAGE_DRAW * weighs_draw), least = 0;
         u32 counting = parked(STAGE_DRAW * (request.args.constants.counts_kept != 0));
-        KEEP_ROLLED
-        for (u32 stages = parked(stages_of(request)); uniform(stages) != 0;) {
+        u32 stages = parked(stages_of(request));
+        do {
             barrier();
             park();
             u32 waiting = weighing * (kept.range.mass == 0) | counting * (kept.range.count == NONE);
             u32 own = stages & -stages & ~waiting, stage = uniform(own);
-            stages -= own;
             if (stage == STAGE_DRAW) {
                 draw(uniform(weighing) & STAGE_DRAW);
-                continue;
+            } else if ((stage & TEMPERATURE_STAGES) == 0 || set_temperature(stage)) {
+                least = narrow(own, least);
             }
-            if (stage & TEMPERATURE_STAGES && !set_temperature(stage)) continue;
-            Query query = uniform(least) != 0 ? Query::first_tokens(least) : query_of(stage);
-            if (stage == STAGE_ZIPF && uniform(query.goal.count > FITTED && kept.held == FITTED)) {
-                kept.range = {routes.summary.top};
-                kept.held = 0;
-            }
-            u32 wanted = parked(query.least);
-            Range found = answer(query, uniform(own) & TYPICAL_STAGES);
-            least = found.count < wanted ? wanted : 0;
-            if (uniform(least) != 0) {
-                stages += own;
-            } else {
-                keep(uniform(own), found);
-            }
-        }
+            stages = parked(least == 0 ? stages - own : stages);
+        } while (uniform(stages) != 0);
         barrier();
     }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
-use crate::commands::sample;
+use crate::commands::{sample, score};
 use crate::conformance::Profile;
 use crate::input::Float;
 use crate::lists::{self, List};
@@ -35,13 +35,15 @@ pub enum Command {
     Argmax(Input),
     /// Draw tokens from each row
     Sample(Box<sample::Flags>),
+    /// Print the log-probabilities and ranks of some tokens
+    Score(score::Flags),
     /// Run the conformance cases on this machine's devices
     Check(Check),
     /// Time the workloads, with backends side by side
     Bench(Bench),
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Input {
     /// A .npy, safetensors or JSON file, or a bare dump; the last dimension is the row, and - is
     /// standard input [default: built-in real logits]

@@ -28,18 +28,21 @@ pub fn of<T>(item: Parser<T>) -> impl Fn(&str) -> Result<List<T>, String> + Clon
     }
 }
 
+impl<T: Clone> List<T> {
+    pub fn items(&self) -> Result<Vec<T>> {
+        match self {
+            Self::Items(items) => Ok(items.clone()),
+            Self::InFile(path, item) => {
+                read(path, *item).with_context(|| format!("cannot read {}", path.display()))
+            }
+        }
+    }
+}
+
 /// The items of all the times that a flag was given, or `None` if it never was.
 pub fn joined<T: Clone>(lists: &[List<T>]) -> Result<Option<Vec<T>>> {
-    let mut all = Vec::new();
-    for list in lists {
-        all.extend(match list {
-            List::Items(items) => items.clone(),
-            List::InFile(path, item) => {
-                read(path, *item).with_context(|| format!("cannot read {}", path.display()))?
-            }
-        });
-    }
-    Ok((!lists.is_empty()).then_some(all))
+    let all = lists.iter().map(List::items).collect::<Result<Vec<_>>>()?;
+    Ok((!lists.is_empty()).then(|| all.concat()))
 }
 
 fn read<T>(path: &Path, item: Parser<T>) -> Result<Vec<T>> {

@@ -37,6 +37,7 @@ fn main() -> ExitCode {
         Command::Topk(arguments) => commands::top_k::run(arguments, &target, &mut out),
         Command::Argmax(arguments) => commands::top_k::run_argmax(arguments, &target, &mut out),
         Command::Sample(arguments) => commands::sample::run(arguments, &target, &mut out),
+        Command::Score(arguments) => commands::score::run(arguments, &target, &mut out),
         Command::Check(arguments) => commands::check::run(arguments, &target, &mut out),
         Command::Bench(arguments) => commands::bench::run(arguments, &target, &mut out),
     };

@@ -4,6 +4,7 @@ pub mod bench;
 pub mod check;
 pub mod devices;
 pub mod sample;
+pub mod score;
 pub mod top_k;
 
 use std::ops::Range;

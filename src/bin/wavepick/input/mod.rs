@@ -9,11 +9,12 @@ mod source;
 mod standard_input;
 mod tensor;
 
+use std::any::Any;
 use std::fs::File;
 
 use crate::conformance::real_logits;
 use anyhow::{Context, Result, bail, ensure};
-use wavepick::{Shape, bf16, f16};
+use wavepick::{Element, Shape, bf16, f16};
 
 use self::source::Source;
 pub use self::tensor::Float;
@@ -29,6 +30,16 @@ pub enum Values {
     F32(Vec<f32>),
     F16(Vec<f16>),
     Bf16(Vec<bf16>),
+}
+
+impl Matrix {
+    /// Its values, if it has another matrix's type and shape.
+    pub fn like<T: Element>(&self, shape: Shape) -> Result<&[T]> {
+        let [own, wanted] = [self.shape, shape].map(|it| format!("{} × {}", it.rows(), it.columns()));
+        ensure!(own == wanted, "it is {own}, and they are {wanted}");
+        let values = with_values!(self, values => (values as &dyn Any).downcast_ref::<Vec<T>>());
+        Ok(values.context("their types of float differ")?)
+    }
 }
 
 /// Evaluates an expression that is generic in the type of a matrix's values.

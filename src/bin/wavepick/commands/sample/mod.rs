@@ -1,16 +1,20 @@
 //! `wavepick sample`.
 
+mod extras;
 mod report;
 mod settings;
 
 pub use settings::Flags;
 
-use anyhow::Result;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
 use wavepick::{Element, LogProbs, Logits, Picker, Sampling, Shape};
 
 use self::report::RowReport;
 use self::settings::Settings;
 use super::batches;
+use crate::arguments::Input;
 use crate::input::{self, Limits, with_values};
 use crate::output::Output;
 use crate::target::Target;
@@ -27,14 +31,22 @@ pub fn run(arguments: &Flags, target: &Target, out: &mut Output) -> Result<()> {
         one_for_each_row: settings.seeds_listed().map(|count| ("--seed", count)),
     };
     let matrix = input::load(&arguments.input, &limits)?;
+    let like_it = |file: &PathBuf| Input { file: Some(file.clone()), ..arguments.input.clone() };
+    let second = arguments.extras.unconditional.as_ref().map(like_it);
+    let second = second.map(|file| input::load(&file, &limits)).transpose()?;
     let (picker, shape) = (target.open()?, matrix.shape);
     let mask = settings.mask(shape.columns());
-    with_values!(&matrix, values => Sampler { picker, values, shape, mask, settings }.run(out))
+    with_values!(&matrix, values => {
+        let unconditional = second.as_ref().map(|second| second.like(shape)).transpose();
+        let unconditional = unconditional.context("--unconditional does not match the logits")?;
+        Sampler { picker, values, unconditional, shape, mask, settings }.run(out)
+    })
 }
 
 struct Sampler<'a, T> {
     picker: Picker,
     values: &'a [T],
+    unconditional: Option<&'a [T]>,
     shape: Shape,
     mask: Option<Vec<u32>>,
     settings: Settings,
@@ -43,6 +55,7 @@ struct Sampler<'a, T> {
 impl<T: Element> Sampler<'_, T> {
     fn logits(&self, shape: Shape) -> Logits<'_, T> {
         let logits = Logits::new(self.values, shape);
+        let logits = self.unconditional.into_iter().fold(logits, Logits::unconditional);
         let masks = |words: &[u32]| Shape::new(shape.rows(), words.len()).with_stride(0);
         self.mask.as_ref().map_or(logits, |words| logits.masks(words, masks(words)))
     }
@@ -79,15 +92,20 @@ impl<T: Element> Sampler<'_, T> {
                     report.add(&draw(repeated(requests.len()), &requests)?, out)?;
                 }
                 let random_seed = self.settings.is_random(row).then_some(seed);
+                if self.settings.explains {
+                    let first = self.settings.request(seed, 0);
+                    report.stages = wavepick::explain(self.logits(repeated(1)), &first)?;
+                }
                 if out.json {
                     report.finish_line(self.settings.log_probs.is_some(), random_seed, out)?;
                     continue;
                 }
-                // The first draw again, for the distribution that they all came from.
+                // The first draw again, for its distribution.
                 let ranking = self.settings.request(seed, 0).log_probs(LogProbs::Final, RANKED);
                 let ranked = Picker::cpu().sample(self.logits(repeated(1)), &ranking)?;
                 progress.suspend(|| {
                     report.print_heading(row, columns, random_seed, out)?;
+                    report.print_stages(out)?;
                     report.print_shares(&ranked[0], self.settings.log_probs, out)?;
                     out.flush()
                 })?;

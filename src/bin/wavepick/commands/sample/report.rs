@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use wavepick::{Draw, Status};
+use wavepick::{Draw, Stage, Status};
 
 use super::RANKED;
 use crate::output::{Output, json_float, share_cells};
@@ -14,12 +14,14 @@ const SHOWN: usize = 20;
 
 #[derive(Default)]
 pub struct RowReport {
-    /// The first few. The filters do not depend on the position, so all have the same kept count.
+    /// The first few. Only XTC's coin can give them different kept counts.
     first: Vec<Draw>,
     draws: usize,
     /// The flags of any draw.
     status: Status,
     counts: HashMap<u32, usize>,
+    /// Those of the first draw, if they were asked for.
+    pub stages: Vec<Stage>,
 }
 
 impl RowReport {
@@ -56,6 +58,17 @@ impl RowReport {
                 .map(|best| json!([best.token, json_float(best.log_prob)]));
             out.text(format_args!(r#","best":{}"#, best.collect::<Value>()))?;
         }
+        if let Some(state) = self.first[0].state {
+            out.text(format_args!(r#","state":{}"#, json_float(state)))?;
+        }
+        if !self.stages.is_empty() {
+            let stages = self.stages.iter().map(|stage| {
+                let mut own = json!({ "stage": stage.name, "kept": stage.kept });
+                stage.temperature.into_iter().for_each(|chosen| own["temperature"] = json_float(chosen));
+                own
+            });
+            out.text(format_args!(r#","stages":{}"#, stages.collect::<Value>()))?;
+        }
         random_seed.into_iter().try_for_each(|seed| out.text(format_args!(r#","seed":{seed}"#)))?;
         out.line("}")
     }
@@ -72,8 +85,24 @@ impl RowReport {
         let more = if self.draws > SHOWN { " …" } else { "" };
         let (gap, kept, status) = (if row > 0 { "\n" } else { "" }, self.kept(), self.status);
         let seed = random_seed.map(|seed| format!(", seed {seed}")).unwrap_or_default();
-        out.line(format!("{gap}row {row}: kept {kept} of {columns}, status {status}{seed}"))?;
+        let state = self.first[0].state.map(|state| format!(", state {state}")).unwrap_or_default();
+        out.line(format!("{gap}row {row}: kept {kept} of {columns}, status {status}{state}{seed}"))?;
         out.line(format!("tokens: {}{more}", listed.join(" ")))
+    }
+
+    pub fn print_stages(&self, out: &mut Output) -> Result<()> {
+        let Some(first) = self.stages.first() else { return Ok(()) };
+        let lines = [first].into_iter().chain(&self.stages).zip(&self.stages).map(|(before, stage)| {
+            let dropped = Some(before.kept.saturating_sub(stage.kept)).filter(|&count| count != 0);
+            vec![
+                stage.name.into(),
+                stage.kept.to_string(),
+                dropped.map(|count| count.to_string()).unwrap_or_default(),
+                stage.temperature.map(|chosen| format!("temperature {chosen}")).unwrap_or_default(),
+            ]
+        });
+        out.table(&["stage", ">kept", ">dropped", ""], lines)?;
+        out.line("")
     }
 
     /// The best tokens, the best of those that were drawn, and the first that was.

@@ -2,8 +2,9 @@
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use wavepick::{LogProbs, Sampling};
+use wavepick::{LogProbs, Preset, Sampling};
 
+use super::extras::Extras;
 use crate::arguments::Input;
 use crate::lists::{self, List, joined};
 use crate::output::note;
@@ -13,18 +14,21 @@ use crate::output::note;
 pub struct Flags {
     #[command(flatten)]
     pub input: Input,
-    /// 0 is greedy
-    #[arg(long, value_name = "T", default_value_t = 1.0, allow_hyphen_values = true)]
-    temperature: f32,
-    /// Keep the best K tokens; 0 and -1 are off
-    #[arg(long, value_name = "K", default_value_t = 0, allow_hyphen_values = true)]
-    top_k: i64,
-    /// Keep the fewest best tokens whose probability reaches P; 1 is off
-    #[arg(long, value_name = "P", default_value_t = 1.0, allow_hyphen_values = true)]
-    top_p: f32,
-    /// Keep tokens at least M times as probable as the best; 0 is off
-    #[arg(long, value_name = "M", default_value_t = 0.0, allow_hyphen_values = true)]
-    min_p: f32,
+    /// Start from an engine's default settings: llama-cpp or transformers
+    #[arg(long, value_name = "NAME")]
+    preset: Option<String>,
+    /// 0 is greedy [default: 1]
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    temperature: Option<f32>,
+    /// Keep the best K tokens; 0 and -1 are off [default: off]
+    #[arg(long, value_name = "K", allow_hyphen_values = true)]
+    top_k: Option<i64>,
+    /// Keep the fewest best tokens whose probability reaches P; 1 is off [default: off]
+    #[arg(long, value_name = "P", allow_hyphen_values = true)]
+    top_p: Option<f32>,
+    /// Keep tokens at least M times as probable as the best; 0 is off [default: off]
+    #[arg(long, value_name = "M", allow_hyphen_values = true)]
+    min_p: Option<f32>,
     /// The seed of every row, or a list with one for each; -1 is none [default: a random one for
     /// each row, which is printed]
     #[arg(long, value_name = "S", allow_hyphen_values = true, value_parser = lists::of(lists::seed))]
@@ -39,18 +43,18 @@ pub struct Flags {
     #[arg(long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = value_parser!(u32).range(1..=10_000_000))]
     draws: u32,
-    /// How the filters combine: transformers, vllm, llama-cpp, sglang or fish
-    #[arg(long, value_name = "NAME", default_value = "transformers")]
-    order: String,
+    /// How the filters combine: transformers, vllm, llama-cpp, sglang or fish [default: transformers]
+    #[arg(long, value_name = "NAME")]
+    order: Option<String>,
     /// The tokens so far, oldest first, such as 1,2,2; any list can be @FILE
     #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
     history: Vec<List<u32>>,
     /// How many of the history's first tokens are the prompt, which only the repetition penalty sees
     #[arg(long, value_name = "N")]
     prompt_length: Option<usize>,
-    /// How many of the history's last tokens the penalties see; -1 is all, and 0 is off
-    #[arg(long, value_name = "N", default_value_t = -1, allow_hyphen_values = true)]
-    penalty_window: i64,
+    /// How many of the history's last tokens the penalties see; -1 is all, and 0 is off [default: all]
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
+    penalty_window: Option<i64>,
     /// Divide a seen token's logit by R if it is positive, or else multiply it; 1 is off
     #[arg(long, value_name = "R", default_value_t = 1.0, allow_hyphen_values = true)]
     repetition_penalty: f32,
@@ -78,9 +82,41 @@ pub struct Flags {
     /// Print the N likeliest tokens, up to 256, with their final log-probabilities
     #[arg(long, value_name = "N")]
     log_probs: Option<usize>,
+    /// Print how many tokens each stage kept, for a row's first draw
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    pub extras: Extras,
+}
+
+pub fn unless_minus_one(name: &str, count: i64, otherwise: usize) -> Result<usize> {
+    ensure!(count >= -1, "{name} is {count}, but must be at least -1");
+    Ok(usize::try_from(count).unwrap_or(otherwise))
+}
+
+impl Flags {
+    /// The settings that a preset has too.
+    fn over_preset(&self) -> Result<Sampling> {
+        let preset = self.preset.as_deref().map(str::parse::<Preset>).transpose()?;
+        let mut request = preset.map_or_else(Sampling::new, Sampling::from);
+        request = self.temperature.into_iter().fold(request, Sampling::temperature);
+        request = self.top_p.into_iter().fold(request, Sampling::top_p);
+        request = self.min_p.into_iter().fold(request, Sampling::min_p);
+        if let Some(top_k) = self.top_k {
+            request = request.top_k(unless_minus_one("top_k", top_k, 0)?);
+        }
+        if let Some(order) = &self.order {
+            request = request.order(order.parse()?);
+        }
+        if let Some(window) = self.penalty_window {
+            request = request.penalty_window(unless_minus_one("penalty_window", window, usize::MAX)?);
+        }
+        Ok(request)
+    }
 }
 
 pub struct Settings {
+    pub explains: bool,
     pub draws: usize,
     pub log_probs: Option<usize>,
     request: Sampling,
@@ -93,22 +129,12 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(flags: &Flags) -> Result<Self> {
-        let unless_minus_one = |name: &str, count: i64, otherwise: usize| {
-            ensure!(count >= -1, "{name} is {count}, but must be at least -1");
-            Ok(usize::try_from(count).unwrap_or(otherwise))
-        };
         let history = joined(&flags.history)?.unwrap_or_default();
         let stop_tokens = joined(&flags.stop)?.unwrap_or_default();
-        let mut request = Sampling::new()
-            .temperature(flags.temperature)
-            .top_k(unless_minus_one("top_k", flags.top_k, 0)?)
-            .top_p(flags.top_p)
-            .min_p(flags.min_p)
-            .order(flags.order.parse()?)
+        let mut request = (flags.extras.apply(flags.over_preset()?)?)
             .stream(flags.stream)
             .bias(&joined(&flags.bias)?.unwrap_or_default())
             .history(&history)
-            .penalty_window(unless_minus_one("penalty_window", flags.penalty_window, usize::MAX)?)
             .repetition_penalty(flags.repetition_penalty)
             .frequency_penalty(flags.frequency_penalty)
             .presence_penalty(flags.presence_penalty)
@@ -123,7 +149,8 @@ impl Settings {
             log_probs: flags.log_probs,
             first_position: flags.position.unwrap_or(request.progress().position),
             request,
-            is_greedy: flags.temperature == 0.0,
+            is_greedy: flags.temperature == Some(0.0) && !flags.extras.adds_chance(),
+            explains: flags.explain,
             seeds: joined(&flags.seed)?.unwrap_or(vec![None]),
             allowed: joined(&flags.allow)?,
         };
@@ -134,7 +161,7 @@ impl Settings {
         if penalties != (1.0, 0.0, 0.0) && history.is_empty() {
             note("the penalties change nothing without --history, which --draws does not extend");
         }
-        if flags.min_tokens > 0 && stop_tokens.is_empty() {
+        if flags.min_tokens > 0 && stop_tokens.is_empty() && !flags.extras.has_stop_sequences() {
             note("--min-tokens changes nothing without --stop");
         }
         let counts_tokens = flags.min_tokens > 0 || flags.max_tokens >= 0;
@@ -144,6 +171,7 @@ impl Settings {
         if counts_tokens && flags.draws > 1 {
             note("--min-tokens and --max-tokens count --history, which --draws does not extend");
         }
+        flags.extras.note_what_has_no_effect(&history);
         Ok(settings)
     }
 
@@ -166,7 +194,7 @@ impl Settings {
         !self.is_greedy && self.given_seed(row).is_none()
     }
 
-    /// For one of a row's draws. They share a distribution, so only the first reports it.
+    /// For one of a row's draws. Only the first reports its distribution.
     pub fn request(&self, seed: u64, draw: usize) -> Sampling {
         let position = self.first_position.wrapping_add(draw as u32);
         let request = self.request.clone().seed(seed).position(position);
