@@ -57,15 +57,21 @@ template <bool LONG_ROWS, bool RANGED> DEVICE void sample_draw(const Arguments& 
     u32 refusal = opened.refusal(), verdict = parked(refusal);
     u32 state = NONE, log_prob = NONE;
     Candidate own_best;
-    if (refusal == 0 && routes.summary.top > KEY_WORST_INFINITY) {
-        if (!RANGED || !opened.asks_for(FLAG_RANGED)) {
-            outcome = routes.draw(opened, maxima);
-        } else if constexpr (RANGED) {
+    bool has_token = refusal == 0 && routes.summary.top > KEY_WORST_INFINITY;
+    if constexpr (RANGED) {
+        // The chain leaves no scalar register for what the other routes need.
+        Summary held = routes.summary = {parked(routes.summary.top), parked(routes.summary.lead), count};
+        u32 is_plain = parked(u32(has_token && !opened.asks_for(FLAG_RANGED)));
+        if (has_token && opened.asks_for(FLAG_RANGED)) {
             Chain chain(routes, opened, maxima);
             chain.run(opened);
             outcome = chain.outcome, state = chain.state;
             log_prob = chain.report(own_best);
         }
+        routes.summary = {uniform(held.top), uniform(held.lead), count};
+        if (uniform(is_plain)) outcome = routes.draw(request.reopened(), maxima);
+    } else if (has_token) {
+        outcome = routes.draw(opened, maxima);
     }
     if (reload(args).constants.counts_kept && uniform(outcome.kept) == NONE) {
         outcome.kept = count_kept(routes.open().surveyed, outcome.cutoff);

@@ -43,22 +43,25 @@ DEVICE u32* sifted() {
 }
 
 // Neighbouring threads read neighbouring tokens, all of which are one thread's.
-DEVICE void sift_block(const Verdicts& verdicts, const History& history, bool takes_all, u32 share, u32 first) {
+DEVICE void sift_block(const Verdicts& verdicts, const History& history, u32 least, u32 share, u32 first) {
     u32 thread = thread_index(), last = history[0], bits = 0;
     auto owner = [&](u32 step) { return step * (STREAM_THREADS / 32) + thread / 32; };
     auto start = [&](u32 step) { return owner(step) * share + first + thread % 32 + 1; };
     KEEP_ROLLED
-    for (u32 batch = 0; batch < 32; batch += 8) {
-        u32 tokens[8];
-        UNROLL(i, 8) tokens[i] = history[lesser(start(batch + i), history.held - 1)];
-        UNROLL(i, 8) {
-            bool passes = (start(batch + i) <= history.held) & (takes_all | (tokens[i] == last));
+    for (u32 batch = 0; batch < 32; batch += 16) {
+        u32 tokens[16];
+        UNROLL(i, 16) tokens[i] = history[lesser(start(batch + i), history.held - 1)];
+        UNROLL(i, 16) {
+            bool passes = (start(batch + i) <= history.held) & ((least == 0) | (tokens[i] == last));
             bits = opaque_vector(bits | u32(passes) << (batch + i));
         }
     }
     for (; bits != 0; bits &= bits - 1) {
         u32 token = history[start(lowest_bit(bits)) - 1];
-        if (token >= verdicts.columns) continue;
+        // Most matches end at one token.
+        u32 oldest = history.held - 1;
+        bool goes_on = history[lesser(start(lowest_bit(bits)) + 1, oldest)] == history[lesser(1u, oldest)];
+        if ((token >= verdicts.columns) | (!goes_on & (least >= 2))) continue;
         lds_or(&sifted()[owner(lowest_bit(bits))], 1u << thread % 32);
         if (verdicts.mark(token)) verdicts.words[token] = 0;
     }
@@ -82,7 +85,7 @@ DEVICE void note_repeats(Workgroup& group, const Verdicts& verdicts, const Slot&
     u32 share = uniform(32 * divide_up(least == NONE ? 0 : history.held, 32 * STREAM_THREADS));
     KEEP_ROLLED
     for (u32 first = 0; first < share; first += 32) {
-        sift_block(verdicts, history, least == 0, share, first);
+        sift_block(verdicts, history, least, share, first);
         global_barrier();
         for (u32 bits = sifted()[group.thread]; bits != 0; bits &= bits - 1) {
             u32 start = group.thread * share + first + lowest_bit(bits) + 1;

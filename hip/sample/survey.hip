@@ -8,6 +8,7 @@
 #include "../lib/sample/log_probs.h"
 #include "../lib/sample/partials.h"
 #include "../lib/sample/penalties.h"
+#include "../lib/samplers/mass_estimate.h"
 #include "../lib/samplers/moments.h"
 #include "../lib/softmax/mass_histogram.h"
 
@@ -44,7 +45,9 @@ DEVICE void sample_survey(const Arguments& args) {
     Summary summary = group.max(survey(request, Records<true>(request.args, request.row), numbers));
     if (group.thread == 0) tile_summary(request.row, tile) = summary;
     if constexpr (RANGED) {
-        if (request.asks_for(FLAG_RANGED) && has_top_n_sigma(request.slot)) {
+        if (estimates_mass(request)) {
+            record_mass(request, {request.args, request.row}, numbers);
+        } else if (request.asks_for(FLAG_RANGED) && has_top_n_sigma(request.slot)) {
             record_moments(group, Records<true>(request.args, request.row), tile, numbers.bits);
         }
     }

@@ -50,19 +50,22 @@ fn open_repeats(slot: Slot, whole: History) -> Repeats {
 fn sift_block(row: Row, repeats: Repeats, share: u32, first: u32) {
     let history = repeats.history;
     let last = token_back(history, 0u);
-    let takes_all = min(repeats.banned_length, repeats.allowed_length) == 0u;
+    let least = min(repeats.banned_length, repeats.allowed_length);
     var bits = 0u;
-    for (var batch = 0u; batch < 32u; batch += 8u) {
-#unroll i 8
+    for (var batch = 0u; batch < 32u; batch += 16u) {
+#unroll i 16
         let start = ((batch + i) * (THREADS / 32u) + thread / 32u) * share + first + thread % 32u + 1u;
         let matches = token_back(history, min(start, history.held - 1u)) == last;
-        bits |= u32((start <= history.held) & (takes_all | matches)) << (batch + i);
+        bits |= u32((start <= history.held) & ((least == 0u) | matches)) << (batch + i);
 #endunroll
     }
     for (; bits != 0u; bits &= bits - 1u) {
         let owner = firstTrailingBit(bits) * (THREADS / 32u) + thread / 32u;
-        let token = token_back(history, owner * share + first + thread % 32u);
-        if (token < row.length) {
+        let back = owner * share + first + thread % 32u;
+        let token = token_back(history, back);
+        // Most matches end at one token.
+        let goes_on = token_back(history, min(back + 2u, history.held - 1u)) == token_back(history, min(1u, history.held - 1u));
+        if ((token < row.length) & (goes_on | (least < 2u))) {
             atomicOr(&sifted[owner], 1u << (thread % 32u));
             if (mark(row, token)) {
                 atomicStore(&scratch[adjusted_key_at(row.adjustments, token)], 0u);

@@ -1,6 +1,6 @@
 // The sampler's pass over a tile of a long row. It writes the chunks' records and the tile's
 // summary, and for log-probabilities the sum of its exponentials. It may apply bias and penalties
-// first, and record the tile's moments.
+// first, and record what the extra samplers need.
 //
 // The bounds are those of `select/records` and `sample/penalties` in the library.
 
@@ -11,6 +11,7 @@
 #import sample/penalties
 #endif
 #if RANGED
+#import samplers/mass_estimate
 #import samplers/moments
 #endif
 #if HAS_HISTOGRAM
@@ -75,7 +76,9 @@ fn main(invocation: Invocation) {
         scratch[summary_at(row, tile) + 2u] = summary.count;
     }
 #if RANGED
-    if (is_ranged(request) && has_top_n_sigma(request.slot)) {
+    if (estimates_mass(request)) {
+        record_mass(request, tile_octet(tile, 0u), numbers_of_keys(row, tile_octet(tile, 0u), keys[0]));
+    } else if (is_ranged(request) && has_top_n_sigma(request.slot)) {
         record_moments(row, tile, keys[0]);
     }
 #endif

@@ -8,7 +8,7 @@
 #import softmax/transform
 #import sample/slot
 
-const_assert TILE_VALUES == 4u * THREADS;
+const_assert TILE_VALUES == 2u * THREADS;
 
 fn guided(logit: u32, other: u32, scale: u32) -> u32 {
     if (is_finite(logit) & is_finite(other)) {
@@ -25,10 +25,10 @@ fn main(invocation: Invocation) {
     if (first >= row.length) {
         return;
     }
-    let columns = min(first + vec4(0u, 1u, 2u, 3u) * THREADS, vec4(row.length - 1u));
-    var own: vec4<u32>;
+    let columns = min(first + vec2(0u, THREADS), vec2(row.length - 1u));
+    var own = vec4(0u);
     var others = vec4(0u);
-#unroll i 4
+#unroll i 2
     own[i] = load_bits(row, columns[i]);
     if (params.unconditional_at != NONE) {
         let element = params.unconditional_at + row.index * params.stride + columns[i];
@@ -51,7 +51,7 @@ fn main(invocation: Invocation) {
             }
         }
         scratch[row.scratch + params.transformed_offset + column] = logit;
-        own = own.yzwx;
-        others = others.yzwx;
+        own.x = own.y;
+        others.x = others.y;
     }
 }

@@ -76,7 +76,7 @@ pub(crate) const FEWEST_LISTED_CHUNKS: u32 = 1024;
 /// The quads of records that a thread has in flight: a row of 163,840 takes one round.
 pub(crate) const RECORD_QUADS: u32 = 5;
 /// A soft cap is dear, so a row is spread over more workgroups than streaming takes.
-pub(crate) const TRANSFORM_TILE: u32 = 4 * STREAM_THREADS;
+pub(crate) const TRANSFORM_TILE: u32 = 2 * STREAM_THREADS;
 
 /// Up to this length and this k, four threads can hold a tournament in a row.
 pub(crate) const LONGEST_QUAD_ROW: usize = 512;

@@ -81,6 +81,19 @@ impl SamplerOptions {
         Self { promise: Promise::NoFilters, ..self }
     }
 
+    /// Adds the stages that a request needs: bias and penalties, transforms, guidance, rules, the extra
+    /// samplers and log-probabilities.
+    #[must_use]
+    pub fn with_stages_for(mut self, request: &crate::Sampling) -> Self {
+        self.bias_and_penalties |= request.adjusts();
+        self.transforms |= request.extras.transforms();
+        self.guidance |= request.extras.is_guided();
+        self.history_rules |= request.has_rules();
+        self.extra_samplers |= request.is_ranged();
+        self.log_probs = self.log_probs.max(request.log_probs.map(|(_, best)| best));
+        self
+    }
+
     setters! {
         /// Lets a binding have a map from rows to slots.
         pub fn slot_map(slot_map: bool);

@@ -132,25 +132,14 @@ impl SamplerOptions {
         let random = || requests.iter().filter(|request| request.temperature > 0.0);
         let unfiltered =
             |request: &Sampling| request.top_k == 0 && !request.filters_by_probability();
-        let any = |has: fn(&Sampling) -> bool| requests.iter().any(has);
-        let extra_samplers = any(Sampling::is_ranged);
-        let promise = if random().all(unfiltered) && !extra_samplers {
+        let stages = requests.iter().fold(Self::new().chain(false), Self::with_stages_for);
+        let promise = if random().all(unfiltered) && !stages.extra_samplers {
             Promise::NoFilters
         } else if random().all(|request| request.top_k > 0) {
             Promise::TopK(random().map(|request| request.top_k).max().unwrap_or(1))
         } else {
             Promise::Nothing
         };
-        let best = requests.iter().filter_map(|request| request.log_probs.map(|(_, best)| best));
-        Self {
-            promise,
-            bias_and_penalties: any(Sampling::adjusts),
-            transforms: any(|request| request.extras.transforms()),
-            guidance: any(|request| request.extras.is_guided()),
-            history_rules: any(Sampling::has_rules),
-            extra_samplers,
-            log_probs: best.max(),
-            ..Self::new().chain(false)
-        }
+        Self { promise, ..stages }
     }
 }

@@ -91,7 +91,7 @@ static void settings(void) {
     SETTING(bad.struct_size = 0, INVALID, "settings->struct_size is 0");
     SETTING(bad.struct_size = sizeof &bad, INVALID, "settings->struct_size is 8");
     SETTING(bad.struct_size = SIZE_MAX, INVALID, "settings->struct_size is");
-    SETTING(bad.order = 16, INVALID, "order is 16");
+    SETTING(bad.order = 64, INVALID, "order is 64");
     SETTING(bad.log_probs = 4, INVALID, "log_probs is 4");
     SETTING(bad.best_count = 1, INVALID, "best_count is 1");
     SETTING((bad.log_probs = 1, bad.best_count = 257), TOO_LARGE, "log_probs is 257");
@@ -116,7 +116,7 @@ static void settings(void) {
     OK(wavepick_sampling_defaults(&grown.known, sizeof grown));
     wavepick_request_free(request_for(&grown.known));
     grown.newer = 1;
-    FAILS(wavepick_request_create(&grown.known, &request), INVALID, "settings is of 160 bytes");
+    FAILS(wavepick_request_create(&grown.known, &request), INVALID, "settings is of 336 bytes");
 }
 
 static void top_k(const wavepick_picker* picker) {

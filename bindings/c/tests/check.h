@@ -39,6 +39,7 @@ typedef struct {
     // A handle whose writes come in order with what is recorded, and which `done_with` takes.
     wavepick_slots* (*in_order)(wavepick_slots* slots);
     void (*done_with)(wavepick_slots* in_order);
+    int compiles_quickly;
 } Engine;
 
 void test_host(const wavepick_picker* picker);

@@ -229,6 +229,63 @@ static void from_arrays(void) {
     wavepick_request_free(shared), wavepick_prepared_free(prepared);
 }
 
+// Every further stage at once, for a few steps.
+static void extras(void) {
+    wavepick_shape shape = {1, 64, 0};
+    int32_t phrase[] = {1, 2};
+    wavepick_tokens banned = {phrase, 2};
+    wavepick_sampling settings = settings_with_seed(3);
+    settings.soft_cap = 3, settings.guidance_scale = 2, settings.no_repeat_ngram = 1;
+    settings.banned_sequences = &banned, settings.banned_sequence_count = 1;
+    settings.typical_p = 0.5f, settings.adaptive_target = 0.2f;
+    wavepick_request* request = request_for(&settings);
+    SIZED(wavepick_sampler_options, options, .guidance = 1, .history_rules = 1, .extra_samplers = 1);
+    SIZED(wavepick_slot_capacity, capacity, .history = 16, .sequences = 2);
+    wavepick_prepared* prepared;
+    wavepick_slots* slots;
+    wavepick_bound* bound;
+    uint64_t size;
+    OK(wavepick_prepare_sampler(engine->context, WAVEPICK_F32, shape, &options, &prepared));
+    OK(wavepick_slots_create(engine->context, 1, &capacity, &slots));
+    OK(wavepick_slots_write(slots, 0, request));
+    OK(wavepick_results_size(prepared, &size));
+    SIZED(wavepick_sampler_buffers, buffers, .logits = UPLOAD(logits[0]), .shape = shape, .unconditional = UPLOAD(logits[1]), .results = engine->upload(NULL, size), .scratch = scratch_for(prepared));
+    SIZED(wavepick_sampler_buffers, host, .logits = HOST(logits[0]), .shape = shape, .unconditional = HOST(logits[1]));
+    OK(wavepick_bind_sampler(prepared, slots, &buffers, &bound));
+    wavepick_draw draw;
+    float state, expected;
+    SIZED(wavepick_draws, out, .draws = &draw, .capacity = 1, .states = &expected);
+    for (int step = 0; step < 4; step++) {
+        engine->record(bound);
+        OK(wavepick_picker_sample(cpu, WAVEPICK_F32, &host, &request, 1, 1, &out));
+    }
+    out.states = &state;
+    OK(wavepick_results_read(prepared, buffers.results, 1, &out));
+    CHECK(state == expected);
+    assert_same_progress(slots, 0, request);
+    wavepick_bound_free(bound), wavepick_slots_free(slots), wavepick_prepared_free(prepared);
+    wavepick_request_free(request);
+}
+
+static void scoring(void) {
+    wavepick_shape shape = {2, COLUMNS, 0};
+    int32_t ids[] = {7, COLUMNS - 1}, ranks[2], expected[2];
+    float log_probs[2], expected_log_probs[2];
+    SIZED(wavepick_scoring, options, .tokens = 1);
+    SIZED(wavepick_score_buffers, host, .logits = HOST(logits), .shape = shape, .ids = HOST(ids), .log_probs = HOST(expected_log_probs), .ranks = HOST(expected));
+    OK(wavepick_picker_score(cpu, WAVEPICK_F32, &options, &host));
+    wavepick_prepared* prepared;
+    wavepick_bound* bound;
+    OK(wavepick_prepare_scoring(engine->context, WAVEPICK_F32, shape, &options, &prepared));
+    SIZED(wavepick_score_buffers, buffers, .logits = UPLOAD(logits), .shape = shape, .ids = UPLOAD(ids), .log_probs = ROOM(log_probs), .ranks = ROOM(ranks), .scratch = scratch_for(prepared));
+    OK(wavepick_bind_scoring(prepared, &buffers, &bound));
+    run(bound, buffers.ranks, ranks);
+    engine->download(buffers.log_probs, log_probs);
+    SAME(ranks, expected);
+    CHECK(fabs(log_probs[1] - expected_log_probs[1]) < 2e-4);
+    wavepick_prepared_free(prepared);
+}
+
 static void verification(void) {
     float rows[3][4] = {{0, 9}, {0, 0, 9}, {9}};
     int32_t slot_map[] = {0, 0, 0}, drafts[] = {1, 3}, words[3];
@@ -336,6 +393,9 @@ void test_engine(const Engine* on, const wavepick_picker* reference) {
     top_k();
     sampling();
     from_arrays();
+    // lavapipe would take most of a minute to compile it, and the binding is the same code on both.
+    if (engine->compiles_quickly) extras();
+    scoring();
     verification();
     head_and_draft();
     attention();

@@ -6,18 +6,18 @@ use wavepick::hip::{BufferSlice, PreparedSampler, SamplerBuffers, Slots};
 use wavepick::{Candidate, Draw, Logits, NONE, Picker, Sampling, SettingArrays};
 
 use crate::card::Card;
-use crate::error::Result;
+use crate::error::{Result, wrong_value};
 use crate::kind::Kind;
 use crate::tensor::{Layout, Tensor, Type, with_element};
 
 /// The fields of Python's `Draws`.
 pub type Draws = Vec<Option<Py<PyAny>>>;
 
-const FIELDS: [ResultArray; 7] =
-    [Tokens, Statuses, Kept, LogProbs, BestTokens, BestLogits, BestLogProbs];
+const FIELDS: [ResultArray; 8] =
+    [Tokens, Statuses, Kept, LogProbs, BestTokens, BestLogits, BestLogProbs, States];
 
-/// The masks, and the map from rows to them.
-pub type Masks<'py> = (Option<Bound<'py, PyAny>>, Option<Bound<'py, PyAny>>);
+/// What may come beside the logits: the masks, the map from rows to them, and the unconditional logits.
+pub type Beside<'py> = [Option<Bound<'py, PyAny>>; 3];
 
 #[derive(Clone, Copy)]
 pub enum Requests<'a> {
@@ -29,23 +29,42 @@ pub enum Requests<'a> {
 pub struct Call<'a, 'py> {
     kind: &'a Kind<'a, 'py>,
     pub logits: Tensor<'py>,
+    pub unconditional: Option<Tensor<'py>>,
     pub masks: Option<Tensor<'py>>,
     mask_map: Option<Tensor<'py>>,
     counts_kept: bool,
+    pub gives_state: bool,
     /// With log-probabilities, how many best tokens a row has.
     best: Option<usize>,
+}
+
+/// One shape describes both, so they are copied if their rows are not spaced alike.
+fn twin_of<'py>(kind: &Kind<'_, 'py>, logits: &mut Tensor<'py>, other: &Bound<'py, PyAny>) -> Result<Tensor<'py>> {
+    let mut other = kind.open("unconditional", other, Layout::Rows)?;
+    other.require_on(logits.place)?;
+    let [own, wanted] = [&other, &*logits].map(|it| format!("{} of shape {:?}", it.of.name(), it.sizes));
+    if own != wanted {
+        return Err(wrong_value(other.name, own, format!("{wanted}, as the logits are")));
+    }
+    if other.shape != logits.shape {
+        for each in [logits, &mut other] {
+            *each = kind.open(each.name, &kind.dense(&each.array)?, Layout::Rows)?;
+        }
+    }
+    Ok(other)
 }
 
 impl<'a, 'py> Call<'a, 'py> {
     pub fn new(
         kind: &'a Kind<'a, 'py>,
         logits: &Bound<'py, PyAny>,
-        (masks, mask_map): Masks<'py>,
+        [masks, mask_map, unconditional]: Beside<'py>,
         counts_kept: bool,
         best: Option<usize>,
     ) -> Result<Self> {
-        let logits = kind.open("logits", logits, Layout::Rows)?;
+        let mut logits = kind.open("logits", logits, Layout::Rows)?;
         logits.element()?;
+        let unconditional = unconditional.map(|other| twin_of(kind, &mut logits, &other)).transpose()?;
         let rows = logits.shape.rows;
         let mask_map = mask_map
             .map(|map| kind.open("mask_map", &map, Layout::Dense)?.of_words()?.with_rows(rows));
@@ -62,9 +81,11 @@ impl<'a, 'py> Call<'a, 'py> {
         Ok(Self {
             kind,
             logits,
+            unconditional,
             masks: masks.transpose()?,
             mask_map: mask_map.transpose()?,
             counts_kept,
+            gives_state: false,
             best,
         })
     }
@@ -73,7 +94,8 @@ impl<'a, 'py> Call<'a, 'py> {
     fn form(&self, array: ResultArray) -> Option<(Vec<usize>, Type)> {
         let last = match array {
             Kept if !self.counts_kept => return None,
-            Tokens | Statuses | Kept => None,
+            States if !self.gives_state => return None,
+            Tokens | Statuses | Kept | States => None,
             LogProbs => self.best.map(|_| None)?,
             _ => Some(self.best?),
         };
@@ -89,6 +111,9 @@ impl<'a, 'py> Call<'a, 'py> {
     pub fn draw_on_host(&self, requests: &[Sampling]) -> Result<Vec<Draw>> {
         with_element!(self.logits.element()?, T => {
             let mut logits = Logits::<T>::new(self.logits.values()?, self.logits.shape);
+            if let Some(other) = &self.unconditional {
+                logits = logits.unconditional(other.values()?);
+            }
             if let Some(masks) = &self.masks {
                 logits = logits.masks(masks.values()?, masks.shape);
             }
@@ -115,6 +140,7 @@ impl<'a, 'py> Call<'a, 'py> {
                 Statuses => each(|draw| Some(draw.status.bits())),
                 Kept => each(|draw| draw.kept),
                 LogProbs => each(|draw| draw.log_prob.map(f32::to_bits)),
+                States => each(|draw| draw.state.map(f32::to_bits)),
                 BestTokens => best(|own| own.token),
                 BestLogits => best(|own| own.logit.to_bits()),
                 _ => best(|own| own.log_prob.to_bits()),
@@ -140,6 +166,7 @@ impl<'a, 'py> Call<'a, 'py> {
         let masks =
             self.masks.as_ref().map(|all| Result::Ok((card.input(all)?, all.shape))).transpose()?;
         let mask_map = self.mask_map.as_ref().map(|map| card.input(map)).transpose()?;
+        let other = self.unconditional.as_ref().map(|other| card.buffer(other)).transpose()?;
         let (scratch, stream) = (card.scratch(sampler.scratch_bytes())?, card.stream);
         let (logits, written) = (card.buffer(&self.logits)?, results.buffer());
         let (logits, shape, written) = (logits.slice(..), self.logits.shape, written.slice(..));
@@ -154,6 +181,7 @@ impl<'a, 'py> Call<'a, 'py> {
             buffers = buffers.masks(words.slice(..), *shape);
         }
         buffers = mask_map.iter().map(|map| map.slice(..)).fold(buffers, SamplerBuffers::mask_map);
+        buffers = other.iter().map(|all| all.slice(..)).fold(buffers, SamplerBuffers::unconditional);
         let bound = match requests {
             Requests::Slots(..) => sampler.bind(&buffers),
             Requests::Arrays(arrays) => sampler.bind_arrays(&buffers, arrays),

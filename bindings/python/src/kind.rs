@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use wavepick::hip::Stream;
 
-use crate::error::Result;
+use crate::error::{Result, wrong_value};
 use crate::output::Output;
 use crate::tensor::{Layout, Tensor, Type};
 
@@ -30,12 +30,12 @@ impl<'py> Kind<'_, 'py> {
         };
         match import(array)? {
             Some(tensor) => Ok(tensor),
-            None => {
-                let copy = self.0.call_method1(intern!(py, "dense"), (array,))?;
-                import(&copy)?
-                    .ok_or_else(|| crate::error::wrong_value(name, "scattered", "contiguous"))
-            }
+            None => import(&self.dense(array)?)?.ok_or_else(|| wrong_value(name, "scattered", "contiguous")),
         }
+    }
+
+    pub fn dense(&self, array: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
+        Ok(self.0.call_method1(intern!(self.0.py(), "dense"), (array,))?)
     }
 
     /// What it holds is undefined.

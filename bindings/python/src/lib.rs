@@ -7,6 +7,7 @@ mod error;
 mod kind;
 mod output;
 mod sample;
+mod score;
 mod settings;
 mod slots;
 mod tensor;
@@ -15,5 +16,5 @@ mod top_k;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::{sample::sample, settings::array_settings, slots::Slots, top_k::top_k};
+    use crate::{sample::sample, score::score, settings::array_settings, slots::Slots, top_k::top_k};
 }

@@ -10,7 +10,7 @@ use wavepick::{
 };
 
 use crate::card::{Cache, Card};
-use crate::draws::{Call, Draws, Masks, Requests};
+use crate::draws::{Beside, Call, Draws, Requests};
 use crate::error::Result;
 use crate::kind::Kind;
 use crate::settings::{request, setting_named};
@@ -75,17 +75,20 @@ pub fn sample<'py>(
     logits: &Bound<'py, PyAny>,
     shared: &Bound<'py, PyDict>,
     arrays: Vec<(PyBackedStr, Bound<'py, PyAny>, bool)>,
-    masks: Masks<'py>,
+    beside: Beside<'py>,
     count_kept: bool,
 ) -> Result<Draws> {
     type Key = (Place, ElementType, [usize; 2], SamplerOptions, SlotCapacity);
     static PREPARED: Cache<Key, PreparedSampler> = Cache::new();
 
     let (py, kind, (mut request, best)) = (kind.py(), Kind(kind), request(shared)?);
-    let call = Call::new(&kind, logits, masks, count_kept, best)?;
+    let mut call = Call::new(&kind, logits, beside, count_kept, best)?;
     let Tensor { place, shape, .. } = call.logits;
     let given = arrays.iter().map(|array| Given::open(&kind, shape.rows, array));
     let mut given = given.collect::<Result<Vec<_>>>()?;
+    for setting in [Setting::Mirostat, Setting::AdaptiveTarget] {
+        call.gives_state |= given.iter().any(|own| own.setting == setting) || shared.contains(setting.name())?;
+    }
     let mut one_stream = shared.contains("stream")?;
     if !shared.contains("seed")? && given.iter().all(|own| own.setting != Setting::Seed) {
         // Each call binds anew, so a seed of its own is enough, with a stream for each row.
@@ -112,6 +115,8 @@ pub fn sample<'py>(
     let all = with_lists(SettingArrays::new(request).one_stream(one_stream), &given, lists);
     let ((options, widest), element) = (all.needs(), call.logits.element()?);
     let options = options.masks(call.masks.is_some()).count_kept(count_kept).i64_tokens(true);
+    let options = if call.unconditional.is_some() { options.guidance(true) } else { options };
+    let options = if call.gives_state { options.extra_samplers(true) } else { options };
     let (key, context) =
         ((place, element, [shape.rows, shape.columns], options.clone(), widest), &card.context);
     let sampler = PREPARED.get(py, key, || {

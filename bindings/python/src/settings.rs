@@ -1,9 +1,11 @@
 //! Python's numbers and keywords as a request.
 
+use std::str::FromStr;
+
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict};
-use wavepick::{LogProbs, Sampling, Setting};
+use wavepick::{LogProbs, Preset, Sampling, Setting};
 
 use crate::error::{Failure, Result, wrong_type, wrong_value};
 
@@ -51,6 +53,15 @@ pub fn tokens(name: &str, given: &Bound<'_, PyAny>) -> Result<Vec<u32>> {
     value(name, given, "a list of token ids")
 }
 
+fn sequences(name: &str, given: &Bound<'_, PyAny>, set: impl FnOnce(&[&[u32]]) -> Sampling) -> Result<Sampling> {
+    let all: Vec<Vec<u32>> = value(name, given, "a list of lists of token ids")?;
+    Ok(set(&Vec::from_iter(all.iter().map(Vec::as_slice))))
+}
+
+pub fn named<T: FromStr<Err = wavepick::Error>>(name: &str, given: &Bound<'_, PyAny>) -> Result<T> {
+    Ok(value::<String>(name, given, "a preset's name")?.parse()?)
+}
+
 fn seed(given: &Bound<'_, PyAny>) -> Result<u64> {
     match given.extract::<i64>() {
         Ok(signed) => Ok(signed as u64),
@@ -82,7 +93,8 @@ fn log_probs(given: &Bound<'_, PyAny>) -> Result<(LogProbs, usize)> {
 
 /// With the count of best tokens that it asks for.
 pub fn request(settings: &Bound<'_, PyDict>) -> Result<(Sampling, Option<usize>)> {
-    let (mut request, mut best) = (Sampling::new(), None);
+    let preset = settings.get_item("preset")?.map(|given| named::<Preset>("preset", &given)).transpose()?;
+    let (mut request, mut best) = (preset.map_or_else(Sampling::new, Sampling::from), None);
     for (key, given) in settings {
         let name: pyo3::pybacked::PyBackedStr = key.extract()?;
         let (name, given) = (&*name, &given);
@@ -92,7 +104,8 @@ pub fn request(settings: &Bound<'_, PyDict>) -> Result<(Sampling, Option<usize>)
             "top_k" => request.top_k(count(name, given)?),
             "top_p" => request.top_p(float()?),
             "min_p" => request.min_p(float()?),
-            "order" => request.order(value::<String>(name, given, "a preset's name")?.parse()?),
+            "order" => request.order(named(name, given)?),
+            "preset" => request,
             "seed" => request.seed(seed(given)?),
             "stream" => request.stream(word(name, given)?),
             "position" => request.position(word(name, given)?),
@@ -106,6 +119,33 @@ pub fn request(settings: &Bound<'_, PyDict>) -> Result<(Sampling, Option<usize>)
             "history" => request.history(&tokens(name, given)?),
             "stop_tokens" => request.stop_tokens(&tokens(name, given)?),
             "bias" => request.bias(&value::<Vec<_>>(name, given, "token ids with their amounts")?),
+            "state" => request.state(float()?),
+            "logit_scale" => request.logit_scale(float()?),
+            "soft_cap" => request.soft_cap(float()?),
+            "guidance_scale" => request.guidance_scale(float()?),
+            "dry_multiplier" => request.dry_multiplier(float()?),
+            "dry_base" => request.dry_base(float()?),
+            "top_n_sigma" => request.top_n_sigma(float()?),
+            "typical_p" => request.typical_p(float()?),
+            "xtc_probability" => request.xtc_probability(float()?),
+            "xtc_threshold" => request.xtc_threshold(float()?),
+            "epsilon_cutoff" => request.epsilon_cutoff(float()?),
+            "eta_cutoff" => request.eta_cutoff(float()?),
+            "dynatemp_range" => request.dynatemp_range(float()?),
+            "dynatemp_exponent" => request.dynatemp_exponent(float()?),
+            "mirostat_tau" => request.mirostat_tau(float()?),
+            "mirostat_eta" => request.mirostat_eta(float()?),
+            "adaptive_target" => request.adaptive_target(float()?),
+            "adaptive_decay" => request.adaptive_decay(float()?),
+            "dry_window" => request.dry_window(count(name, given)?),
+            "dry_allowed_length" => request.dry_allowed_length(count(name, given)?),
+            "no_repeat_ngram" => request.no_repeat_ngram(count(name, given)?),
+            "min_keep" => request.min_keep(count(name, given)?),
+            "mirostat" => request.mirostat(count(name, given)?),
+            "dry_breakers" => request.dry_breakers(&tokens(name, given)?),
+            "dry_breaker_sequences" => sequences(name, given, |all| request.dry_breaker_sequences(all))?,
+            "banned_sequences" => sequences(name, given, |all| request.banned_sequences(all))?,
+            "stop_sequences" => sequences(name, given, |all| request.stop_sequences(all))?,
             "log_probs" => {
                 let (kind, count) = log_probs(given)?;
                 best = Some(count);

@@ -10,7 +10,7 @@ use wavepick::hip::{self, PreparedSampler};
 use wavepick::{Draw, ElementType, NONE, SamplerOptions, Sampling, Shape, SlotCapacity, Status};
 
 use crate::card::{Cache, Card};
-use crate::draws::{self, Call, Draws, Masks};
+use crate::draws::{self, Beside, Call, Draws};
 use crate::error::{Result, wrong_value};
 use crate::kind::Kind;
 use crate::settings::{count, request, tokens, word};
@@ -19,14 +19,15 @@ use crate::tensor::{Layout, Place, Tensor, Type};
 type Requests = HashMap<usize, Sampling>;
 
 /// The fields of Python's `Progress`.
-type Progress = (u32, Vec<u32>, usize, usize, Option<u32>, Option<u32>, u64);
+type Progress = (u32, Vec<u32>, usize, usize, Option<u32>, Option<u32>, u64, Option<f32>);
 
 #[pyclass(frozen)]
 pub struct Slots {
     kind: Py<PyAny>,
     place: Place,
     count: usize,
-    options: SamplerOptions,
+    /// With the stages of every request that it has had.
+    options: Mutex<SamplerOptions>,
     best: Option<usize>,
     on_card: Option<hip::Slots>,
     on_host: Mutex<Requests>,
@@ -51,7 +52,14 @@ impl Slots {
         if let Some(best) = best.filter(|_| best > self.best) {
             return Err(wrong_value("log_probs", best, "within the sampler's own log_probs"));
         }
-        Ok(request.validate().map(|()| request)?)
+        request.validate()?;
+        let mut options = self.options();
+        *options = options.clone().with_stages_for(&request);
+        Ok(request)
+    }
+
+    fn options(&self) -> MutexGuard<'_, SamplerOptions> {
+        self.options.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn requests(&self, py: Python) -> MutexGuard<'_, Requests> {
@@ -122,18 +130,19 @@ impl Slots {
 
 #[pymethods]
 impl Slots {
-    /// `capacity` is the history's, the bias's and the stop tokens'.
+    /// `capacity` is the history's, the bias's, the stop tokens' and the sequences'.
     #[new]
     fn new<'py>(
         kind: &Bound<'py, PyAny>,
         slots: &Bound<'py, PyAny>,
-        capacity: [Bound<'py, PyAny>; 3],
+        capacity: [Bound<'py, PyAny>; 4],
         log_probs: Option<Bound<'py, PyAny>>,
     ) -> Result<Self> {
-        let [history, bias, stops] = &capacity;
+        let [history, bias, stops, sequences] = &capacity;
         let sizes =
             [count("history", history)?, count("bias", bias)?, count("stop_tokens", stops)?];
         let capacity = SlotCapacity::new().history(sizes[0]).bias(sizes[1]).stop_tokens(sizes[2]);
+        let capacity = capacity.sequences(count("sequences", sequences)?);
         let best = log_probs.map(|best| count("log_probs", &best)).transpose()?;
         Sampling::new().log_probs(wavepick::LogProbs::Raw, best.unwrap_or(0)).validate()?;
         let options = SamplerOptions::new().bias_and_penalties(sizes != [0; 3]).i64_tokens(true);
@@ -147,7 +156,7 @@ impl Slots {
             kind: kind.clone().unbind(),
             place,
             count,
-            options,
+            options: options.into(),
             best,
             on_card,
             on_host: Mutex::default(),
@@ -237,9 +246,9 @@ impl Slots {
         if read.ended == Some(Status::BAD_SETTINGS) {
             filled(&mut Requests::new(), slot)?;
         }
-        let wavepick::Progress { position, history, dropped, generated, stopped_at, seed, .. } =
+        let wavepick::Progress { position, history, dropped, generated, stopped_at, seed, state, .. } =
             read;
-        Ok((position, history, dropped, generated, stopped_at, read.ended.map(Status::bits), seed))
+        Ok((position, history, dropped, generated, stopped_at, read.ended.map(Status::bits), seed, state))
     }
 
     fn step<'py>(
@@ -247,14 +256,14 @@ impl Slots {
         kind: &Bound<'py, PyAny>,
         logits: &Bound<'py, PyAny>,
         slot_map: Option<Bound<'py, PyAny>>,
-        masks: Masks<'py>,
+        beside: Beside<'py>,
         count_kept: bool,
     ) -> Result<Draws> {
         type Key = (Place, ElementType, [usize; 2], SamplerOptions);
         static PREPARED: Cache<Key, PreparedSampler> = Cache::new();
 
         let (py, kind) = (kind.py(), Kind(kind));
-        let call = Call::new(&kind, logits, masks, count_kept, self.best)?;
+        let call = Call::new(&kind, logits, beside, count_kept, self.best)?;
         let (shape, element) = (call.logits.shape, call.logits.element()?);
         call.logits.require_on(self.place)?;
         let map = slot_map.map(|map| {
@@ -265,8 +274,9 @@ impl Slots {
             return call.arrays_of(&self.step_on_host(py, &call, map.as_ref())?);
         };
         let options = self
-            .options
+            .options()
             .clone()
+            .guidance(call.unconditional.is_some())
             .slot_map(map.is_some())
             .masks(call.masks.is_some())
             .count_kept(count_kept);

@@ -31,7 +31,9 @@ REPORTS = {"log_probs": 3, "count_kept": True}
 
 def assert_same(found, expected, get=np.asarray):
     for own, wanted in zip(found, expected, strict=True):
-        np.testing.assert_allclose(get(own), wanted, atol=2e-4)
+        assert (own is None) == (wanted is None)
+        if own is not None:
+            np.testing.assert_allclose(get(own), wanted, atol=2e-4)
 
 
 def test_each_row_draws_as_its_own_request_does(place, logits):

@@ -37,7 +37,7 @@ def test_a_graph_of_one_step_decodes_a_text(card, logits):
     for _ in range(7):
         replay()
         last = samplers[1].step(logits[0, :1])
-    assert last.tokens == -1 and samplers[1].read(0)[3:] == (5, None, Status.MAX_TOKENS, 5)
+    assert last.tokens == -1 and samplers[1].read(0)[3:] == (5, None, Status.MAX_TOKENS, 5, None)
     assert samplers[0].read(0) == samplers[1].read(0)
 
 

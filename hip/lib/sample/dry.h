@@ -9,10 +9,20 @@
 struct Dry {
     const Slot& slot;
 
+    // The list is long, so each step of its search has seven loads in flight.
     DEVICE bool is_breaker(u32 token) const {
         RuleList list(slot, LIST_DRY_BREAKERS);
-        u32 entry = lower_bound(token, list.words, 1, list.count);
-        return entry < list.count && list.words[entry] == token && token != NONE;
+        u32 entry = 0, is_found = false;
+        KEEP_ROLLED
+        for (u32 step = 1u << highest_bit(list.count | 1) / 3 * 3; step != 0 && entry < list.count; step /= 8) {
+            u32 probed[7];
+            UNROLL(i, 7) probed[i] = list.words[lesser(entry + (i + 1) * step, list.count) - 1];
+            UNROLL(i, 7) {
+                entry = opaque_vector(entry + (probed[i] < token ? step : 0));
+                is_found = opaque_vector(is_found | (probed[i] == token));
+            }
+        }
+        return is_found && token != NONE;
     }
 
     // How many of the history's last tokens it sees, or 0 if it is off.

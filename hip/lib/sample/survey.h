@@ -34,6 +34,14 @@ DEVICE Summary wave_max(Summary own) {
     return {wave_max(own.top), wave_max(own.lead), Summary::clamped(wave_sum(own.count))};
 }
 
+// The bits of a float, in units of the mass of the chunk's best.
+DEVICE u32 chunk_mass(Scale scale, const float (&logits)[8], u32 best) {
+    Scales scales(scale, best);
+    float mass = 0.0f;
+    UNROLL(i, 8) mass += scales.weigh_logit(logits[i]);
+    return bits_of(float(quad_sum(u32(mass * 0x1p26f))) * 0x1p-26f);
+}
+
 template <class Records, u32 OCTETS>
 DEVICE Summary survey(
     const Request& request, const Records& records, const Numbers<OCTETS>& numbers) {
@@ -62,11 +70,7 @@ DEVICE Summary survey(
         records.store(BOUNDS, places.octet[step], quad_max(bound));
         summary.lead = greater(summary.lead, ordered_bits(lead));
         if (!request.may_test_top_p()) continue;
-        Scales scales(request.filter_scale(), best[step]);
-        float mass = 0.0f;
-        UNROLL(i, 8) mass += scales.weigh_logit(logits[i]);
-        float whole = float(quad_sum(u32(mass * 0x1p26f))) * 0x1p-26f;
-        records.store(MASSES, places.octet[step], bits_of(whole));
+        records.store(MASSES, places.octet[step], chunk_mass(request.filter_scale(), logits, best[step]));
     }
     return summary;
 }

@@ -1,7 +1,7 @@
 // One workgroup takes a row's range through its stages, and draws from what is left.
 //
 // Each stage makes a query of the range, and one loop answers them all, so that there is one copy of
-// each pass. A stage takes at most three turns: to weigh the range, for its query, and to make up
+// each pass. A stage takes at most four turns: two to weigh the range, one for its query, and one to make up
 // min-keep. Every query keeps a token. The bounds are those of `samplers/range`.
 #pragma once
 
@@ -9,6 +9,7 @@
 #include "../sample/routes.h"
 #include "../softmax/log_sum_exp.h"
 #include "dynamic_temperature.h"
+#include "held.h"
 #include "range_draw.h"
 #include "stages.h"
 #include "typical_p.h"
@@ -23,6 +24,9 @@ struct Chain {
     Outcome outcome;
     u32 state = NONE, drawn_key = 0;
     ExpSum total = {};
+    Weighed weighed;
+    // The stages that are left, and for mirostat 2 how far it reaches.
+    u32 stages, reach = 0;
 
     DEVICE Chain(const Routes<true>& routes, const Request& request, Quad maxima)
         : routes(routes), maxima(maxima),
@@ -36,7 +40,7 @@ struct Chain {
         temperature = parked(temperature);
     }
 
-    DEVICE Query query_of(u32 stage) const {
+    DEVICE Query query_of(u32 stage) {
         auto [request, surveyed] = routes.open();
         const Range& range = kept.range;
         if (stage & (STAGE_WHOLE_TOP_P | STAGE_TOP_P)) return top_p_query(range, request);
@@ -49,7 +53,9 @@ struct Chain {
         if (stage & TEMPERATURE_STAGES) return Query::first_tokens(1);
         if (stage & STAGE_FIT) return Query::first_tokens(FITTED);
         if (stage & STAGE_ZIPF) return Query::first_tokens(zipf_top_k(routes.group, kept, request));
-        if (stage & STAGE_MIROSTAT_2) return mirostat_2_query(range, request);
+        if (stage & STAGE_GUESS) reach = guess_mirostat_2_reach(surveyed, kept, request);
+        if (stage & STAGE_MIROSTAT_2) reach = mirostat_2_reach(range, request, 0);
+        if (stage & (STAGE_GUESS | STAGE_MIROSTAT_2)) return mirostat_2_query(reach);
         return Query::first_tokens(stage & STAGE_REPORT ? lesser(request.header[SLOT_BEST_COUNT], SMALL_K) : 0);
     }
 
@@ -90,17 +96,19 @@ struct Chain {
         kept.range.cutoff = kept.range.cutoff.within(best.cutoff);
         if (k > SMALL_K) return;
         kept.held = parked(rank_listed(best.count, k));
+        kept.range.mass = 0;
         query = {};
     }
 
-    DEVICE Range answer(Query query, u32 is_typical) {
-        query = {{parked(query.test.centre), parked(query.test.cutoff)}, 0, {parked(query.goal.count), parked(query.goal.mass)}, parked(query.drops)};
+    DEVICE Range answer(Query query) {
+        query = {{parked(query.test.centre), parked(query.test.cutoff)}, 0, {parked(query.goal.count), parked(query.goal.mass)}, parked(query.drops), parked(query.keeps_ties)};
         find_first(query);
-        auto reopen = [&] { return routes.open().surveyed; };
-        if (uniform(query.goal.count) != 0) {
-            query.test.cutoff = search_range(routes.group, reopen, kept, query);
-            if (uniform(is_typical)) query.test.cutoff = typical_cutoff(routes.open().request, query.test.cutoff);
+        if (uniform(kept.held) != 0) {
+            if (uniform(kept.range.mass == 0)) weighed.weigh(routes.group, kept, stages & ENTROPY_STAGES);
+            return weighed.answer(routes.group, kept, query);
         }
+        auto reopen = [&] { return routes.open().surveyed; };
+        if (uniform(query.goal.count) != 0) query.test.cutoff = search_range(routes.group, reopen, kept, query);
         return kept.measure(reopen(), query.test);
     }
 
@@ -113,6 +121,7 @@ struct Chain {
             kept.is_prefix = false;
         } else if (uniform((kept.held == 0) & (found.count <= SMALL_K))) {
             kept.held = rank_listed(uniform(found.count), SMALL_K);
+            kept.range.mass = 0;
         }
         if (stage == STAGE_TOP_K) kept.candidates = lesser(kept.candidates, request.header[SLOT_TOP_K]);
         if (stage & DROPPING_BANNED) kept.candidates = greater(lesser(kept.candidates, min_keep(request)), found.count);
@@ -127,7 +136,11 @@ struct Chain {
             kept.held = 0;
         }
         u32 wanted = parked(query.least);
-        Range found = answer(query, own & TYPICAL_STAGES);
+        Range found = answer(query);
+        if (uniform(own) == STAGE_GUESS) {
+            if (!uniform(is_proved(kept, reach, found))) return 0;
+            stages -= STAGE_MIROSTAT_2;
+        }
         if (uniform(found.count < wanted)) return wanted;
         keep(uniform(own), found);
         return 0;
@@ -135,9 +148,9 @@ struct Chain {
 
     DEVICE void run(const Request& request) {
         bool weighs_draw = is_stateful(request.slot) | reports_range(request);
-        u32 weighing = parked(WEIGHING | STAGE_DRAW * weighs_draw), least = 0;
+        u32 weighing = parked(WEIGHING | STAGE_DRAW * weighs_draw), least = 0, turns = 0;
         u32 counting = parked(STAGE_DRAW * (request.args.constants.counts_kept != 0));
-        u32 stages = parked(stages_of(request));
+        stages = parked(stages_of(request, uniform(kept.range.top)));
         do {
             barrier();
             park();
@@ -149,7 +162,7 @@ struct Chain {
                 least = narrow(own, least);
             }
             stages = parked(least == 0 ? stages - own : stages);
-        } while (uniform(stages) != 0);
+        } while (uniform(stages != 0 && (turns = parked(turns + 1)) < MOST_TURNS));
         barrier();
     }
 
@@ -158,9 +171,7 @@ struct Chain {
         Request request = routes.open().request;
         if (!reports_range(request)) return NONE;
         Workgroup& group = routes.group;
-        Token own = by_rank()[group.thread];
-        u32 ahead = group.sum(u32(group.thread < kept.held && kept.range.ahead().keeps(own.key, own.column())));
-        own = by_rank()[(ahead + group.thread) % SMALL_K];
+        Token own = by_rank()[(held_ahead(group, kept) + group.thread) % SMALL_K];
         if (group.thread < lesser(request.header[SLOT_BEST_COUNT], kept.range.count)) {
             candidate = {own.column(), key_float(own.key), log_prob(own.key, total, divisor())};
         }

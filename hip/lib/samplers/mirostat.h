@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cutoffs.h"
+#include "mass_estimate.h"
 
 // The best tokens from which version 1 estimates Zipf's exponent.
 constexpr u32 FITTED = 100;
@@ -11,9 +12,25 @@ DEVICE u32 mirostat_mu(const Request& request) {
     return state_or(request, float_add(tau, tau));
 }
 
-DEVICE Query mirostat_2_query(const Range& range, const Request& request) {
-    u32 past = uniform(range.past_reach(lesser(fixed(mirostat_mu(request)), 200 * ONE)));
-    return past == 0 ? Query::first_tokens(1) : Query{Test::within(past - 1)};
+// One more than the furthest distance that version 2 keeps, with some to spare, or 0.
+DEVICE u32 mirostat_2_reach(const Range& range, const Request& request, u32 spare) {
+    return range.past_reach(lesser(fixed(mirostat_mu(request)), 200 * ONE) + spare);
+}
+
+DEVICE Query mirostat_2_query(u32 past) {
+    return uniform(past) == 0 ? Query::first_tokens(1) : Query{Test::within(past - 1)};
+}
+
+// The same from an estimate of the row's mass, with its error to spare.
+DEVICE u32 guess_mirostat_2_reach(const SurveyedRow<true>& surveyed, const Kept& kept, const Request& request) {
+    Range range = kept.range;
+    range.mass = parked(estimate_mass(surveyed.group, surveyed.records, {kept.scale, range.top}));
+    return mirostat_2_reach(range, request, ESTIMATE_ERROR);
+}
+
+// Whether the last token within that guess is kept whatever the error.
+DEVICE bool is_proved(const Kept& kept, u32 guess, const Range& found) {
+    return (found.count == 1) | (kept.max_score().distance(found.cutoff.key) + 2 * ESTIMATE_ERROR < guess);
 }
 
 // k = ((s − 1) × 2^μ / (1 − V^(1 − s)))^(1 / s), in logarithms. The fitted tokens are held.

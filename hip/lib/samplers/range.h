@@ -1,6 +1,6 @@
 // The tokens that are still kept: a range of the ranking, which one workgroup measures.
 //
-// Up to SMALL_K of them are held in `by_rank`, where each has a thread. More are read from the chunks
+// Up to SMALL_K of them are held, for `samplers/held`. More are read from the chunks
 // that may have them. The bounds are those of `select/chunk_list`, and a list is written only as far
 // as it has room.
 #pragma once
@@ -80,23 +80,19 @@ struct Kept {
 
     DEVICE MaxScore max_score() const { return {scale, range.top}; }
 
+    // Whether this thread's held token is in the range.
+    DEVICE bool holds_own() const { return (thread_index() < held) & range.has(by_rank()[thread_index()]); }
+
     // Calls `visit(token)` for this thread's share of its tokens, as far as a cutoff.
     template <class Visit>
     DEVICE void tour(const SurveyedRow<true>& surveyed, Cutoff bound, Visit visit) const {
         Cutoff cutoff = range.cutoff.within(bound);
-        u32 is_held = uniform(held), chunks = is_held ? 0 : surveyed.chunks_within(cutoff);
+        u32 chunks = surveyed.chunks_within(cutoff);
         KEEP_ROLLED
-        for (u32 place = thread_index(); place < surveyed.places(chunks) + is_held; place += SAMPLER_THREADS) {
-            Keys<1> keys = {};
-            u32 first, bits;
-            if (is_held) {
-                Token own = by_rank()[place];
-                keys.octet[0][0] = own.key, first = own.column(), bits = range.has(own);
-            } else {
-                u32 octet = surveyed.octet_at(chunks, place);
-                keys = surveyed.row.load_octet(octet), first = 8 * octet;
-                bits = cutoff.kept_bits(keys, octet) & ~range.ahead().kept_bits(keys, octet);
-            }
+        for (u32 place = thread_index(); place < surveyed.places(chunks); place += SAMPLER_THREADS) {
+            u32 octet = surveyed.octet_at(chunks, place), first = 8 * octet;
+            Keys<1> keys = surveyed.row.load_octet(octet);
+            u32 bits = cutoff.kept_bits(keys, octet) & ~range.ahead().kept_bits(keys, octet);
             KEEP_ROLLED
             for (; bits != 0; bits &= bits - 1) {
                 visit(Token{~(first + lowest_bit(bits)), keys.at(lowest_bit(bits))});
@@ -110,7 +106,7 @@ struct Kept {
         Claimant& group = surveyed.group;
         MaxScore best = max_score();
         Cutoff bound = test.centre == NONE ? test.cutoff : Cutoff::keep_all();
-        if (uniform(test.centre | held) == 0) {
+        if (uniform(test.centre) == 0) {
             u32 limit = test.cutoff.key == Test::every_place().key ? NONE : ~test.cutoff.key;
             bound.key = parked(lowest_keys_within(group, {scale, uniform(range.top)}, {limit, limit}).first);
         }

@@ -17,7 +17,7 @@ DEVICE u32 draw_from_range(const SurveyedRow<true>& surveyed, const Kept& kept, 
     Draw best = 0;
     u32 octet = NONE;
     Quad highs = {}, lows = {};
-    kept.tour(surveyed, Cutoff::keep_all(), [&](Token token) {
+    auto race = [&](Token token) {
         u32 column = token.column(), distance = max_score.distance(token.key);
         if (column / 8 != octet) {
             octet = column / 8;
@@ -28,7 +28,12 @@ DEVICE u32 draw_from_range(const SurveyedRow<true>& surveyed, const Kept& kept, 
         if (lead + most_gumbel(high) < u32(best >> 32)) return;
         u32 word = high << 16 | Noise::half_of(lows, column);
         best = greater(best, u64(lead + gumbel(word)) << 32 | ~column);
-    });
+    };
+    if (uniform(kept.held) == 0) {
+        kept.tour(surveyed, Cutoff::keep_all(), race);
+    } else if (kept.holds_own()) {
+        race(by_rank()[thread_index()]);
+    }
     return ~u32(surveyed.group.max(best));
 }
 

@@ -1,7 +1,7 @@
 // What a stage asks of the range, and the search for where its count and its mass reach a goal.
 //
 // That is radix selection on the tokens' places. A pass drops eight bits of a key and then of a
-// column, so seven reach one token. Held tokens each take the bin of their rank, so one pass does.
+// column, so seven reach one token.
 #pragma once
 
 #include "range.h"
@@ -15,32 +15,12 @@ struct Query {
     Totals goal = {};
     // Whether that token is left out.
     u32 drops = false;
+    // Whether those that share its key are kept.
+    u32 keeps_ties = false;
 
     static DEVICE Query reaching(u32 centre, Totals goal, u32 drops = false) { return {{centre}, 0, goal, drops}; }
     static DEVICE Query first_tokens(u32 count) { return reaching(NONE, {count, 0}); }
 };
-
-// This thread's token as its place, or all zeros, and its totals in the bin of its rank.
-DEVICE Token bin_held(const Kept& kept, Test test, u32& bin) {
-    Token token = by_rank()[thread_index()];
-    bool is_own = (thread_index() < kept.held) & kept.range.has(token);
-    u32 distance = kept.max_score().distance(token.key), held = uniform(kept.held);
-    Token place = test.place(distance, token);
-    place = {is_own ? place.inverted_column : 0, is_own ? place.key : 0};
-    bin = thread_index();
-    if (uniform(test.centre) != NONE) {
-        listed_tokens()[thread_index()] = place;
-        barrier();
-        bin = 0;
-        KEEP_ROLLED
-        for (u32 other = 0; other < held; other++) bin += listed_tokens()[other].order() > place.order();
-    }
-    if (is_own) {
-        Bins::in_lds().counts[bin] = 1;
-        Bins::in_lds().masses[bin] = mass_at(distance);
-    }
-    return place;
-}
 
 DEVICE void bin_toured(const SurveyedRow<true>& surveyed, const Kept& kept, Test test, Interval interval) {
     MaxScore best = kept.max_score();
@@ -66,23 +46,13 @@ DEVICE Cutoff search_range(Workgroup& group, Reopen reopen, const Kept& kept, co
     Bin found = {};
     KEEP_ROLLED
     for (u32 pass = 0; pass < MAX_PASSES; pass++) {
-        u32 bin = NONE;
-        Token place = {};
-        if (uniform(kept.held) != 0) {
-            place = bin_held(kept, query.test, bin);
-        } else {
-            bin_toured(reopen(), kept, query.test, interval);
-        }
+        bin_toured(reopen(), kept, query.test, interval);
         Totals own = take_own_bin();
         Scan<Totals> scan = group.scan(own);
         if (!uniform(reaches(found.before + scan.total, query.goal))) return Test::every_place();
         found = find_reached({group.thread, found.before + scan.before, own}, query.goal);
         interval = interval.part(parked(found.index));
-        if (uniform(kept.held) != 0) {
-            u64 order = parked(group.max(bin == found.index ? place.order() : 0));
-            interval = {u32(order >> 32), u32(order >> 32), ~u32(order), ~u32(order)};
-        }
         if (uniform(found.inside.count) == 1) break;
     }
-    return {query.drops ? interval.high : interval.low, query.drops ? interval.first : interval.last + 1};
+    return {query.drops ? interval.high : interval.low, query.keeps_ties ? NONE : query.drops ? interval.first : interval.last + 1};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "adaptive_p.h"
+#include "mass_estimate.h"
 #include "top_n_sigma.h"
 #include "xtc.h"
 
@@ -28,13 +29,19 @@ constexpr u32 STAGE_TEMPERATURE = 1 << 15;
 // Mirostat 1 holds the best tokens, and fits them for its top-k.
 constexpr u32 STAGE_FIT = 1 << 16;
 constexpr u32 STAGE_ZIPF = 1 << 17;
-constexpr u32 STAGE_MIROSTAT_2 = 1 << 18;
-constexpr u32 STAGE_DRAW = 1 << 19;
+// Mirostat 2 weighs the row exactly only if floats cannot prove what it keeps.
+constexpr u32 STAGE_GUESS = 1 << 18;
+constexpr u32 STAGE_MIROSTAT_2 = 1 << 19;
+constexpr u32 STAGE_DRAW = 1 << 20;
 // The best tokens for final log-probabilities are held.
-constexpr u32 STAGE_REPORT = 1 << 20;
+constexpr u32 STAGE_REPORT = 1 << 21;
+
+// More than any request takes. It ends the loop even if the logits change under it.
+constexpr u32 MOST_TURNS = 96;
 
 constexpr u32 TYPICAL_STAGES = STAGE_EARLY_TYPICAL | STAGE_TYPICAL;
 constexpr u32 TEMPERATURE_STAGES = STAGE_UNTEMPER | STAGE_DYNATEMP | STAGE_TEMPERATURE;
+constexpr u32 ENTROPY_STAGES = TYPICAL_STAGES | STAGE_ETA | STAGE_DYNATEMP;
 // These need the range's masses first.
 constexpr u32 WEIGHING = STAGE_WHOLE_TOP_P | STAGE_EARLY_TYPICAL | STAGE_TOP_P | STAGE_TYPICAL | STAGE_EPSILON
     | STAGE_ETA | STAGE_XTC | STAGE_DYNATEMP | STAGE_MIROSTAT_2;
@@ -65,10 +72,11 @@ DEVICE bool reports_range(const Request& request) {
     return request.asks_for(FLAG_RANGED) & request.asks_for(FLAG_LOG_PROBS_FINAL) & (request.args.constants.log_probs != 0);
 }
 
-DEVICE u32 stages_of(const Request& request) {
+DEVICE u32 stages_of(const Request& request, u32 top) {
     u32 mirostat = request.slot.extra(EXTRA_MIROSTAT), stages = STAGE_TEMPERATURE;
     if (mirostat != 0) {
         if (!request.is_greedy()) stages |= mirostat == 1 ? STAGE_FIT | STAGE_ZIPF : STAGE_MIROSTAT_2;
+        stages |= STAGE_GUESS * (estimates_mass(request) & floats_serve(request.scale(), top));
     } else if (!request.is_greedy() || request.slot.has_order(ORDER_TEMPERATURE_LAST)) {
         stages = filter_stages(request);
     }

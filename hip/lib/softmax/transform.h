@@ -7,7 +7,7 @@
 struct Transform {
     u32 scale, cap, scale_first;
     // 2 × log2(e) over the cap.
-    Scale over_cap = {Scale::of(cap).mantissa, Scale::of(cap).shift - 1};
+    Scale over_cap = is_zero(cap) ? Scale{} : Scale{Scale::of(cap).mantissa, Scale::of(cap).shift - 1};
 
     DEVICE u32 capped(u32 logit) const {
         u32 size = logit & ~FLOAT_SIGN;

@@ -5,10 +5,21 @@
 #import workgroup/reduce_scan
 #import sample/sequences
 
+// The list is long, so each step of its search has seven loads in flight.
 fn is_breaker(slot: Slot, token: u32) -> bool {
     let list = rule_list(slot, LIST_DRY_BREAKERS);
-    let entry = lower_bound(slot, token, list.first, 1u, list.count);
-    return entry < list.count && listed_word(slot, list.first + entry) == token && token != NONE;
+    var entry = 0u;
+    var is_found = false;
+    for (var step = 1u << (firstLeadingBit(list.count | 1u) / 3u * 3u); (step != 0u) & (entry < list.count); step /= 8u) {
+        var below = 0u;
+#unroll i 7
+        let probed = listed_word(slot, list.first + min(entry + (i + 1u) * step, list.count) - 1u);
+        below += u32(probed < token);
+        is_found |= probed == token;
+#endunroll
+        entry += below * step;
+    }
+    return is_found & (token != NONE);
 }
 
 // How many of the history's last tokens DRY sees, or 0 if it is off.

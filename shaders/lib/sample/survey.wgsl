@@ -43,11 +43,11 @@ fn best_rough_level(request: Request, numbers: Numbers, halves: vec4<u32>) -> f3
     return lead;
 }
 
-fn chunk_mass(request: Request, numbers: Numbers, best: u32) -> f32 {
+fn chunk_mass(scale: Scale, numbers: Numbers, best: u32) -> f32 {
     var mass = 0.0;
 #unroll i 8
     let logit = clamped_number(numbers.bits[i / 4u][i % 4u]);
-    mass += float_mass(float_scale(request.filters.scale), clamped_logit(best), logit);
+    mass += float_mass(float_scale(scale), clamped_logit(best), logit);
 #endunroll
     return f32(quad_add(u32(mass * 0x1p26f))) * 0x1p-26f;
 }
@@ -72,7 +72,7 @@ fn survey_octet(request: Request, octet: u32, numbers: Numbers) -> Summary {
         record = select(record, bound, kind == BOUNDS);
         last_kind = BOUNDS;
         if (may_test_top_p(request)) {
-            let mass = chunk_mass(request, numbers, best);
+            let mass = chunk_mass(request.filters.scale, numbers, best);
             record = select(record, bitcast<u32>(mass), kind == MASSES);
             last_kind = MASSES;
         }

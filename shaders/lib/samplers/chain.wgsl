@@ -1,12 +1,13 @@
 // One workgroup takes a row's range through its stages, and draws from what is left.
 //
 // Each stage makes a query of the range, and one loop answers them all, so that there is one copy of
-// each pass to compile. A stage takes at most three turns: to weigh the range, for its query, and to
-// make up min-keep. Every query keeps a token. The bounds are those of `samplers/range`.
+// each pass to compile. A stage takes at most four turns: two to weigh the range, one for its query, and
+// one to make up min-keep. Every query keeps a token. The bounds are those of `samplers/range`.
 
 #import softmax/log_sum_exp
 #import sample/routes
 #import samplers/dynamic_temperature
+#import samplers/held
 #import samplers/range_draw
 #import samplers/stages
 #import samplers/typical_p
@@ -31,7 +32,7 @@ fn at_scale(before: Kept, scale: Scale) -> Kept {
     return kept;
 }
 
-fn query_of(stage: u32, kept: Kept, slot: Slot) -> Query {
+fn query_of(stage: u32, kept: Kept, slot: Slot, reach: u32) -> Query {
     switch (stage) {
         case STAGE_WHOLE_TOP_P, STAGE_TOP_P: { return top_p_query(kept.range, slot); }
         case STAGE_TOP_K: { return first_tokens(slot.header.top_k); }
@@ -43,7 +44,7 @@ fn query_of(stage: u32, kept: Kept, slot: Slot) -> Query {
         case STAGE_DYNATEMP, STAGE_TEMPERATURE: { return first_tokens(1u); }
         case STAGE_FIT: { return first_tokens(FITTED); }
         case STAGE_ZIPF: { return first_tokens(zipf_top_k(kept, slot)); }
-        case STAGE_MIROSTAT_2: { return mirostat_2_query(kept.range, slot); }
+        case STAGE_GUESS, STAGE_MIROSTAT_2: { return mirostat_2_query(reach); }
         case STAGE_REPORT: { return first_tokens(min(slot.header.best_count, SMALL_K)); }
         default: { return all_of_it(); }
     }
@@ -59,6 +60,7 @@ fn find_first(kept: ptr<function, Kept>, glimpse: Glimpse, query: ptr<function, 
         (*kept).range.cutoff = stricter_cutoff((*kept).range.cutoff, best.cutoff);
         if (k <= SMALL_K) {
             (*kept).held = rank_listed(best.count, k);
+            (*kept).range.mass = Wide(0u);
             *query = all_of_it();
         }
     }
@@ -69,6 +71,7 @@ fn keep_measured(before: Kept, found: Range) -> Kept {
     kept.range = found;
     if ((kept.held == 0u) & (found.count <= SMALL_K)) {
         kept.held = rank_listed(found.count, found.count);
+        kept.range.mass = Wide(0u);
     }
     return kept;
 }
@@ -82,8 +85,10 @@ fn draw_in_stages(held_request: Request, top: u32, glimpse: Glimpse) -> Drawn {
     var total = ExpSum();
     var drawn_key = 0u;
     var least = 0u;
+    var turns = 0u;
+    var weighed = Weighed();
     clear_bin(thread);
-    for (var stages = stages_of(opening); stages != 0u;) {
+    for (var stages = stages_of(opening, top); stages != 0u && turns < MOST_TURNS; turns++) {
         workgroupBarrier();
         let request = reopened(held_request);
         let slot = request.slot;
@@ -94,6 +99,7 @@ fn draw_in_stages(held_request: Request, top: u32, glimpse: Glimpse) -> Drawn {
         stages -= select(stage, 0u, weighs_first);
 
         var query = all_of_it();
+        var reach = 0u;
         if (least != 0u) {
             query = first_tokens(least);
         } else if (!weighs_first) {
@@ -121,26 +127,41 @@ fn draw_in_stages(held_request: Request, top: u32, glimpse: Glimpse) -> Drawn {
                     continue;
                 }
             }
-            query = query_of(stage, kept, slot);
+            if (stage == STAGE_GUESS) {
+                reach = guess_mirostat_2_reach(kept, slot);
+            } else if (stage == STAGE_MIROSTAT_2) {
+                reach = mirostat_2_reach(kept.range, slot, 0u);
+            }
+            query = query_of(stage, kept, slot, reach);
             if ((stage == STAGE_ZIPF) & (query.goal.count > FITTED) & (kept.held == FITTED)) {
                 kept.range = whole_range(top);
                 kept.held = 0u;
             }
         }
         find_first(&kept, glimpse, &query);
-        let is_typical = !weighs_first & ((stage & TYPICAL_STAGES) != 0u);
-        if (query.goal.count != 0u) {
-            query.test.cutoff = search_range(kept, query);
-            if (is_typical) {
-                query.test.cutoff = typical_cutoff(slot, query.test.cutoff);
+        var found: Range;
+        if (kept.held != 0u) {
+            if ((kept.range.mass.x | kept.range.mass.y) == 0u) {
+                weighed = weigh_held(kept, ((stages | stage) & ENTROPY_STAGES) != 0u);
             }
+            found = answer_held(kept, weighed, query);
+        } else {
+            if (query.goal.count != 0u) {
+                query.test.cutoff = search_range(kept, query);
+            }
+            found = measure(kept, query.test);
         }
-        let found = measure(kept, query.test);
 
+        if (stage == STAGE_GUESS) {
+            if (!is_proved(kept, reach, found)) {
+                continue;
+            }
+            stages -= STAGE_MIROSTAT_2;
+        }
         least = select(0u, query.least, found.count < query.least);
         if (least != 0u) {
             stages += stage;
-        } else if (is_typical) {
+        } else if (!weighs_first & ((stage & TYPICAL_STAGES) != 0u)) {
             kept.range = found;
             kept.is_prefix = false;
         } else if (!weighs_first & (stage == STAGE_XTC)) {
@@ -158,8 +179,7 @@ fn draw_in_stages(held_request: Request, top: u32, glimpse: Glimpse) -> Drawn {
     if (reports_range(opened)) {
         let divisor = select(temperature, FLOAT_ONE, is_zero(temperature));
         drawn.log_prob = log_prob(drawn_key, total, divisor);
-        let ahead = workgroup_add(u32((thread < kept.held) & is_ahead_of(kept.range, by_rank[thread])));
-        let own = by_rank[(ahead + thread) % SMALL_K];
+        let own = by_rank[(held_ahead(kept) + thread) % SMALL_K];
         if (thread < min(opened.slot.header.best_count, kept.range.count)) {
             drawn.own_best = vec3(own.y, key_float(own.x), log_prob(own.x, total, divisor));
         }

@@ -1,6 +1,7 @@
 // Mirostat: μ bounds a token's surprise, and moves so that the mean surprise is τ.
 
 #import sample/slot
+#import samplers/mass_estimate
 #import samplers/range_search
 
 // The best tokens from which version 1 estimates Zipf's exponent.
@@ -11,12 +12,28 @@ fn mirostat_mu(slot: Slot) -> u32 {
     return select(float_add(tau, tau), extra(slot, EXTRA_STATE), is_finite(extra(slot, EXTRA_STATE)));
 }
 
-fn mirostat_2_query(range: Range, slot: Slot) -> Query {
-    let past = past_reach(range, min(fixed(mirostat_mu(slot)), 200u * ONE));
+// One more than the furthest distance that version 2 keeps, with some to spare, or 0.
+fn mirostat_2_reach(range: Range, slot: Slot, spare: u32) -> u32 {
+    return past_reach(range, min(fixed(mirostat_mu(slot)), 200u * ONE) + spare);
+}
+
+fn mirostat_2_query(past: u32) -> Query {
     if (past == 0u) {
         return first_tokens(1u);
     }
     return passing(up_to_distance(past - 1u), 0u);
+}
+
+// The same from an estimate of the row's mass, with its error to spare.
+fn guess_mirostat_2_reach(kept: Kept, slot: Slot) -> u32 {
+    var range = kept.range;
+    range.mass = estimate_mass(kept.row, kept.scale, range.top);
+    return mirostat_2_reach(range, slot, ESTIMATE_ERROR);
+}
+
+// Whether the last token within that guess is kept whatever the error.
+fn is_proved(kept: Kept, guess: u32, found: Range) -> bool {
+    return (found.count == 1u) | (distance_in(kept, found.cutoff.key) + 2u * ESTIMATE_ERROR < guess);
 }
 
 // k = ((s − 1) × 2^μ / (1 − V^(1 − s)))^(1 / s), in logarithms. The fitted tokens are held.

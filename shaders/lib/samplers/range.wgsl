@@ -1,6 +1,6 @@
 // The tokens that are still kept: a range of the ranking, which one workgroup measures.
 //
-// Up to SMALL_K of them are held in `by_rank`, where each has a thread. More are read from the chunks
+// Up to SMALL_K of them are held, for `samplers/held`. More are read from the chunks
 // that may have them. The bounds are those of `select/chunk_list`, and a list is written only as far
 // as it has room.
 
@@ -68,6 +68,11 @@ fn is_in_range(range: Range, token: vec2<u32>) -> bool {
     return keeps(range.cutoff, token.x, token.y) & !is_ahead_of(range, token);
 }
 
+// Whether this thread's held token is in the range.
+fn holds_own(kept: Kept) -> bool {
+    return (thread < kept.held) & is_in_range(kept.range, by_rank[thread]);
+}
+
 // A thread's way through the range, as far as a cutoff.
 struct Tour {
     chunks: Chunks,
@@ -82,25 +87,21 @@ struct Stop {
     bits: u32,
 }
 
+fn distance_in(kept: Kept, key: u32) -> u32 {
+    return distance_below(score_of(kept.scale, kept.range.top), score_of(kept.scale, key));
+}
+
 fn start_tour(kept: Kept, bound: Cutoff) -> Tour {
     let cutoff = stricter_cutoff(kept.range.cutoff, bound);
-    var chunks = Chunks();
-    if (kept.held == 0u) {
-        chunks = chunks_within(kept.row, cutoff);
-    }
+    let chunks = chunks_within(kept.row, cutoff);
     return Tour(chunks, start_walk(kept.row, chunks), cutoff);
 }
 
-fn goes_on(kept: Kept, tour: Tour) -> bool {
-    return tour.walk.place < tour.chunks.octets + kept.held;
+fn goes_on(tour: Tour) -> bool {
+    return tour.walk.place < tour.chunks.octets;
 }
 
 fn next_stop(kept: Kept, tour: ptr<function, Tour>) -> Stop {
-    if (kept.held != 0u) {
-        let own = by_rank[thread];
-        (*tour).walk.place += THREADS;
-        return Stop(Octet(vec4(own.x), vec4(own.x)), own.y, u32(is_in_range(kept.range, own)));
-    }
     var walk = (*tour).walk;
     let octet = walk.octet;
     let keys = walk_on(kept.row, (*tour).chunks, &walk);
@@ -115,7 +116,7 @@ fn measure(kept: Kept, test: Test) -> Range {
     var bound = KEEP_ALL;
     if (test.centre == NONE) {
         bound = test.cutoff;
-    } else if ((test.centre == 0u) & (kept.held == 0u)) {
+    } else if (test.centre == 0u) {
         let limit = select(~test.cutoff.key, NONE, test.cutoff.key == EVERY_PLACE.key);
         bound.key = lowest_keys_within(kept.scale, kept.range.top, vec2(limit)).x;
     }
@@ -125,7 +126,7 @@ fn measure(kept: Kept, test: Test) -> Range {
     // Both are larger for a token that is nearer their end.
     var first = Wide(0u);
     var last = Wide(0u);
-    for (var tour = start_tour(kept, bound); goes_on(kept, tour);) {
+    for (var tour = start_tour(kept, bound); goes_on(tour);) {
         let stop = next_stop(kept, &tour);
 #unroll i 8
         if ((stop.bits & (1u << i)) != 0u) {

@@ -10,29 +10,36 @@ fn most_gumbel(high_half: u32) -> u32 {
     return select(countLeadingZeros(high_half) - 9u, 39u, high_half == 0u) * ONE;
 }
 
+fn lead_at(range: Range, aim: u32, distance: u32) -> u32 {
+    if (aim == NONE) {
+        return saturating_subtract(OUT_OF_REACH, distance);
+    }
+    return saturating_subtract(OUT_OF_REACH, reshaped_distance(chance_at(range, distance), aim));
+}
+
 fn draw_from_range(kept: Kept, slot: Slot, noise: Noise) -> Draw {
-    let top_score = score_of(kept.scale, kept.range.top);
-    let adapts = has_adaptive_p(slot);
-    var aim = 0u;
-    if (adapts) {
+    var aim = NONE;
+    if (has_adaptive_p(slot)) {
         aim = adaptive_aim(slot);
     }
     var best = Draw(0u);
-    for (var tour = start_tour(kept, KEEP_ALL); goes_on(kept, tour);) {
-        let stop = next_stop(kept, &tour);
-        let high = noise_halves(noise, stop.first_column / 8u, 0u);
-        let low = noise_halves(noise, stop.first_column / 8u, 1u);
-        for (var bits = stop.bits; bits != 0u; bits &= bits - 1u) {
-            let token = stop.first_column + firstTrailingBit(bits);
-            let key = key_at(stop.keys, firstTrailingBit(bits));
-            var distance = distance_below(top_score, score_of(kept.scale, key));
-            if (adapts) {
-                distance = reshaped_distance(chance_at(kept.range, distance), aim);
-            }
-            let lead = saturating_subtract(OUT_OF_REACH, distance);
-            if (lead + most_gumbel(half_of(high, token)) >= best.x) {
-                let word = (half_of(high, token) << 16u) | half_of(low, token);
-                best = better_draw(best, Draw(lead + gumbel(word), ~token));
+    if (kept.held != 0u) {
+        let own = by_rank[thread];
+        if (holds_own(kept)) {
+            best = Draw(lead_at(kept.range, aim, distance_in(kept, own.x)) + gumbel(noise_word(noise, own.y)), ~own.y);
+        }
+    } else {
+        for (var tour = start_tour(kept, KEEP_ALL); goes_on(tour);) {
+            let stop = next_stop(kept, &tour);
+            let high = noise_halves(noise, stop.first_column / 8u, 0u);
+            let low = noise_halves(noise, stop.first_column / 8u, 1u);
+            for (var bits = stop.bits; bits != 0u; bits &= bits - 1u) {
+                let token = stop.first_column + firstTrailingBit(bits);
+                let lead = lead_at(kept.range, aim, distance_in(kept, key_at(stop.keys, firstTrailingBit(bits))));
+                if (lead + most_gumbel(half_of(high, token)) >= best.x) {
+                    let word = (half_of(high, token) << 16u) | half_of(low, token);
+                    best = better_draw(best, Draw(lead + gumbel(word), ~token));
+                }
             }
         }
     }
@@ -41,7 +48,7 @@ fn draw_from_range(kept: Kept, slot: Slot, noise: Noise) -> Draw {
 
 // For a request that has one, after it drew this key.
 fn next_state(kept: Kept, slot: Slot, key: u32) -> u32 {
-    let distance = distance_below(score_of(kept.scale, kept.range.top), score_of(kept.scale, key));
+    let distance = distance_in(kept, key);
     if (has_adaptive_p(slot)) {
         return next_mean(slot, chance_at(kept.range, distance));
     }

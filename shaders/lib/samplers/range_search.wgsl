@@ -1,7 +1,7 @@
 // What a stage asks of the range, and the search for where its count and its mass reach a goal.
 //
 // That is radix selection on the tokens' places. A pass drops eight bits of a key and then of a
-// column, so seven reach one token. Held tokens each take the bin of their rank, so one pass does.
+// column, so seven reach one token.
 // The bins must be clear, and are left so.
 
 #import samplers/range
@@ -12,12 +12,14 @@ struct Query {
     goal: Totals,
     // Whether that token is left out.
     drops: bool,
+    // Whether those that share its key are kept.
+    keeps_ties: bool,
     // If fewer pass the test, the range's first so many are kept instead.
     least: u32,
 }
 
 fn passing(test: Test, least: u32) -> Query {
-    return Query(test, Totals(), false, least);
+    return Query(test, Totals(), false, false, least);
 }
 
 fn all_of_it() -> Query {
@@ -25,38 +27,11 @@ fn all_of_it() -> Query {
 }
 
 fn reaching(centre: u32, goal: Totals, drops: bool) -> Query {
-    return Query(Test(centre, EVERY_PLACE), goal, drops, 0u);
+    return Query(Test(centre, EVERY_PLACE), goal, drops, false, 0u);
 }
 
 fn first_tokens(count: u32) -> Query {
     return reaching(NONE, Totals(count, Wide(0u)), false);
-}
-
-fn add_to_bin(bin: u32, distance: u32) {
-    atomicAdd(&bins[bin], 1u);
-    add_mass_to_bin(bin, mass_at(distance));
-}
-
-// Returns this thread's token as (place, bin), with a bin of NONE if it has none in the range.
-fn bin_held(kept: Kept, centre: u32) -> vec3<u32> {
-    let token = by_rank[thread];
-    let is_own = (thread < kept.held) & is_in_range(kept.range, token);
-    let distance = distance_below(score_of(kept.scale, kept.range.top), score_of(kept.scale, token.x));
-    let place = select(vec2(0u), place_of(centre, distance, token), is_own);
-    var bin = thread;
-    if (centre != NONE) {
-        listed_tokens[thread] = place;
-        workgroupBarrier();
-        bin = 0u;
-        for (var other = 0u; other < kept.held; other++) {
-            let theirs = listed_tokens[other];
-            bin += u32(wide_less(Wide(~place.y, place.x), Wide(~theirs.y, theirs.x)));
-        }
-    }
-    if (is_own) {
-        add_to_bin(bin, distance);
-    }
-    return vec3(place, select(NONE, bin, is_own));
 }
 
 fn bin_toured(kept: Kept, centre: u32, interval: Interval) {
@@ -65,7 +40,7 @@ fn bin_toured(kept: Kept, centre: u32, interval: Interval) {
         bound = through_interval(interval);
     }
     let top_score = score_of(kept.scale, kept.range.top);
-    for (var tour = start_tour(kept, bound); goes_on(kept, tour);) {
+    for (var tour = start_tour(kept, bound); goes_on(tour);) {
         let stop = next_stop(kept, &tour);
 #unroll i 8
         let token = vec2(stop.keys[i / 4u][i % 4u], stop.first_column + i);
@@ -73,7 +48,9 @@ fn bin_toured(kept: Kept, centre: u32, interval: Interval) {
             let distance = distance_below(top_score, score_of(kept.scale, token.x));
             let place = place_of(centre, distance, token);
             if (holds(interval, place.x, place.y)) {
-                add_to_bin(bin_of(interval, place.x, place.y), distance);
+                let bin = bin_of(interval, place.x, place.y);
+                atomicAdd(&bins[bin], 1u);
+                add_mass_to_bin(bin, mass_at(distance));
             }
         }
 #endunroll
@@ -89,12 +66,7 @@ fn search_range(kept: Kept, query: Query) -> Cutoff {
     }
     var before = Totals();
     for (var passes = 0u; passes < MAX_PASSES; passes++) {
-        var own = vec3(NONE);
-        if (kept.held != 0u) {
-            own = bin_held(kept, centre);
-        } else {
-            bin_toured(kept, centre, interval);
-        }
+        bin_toured(kept, centre, interval);
         let scan = scan_bins(take_own_bin());
         if (falls_short(add_totals(before, scan.total), query.goal)) {
             return EVERY_PLACE;
@@ -102,15 +74,10 @@ fn search_range(kept: Kept, query: Query) -> Cutoff {
         find_reached(scan, before, query.goal);
         before = reached.before;
         interval = part_of(interval, reached.bin);
-        let is_single = reached.inside.count == 1u;
-        if (kept.held != 0u) {
-            let place = workgroup_max_pair(select(vec2(0u), own.xy, own.z == reached.bin));
-            interval = Interval(place.x, place.x, place.y, place.y);
-        }
-        if (is_single) {
+        if (reached.inside.count == 1u) {
             break;
         }
     }
     let end = select(interval.last + 1u, interval.first, query.drops);
-    return Cutoff(select(interval.low, interval.high, query.drops), end);
+    return Cutoff(select(interval.low, interval.high, query.drops), select(end, NONE, query.keeps_ties));
 }

@@ -2,6 +2,7 @@
 
 #import sample/request
 #import samplers/adaptive_p
+#import samplers/mass_estimate
 #import samplers/top_n_sigma
 #import samplers/xtc
 
@@ -28,13 +29,19 @@ const STAGE_TEMPERATURE = 1u << 15u;
 // Mirostat 1 holds the best tokens, and fits them for its top-k.
 const STAGE_FIT = 1u << 16u;
 const STAGE_ZIPF = 1u << 17u;
-const STAGE_MIROSTAT_2 = 1u << 18u;
-const STAGE_DRAW = 1u << 19u;
+// Mirostat 2 weighs the row exactly only if floats cannot prove what it keeps.
+const STAGE_GUESS = 1u << 18u;
+const STAGE_MIROSTAT_2 = 1u << 19u;
+const STAGE_DRAW = 1u << 20u;
 // The best tokens for final log-probabilities are held.
-const STAGE_REPORT = 1u << 20u;
+const STAGE_REPORT = 1u << 21u;
+
+// More than any request takes. It ends the loop even if the logits change under it.
+const MOST_TURNS = 96u;
 
 const TYPICAL_STAGES = STAGE_EARLY_TYPICAL | STAGE_TYPICAL;
 const TEMPERATURE_STAGES = STAGE_UNTEMPER | STAGE_DYNATEMP | STAGE_TEMPERATURE;
+const ENTROPY_STAGES = TYPICAL_STAGES | STAGE_ETA | STAGE_DYNATEMP;
 // These need the range's masses first.
 const WEIGHING = STAGE_WHOLE_TOP_P | STAGE_EARLY_TYPICAL | STAGE_TOP_P | STAGE_TYPICAL | STAGE_EPSILON
     | STAGE_ETA | STAGE_XTC | STAGE_DYNATEMP | STAGE_MIROSTAT_2;
@@ -69,11 +76,12 @@ fn reports_range(request: Request) -> bool {
     return is_ranged(request) & has_flag(request.slot.header, LOG_PROBS * FLAG_LOG_PROBS_FINAL);
 }
 
-fn stages_of(request: Request) -> u32 {
+fn stages_of(request: Request, top: u32) -> u32 {
     let mirostat = extra(request.slot, EXTRA_MIROSTAT);
     var stages = STAGE_TEMPERATURE;
     if (mirostat != 0u) {
         stages |= select(select(STAGE_MIROSTAT_2, STAGE_FIT | STAGE_ZIPF, mirostat == 1u), 0u, request.greedy);
+        stages |= select(0u, STAGE_GUESS, estimates_mass(request) & floats_serve(request.scale, top));
     } else if (!request.greedy | has_order(request.slot, ORDER_TEMPERATURE_LAST)) {
         stages = filter_stages(request);
     }

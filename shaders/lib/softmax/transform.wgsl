@@ -14,7 +14,10 @@ struct Transform {
 }
 
 fn open_transform(scale: u32, cap: u32, scale_first: bool) -> Transform {
-    let own = scale_of(cap);
+    var own = UNIT_SCALE;
+    if (!is_zero(cap)) {
+        own = scale_of(cap);
+    }
     return Transform(scale, scale_first, cap & ~FLOAT_SIGN, Scale(own.mantissa, own.shift - 1u));
 }
 

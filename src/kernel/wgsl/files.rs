@@ -20,7 +20,8 @@ const FILES: &[(&str, &str)] = files! {
     "lib/sample" [arrays best_draw count_table dry finalize gumbel gumbel_max history log_probs
         min_length noise_bounds partials penalties repeats report request results routes sequences slot
         small_k survey token_counts]
-    "lib/samplers" [adaptive_p chain cutoffs dynamic_temperature mirostat moments range range_draw range_search
+    "lib/samplers" [adaptive_p chain cutoffs dynamic_temperature held mass_estimate mirostat moments range
+        range_draw range_search
         stages top_n_sigma typical_p xtc]
     "lib/matvec" [blocks kv_ring logical_warp product q4_k q6_k q8_0]
     "top_k" [argmax_finish argmax_reduce chunk_max log_sum_exp_finish log_sum_exp_reduce nominate quad

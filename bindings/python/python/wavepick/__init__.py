@@ -12,10 +12,10 @@ array([1, 3])
 
 from importlib.metadata import version
 
-from ._functions import argmax, sample, top_k
-from ._results import Draws, Progress, Status, TopK
+from ._functions import argmax, sample, score, top_k
+from ._results import Draws, Progress, Scores, Status, TopK
 from ._sampler import Sampler
 from ._settings import Mapped
 
 __version__ = version(__name__)
-__all__ = ["Draws", "Mapped", "Progress", "Sampler", "Status", "TopK", "argmax", "sample", "top_k"]
+__all__ = ["Draws", "Mapped", "Progress", "Sampler", "Scores", "Status", "TopK", "argmax", "sample", "score", "top_k"]

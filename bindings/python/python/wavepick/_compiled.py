@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from . import _eager
-from ._eager import Masks, Ranges
+from ._eager import Beside, Ranges
 from ._results import Array, Draws
 from ._settings import Mapped, is_one_value, signed, spelt_out
 from ._torch import random_seed
@@ -45,6 +45,7 @@ def _sample(
     integers: list[int],
     masks: Tensor | None,
     mask_map: Tensor | None,
+    unconditional: Tensor | None,
     count_kept: bool,
     best: int,
 ) -> list[Tensor]:
@@ -61,24 +62,39 @@ def _sample(
         settings[name] = next(lists[source]) if source in lists else source
     if best >= 0:
         settings["log_probs"] = settings["log_probs"], best
-    draws = _eager.sample(logits, settings, (masks, mask_map), count_kept)
+    draws = _eager.sample(logits, settings, (masks, mask_map, unconditional), count_kept)
     # An operator's outputs share no memory.
     return [draws.tokens, *(field.clone() for field in draws[1:] if field is not None)]
 
 
-def _sample_shapes(logits: Tensor, *arguments: Any) -> list[Tensor]:
+def _gives_state(names: str) -> bool:
+    return "mirostat:" in names or "adaptive_target:" in names
+
+
+def _sample_shapes(logits: Tensor, names: str, *arguments: Any) -> list[Tensor]:
     (count_kept, best), rows = arguments[-2:], logits.shape[:-1]
     forms = [(rows, torch.int64), (rows, torch.int32)] + [(rows, torch.int32)] * count_kept
     if best >= 0:
         forms += [(rows, torch.float32), ((*rows, best), torch.int64)]
         forms += [((*rows, best), torch.float32)] * 2
+    forms += [(rows, torch.float32)] * _gives_state(names)
     return [logits.new_empty(sizes, dtype=dtype) for sizes, dtype in forms]
+
+
+def _score(logits: Tensor, ids: Tensor, factors: list[float], order: str) -> list[Tensor]:
+    return list(_eager.score(logits, ids, (factors[0], factors[1], factors[2]), order))
+
+
+def _score_shapes(logits: Tensor, ids: Tensor, *_: Any) -> list[Tensor]:
+    return [logits.new_empty(ids.shape, dtype=dtype) for dtype in (torch.float32, torch.int32)]
 
 
 _TOP_K = torch.library.custom_op("wavepick::top_k", _top_k, mutates_args=())
 _TOP_K.register_fake(_top_k_shapes)
 _SAMPLE = torch.library.custom_op("wavepick::sample", _sample, mutates_args=())
 _SAMPLE.register_fake(_sample_shapes)
+_SCORE = torch.library.custom_op("wavepick::score", _score, mutates_args=())
+_SCORE.register_fake(_score_shapes)
 
 
 def _integer(value: Any) -> Any:
@@ -103,7 +119,7 @@ def top_k(
     return found[0] if switches[2] else None, found[-1]
 
 
-def sample(logits: Array, settings: Mapping[str, Any], masks: Masks, count_kept: bool) -> Draws:
+def sample(logits: Array, settings: Mapping[str, Any], beside: Beside, count_kept: bool) -> Draws:
     given = spelt_out(settings)
     if "seed" not in given:
         # The operator is then a pure function, which the compiler may merge or drop.
@@ -129,7 +145,7 @@ def sample(logits: Array, settings: Mapping[str, Any], masks: Masks, count_kept:
         else:
             raise TypeError(f"{name} is not a setting, or has a value that it does not take")
         names.append(name + ":" + source)
-    words, mask_map = _tensor(masks[0]), _tensor(masks[1])
+    words, mask_map, unconditional = [_tensor(given) for given in beside]
     found = _SAMPLE(
         logits.detach(),
         " ".join(names),
@@ -138,7 +154,15 @@ def sample(logits: Array, settings: Mapping[str, Any], masks: Masks, count_kept:
         integers,
         words,
         mask_map,
+        unconditional,
         count_kept,
         _integer(best),
     )
-    return Draws(*found) if count_kept else Draws(found[0], found[1], None, *found[2:])
+    state = found.pop() if _gives_state(" ".join(names)) else None
+    fields = found if count_kept else [found[0], found[1], None, *found[2:]]
+    return Draws(*fields, *[None] * (7 - len(fields)), state)
+
+
+def score(logits: Array, ids: Any, factors: tuple[float, float, float], order: str) -> list[Array]:
+    found: list[Array] = _SCORE(logits.detach(), _tensor(ids), [float(each) for each in factors], order)
+    return found

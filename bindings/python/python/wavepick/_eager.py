@@ -11,7 +11,8 @@ from ._results import Array, Draws
 from ._settings import IS_FLOAT, Mapped, is_one_value, numbers, spelt_out
 
 Ranges = tuple[Array | None, Array | None, Array | None]
-Masks = tuple[Array | None, Array | None]
+# The masks, their map, and the unconditional logits.
+Beside = tuple[Array | None, Array | None, Array | None]
 
 
 def top_k(
@@ -28,7 +29,7 @@ def top_k(
     return kind.results(_native.top_k(kind, logits, k, switches, ranges, sequences, None))
 
 
-def sample(logits: Array, settings: Mapping[str, Any], masks: Masks, count_kept: bool) -> Draws:
+def sample(logits: Array, settings: Mapping[str, Any], beside: Beside, count_kept: bool) -> Draws:
     kind, given = kind_of(logits), spelt_out(settings)
     if "seed" not in given and (seed := kind.seed_for_replays()) is not None:
         given["seed"] = seed
@@ -42,9 +43,14 @@ def sample(logits: Array, settings: Mapping[str, Any], masks: Masks, count_kept:
             is_mapped = isinstance(value, Mapped)
             array = numbers(name, value.array if is_mapped else value, IS_FLOAT[name])
             arrays.append((name, array, is_mapped))
-    fields = _native.sample(kind, logits, shared, arrays, as_words(masks), bool(count_kept))
+    fields = _native.sample(kind, logits, shared, arrays, as_words(beside), bool(count_kept))
     return Draws(*kind.results(fields))
 
 
-def as_words(masks: Masks) -> Masks:
-    return masks[0], numbers("mask_map", masks[1], narrow=True)
+def as_words(beside: Beside) -> Beside:
+    return beside[0], numbers("mask_map", beside[1], narrow=True), beside[2]
+
+
+def score(logits: Array, ids: Array, factors: tuple[float, float, float], order: str) -> Sequence[Array]:
+    kind = kind_of(logits)
+    return kind.results(_native.score(kind, logits, numbers("ids", ids, narrow=True), factors, order))

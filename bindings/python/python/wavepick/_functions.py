@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from . import _eager
 from ._kinds import is_traced
-from ._results import Array, Draws, TopK
-from ._settings import BatchSettings
+from ._results import Array, Draws, Scores, TopK
+from ._settings import BatchSettings, Order
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -76,6 +76,7 @@ def sample(
     *,
     masks: Array | None = None,
     mask_map: Array | Sequence[int] | None = None,
+    unconditional: Array | None = None,
     count_kept: bool = False,
     **settings: Unpack[BatchSettings],
 ) -> Draws:
@@ -90,9 +91,11 @@ def sample(
         masks: Grammar masks as int32, one for each row or one for all. Token `t` is allowed when
             bit `t % 32` of word `t // 32` is 1.
         mask_map: For each row, which of the masks it uses, or -1 for none.
+        unconditional: For `guidance_scale`, the logits that the model gives without its condition.
         count_kept: Also counts the tokens that passed the filters, which can take longer.
 
     Keyword Args:
+        preset: "llama-cpp" or "transformers": that engine's defaults, for settings that are left out.
         temperature: 0 is greedy. The default is 1.
         top_k, top_p, min_p: The filters, which are off at 0, 1 and 0.
         order: How they combine, by an engine's name. The default is "transformers".
@@ -111,6 +114,18 @@ def sample(
         bias_tokens, bias_amounts: The same as two arrays, with tokens of -1 as padding.
         log_probs: How many best tokens to report beside the drawn one's log-probability. It may be a
             pair that starts with "raw", "adjusted" or, as by default, "final".
+        logit_scale, soft_cap, guidance_scale: Before all else. Off at 1, 0 and 1.
+        dry_multiplier, dry_base, dry_allowed_length, dry_window, dry_breakers: DRY, which is off at a
+            multiplier of 0.
+        no_repeat_ngram: Bans a token that would repeat a run of so many.
+        banned_sequences, stop_sequences, dry_breaker_sequences: A list of lists of tokens, or one such
+            for each row. As an array, a row has negative numbers between its sequences.
+        top_n_sigma, typical_p, xtc_probability, xtc_threshold, epsilon_cutoff, eta_cutoff, min_keep:
+            More filters.
+        dynatemp_range, dynatemp_exponent: Dynamic temperature.
+        mirostat, mirostat_tau, mirostat_eta: Its version, 1 or 2, and its target and rate.
+        adaptive_target, adaptive_decay: Adaptive-p.
+        state: For those two, the last step's `Draws.state`.
         index_map: For each row of logits, its row in the arrays that are wrapped in `Mapped`.
 
     Raises:
@@ -123,5 +138,28 @@ def sample(
     >>> sample(logits, temperature=[0, 0.8], top_k=2, seed=7, count_kept=True).kept
     array([1, 2], dtype=int32)
     """
-    draws: Draws = _calls(logits).sample(logits, settings, (masks, mask_map), count_kept)
+    draws: Draws = _calls(logits).sample(logits, settings, (masks, mask_map, unconditional), count_kept)
     return draws
+
+
+def score(
+    logits: Array,
+    ids: Array | Sequence[Any] | int,
+    *,
+    temperature: float = 1.0,
+    logit_scale: float = 1.0,
+    soft_cap: float = 0.0,
+    order: Order = "transformers",
+) -> Scores:
+    """The log-probabilities and ranks of some tokens, as a prompt's and evaluation need.
+
+    Args:
+        logits: float32, float16 or bfloat16, with any row stride.
+        ids: A token for each row, or with one more dimension up to 256. The results have this shape.
+        temperature, logit_scale, soft_cap, order: As in `sample`, each with one value.
+
+    >>> import numpy as np
+    >>> score(np.array([[0, 3, 2], [4, 0, 1]], dtype=np.float32), [2, 0]).ranks
+    array([2, 1], dtype=int32)
+    """
+    return Scores(*_calls(logits).score(logits, ids, (temperature, logit_scale, soft_cap), order))

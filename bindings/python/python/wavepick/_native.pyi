@@ -3,9 +3,9 @@ from typing import Any, TypeAlias, final
 from ._kinds import Kind
 from ._results import Array
 
-__all__ = ["Slots", "array_settings", "sample", "top_k"]
+__all__ = ["Slots", "array_settings", "sample", "score", "top_k"]
 
-_Masks: TypeAlias = tuple[Array | None, Array | None]
+_Beside: TypeAlias = tuple[Array | None, Array | None, Array | None]
 
 def array_settings() -> list[tuple[str, bool, bool]]: ...
 def top_k(
@@ -22,14 +22,17 @@ def sample(
     logits: Array,
     shared: dict[str, Any],
     arrays: list[tuple[str, Array, bool]],
-    masks: _Masks,
+    beside: _Beside,
     count_kept: bool,
 ) -> list[Array | None]: ...
+def score(
+    kind: Kind, logits: Array, ids: Array, factors: tuple[float, float, float], order: str
+) -> list[Array]: ...
 
 @final
 class Slots:
     def __new__(
-        cls, kind: Kind, slots: int, capacity: tuple[int, int, int], log_probs: int | None
+        cls, kind: Kind, slots: int, capacity: tuple[int, int, int, int], log_probs: int | None
     ) -> Slots: ...
     def write(self, slot: int, settings: dict[str, Any]) -> None: ...
     def write_settings(self, slot: int, settings: dict[str, Any]) -> None: ...
@@ -37,7 +40,7 @@ class Slots:
     def truncate(self, slot: int, length: int) -> None: ...
     def fork(self, slot: int, to: int, stream: int) -> None: ...
     def clear(self, slot: int) -> None: ...
-    def read(self, slot: int) -> tuple[int, list[int], int, int, int | None, int | None, int]: ...
+    def read(self, slot: int) -> tuple[int, list[int], int, int, int | None, int | None, int, float | None]: ...
     def step(
-        self, kind: Kind, logits: Array, slot_map: Array | None, masks: _Masks, count_kept: bool
+        self, kind: Kind, logits: Array, slot_map: Array | None, beside: _Beside, count_kept: bool
     ) -> list[Array | None]: ...

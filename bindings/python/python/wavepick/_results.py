@@ -22,13 +22,13 @@ class Status(enum.IntFlag):
     BAD_MAP = 16
     """A map on the GPU names no slot or mask for this row, or a slot that another row uses."""
     STOPPED = 32
-    """The token is a stop token."""
+    """The token is a stop token, or completes a stop sequence."""
     SKIPPED = 64
     """The row adds nothing to the text: it is padding, or its request had ended."""
     MAX_TOKENS = 512
     """The token is the last that `max_tokens` allows, or the request had that already."""
     HISTORY_FULL = 1024
-    """The penalties need a token that the slot had no room for."""
+    """The penalties or the rules need a token that the slot had no room for."""
 
 
 class TopK(NamedTuple):
@@ -54,6 +54,16 @@ class Draws(NamedTuple):
     """With `log_probs`, the likeliest tokens, best first."""
     best_logits: Array | None = None
     best_log_probs: Array | None = None
+    state: Array | None = None
+    """From `sample` with `mirostat` or `adaptive_target`: pass it as `state` at the next step."""
+
+
+class Scores(NamedTuple):
+    """An entry for each id. An id outside the row has NaN and -1."""
+
+    log_probs: Array
+    ranks: Array
+    """Places in the ranking as int32, in which the greedy token has 1."""
 
 
 class Progress(NamedTuple):
@@ -71,3 +81,5 @@ class Progress(NamedTuple):
     """Why it draws no more."""
     seed: int
     """The seed that repeats its text, also if it was given none."""
+    state: float | None
+    """That of mirostat or adaptive-p, once it has drawn."""

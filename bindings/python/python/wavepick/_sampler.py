@@ -9,7 +9,7 @@ from . import _native
 from ._eager import as_words
 from ._kinds import NUMPY, is_traced, kind_of, on_device
 from ._results import Array, Draws, Progress, Status
-from ._settings import Settings, as_list, numbers, pairs_of
+from ._settings import SEQUENCE_LISTS, TOKEN_LISTS, Settings, as_list, numbers, pairs_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -20,8 +20,10 @@ def _one_request(settings: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in settings.items():
         if value is None:
             continue
-        if name in ("history", "stop_tokens"):
+        if name in TOKEN_LISTS:
             given[name] = as_list(value)
+        elif name in SEQUENCE_LISTS and isinstance(value, (list, tuple)):
+            given[name] = [each.tolist() if hasattr(each, "tolist") else each for each in value]
         elif name == "bias":
             given[name] = pairs_of(value)
         else:
@@ -34,15 +36,18 @@ class Sampler:
 
     On a GPU the slots lie there. Every call takes its turn on torch's current stream, and a step can
     be captured in a graph. Only `read` waits, and making or freeing a sampler, or passing a tensor on
-    the GPU to `write` or `append`. Keep the sampler for as long as that graph may run.
+    the GPU to `write` or `append`. Keep the sampler for as long as that graph may run. The graph serves
+    the kinds of sampler that requests had asked for by then, and any other gets `BROKEN_PROMISE`.
 
     Args:
         slots: How many requests it holds.
         device: A torch device. The default is the CPU, for NumPy arrays and tensors alike.
-        history: On a GPU, how many of its last tokens a slot holds. The penalties need their window,
-            or else the whole text.
+        history: On a GPU, how many of its last tokens a slot holds. The penalties and rules need
+            their window, or else the whole text.
         bias: On a GPU, the most entries of a request's bias.
         stop_tokens: On a GPU, the most stop tokens of a request.
+        sequences: On a GPU, the most tokens in a request's breakers and sequences, with one more
+            between each two sequences.
         log_probs: If requests may ask for log-probabilities, the most best tokens among them.
 
     >>> import numpy as np
@@ -61,10 +66,11 @@ class Sampler:
         history: int = 0,
         bias: int = 0,
         stop_tokens: int = 0,
+        sequences: int = 0,
         log_probs: int | None = None,
     ) -> None:
         kind = NUMPY if device is None else on_device(device)
-        self._slots = _native.Slots(kind, slots, (history, bias, stop_tokens), log_probs)
+        self._slots = _native.Slots(kind, slots, (history, bias, stop_tokens, sequences), log_probs)
 
     def write(self, slot: int, **settings: Unpack[Settings]) -> None:
         """Gives a slot to a request. The settings are those of `sample`, each with one value."""
@@ -92,9 +98,9 @@ class Sampler:
 
     def read(self, slot: int) -> Progress:
         """How far a request has come. On a GPU it waits for the stream."""
-        position, history, dropped, generated, stopped_at, bits, seed = self._slots.read(slot)
+        position, history, dropped, generated, stopped_at, bits, seed, state = self._slots.read(slot)
         ended = None if bits is None else Status(bits)
-        return Progress(position, history, dropped, generated, stopped_at, ended, seed)
+        return Progress(position, history, dropped, generated, stopped_at, ended, seed, state)
 
     def step(
         self,
@@ -103,6 +109,7 @@ class Sampler:
         *,
         masks: Array | None = None,
         mask_map: Array | Sequence[int] | None = None,
+        unconditional: Array | None = None,
         count_kept: bool = False,
     ) -> Draws:
         """Draws a token from each row, and adds it to its request.
@@ -115,10 +122,10 @@ class Sampler:
 
             step = torch.compiler.disable(self.step)
             draws: Draws = step(
-                logits, slot_map, masks=masks, mask_map=mask_map, count_kept=count_kept
+                logits, slot_map, masks=masks, mask_map=mask_map, unconditional=unconditional, count_kept=count_kept
             )
             return draws
         kind, slot_map = kind_of(logits), numbers("slot_map", slot_map, narrow=True)
-        words = as_words((masks, mask_map))
-        fields = self._slots.step(kind, logits, slot_map, words, bool(count_kept))
+        beside = as_words((masks, mask_map, unconditional))
+        fields = self._slots.step(kind, logits, slot_map, beside, bool(count_kept))
         return Draws(*kind.results(fields))

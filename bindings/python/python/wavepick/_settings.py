@@ -13,6 +13,9 @@ IS_FLOAT = {name: is_float for name, is_float, _ in _native.array_settings()}
 _ALWAYS_ARRAYS = {name for name, _, is_list in _native.array_settings() if is_list}
 _ALWAYS_ARRAYS |= {"history_length", "index_map"}
 
+TOKEN_LISTS = "history", "stop_tokens", "dry_breakers"
+SEQUENCE_LISTS = "dry_breaker_sequences", "banned_sequences", "stop_sequences"
+
 
 class Mapped(NamedTuple):
     """An array with a row for each request, which a row of logits finds through `index_map`."""
@@ -23,17 +26,20 @@ class Mapped(NamedTuple):
 Floats: TypeAlias = float | Sequence[float] | Array | Mapped | None
 Integers: TypeAlias = int | Sequence[int] | Array | Mapped | None
 Tokens: TypeAlias = Sequence[int] | Sequence[Sequence[int]] | Array | Mapped | None
+Sequences: TypeAlias = Sequence[Sequence[int]] | Sequence[Sequence[Sequence[int]] | None] | Array | Mapped | None
+Order: TypeAlias = Literal["transformers", "vllm", "sglang", "llama-cpp", "fish"]
 Bias: TypeAlias = Mapping[int, float] | Sequence[tuple[int, float]]
 
 
 class Settings(TypedDict, total=False):
     """A request's settings. One that is None has its default."""
 
+    preset: Literal["llama-cpp", "transformers"] | None
     temperature: Floats
     top_k: Integers
     top_p: Floats
     min_p: Floats
-    order: Literal["transformers", "vllm", "sglang", "llama-cpp", "fish"] | None
+    order: Order | None
     seed: Integers
     stream: Integers
     position: Integers
@@ -48,6 +54,33 @@ class Settings(TypedDict, total=False):
     max_tokens: Integers
     bias: Bias | Sequence[Bias | None] | None
     log_probs: int | tuple[Literal["raw", "adjusted", "final"], int] | None
+    state: Floats
+    logit_scale: Floats
+    soft_cap: Floats
+    guidance_scale: Floats
+    dry_multiplier: Floats
+    dry_base: Floats
+    top_n_sigma: Floats
+    typical_p: Floats
+    xtc_probability: Floats
+    xtc_threshold: Floats
+    epsilon_cutoff: Floats
+    eta_cutoff: Floats
+    dynatemp_range: Floats
+    dynatemp_exponent: Floats
+    mirostat_tau: Floats
+    mirostat_eta: Floats
+    adaptive_target: Floats
+    adaptive_decay: Floats
+    dry_window: Integers
+    dry_allowed_length: Integers
+    no_repeat_ngram: Integers
+    min_keep: Integers
+    mirostat: Integers
+    dry_breakers: Tokens
+    dry_breaker_sequences: Sequences
+    banned_sequences: Sequences
+    stop_sequences: Sequences
 
 
 class BatchSettings(Settings, total=False):
@@ -105,6 +138,15 @@ def _bias_rows(bias: Any) -> list[list[tuple[Any, Any]]]:
     return [pairs_of([] if row is None else row) for row in (bias if is_by_row else [bias])]
 
 
+def _sequence_rows(name: str, value: Sequence[Any]) -> list[list[Any]]:
+    """Each row's sequences, with -1 between them. A sequence holds numbers, and a row does not."""
+    if not all(each is None or _is_collection(each) for each in value):
+        raise TypeError(f"{name} must be a list of lists of token ids, or one such for each row")
+    is_by_row = any(each is None or (len(each) > 0 and _is_collection(each[0])) for each in value)
+    rows = [[] if row is None else row for row in (value if is_by_row else [value])]
+    return [[token for own in row for token in [-1, *as_list(own)]][1:] for row in rows]
+
+
 def spelt_out(settings: Mapping[str, Any]) -> dict[str, Any]:
     """With the bias as two arrays, and lists of unequal lengths padded. `torch.compile` traces this."""
     given = {name: value for name, value in settings.items() if value is not None}
@@ -114,10 +156,13 @@ def spelt_out(settings: Mapping[str, Any]) -> dict[str, Any]:
         pairs = _bias_rows(given.pop("bias"))
         given["bias_tokens"] = _padded([[token for token, _ in row] for row in pairs], -1)
         given["bias_amounts"] = _padded([[amount for _, amount in row] for row in pairs], 0.0)
-    for name in ("history", "stop_tokens"):
+    for name in SEQUENCE_LISTS:
+        if name in given and isinstance(given[name], (list, tuple)) and not isinstance(given[name], Mapped):
+            given[name] = _padded(_sequence_rows(name, given[name]), -1)
+    for name in TOKEN_LISTS:
         if name not in given:
             continue
-        if name == "stop_tokens" and isinstance(given[name], (int, set, frozenset)):
+        if name != "history" and isinstance(given[name], (int, set, frozenset)):
             given[name] = as_list(given[name])
         elif (rows := _token_rows(given[name])) is not None:
             given[name] = _padded(rows, -1)

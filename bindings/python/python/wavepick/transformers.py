@@ -6,10 +6,12 @@ model.generate(**inputs, custom_generate=generate, seed=7)
 
 import copy
 import inspect
+import itertools
 import traceback
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 import transformers as hf
 from transformers.generation import logits_process
@@ -17,12 +19,17 @@ from transformers.generation import logits_process
 from . import Status, sample
 from ._settings import signed
 
+# In transformers' order, each with its setting and the attribute that holds it.
 _FILTERS = {
-    hf.TemperatureLogitsWarper: "temperature",
-    hf.TopKLogitsWarper: "top_k",
-    hf.TopPLogitsWarper: "top_p",
-    hf.MinPLogitsWarper: "min_p",
+    hf.TemperatureLogitsWarper: ("temperature", "temperature"),
+    hf.TopKLogitsWarper: ("top_k", "top_k"),
+    hf.TopPLogitsWarper: ("top_p", "top_p"),
+    hf.MinPLogitsWarper: ("min_p", "min_p"),
+    hf.TypicalLogitsWarper: ("typical_p", "mass"),
+    hf.EpsilonLogitsWarper: ("epsilon_cutoff", "epsilon"),
+    hf.EtaLogitsWarper: ("eta_cutoff", "epsilon"),
 }
+_LONGEST_NGRAM, _MOST_SEQUENCE_TOKENS = 1024, 8192
 
 # These only ban tokens, so a penalty gives the same before them and after.
 _BANS = (
@@ -36,19 +43,27 @@ _BANS = (
 )
 
 _UNSUPPORTED = {
-    "TypicalLogitsWarper": "typical_p",
-    "EpsilonLogitsWarper": "epsilon_cutoff",
-    "EtaLogitsWarper": "eta_cutoff",
     "TopHLogitsWarper": "top_h",
     "WatermarkLogitsProcessor": "watermarking_config",
     "SynthIDTextWatermarkLogitsProcessor": "watermarking_config",
 }
 
 
+def _rule_for(ban: Any) -> dict[str, Any]:
+    """The setting that does the same, if there is one."""
+    if type(ban) is hf.NoRepeatNGramLogitsProcessor and ban.ngram_size <= _LONGEST_NGRAM:
+        return {"no_repeat_ngram": ban.ngram_size}
+    if type(ban) is hf.NoBadWordsLogitsProcessor:
+        tokens = [token for word in ban.sequence_bias for token in (*word, -1)]
+        if 0 < len(tokens) <= _MOST_SEQUENCE_TOKENS:
+            return {"banned_sequences": np.array(tokens, np.int32)}
+    return {}
+
+
 class Draw:
     """Stands for a list of logits processors, and leaves each row's drawn token as its largest score.
 
-    wavepick takes the filters at the list's end, and the repetition penalty if only bans follow it.
+    wavepick takes the filters at the list's end, and the penalty and rules that only bans follow.
     """
 
     def __init__(self, processors: Sequence[Any], do_sample: bool, keeps_scores: bool) -> None:
@@ -59,9 +74,10 @@ class Draw:
         # What wavepick stands in for, or what changes no token. It is run only to report scores.
         self._replaced = [own.pop()] if own and type(own[-1]) is hf.LogitNormalization else []
         self.settings: dict[str, Any] = {}
-        for kind, name in reversed(_FILTERS.items()):
+        for kind, (name, attribute) in reversed(_FILTERS.items()):
             if own and type(own[-1]) is kind and getattr(own[-1], "min_tokens_to_keep", 1) == 1:
-                self.settings[name] = getattr(own[-1], name)
+                value = getattr(own[-1], attribute)
+                self.settings[name] = value.item() if isinstance(value, torch.Tensor) else value
                 self._replaced.insert(0, own.pop())
         if not do_sample:
             self.settings = {"temperature": 0}
@@ -72,6 +88,14 @@ class Draw:
             self.settings["repetition_penalty"] = last.penalty
             own.remove(last)
             self._replaced.insert(0, last)
+        # Ignored tokens are blanked in the history, which the rules would see.
+        bans = itertools.takewhile(lambda each: type(each) in _BANS, reversed(own))
+        for each in list(bans) if self._ignored is None else []:
+            if (rule := _rule_for(each)) and not rule.keys() & self.settings.keys():
+                self.settings |= rule
+                own.remove(each)
+                self._replaced.insert(0, each)
+        self._has_history = bool(self.settings.keys() & {"repetition_penalty", "no_repeat_ngram", "banned_sequences"})
         self._own = hf.LogitsProcessorList(own)
         self.scores: list[torch.Tensor] | None = [] if keeps_scores else None
         self.statuses: list[torch.Tensor] = []
@@ -79,7 +103,7 @@ class Draw:
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         scores = self._own(input_ids, scores)
-        history = input_ids if "repetition_penalty" in self.settings else None
+        history = input_ids if self._has_history else None
         if self._ignored is not None:
             ignored = torch.as_tensor(self._ignored, device=input_ids.device).reshape(-1, 1)
             columns = torch.arange(input_ids.shape[1], device=input_ids.device)

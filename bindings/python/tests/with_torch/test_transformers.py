@@ -57,6 +57,8 @@ def test_greedy_text_and_scores_are_transformers_own(model, inputs, settings):
         {},
         {"temperature": 0.7, "top_k": 0, "top_p": 0.9},
         {"temperature": 1.2, "top_k": 40, "top_p": 0.95, "min_p": 0.05, "repetition_penalty": 1.2},
+        {"top_k": 0, "typical_p": 0.6, "no_repeat_ngram_size": 1},
+        {"temperature": 1.3, "epsilon_cutoff": 3e-3, "eta_cutoff": 0.02, "bad_words_ids": [[314], [260, 253]]},
     ],
 )
 def test_each_step_keeps_transformers_own_tokens(model, inputs, settings, monkeypatch):
@@ -160,7 +162,7 @@ def test_a_streamer_gets_every_token(model, tokenizer):
 def test_what_it_cannot_do_is_an_error(model, inputs):
     for error, message, settings in [
         (ValueError, "beam_search", {"num_beams": 2}),
-        (ValueError, "typical_p is set", {"do_sample": True, "typical_p": 0.5}),
+        (ValueError, "top_h is set", {"do_sample": True, "top_h": 0.5}),
         (ValueError, "seed is for 2 prompts", {"do_sample": True, "seed": [1, 2]}),
         (
             RuntimeError,

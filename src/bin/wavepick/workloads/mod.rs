@@ -1,6 +1,7 @@
 //! The workloads that `wavepick bench` times.
 
 mod comparison;
+mod extras;
 mod floats;
 #[cfg(feature = "hip")]
 mod on_hip;

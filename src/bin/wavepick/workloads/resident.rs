@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use wavepick::dispatch::{AttentionBuffers, Context, Gpu, HeadBuffers, MarkovBuffers};
-use wavepick::dispatch::{SamplerBuffers, TopKBuffers};
-use wavepick::{ElementType, SlotCapacity};
+use wavepick::dispatch::{SamplerBuffers, ScoreBuffers, TopKBuffers};
+use wavepick::{ElementType, Scoring, SlotCapacity};
 
+use super::extras::LIST_TOKENS;
 use super::floats::Inputs;
 use super::selection::{Selection, Task, settle, top_k_options};
 use super::timer::{Batch, Batches, Call, OnDevice};
@@ -119,6 +120,14 @@ fn load_selection<G: Clock>(
             let buffers = TopKBuffers::new(G::slice(&input, ..), shape, G::slice(&indices, ..));
             (top_k.bind(&buffers.scratch(G::slice(&scratch, ..)))?, indices)
         }
+        Task::Score => {
+            let scoring = timed(&mut preparing, || context.prepare_scoring(element, shape, &Scoring::new(1)))?;
+            let (ids, bytes) = (context.upload(&workload.ids())?, 4 * shape.rows as u64);
+            let (log_probs, ranks) = (context.create_buffer(bytes)?, new_output(context, bytes)?);
+            let scratch = context.create_buffer(scoring.scratch_bytes())?;
+            let [input, ids, log_probs, written, scratch] = [&input, &ids, &log_probs, &ranks, &scratch].map(|buffer| G::slice(buffer, ..));
+            (scoring.bind(&ScoreBuffers::new(input, shape, ids, log_probs, written).scratch(scratch))?, ranks)
+        }
         Task::Sample(kinds, options) => {
             let sampler =
                 timed(&mut preparing, || context.prepare_sampler(element, shape, options))?;
@@ -126,11 +135,17 @@ fn load_selection<G: Clock>(
             let results = new_output(context, sampler.result_bytes())?;
             let requests = workload.requests(kinds);
             let history = kinds[0].progress().history.len();
-            let slots = context.create_slots(shape.rows, SlotCapacity::new().history(history))?;
+            let has_rules = *options == options.clone().history_rules(true);
+            let capacity = SlotCapacity::new().history(history).sequences(if has_rules { LIST_TOKENS } else { 0 });
+            let slots = context.create_slots(shape.rows, capacity)?;
             wavepick::probe::fill_slots(&slots, &requests)?;
             let mut buffers =
                 SamplerBuffers::new(G::slice(&input, ..), shape, &slots, G::slice(&results, ..));
-            let masks;
+            let (masks, unconditional);
+            if let Some(values) = workload.unconditional() {
+                unconditional = context.upload(&values)?;
+                buffers = buffers.unconditional(G::slice(&unconditional, ..));
+            }
             if let Some((words, mask_shape)) = workload.masks() {
                 masks = context.upload(&words)?;
                 buffers = buffers.masks(G::slice(&masks, ..), mask_shape);

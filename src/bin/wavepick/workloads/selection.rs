@@ -1,9 +1,9 @@
-//! The workloads of top-k and the sampler.
+//! The workloads of top-k, the sampler and scoring.
 
 use wavepick::{Element, ElementType, Result, bf16};
-use wavepick::{LogProbs, Logits, NONE, Order, Picker, SamplerOptions, Sampling, Shape, TopK};
+use wavepick::{LogProbs, Logits, NONE, Picker, Preset, SamplerOptions, Sampling, Scoring, Shape, TopK};
 
-use super::{Kind, Workload};
+use super::{Kind, Workload, extras};
 use crate::conformance::real_logits::{SMOLLM2_ROWS, smollm2};
 use crate::conformance::rows::gaussian;
 
@@ -23,6 +23,8 @@ pub(super) struct Selection {
 #[derive(Clone, Debug)]
 pub(super) enum Task {
     TopK(usize),
+    /// Of one token in each row.
+    Score,
     /// The rows take the requests in turn.
     Sample(Vec<Sampling>, SamplerOptions),
 }
@@ -93,7 +95,7 @@ pub(super) fn all() -> Vec<Workload> {
     let plain = Task::Sample(vec![warm.clone()], any.clone().promise_no_filters());
     let top_p = Task::Sample(vec![warm.clone().top_p(0.9)], any.clone());
     let large_k = Task::Sample(vec![warm.clone().top_k(1000).top_p(0.95)], any.clone());
-    let llama_cpp = warm.clone().top_k(40).top_p(0.95).min_p(0.05).order(Order::LLAMA_CPP);
+    let llama_cpp = Sampling::from(Preset::LLAMA_CPP);
     let mixed = vec![
         llama_cpp.clone(),
         Sampling::new().temperature(0.0),
@@ -144,13 +146,18 @@ pub(super) fn all() -> Vec<Workload> {
         masked(workload("sample-full-128k", 1, VOCABULARY, full(131_072))),
         real(workload("sample-real", 1, VOCABULARY, Task::Sample(vec![llama_cpp], any.clone()))),
         real(workload("sample-real-batch", 64, VOCABULARY, Task::Sample(mixed, any.clone()))),
+        workload("score", 1, VOCABULARY, Task::Score),
+        workload("score-batch", 256, VOCABULARY, Task::Score),
     ];
+    let extras = extras::all().into_iter().map(|(name, request, options)| {
+        real(workload(name, 1, VOCABULARY, Task::Sample(vec![request], options.chain(false))))
+    });
     let finish = |(name, selection): (_, Selection)| Workload {
         name,
         shape: selection.shape,
         kind: Kind::Selection(Box::new(selection)),
     };
-    named.map(finish).into()
+    named.into_iter().chain(extras).map(finish).collect()
 }
 
 impl Selection {
@@ -202,18 +209,32 @@ impl Selection {
         has_masks.then(|| ((0..shape.extent()).map(|_| rng.u32(..)).collect(), shape))
     }
 
-    /// The indices or the tokens.
+    /// For guidance: each row with its tokens moved along by one.
+    pub fn unconditional(&self) -> Option<Vec<bf16>> {
+        let is_guided = matches!(&self.task, Task::Sample(_, options) if *options == options.clone().guidance(true));
+        let mut logits = is_guided.then(|| self.real_logits())?;
+        logits.chunks_mut(self.shape.columns).for_each(|row| row.rotate_left(1));
+        Some(logits)
+    }
+
+    /// The token to score in each row.
+    pub fn ids(&self) -> Vec<u32> {
+        (0..self.shape.rows as u32).collect()
+    }
+
+    /// The indices, the tokens or the ranks.
     pub fn on_cpu(&self, logits: &Values) -> Result<Vec<u32>> {
         match logits {
-            Values::F32(values) => self.pick(values),
-            Values::Bf16(values) => self.pick(values),
+            Values::F32(values) => self.pick(values, None),
+            Values::Bf16(values) => self.pick(values, self.unconditional().as_deref()),
         }
     }
 
-    fn pick<T: Element>(&self, logits: &[T]) -> Result<Vec<u32>> {
-        let logits = Logits::new(logits, self.shape);
+    fn pick<T: Element>(&self, logits: &[T], unconditional: Option<&[T]>) -> Result<Vec<u32>> {
+        let logits = unconditional.into_iter().fold(Logits::new(logits, self.shape), Logits::unconditional);
         match &self.task {
             &Task::TopK(k) => Ok(Picker::cpu().top_k(logits, &top_k_options(k))?.indices),
+            Task::Score => Ok(Picker::cpu().score(logits, &self.ids(), &Scoring::new(1))?.ranks),
             Task::Sample(kinds, _) => {
                 let masks = self.masks();
                 let logits =
