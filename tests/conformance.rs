@@ -25,7 +25,9 @@ fn the_quick_tier_of_the_sampler_passes() {
 
 #[test]
 fn the_quick_tier_of_the_other_operations_passes() {
-    assert!(passed(Backend::Wgpu, "--profile native topk argmax score head markov attention") > 500);
+    assert!(
+        passed(Backend::Wgpu, "--profile native topk argmax score head markov attention") > 500
+    );
 }
 
 /// Compiling for the rest takes lavapipe minutes, so scripts/check-all runs those.

@@ -60,7 +60,8 @@ template <bool LONG_ROWS, bool RANGED> DEVICE void sample_draw(const Arguments& 
     bool has_token = refusal == 0 && routes.summary.top > KEY_WORST_INFINITY;
     if constexpr (RANGED) {
         // The chain leaves no scalar register for what the other routes need.
-        Summary held = routes.summary = {parked(routes.summary.top), parked(routes.summary.lead), count};
+        Summary held =
+            routes.summary = {parked(routes.summary.top), parked(routes.summary.lead), count};
         u32 is_plain = parked(u32(has_token && !opened.asks_for(FLAG_RANGED)));
         if (has_token && opened.asks_for(FLAG_RANGED)) {
             Chain chain(routes, opened, maxima);

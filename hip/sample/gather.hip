@@ -65,7 +65,8 @@ DEVICE u32 stopped_at(const Arrays& arrays, u32 length) {
 }
 
 // Of the sequences that end at this thread's entries. The host gave the lists' lengths.
-DEVICE bool ends_in_stop_sequence(const Arrays& arrays, const Record& record, u32 length, const u32* slot) {
+DEVICE bool ends_in_stop_sequence(
+    const Arrays& arrays, const Record& record, u32 length, const u32* slot) {
     const Params& params = arrays.args.params;
     const u32* counts = slot + 4 * SLOT_HEADER_QUADS + EXTRA_LISTS;
     const u32* words = slot + 4 * SLOT_LIST_QUADS + params.stop_capacity + 2 * params.bias_capacity;
@@ -79,7 +80,8 @@ DEVICE bool ends_in_stop_sequence(const Arrays& arrays, const Record& record, u3
         u32 entry = end, place = length;
         auto goes_on = [&] { return entry != 0 && words[entry - 1] != NONE; };
         KEEP_ROLLED
-        while (goes_on() && place > prompt && words[entry - 1] == history.token(place - 1)) entry--, place--;
+        while (goes_on() && place > prompt && words[entry - 1] == history.token(place - 1))
+            entry--, place--;
         if (entry != end && !goes_on()) return true;
     }
     return false;
@@ -100,7 +102,8 @@ DEVICE u32 check_extra(const u32* extras) {
     return (faults >> place & 1) * IS_INVALID + (ranges >> place & 1) * IS_RANGED;
 }
 
-DEVICE void store_header(const Arrays& arrays, const Record& record, u32 length, u32 found, u32* slot) {
+DEVICE void store_header(
+    const Arrays& arrays, const Record& record, u32 length, u32 found, u32* slot) {
     const Params& params = arrays.args.params;
     bool is_greedy = is_zero(record[SETTING_TEMPERATURE]),
          has_top_p = record[SETTING_TOP_P] != FLOAT_ONE;
@@ -115,7 +118,8 @@ DEVICE void store_header(const Arrays& arrays, const Record& record, u32 length,
     header[SLOT_POSITION] = arrays.is_on(HAS_POSITION) ? record[SETTING_POSITION] : length;
     header[SLOT_LENGTH] = length;
     header[SLOT_STOPPED] = may_have_stopped ? stopped_at(arrays, length) : 0;
-    if (found & ENDS_IN_STOP) header[SLOT_STOPPED] = arrays.of(SETTING_HISTORY).token(length - 1) + 1;
+    if (found & ENDS_IN_STOP)
+        header[SLOT_STOPPED] = arrays.of(SETTING_HISTORY).token(length - 1) + 1;
     header[SLOT_MAX_LENGTH] = saturating_add(first_generated, record[SETTING_MAX_TOKENS]);
     header[SLOT_TOP_K] = record[SETTING_TOP_K] == 0 ? NONE : record[SETTING_TOP_K];
     header[SLOT_TOP_P] = has_top_p ? top_p_fraction(record[SETTING_TOP_P]) : 0;
@@ -145,11 +149,12 @@ DEVICE void store_header(const Arrays& arrays, const Record& record, u32 length,
     header[SLOT_FIRST_GENERATED] = first_generated;
 
     u32 unused = (has_top_p ? 0 : FLAG_WHOLE_ROW) | (found & IS_RANGED ? 0 : FLAG_RANGED);
-    u32 flags = (params.switches & ALL_FLAGS & ~unused)
-        | FLAG_GREEDY * is_greedy | FLAG_TOP_P * has_top_p
+    u32 flags = (params.switches & ALL_FLAGS & ~unused) | FLAG_GREEDY * is_greedy
+        | FLAG_TOP_P * has_top_p
         | FLAG_ADJUSTS * (window != 0 || params.bias_capacity != 0 || has_minimum || has_rules)
         | FLAG_FILTERS_BY_PROBABILITY * (has_top_p || !is_zero(record[SETTING_MIN_P]));
-    bool is_valid = record.is_valid(params.ring_capacity) && !arrays.is_missing() && !(found & IS_INVALID);
+    bool is_valid =
+        record.is_valid(params.ring_capacity) && !arrays.is_missing() && !(found & IS_INVALID);
     header[SLOT_FLAGS] = is_valid ? SLOT_TAG | flags : 0;
     UNROLL(quad, SLOT_HEADER_QUADS) {
         const u32* own = header + 4 * quad;
@@ -201,7 +206,9 @@ DEVICE void sample_gather(const Arguments& args) {
         lists + params.stop_capacity);
     if (arrays.is_on(FLAG_TRANSFORMS | FLAG_RULES | FLAG_RANGED)) {
         bool stops = gather::ends_in_stop_sequence(arrays, record, length, slot);
-        lds_or(&findings, gather::check_extra(slot + 4 * SLOT_HEADER_QUADS) | gather::ENDS_IN_STOP * stops);
+        lds_or(
+            &findings,
+            gather::check_extra(slot + 4 * SLOT_HEADER_QUADS) | gather::ENDS_IN_STOP * stops);
         barrier();
     }
     if (thread == 0) gather::store_header(arrays, record, length, findings, slot);

@@ -1,5 +1,5 @@
-// Fills a page of the extras in a row's slot from an engine's arrays, before `sample/gather` makes the
-// rest. The last page's last launch also copies the rules' lists, and sorts the breakers.
+// Fills a page of the extras in a row's slot from an engine's arrays, before `sample/gather` makes
+// the rest. The last page's last launch also copies the rules' lists, and sorts the breakers.
 //
 // The host gives the lists' lengths, which fit the slot. The other bounds are those of
 // `sample/arrays`.
@@ -19,7 +19,8 @@ DEVICE void sample_gather_extras(const Arguments& args) {
     if (thread < gather::ARRAYS && arrays.setting(thread) < SETTING_DRY_BREAKERS) {
         u32 setting = arrays.setting(thread);
         u64 number = arrays.of(setting)[0];
-        u32 count = setting > SETTING_DRY_WINDOW && number >> 63 != 0 ? 0 : gather::narrowed(number);
+        u32 count =
+            setting > SETTING_DRY_WINDOW && number >> 63 != 0 ? 0 : gather::narrowed(number);
         extras[setting - SETTING_STATE] = setting < SETTING_DRY_WINDOW ? u32(number) : count;
     }
     if (!arrays.is_on(IS_LAST_LAUNCH) || params.round != EXTRA_LISTS / RECORD_WORDS) return;
@@ -33,6 +34,7 @@ DEVICE void sample_gather_extras(const Arguments& args) {
         count = arrays.shared_word(EXTRA_LISTS % RECORD_WORDS + list);
         gather::Numbers tokens = arrays.of(SETTING_DRY_BREAKERS + list);
         KEEP_ROLLED
-        for (u32 entry = thread; entry < count; entry += STREAM_THREADS) to[entry] = tokens.token(entry);
+        for (u32 entry = thread; entry < count; entry += STREAM_THREADS)
+            to[entry] = tokens.token(entry);
     }
 }

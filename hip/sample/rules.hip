@@ -1,6 +1,6 @@
-// One workgroup a row finds the tokens that its rules on history act on. Each gets its adjusted bit,
-// and where its key will be a word for `sample/penalties`: NONE for a ban, and otherwise one more
-// than the length by which its repeat passes what DRY allows, or 0.
+// One workgroup a row finds the tokens that its rules on history act on. Each gets its adjusted
+// bit, and where its key will be a word for `sample/penalties`: NONE for a ban, and otherwise one
+// more than the length by which its repeat passes what DRY allows, or 0.
 //
 // A block at a time, the threads sift the history together for places that may start a match, and
 // then each measures its own. A token outside the row is left out. The other bounds are those of
@@ -43,7 +43,8 @@ DEVICE u32* sifted() {
 }
 
 // Neighbouring threads read neighbouring tokens, all of which are one thread's.
-DEVICE void sift_block(const Verdicts& verdicts, const History& history, u32 least, u32 share, u32 first) {
+DEVICE void sift_block(
+    const Verdicts& verdicts, const History& history, u32 least, u32 share, u32 first) {
     u32 thread = thread_index(), last = history[0], bits = 0;
     auto owner = [&](u32 step) { return step * (STREAM_THREADS / 32) + thread / 32; };
     auto start = [&](u32 step) { return owner(step) * share + first + thread % 32 + 1; };
@@ -60,21 +61,24 @@ DEVICE void sift_block(const Verdicts& verdicts, const History& history, u32 lea
         u32 token = history[start(lowest_bit(bits)) - 1];
         // Most matches end at one token.
         u32 oldest = history.held - 1;
-        bool goes_on = history[lesser(start(lowest_bit(bits)) + 1, oldest)] == history[lesser(1u, oldest)];
+        bool goes_on =
+            history[lesser(start(lowest_bit(bits)) + 1, oldest)] == history[lesser(1u, oldest)];
         if ((token >= verdicts.columns) | (!goes_on & (least >= 2))) continue;
         lds_or(&sifted()[owner(lowest_bit(bits))], 1u << thread % 32);
         if (verdicts.mark(token)) verdicts.words[token] = 0;
     }
 }
 
-DEVICE void note_repeats(Workgroup& group, const Verdicts& verdicts, const Slot& slot, History history) {
+DEVICE void note_repeats(
+    Workgroup& group, const Verdicts& verdicts, const Slot& slot, History history) {
     Dry dry = {slot};
     History window = history;
     window.held = dry.window(history);
     Lengths lengths = {slot.extra(EXTRA_NO_REPEAT_NGRAM) - 1, window.held};
     if (lengths.banned == NONE) history.held = window.held;
     u32 for_dry = window.held == 0 ? 0 : dry.longest_that_matters();
-    Repeats repeats = {history, greater(for_dry, lengths.banned < LONGEST_MATCH ? lengths.banned : 0)};
+    Repeats repeats = {
+        history, greater(for_dry, lengths.banned < LONGEST_MATCH ? lengths.banned : 0)};
     repeats.note_near_lengths();
     lengths.since_breaker = dry.since_breaker(group, window, for_dry);
     u32 allowed = slot.extra(EXTRA_DRY_ALLOWED_LENGTH);

@@ -21,18 +21,21 @@ DEVICE void sample_transform(const Arguments& args) {
     u32 first = group_x() * TRANSFORM_TILE + thread_index(), own[TURNS], others[TURNS];
     if (group_x() * TRANSFORM_TILE >= row.length) return;
     UNROLL(i, TURNS) own[i] = row.own_bits(lesser(first + i * STREAM_THREADS, row.length - 1));
-    UNROLL(i, TURNS) others[i] = other_row.own_bits(lesser(first + i * STREAM_THREADS, row.length - 1));
+    UNROLL(i, TURNS)
+        others[i] = other_row.own_bits(lesser(first + i * STREAM_THREADS, row.length - 1));
 
     Slot slot = slot_at(args, slot_of(args, args.params.first_row + row.index));
     bool transforms = load_uniform(slot.words + SLOT_FLAGS) & FLAG_TRANSFORMS;
-    Transform transform = {
-        slot.extra(EXTRA_LOGIT_SCALE), slot.extra(EXTRA_SOFT_CAP), slot.has_order(ORDER_SCALE_FIRST)};
+    Transform transform = {slot.extra(EXTRA_LOGIT_SCALE), slot.extra(EXTRA_SOFT_CAP),
+        slot.has_order(ORDER_SCALE_FIRST)};
     u32 guidance = slot.extra(EXTRA_GUIDANCE_SCALE);
     KEEP_ROLLED
-    for (u32 column = first; column < lesser(first + TRANSFORM_TILE, row.length); column += STREAM_THREADS) {
+    for (u32 column = first; column < lesser(first + TRANSFORM_TILE, row.length);
+        column += STREAM_THREADS) {
         u32 logit = row.widen(own[0]);
         if (transforms) logit = transform(logit);
-        if (transforms && guidance != FLOAT_ONE) logit = guided(logit, transform(row.widen(others[0])), guidance);
+        if (transforms && guidance != FLOAT_ONE)
+            logit = guided(logit, transform(row.widen(others[0])), guidance);
         row.scratch[args.params.transformed_offset + column] = logit;
         UNROLL(i, TURNS - 1) own[i] = own[i + 1], others[i] = others[i + 1];
     }

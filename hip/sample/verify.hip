@@ -26,8 +26,10 @@ DEVICE void blank_rows(const Arguments& args, u32 first, u32 end, u32 status) {
 DEVICE void note_stop_sequence(const Arguments& args, const Slot& slot, u32 batch_row) {
     Result drawn = read_draw(args, batch_row);
     const u32* drafts = args.drafts + batch_row;
-    if (drawn.is_new() && completes_stop(slot, slot.words[SLOT_LENGTH], drafts, drawn.token, 0, 1)) {
-        in_global(args.results)[args.params.statuses_at + batch_row] = drawn.status | STATUS_STOPPED;
+    if (drawn.is_new()
+        && completes_stop(slot, slot.words[SLOT_LENGTH], drafts, drawn.token, 0, 1)) {
+        in_global(args.results)[args.params.statuses_at + batch_row] =
+            drawn.status | STATUS_STOPPED;
     }
 }
 

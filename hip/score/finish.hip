@@ -1,5 +1,6 @@
 // One workgroup a row merges what `score/reduce` left for the tiles of the row's length, and a
-// thread writes each named token's log-probability and rank. An id outside the row is not looked up.
+// thread writes each named token's log-probability and rank. An id outside the row is not looked
+// up.
 
 #include "../lib/softmax/log_sum_exp.h"
 #include "../lib/softmax/scored.h"
@@ -22,7 +23,8 @@ DEVICE void score_finish(const Arguments& args) {
     u32 id = args.ids[scored.place()], own = NONE;
     if (id < row.length) {
         u32 key = scored.key(id);
-        own = key > KEY_WORST_INFINITY ? log_prob(key, total, args.params.temperature) : FLOAT_MINUS_INFINITY;
+        own = key > KEY_WORST_INFINITY ? log_prob(key, total, args.params.temperature)
+                                       : FLOAT_MINUS_INFINITY;
     }
     args.log_probs[scored.place()] = own;
     args.ranks[scored.place()] = id < row.length ? ranks[group.thread] : NONE;

@@ -17,7 +17,8 @@ if(NOT TARGET llama)
 endif()
 
 add_library(wavepick_llama STATIC
-  src/chain.cpp src/hip_slot.cpp src/hook.cpp src/request.cpp src/sampler.cpp src/settings.cpp)
+  src/breakers.cpp src/chain.cpp src/hip_slot.cpp src/hook.cpp src/request.cpp src/sampler.cpp
+  src/settings.cpp)
 add_library(wavepick::llama ALIAS wavepick_llama)
 set_target_properties(wavepick_llama PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(wavepick_llama PUBLIC cxx_std_17)

@@ -17,7 +17,11 @@ use crate::exact::gumbel::{MAX_GUMBEL, Noise, gumbel, most_gumbel};
 const OCTETS: u32 = CHUNK as u32 / 8;
 
 pub(super) fn noise_of(request: &Sampling) -> Noise {
-    Noise { seed: request.current_seed(), stream: request.stream, position: request.next_position() }
+    Noise {
+        seed: request.current_seed(),
+        stream: request.stream,
+        position: request.next_position(),
+    }
 }
 
 pub(super) fn gumbel_max(row: &Row, kept: &Kept, temperature: f32, noise: Noise) -> u32 {

@@ -9,7 +9,11 @@ use super::transform::as_f32;
 use crate::error::zeros;
 use crate::{Element, Logits, NONE, Result, Scores, Scoring};
 
-pub(crate) fn score<T: Element>(logits: &Logits<T>, ids: &[u32], options: &Scoring) -> Result<Scores> {
+pub(crate) fn score<T: Element>(
+    logits: &Logits<T>,
+    ids: &[u32],
+    options: &Scoring,
+) -> Result<Scores> {
     let mut pairs: Vec<[u32; 2]> = zeros("scores", ids.len())?;
     let transform = options.transform();
     fill_each(&mut pairs, options.tokens, logits.shape.columns, |row, own| {

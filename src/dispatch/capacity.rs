@@ -1,8 +1,8 @@
 //! The room in a slot: what fits it, and where a request's lists lie in it.
 
 use crate::error::{Error, Result, at_most};
-use crate::kernel::{Params, extras};
 use crate::kernel::slot::{Header, RECOUNT_STEP, table_words};
+use crate::kernel::{Params, extras};
 use crate::ops::rules::{MAX_RULE_WORDS, RULE_LISTS};
 use crate::ops::sampling::{MAX_HISTORY, validate_lengths};
 use crate::{Progress, Sampling};
@@ -162,7 +162,10 @@ impl SlotCapacity {
     /// Reads a slot's words, up to the ring's end.
     pub(crate) fn progress(&self, slot: &[u32]) -> Progress {
         let header: &Header = &bytemuck::cast_slice(&slot[..Header::WORDS])[0];
-        header.progress(slot[Header::WORDS + extras::STATE], &slot[self.ring_offset()..self.ring_end()])
+        header.progress(
+            slot[Header::WORDS + extras::STATE],
+            &slot[self.ring_offset()..self.ring_end()],
+        )
     }
 }
 

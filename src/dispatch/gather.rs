@@ -42,7 +42,8 @@ impl<List> SettingArrays<List> {
             || shared.clone().penalty_window(1).has_penalties()
             || widest.bias > 0
             || (widest.stop_tokens > 0 && (has(MinTokens) || shared.min_tokens > 0));
-        let (log_probs, flags) = (shared.log_probs.map(|(_, best)| best), gather::extra_flags(self));
+        let (log_probs, flags) =
+            (shared.log_probs.map(|(_, best)| best), gather::extra_flags(self));
         let options = SamplerOptions::new()
             .bias_and_penalties(adjusts)
             .transforms(flags & flag("TRANSFORMS") != 0)
@@ -58,7 +59,12 @@ impl<List> SettingArrays<List> {
 }
 
 impl<G: Gpu> Gather<G> {
-    pub fn new(context: &Context<G>, largest: Shape, options: &SamplerOptions, widest: SlotCapacity) -> Result<Self> {
+    pub fn new(
+        context: &Context<G>,
+        largest: Shape,
+        options: &SamplerOptions,
+        widest: SlotCapacity,
+    ) -> Result<Self> {
         widest.validate()?;
         for (name, width) in [("bias", widest.bias), ("stop_tokens", widest.stop_tokens)] {
             let reason = "the widest such array; a slot takes more";
@@ -68,7 +74,8 @@ impl<G: Gpu> Gather<G> {
         let reason = "their histories must fit one storage binding";
         at_most("rows", largest.rows as u64, most / bytes, reason)?;
         let compile = |plan| Program::compile(context, ElementType::F32, largest, plan);
-        let has_extras = options.has_transforms() || options.history_rules || options.extra_samplers;
+        let has_extras =
+            options.has_transforms() || options.history_rules || options.extra_samplers;
         let for_extras = has_extras.then(plan::gather::for_extras).map(compile).transpose()?;
         Ok(Self { program: compile(plan::gather::plan(widest.history))?, for_extras, widest })
     }
@@ -132,13 +139,15 @@ impl<G: Gpu> Gather<G> {
         };
         let map = all.get(Setting::IndexMap).map(|map| operand(Role::IndexMap, map));
         let launches_of = |program: &'p Program<G>, page| {
-            let is_read = |(own, _): &&_| *own != Setting::IndexMap && gather::page_of(*own) == page;
+            let is_read =
+                |(own, _): &&_| *own != Setting::IndexMap && gather::page_of(*own) == page;
             let read = Vec::from_iter(all.arrays.iter().filter(is_read).copied());
             let mut launches = Vec::from_iter(read.rchunks(ARRAYS.len()).rev());
             launches.resize(launches.len().max(1), &[]);
 
             let batches = Vec::from_iter(launches.iter().map(|arrays| {
-                let arrays = ARRAYS.iter().zip(*arrays).map(|(&role, (_, array))| operand(role, array));
+                let arrays =
+                    ARRAYS.iter().zip(*arrays).map(|(&role, (_, array))| operand(role, array));
                 (*shape, arrays.chain(map).chain(written.iter().copied()).collect())
             }));
             let shared = gather::shared(all, page);
@@ -152,9 +161,13 @@ impl<G: Gpu> Gather<G> {
         let mut passes = Vec::new();
         if gather::extra_flags(all) != 0 {
             let requirement = "one with the stages that `SettingArrays::needs` gives";
-            let refusal = || Error::invalid("the sampler", "without the extras' stages", requirement);
+            let refusal =
+                || Error::invalid("the sampler", "without the extras' stages", requirement);
             for page in 0..PAGES {
-                passes.extend(launches_of(self.for_extras.as_ref().ok_or_else(refusal)?, Some(page))?);
+                passes.extend(launches_of(
+                    self.for_extras.as_ref().ok_or_else(refusal)?,
+                    Some(page),
+                )?);
             }
         }
         passes.extend(launches_of(&self.program, None)?);
@@ -181,7 +194,10 @@ pub(crate) fn assert_headers_are_the_hosts<G: Gpu>(context: &Context<G>) {
         (setting, Vec::from_iter(edges.chain(any)))
     });
     let (shape, capacity) = (Shape::new(ROWS, 1), SlotCapacity::new());
-    let (gather, words) = (Gather::new(context, shape, &SamplerOptions::new(), capacity).unwrap(), slot_words(&capacity));
+    let (gather, words) = (
+        Gather::new(context, shape, &SamplerOptions::new(), capacity).unwrap(),
+        slot_words(&capacity),
+    );
     let uploaded = floats.each_ref().map(|(_, values)| context.upload(values).unwrap());
     let slots = context.create_buffer(gather.scratch_bytes(ROWS)).unwrap();
     for order in [Order::VLLM, Order::FISH] {
@@ -200,7 +216,11 @@ pub(crate) fn assert_headers_are_the_hosts<G: Gpu>(context: &Context<G>) {
         for (request, slot) in
             on_host.requests(ROWS).unwrap().iter().zip(found.chunks(words as usize))
         {
-            assert_eq!(slot[..Header::WORDS], capacity.front(request)[..Header::WORDS], "{request:?}");
+            assert_eq!(
+                slot[..Header::WORDS],
+                capacity.front(request)[..Header::WORDS],
+                "{request:?}"
+            );
         }
     }
 }

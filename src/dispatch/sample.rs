@@ -227,7 +227,10 @@ impl<G: Gpu> PreparedSampler<G> {
             (masks.bits.map(|(words, _)| words), Operand::whole(Role::Masks, mask_shape.extent())),
             (masks.map, Operand::whole(Role::MaskMap, rows)),
             (buffers.drafts, Operand::whole(Role::Drafts, rows.saturating_sub(1))),
-            (buffers.unconditional, Operand::rows(Role::Unconditional, shape, self.program.element)),
+            (
+                buffers.unconditional,
+                Operand::rows(Role::Unconditional, shape, self.program.element),
+            ),
         ];
         let params = |part: &Part| Params {
             slot_map_at: part.place(Role::SlotMap),
@@ -255,7 +258,11 @@ impl<G: Gpu> PreparedSampler<G> {
         let SamplerBuffers { shape, masks, slot_map, drafts, .. } = buffers;
         self.program.check_shape(shape)?;
         check_optional(Role::Drafts, drafts.is_some(), self.options.verify)?;
-        check_optional(Role::Unconditional, buffers.unconditional.is_some(), self.options.guidance)?;
+        check_optional(
+            Role::Unconditional,
+            buffers.unconditional.is_some(),
+            self.options.guidance,
+        )?;
         if self.options.verify || !self.options.slot_map {
             check_optional(Role::SlotMap, slot_map.is_some(), self.options.verify)?;
         }

@@ -49,7 +49,8 @@ impl<G: Gpu> Context<G> {
         options: &Scoring,
     ) -> Result<PreparedScoring<G>> {
         options.validate(&largest)?;
-        let program = Program::compile(self, element, largest, plan::score::plan(&largest, options))?;
+        let program =
+            Program::compile(self, element, largest, plan::score::plan(&largest, options))?;
         Ok(PreparedScoring { program, options: *options })
     }
 }
@@ -64,9 +65,13 @@ impl<G: Gpu> PreparedScoring<G> {
     pub fn bind(&self, buffers: &ScoreBuffers<G::Slice<'_>>) -> Result<G::Bound> {
         let (Self { program, options }, ScoreBuffers { shape, .. }) = (self, buffers);
         program.check_shape(shape)?;
-        let lists =
-            [(buffers.ids, Role::Ids), (buffers.log_probs, Role::LogProbs), (buffers.ranks, Role::Ranks)];
-        let operands = lists.map(|(list, role)| (Some(list), Operand::dense(role, options.tokens as u64)));
+        let lists = [
+            (buffers.ids, Role::Ids),
+            (buffers.log_probs, Role::LogProbs),
+            (buffers.ranks, Role::Ranks),
+        ];
+        let operands =
+            lists.map(|(list, role)| (Some(list), Operand::dense(role, options.tokens as u64)));
         let scale = Scale::new(options.temperature);
         let params = |part: &Part| Params {
             k: options.tokens as u32,

@@ -8,7 +8,8 @@ use super::real::{ONE, saturated, scaled_float};
 use super::score::Scale;
 
 /// 2ᵗ on [0, 1], highest power first, with 28 fraction bits. All are positive, and they add up to under 2.
-pub(crate) const RISING_EXP2: [i32; 7] = [58508, 333244, 2598796, 14893447, 64486229, 186065231, 268435456];
+pub(crate) const RISING_EXP2: [i32; 7] =
+    [58508, 333244, 2598796, 14893447, 64486229, 186065231, 268435456];
 
 /// Below this share of the cap, a logit is nearer its capped value than the formula would bring it.
 const LINEAR_BELOW: f32 = 1.0 / 128.0;

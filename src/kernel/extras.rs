@@ -31,7 +31,10 @@ macro_rules! bits_of {
 const RANGED_ABOVE_ZERO: u32 =
     bits_of!(top_n_sigma xtc_probability epsilon_cutoff eta_cutoff dynatemp_range mirostat);
 
-pub(crate) fn words(request: &Sampling, length_of: impl Fn(Setting) -> usize) -> [u32; EXTRA_WORDS] {
+pub(crate) fn words(
+    request: &Sampling,
+    length_of: impl Fn(Setting) -> usize,
+) -> [u32; EXTRA_WORDS] {
     let Order { temperature_last, typical_first, scale_first, .. } = request.order;
     let mut words = [0; EXTRA_WORDS];
     words[..EXTRA_ORDER].copy_from_slice(request.extras.words());
@@ -44,7 +47,8 @@ pub(crate) fn words(request: &Sampling, length_of: impl Fn(Setting) -> usize) ->
 }
 
 pub(super) fn constants() -> impl Iterator<Item = (String, u32)> {
-    let name = |prefix: &str, setting: Setting| format!("{prefix}_{}", setting.name().to_uppercase());
+    let name =
+        |prefix: &str, setting: Setting| format!("{prefix}_{}", setting.name().to_uppercase());
     let places = (0..).zip(Extras::TABLE).map(move |(at, own)| (name("EXTRA", own.0), at));
     let lists = (0..).zip(RULE_LISTS).map(move |(at, list)| (name("LIST", list), at));
     // A bit for each extra that `sample/gather` holds to that.
@@ -55,9 +59,14 @@ pub(super) fn constants() -> impl Iterator<Item = (String, u32)> {
         ("UP_TO_ONE", &[UpToOne, Share]),
     ]
     .map(|(name, kinds): (_, &[Valid])| {
-        let bits = Extras::TABLE.iter().rfold(0, |bits, own| bits << 1 | u32::from(kinds.contains(&own.1)));
+        let bits = Extras::TABLE
+            .iter()
+            .rfold(0, |bits, own| bits << 1 | u32::from(kinds.contains(&own.1)));
         (format!("EXTRAS_{name}"), bits)
     });
-    places.chain(lists).chain(masks).chain(named![RANGED_ABOVE_ZERO EXTRA_ORDER EXTRA_LISTS LONGEST_MATCH
+    places
+        .chain(lists)
+        .chain(masks)
+        .chain(named![RANGED_ABOVE_ZERO EXTRA_ORDER EXTRA_LISTS LONGEST_MATCH
         ORDER_TEMPERATURE_LAST ORDER_TYPICAL_FIRST ORDER_SCALE_FIRST])
 }

@@ -38,7 +38,8 @@ const IS_LAST_LAUNCH: u32 = 1 << 31;
 pub(super) fn constants() -> impl Iterator<Item = (String, u32)> {
     // Of the extras, kernels need only those at which another kind starts.
     let starts = [Setting::State, Setting::DryWindow, Setting::DryBreakers];
-    let read = Setting::ALL.iter().filter(move |&own| *own < Setting::IndexMap || starts.contains(own));
+    let read =
+        Setting::ALL.iter().filter(move |&own| *own < Setting::IndexMap || starts.contains(own));
     let settings = read.map(|&own| (format!("SETTING_{}", own.name().to_uppercase()), own as u32));
     settings.chain(
         named![RECORD_WORDS ARRAY_IS_WIDE ARRAY_IS_MAPPED BEST_COUNT_SHIFT TEMPERATURE_IS_LAST
@@ -67,7 +68,9 @@ pub(crate) fn extra_flags<List>(all: &SettingArrays<List>) -> u32 {
         _ if page_of(setting).is_none() => 0,
         LogitScale | SoftCap => slot::flag("TRANSFORMS"),
         GuidanceScale => slot::flag("TRANSFORMS") | slot::flag("GUIDED"),
-        DryMultiplier | DryBase | DryWindow | DryAllowedLength | NoRepeatNgram => slot::flag("RULES"),
+        DryMultiplier | DryBase | DryWindow | DryAllowedLength | NoRepeatNgram => {
+            slot::flag("RULES")
+        }
         _ if setting.is_list() => slot::flag("RULES"),
         _ => slot::flag("RANGED"),
     };

@@ -246,7 +246,9 @@ impl SettingArrays<&[u8]> {
             request.stream = request.stream.wrapping_add(row as u32);
         }
         let mut length = self.width(History);
-        for &(setting, _) in self.arrays.iter().filter(|(own, _)| !own.is_list() && *own != IndexMap) {
+        for &(setting, _) in
+            self.arrays.iter().filter(|(own, _)| !own.is_list() && *own != IndexMap)
+        {
             let number = list(setting).next().unwrap_or_default();
             let least = if setting.kind() == Kind::Count { 0 } else { i64::MIN };
             let count = u32::try_from(number.max(least)).unwrap_or(u32::MAX) as usize;

@@ -55,7 +55,11 @@ impl FromStr for Preset {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        named("preset", name, [("llama-cpp", Self::LLAMA_CPP), ("transformers", Self::TRANSFORMERS)])
+        named(
+            "preset",
+            name,
+            [("llama-cpp", Self::LLAMA_CPP), ("transformers", Self::TRANSFORMERS)],
+        )
     }
 }
 

@@ -104,7 +104,8 @@ impl Sampling {
 
     /// Below this length its stop tokens are banned, and its stop sequences pass.
     pub(crate) fn min_length(&self) -> usize {
-        let can_stop = !self.stop_tokens.is_empty() || !self.list(Setting::StopSequences).is_empty();
+        let can_stop =
+            !self.stop_tokens.is_empty() || !self.list(Setting::StopSequences).is_empty();
         let has_minimum = self.min_tokens > 0 && can_stop;
         if has_minimum { self.first_generated().saturating_add(self.min_tokens) } else { 0 }
     }

@@ -125,7 +125,8 @@ impl Sampling {
             })
         };
         self.is_stop_token(token)
-            || (self.sequences(Setting::StopSequences).any(completes) && length >= self.min_length())
+            || (self.sequences(Setting::StopSequences).any(completes)
+                && length >= self.min_length())
     }
 
     /// The last token of its history, if that ends it.

@@ -142,7 +142,11 @@ impl SamplerOptions {
             return Err(crate::Error::invalid("promise_top_k", 0, "at least 1"));
         }
         if self.extra_samplers && self.promise == Promise::NoFilters {
-            return Err(crate::Error::invalid("extra_samplers", "on", "off under promise_no_filters"));
+            return Err(crate::Error::invalid(
+                "extra_samplers",
+                "on",
+                "off under promise_no_filters",
+            ));
         }
         super::sampling::validate_best(self.log_probs.unwrap_or(0))
     }

@@ -21,7 +21,13 @@ pub struct Scoring {
 impl Scoring {
     /// Names so many tokens in each row, up to 256.
     pub const fn new(tokens: usize) -> Self {
-        Self { tokens, temperature: 1.0, logit_scale: 1.0, soft_cap: 0.0, order: Order::TRANSFORMERS }
+        Self {
+            tokens,
+            temperature: 1.0,
+            logit_scale: 1.0,
+            soft_cap: 0.0,
+            order: Order::TRANSFORMERS,
+        }
     }
 
     setters! {

@@ -60,7 +60,11 @@ pub(super) fn check_requests<T: Element>(logits: &Logits<T>, requests: &[Samplin
     }
     requests.iter().try_for_each(Sampling::validate)?;
     if logits.unconditional.is_none() && requests.iter().any(|own| own.extras.is_guided()) {
-        return Err(Error::invalid("unconditional", "missing", "passed, as guidance_scale needs it"));
+        return Err(Error::invalid(
+            "unconditional",
+            "missing",
+            "passed, as guidance_scale needs it",
+        ));
     }
     Ok(())
 }
@@ -69,7 +73,9 @@ pub(super) fn refuse_masks<T>(logits: &Logits<T>) -> Result<()> {
     let given =
         [("masks", logits.masks.bits.is_some()), ("unconditional", logits.unconditional.is_some())];
     match given.iter().find(|(_, is_set)| *is_set) {
-        Some((name, _)) => Err(Error::invalid(name, "set", "left out: only the sampler takes them")),
+        Some((name, _)) => {
+            Err(Error::invalid(name, "set", "left out: only the sampler takes them"))
+        }
         None => Ok(()),
     }
 }

@@ -11,7 +11,9 @@ mod router;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
-use self::checks::{check_for_sampling, check_for_scoring, check_for_top_k, check_requests, seeded};
+use self::checks::{
+    check_for_sampling, check_for_scoring, check_for_top_k, check_requests, seeded,
+};
 use self::devices::{devices, unavailable};
 use self::on_gpu::OnGpu;
 use self::router::{Kind, Router};

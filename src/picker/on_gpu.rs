@@ -4,7 +4,9 @@ use std::fmt::Debug;
 
 use crate::logits::RawLogits;
 use crate::wait::Task;
-use crate::{AttentionInputs, Draw, Ranked, Result, Sampling, Scores, Scoring, TopK, Verified, WeightShape};
+use crate::{
+    AttentionInputs, Draw, Ranked, Result, Sampling, Scores, Scoring, TopK, Verified, WeightShape,
+};
 
 /// Every input has been validated.
 pub(super) trait OnGpu: Debug + Send + Sync {
@@ -59,7 +61,12 @@ mod for_every_backend {
             Box::pin(host::verify(self, rows, requests, drafts))
         }
 
-        fn score<'a>(&'a self, rows: &'a RawLogits, ids: &'a [u32], how: &'a Scoring) -> Task<'a, Scores> {
+        fn score<'a>(
+            &'a self,
+            rows: &'a RawLogits,
+            ids: &'a [u32],
+            how: &'a Scoring,
+        ) -> Task<'a, Scores> {
             Box::pin(host::score(self, rows, ids, how))
         }
 

@@ -150,7 +150,11 @@ fn every_transform_rule_filter_and_adaptive_draw_has_a_flag() {
         ("--history 2 --prompt-length 0 --stop-sequence 2,0".into(), 0, "stopped"),
     ] {
         let line = line(&format!("--temperature 0 {flags}"));
-        assert_eq!((&line["tokens"][0], &line["status"]), (&json!(token), &json!(status)), "{flags}");
+        assert_eq!(
+            (&line["tokens"][0], &line["status"]),
+            (&json!(token), &json!(status)),
+            "{flags}"
+        );
     }
     for (flags, kept) in [
         ("--top-n-sigma 1", json!([0, 1])),
@@ -173,7 +177,10 @@ fn every_transform_rule_filter_and_adaptive_draw_has_a_flag() {
         assert!((line(flags)["state"].as_f64().unwrap() - state).abs() < 1e-5, "{flags}");
     }
     assert_fails(run("sample --typical-p 2", Some(&file)), &["typical_p is 2"]);
-    assert_fails(run("sample --mirostat 1 --adaptive-target 0.3", Some(&file)), &["beside mirostat"]);
+    assert_fails(
+        run("sample --mirostat 1 --adaptive-target 0.3", Some(&file)),
+        &["beside mirostat"],
+    );
 }
 
 #[test]
@@ -195,7 +202,8 @@ fn guidance_reads_a_second_file_of_the_same_kind() {
 
 #[test]
 fn flags_override_a_preset_and_explain_counts_each_stage() {
-    let line = |flags: &str| lines(&format!("sample --backend cpu --seed 5 {flags}"), None).remove(0);
+    let line =
+        |flags: &str| lines(&format!("sample --backend cpu --seed 5 {flags}"), None).remove(0);
     let spelled = "--order llama-cpp --top-k 40 --top-p 0.95 --min-p 0.05 --temperature 0.8";
     assert_eq!(line("--draws 50 --preset llama-cpp"), line(&format!("--draws 50 {spelled}")));
     assert_eq!(line("--preset transformers")["kept"], 50);
@@ -223,6 +231,9 @@ fn score_takes_the_same_tokens_in_every_row_or_one_for_each() {
         assert_eq!(score("--targets 0,1"), vec![json!({"log_probs": [0.0], "ranks": [1]}); 2]);
     }
     assert!(text(&run("score --backend cpu --ids 0,-1", Some(&file)).stdout).contains("100.00%"));
-    assert_fails(run("score --targets 0", Some(&file)), &["--targets needs one entry for each row"]);
+    assert_fails(
+        run("score --targets 0", Some(&file)),
+        &["--targets needs one entry for each row"],
+    );
     assert_fails(run("score --ids 0 --temperature 0", Some(&file)), &["temperature is 0"]);
 }

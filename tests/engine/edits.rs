@@ -94,3 +94,28 @@ fn a_fork_keeps_its_stream_through_shared_settings_and_a_move() {
     assert_eq!(ENGINE.words(&results)[..3], [own, forked, forked]);
     assert_ne!(own, forked);
 }
+
+#[test]
+fn a_state_outlives_new_settings_of_its_own_sampler_and_no_others() {
+    let (slots, request) = (slots(0), Sampling::new().seed(1).mirostat(2).state(3.5));
+    for (settings, state) in [
+        (Sampling::new().mirostat(2).mirostat_tau(1.0), Some(3.5)),
+        (Sampling::new().adaptive_target(0.2), None),
+        (Sampling::new(), None),
+    ] {
+        let mut on_host = request.clone();
+        slots.write(0, &request).unwrap();
+        slots.write_settings(0, &settings).unwrap();
+        on_host.write_settings(&settings).unwrap();
+        assert_eq!((slots.read(0).unwrap().state, on_host.progress().state), (state, state));
+    }
+}
+
+#[test]
+fn a_slot_refuses_rules_that_it_has_no_room_for() {
+    let (slots, text) = (slots(8), Sampling::new().history(&[1; 9]));
+    assert_refused(slots.write(0, &text.clone().banned_sequences(&[&[1, 2]])), "sequences");
+    assert_refused(slots.write(0, &text.clone().no_repeat_ngram(2)), "history");
+    assert_refused(slots.write(0, &text.clone().dry_multiplier(1.0)), "history");
+    slots.write(0, &text.dry_multiplier(1.0).dry_window(8)).unwrap();
+}

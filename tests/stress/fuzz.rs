@@ -3,15 +3,17 @@
 
 use std::sync::LazyLock;
 
-use fastrand::Rng;
 use wavepick::{Array, NumberType, Sampling, Setting, SettingArrays, Shape, TopK, WeightShape};
 use wavepick::{
-    AttentionShape, BlockFormat, ElementType, LogProbs, Order, SamplerOptions, SlotCapacity,
+    AttentionShape, BlockFormat, ElementType, Order, SamplerOptions, Scoring, SlotCapacity,
 };
 
 use crate::pool::{Pool, Use::*};
+use crate::requests::{any_request, with_rules, with_samplers};
 use crate::rig::Rig;
-use crate::rig::gpu::{AttentionBuffers, HeadBuffers, MarkovBuffers, SamplerBuffers, TopKBuffers};
+use crate::rig::gpu::{
+    AttentionBuffers, HeadBuffers, MarkovBuffers, SamplerBuffers, ScoreBuffers, TopKBuffers,
+};
 
 static RIG: LazyLock<Rig> = LazyLock::new(Rig::new);
 
@@ -115,82 +117,32 @@ fn top_k_in_index_order() {
     fuzz_top_k(ElementType::F32, Shape::new(2, 12_000), 5000, false, true);
 }
 
-/// Mostly valid, and often extreme. Whole groups of settings are often off, so that a request may
-/// keep a promise or break it.
-fn any_request(rng: &mut Rng, columns: usize, has_stages: bool) -> Sampling {
-    let float = |rng: &mut Rng, usual: [f32; 3]| match rng.u8(..) {
-        0 => f32::from_bits(rng.u32(..)),
-        1..30 => f32::from_bits(rng.u32(1..0x3F80_0000)),
-        _ => rng.choice(usual).unwrap(),
-    };
-    let tokens = |rng: &mut Rng, most: usize| -> Vec<u32> {
-        let ceiling = columns.min(u32::MAX as usize) as u32;
-        let token = |rng: &mut Rng| if rng.u8(..) < 20 { rng.u32(..) } else { rng.u32(..=ceiling) };
-        (0..rng.usize(..=most)).map(|_| token(rng)).collect()
-    };
-    let bias = tokens(rng, 8).into_iter();
-    let bias: Vec<_> =
-        bias.map(|token| (token, float(rng, [-2.0, f32::MAX, f32::NEG_INFINITY]))).collect();
-    let kinds = [LogProbs::Raw, LogProbs::Adjusted, LogProbs::Final];
-    let extras = if has_stages { 7 } else { 1 };
-    let order = Order::default().temperature_last(rng.bool()).min_p_first(rng.bool());
-    let mut request = Sampling::new()
-        .temperature(float(rng, [0.0, 0.8, f32::MAX]))
-        .order(order.top_p_of_whole_row(rng.bool()).drop_crossing_token(rng.bool()))
-        .seed(rng.u64(..))
-        .stream(rng.u32(..))
-        .history(&tokens(rng, 16))
-        .stop_tokens(&tokens(rng, 2))
-        .max_tokens(rng.choice([20, 21, usize::MAX]).unwrap());
-    if rng.u8(..4) > 0 {
-        request = request
-            .top_k(rng.choice([0, 0, 1, 40, 257, usize::MAX]).unwrap())
-            .top_p(float(rng, [1.0, 0.9, 0.0]))
-            .min_p(float(rng, [0.0, 0.0, 0.05]));
-    }
-    if rng.u8(..8) < extras {
-        request = request
-            .position(rng.choice([0, u32::MAX]).unwrap())
-            .bias(&bias)
-            .repetition_penalty(float(rng, [1.0, 1.3, f32::MAX]))
-            .frequency_penalty(float(rng, [0.0, -0.5, f32::MIN]))
-            .presence_penalty(float(rng, [0.0, 0.7, f32::MAX]))
-            .penalty_window(rng.choice([0, 3, usize::MAX]).unwrap())
-            .prompt_length(rng.choice([0, 2, usize::MAX]).unwrap())
-            .min_tokens(rng.choice([0, 1, 20]).unwrap());
-    }
-    if rng.u8(..8) < extras {
-        request = request.log_probs(rng.choice(kinds).unwrap(), rng.usize(..=3));
-    }
-    if rng.u8(..8) == 0 {
-        let mut progress = request.progress();
-        progress.dropped = rng.choice([0, 5, usize::MAX]).unwrap();
-        progress.generated = rng.choice([0, 19, usize::MAX]).unwrap();
-        progress.stopped_at = tokens(rng, 1).pop();
-        request = request.resume(&progress);
-    }
-    request
+fn usual_stages() -> SamplerOptions {
+    SamplerOptions::new().masks(true).bias_and_penalties(true).log_probs(3).count_kept(true)
 }
 
-/// With a promise, the sampler has no optional stage and does not chain.
-fn fuzz_sampler(
-    element: ElementType,
-    largest: Shape,
-    verifies: bool,
-    promise: Option<SamplerOptions>,
-) {
-    let has_stages = promise.is_none();
-    let stages = SamplerOptions::new().slot_map(true).masks(true).bias_and_penalties(true);
-    let options = promise.unwrap_or(stages.log_probs(3).count_kept(true));
+fn has(options: &SamplerOptions, stage: fn(SamplerOptions, bool) -> SamplerOptions) -> bool {
+    stage(options.clone(), true) == *options
+}
+
+/// Its slots chain, and have a map, if it has masks.
+fn fuzz_sampler(element: ElementType, largest: Shape, verifies: bool, options: SamplerOptions) {
+    let [has_stages, has_rules, has_samplers] =
+        [SamplerOptions::masks, SamplerOptions::history_rules, SamplerOptions::extra_samplers]
+            .map(|stage| has(&options, stage));
+    let options = options.slot_map(has_stages);
     let options = options.verify(verifies).i64_tokens(verifies).chain(has_stages);
     let sampler = RIG.context.prepare_sampler(element, largest, &options).unwrap();
-    let capacity = SlotCapacity::new().history(16).bias(8).stop_tokens(2);
+    let capacity = SlotCapacity::new().history(16).bias(8).stop_tokens(2).sequences(16);
     let slots = RIG.context.create_slots(largest.rows(), capacity).unwrap();
     fuzz(|pool| {
         let (rows, columns) = (pool.size(largest.rows()), pool.size(largest.columns()));
         let (shape, extent) = pool.matrix(rows, columns);
-        let requests: Vec<_> =
-            (0..slots.count()).map(|_| any_request(&mut pool.rng, columns, has_stages)).collect();
+        let requests = Vec::from_iter((0..slots.count()).map(|_| {
+            let request = any_request(&mut pool.rng, columns, has_stages);
+            let request = if has_rules { with_rules(request, &mut pool.rng) } else { request };
+            if has_samplers { with_samplers(request, &mut pool.rng) } else { request }
+        }));
         let edited = [slots.count(), slots.count(), 30].map(|most| pool.size(most));
         let appended = Vec::from_iter((0..pool.rng.usize(..40)).map(|_| pool.rng.u32(..400)));
         let [has_map, has_masks, has_mask_map] =
@@ -204,6 +156,7 @@ fn fuzz_sampler(
         let mask_map = pool.place(Input, rows as u64, 4);
         let scratch = pool.place(Scratch, sampler.scratch_bytes().div_ceil(16), 16);
         let drafts = pool.place(Input, rows.saturating_sub(1) as u64, 4);
+        let unconditional = has_rules.then(|| pool.place(Input, extent, element.bytes() as u64));
         let logits = pool.place(Input, extent, element.bytes() as u64);
         pool.try_call(&RIG, |at| {
             for (slot, request) in requests.iter().enumerate() {
@@ -224,6 +177,9 @@ fn fuzz_sampler(
             if verifies {
                 buffers = buffers.drafts(at[drafts]);
             }
+            if let Some(range) = unconditional {
+                buffers = buffers.unconditional(at[range]);
+            }
             if has_masks {
                 buffers = buffers.masks(at[masks], mask_shape);
             }
@@ -237,29 +193,51 @@ fn fuzz_sampler(
 
 #[test]
 fn verifying_short_rows() {
-    fuzz_sampler(ElementType::F16, Shape::new(6, 300), true, None);
+    fuzz_sampler(ElementType::F16, Shape::new(6, 300), true, usual_stages());
 }
 
 #[test]
 fn sampling_long_rows() {
-    fuzz_sampler(ElementType::F32, Shape::new(3, 17_000), false, None);
+    fuzz_sampler(ElementType::F32, Shape::new(3, 17_000), false, usual_stages());
 }
 
 #[test]
 fn sampling_with_promises() {
     let options = SamplerOptions::new;
     for promise in [options().promise_top_k(40), options().promise_no_filters()] {
-        fuzz_sampler(ElementType::F32, Shape::new(6, 300), false, Some(promise.clone()));
-        fuzz_sampler(ElementType::Bf16, Shape::new(3, 17_000), false, Some(promise));
+        fuzz_sampler(ElementType::F32, Shape::new(6, 300), false, promise.clone());
+        fuzz_sampler(ElementType::Bf16, Shape::new(3, 17_000), false, promise);
     }
 }
 
 #[test]
+fn verifying_with_transforms_and_rules() {
+    let options = SamplerOptions::new().masks(true).transforms(true).guidance(true);
+    let options = options.with_stages_for(&Sampling::new().no_repeat_ngram(2));
+    fuzz_sampler(ElementType::F16, Shape::new(6, 300), true, options.promise_top_k(40));
+}
+
+#[test]
+#[cfg_attr(
+    not(feature = "hip-tests"),
+    ignore = "lavapipe takes minutes to compile it, so scripts/check-all runs it"
+)]
+fn sampling_with_every_stage() {
+    let options = usual_stages().guidance(true).history_rules(true).extra_samplers(true);
+    fuzz_sampler(ElementType::F16, Shape::new(3, 2500), false, options.clone());
+    fuzz_arrays(options);
+}
+
+#[test]
 fn sampling_from_arrays() {
+    fuzz_arrays(usual_stages());
+}
+
+fn fuzz_arrays(options: SamplerOptions) {
     let (largest, widest) =
         (Shape::new(6, 300), SlotCapacity::new().history(30).bias(8).stop_tokens(8));
-    let options =
-        SamplerOptions::new().masks(true).bias_and_penalties(true).log_probs(3).count_kept(true);
+    let has_extras = has(&options, SamplerOptions::extra_samplers);
+    let widest = widest.sequences(if has_extras { 20 } else { 0 });
     let sampler = RIG
         .context
         .prepare_sampler_for_arrays(ElementType::F16, largest, &options, widest)
@@ -276,6 +254,7 @@ fn sampling_from_arrays() {
                 Setting::IndexMap => has_map,
                 Setting::BiasTokens | Setting::BiasAmounts => has_bias,
                 Setting::History => true,
+                _ if setting > Setting::IndexMap => has_extras && pool.rng.u8(..8) == 0,
                 _ => pool.rng.u8(..4) == 0,
             };
             let is_mapped = has_map
@@ -309,7 +288,28 @@ fn sampling_from_arrays() {
                     all.with(setting, Array::new(at[list], number, shape).mapped(is_mapped))
                 });
             let buffers = SamplerBuffers::without_slots(at[logits], shape, at[results]);
+            let buffers = if has_extras { buffers.unconditional(at[logits]) } else { buffers };
             sampler.bind_arrays(&buffers.scratch(at[scratch]), &arrays)
+        })
+    });
+}
+
+#[test]
+fn scoring() {
+    let options =
+        Scoring::new(3).temperature(0.5).logit_scale(2.0).soft_cap(9.0).order(Order::SGLANG);
+    let scoring =
+        RIG.context.prepare_scoring(ElementType::Bf16, Shape::new(3, 9000), &options).unwrap();
+    fuzz(|pool| {
+        let (rows, columns) = (pool.size(3), pool.size(9000));
+        let (shape, extent) = pool.matrix(rows, columns);
+        let [ids, log_probs, ranks] =
+            [Input, Output, Output].map(|own| pool.place(own, (rows as u64).saturating_mul(3), 4));
+        let scratch = pool.place(Scratch, scoring.scratch_bytes().div_ceil(16), 16);
+        let logits = pool.place(Input, extent, 2);
+        pool.try_call(&RIG, |at| {
+            let buffers = ScoreBuffers::new(at[logits], shape, at[ids], at[log_probs], at[ranks]);
+            scoring.bind(&buffers.scratch(at[scratch]))
         })
     });
 }
@@ -404,6 +404,7 @@ fn every_builder_method_is_called() {
         "TopK",
         "Sampling",
         "SamplerOptions",
+        "Scoring",
         "Order",
         "SlotCapacity",
         "Buffers<Slice>",
@@ -415,7 +416,8 @@ fn every_builder_method_is_called() {
             line.strip_suffix("-> Self")?.split_once("(self")?.0.rsplit_once("::")?;
         types.iter().any(|suffix| owner.ends_with(suffix)).then_some(name)
     });
+    let source = concat!(include_str!("fuzz.rs"), include_str!("requests.rs"));
     let (called, missing): (Vec<_>, Vec<_>) =
-        builders.partition(|name| include_str!("fuzz.rs").contains(&format!(".{name}(")));
+        builders.partition(|name| source.contains(&format!(".{name}(")));
     assert!(!called.is_empty() && missing.is_empty(), "the fuzzer never calls {missing:?}");
 }

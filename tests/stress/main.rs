@@ -11,6 +11,7 @@ mod on_vulkan;
 mod on_wgpu;
 mod pool;
 mod races;
+mod requests;
 mod soak;
 
 #[cfg(feature = "hip-tests")]

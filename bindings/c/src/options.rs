@@ -167,6 +167,10 @@ impl wavepick_sampler_options {
 
 impl From<wavepick_slot_capacity> for SlotCapacity {
     fn from(given: wavepick_slot_capacity) -> Self {
-        Self::new().history(given.history).bias(given.bias).stop_tokens(given.stop_tokens).sequences(given.sequences)
+        Self::new()
+            .history(given.history)
+            .bias(given.bias)
+            .stop_tokens(given.stop_tokens)
+            .sequences(given.sequences)
     }
 }

@@ -201,7 +201,11 @@ unsafe fn to_sample<'a, T: Element>(
         if buffers.has_masks() {
             logits = logits.masks(buffers.masks.values("masks")?, buffers.mask_shape.into());
         }
-        logits = buffers.unconditional.optional("unconditional")?.into_iter().fold(logits, Logits::unconditional);
+        logits = buffers
+            .unconditional
+            .optional("unconditional")?
+            .into_iter()
+            .fold(logits, Logits::unconditional);
         Ok(buffers.mask_map.optional("mask_map")?.into_iter().fold(logits, Logits::mask_map))
     }
 }

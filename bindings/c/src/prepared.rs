@@ -3,7 +3,8 @@
 use std::mem::MaybeUninit;
 
 use wavepick::dispatch::{
-    Gpu, PreparedAttention, PreparedHead, PreparedMarkov, PreparedSampler, PreparedScoring, PreparedTopK,
+    Gpu, PreparedAttention, PreparedHead, PreparedMarkov, PreparedSampler, PreparedScoring,
+    PreparedTopK,
 };
 use wavepick::vulkan::Vulkan;
 

@@ -72,7 +72,8 @@ pub unsafe extern "C" fn wavepick_picker_score(
     // SAFETY: By the header's contract. The inputs are done with before an output is written.
     call(|| unsafe {
         let (picker, options) = (&given("picker", picker)?.0, read("options", options)?);
-        let wavepick_score_buffers { logits, shape, ids, log_probs, ranks, scratch, .. } = read("buffers", buffers)?;
+        let wavepick_score_buffers { logits, shape, ids, log_probs, ranks, scratch, .. } =
+            read("buffers", buffers)?;
         scratch.refuse("scratch", ON_HOST)?;
         let (ids, count) = (ids.values::<u32>("ids")?, shape.rows.saturating_mul(options.tokens));
         let scores = with_element!(element, T => {
@@ -97,17 +98,30 @@ pub unsafe extern "C" fn wavepick_prepare_scoring(
     // SAFETY: By the header's contract.
     let options = || unsafe { read("options", options) }?.get();
     prepare!(context, out, {
-        Operation::Scoring(context.prepare_scoring(enums::element(element)?, largest.into(), &options()?)?)
+        Operation::Scoring(context.prepare_scoring(
+            enums::element(element)?,
+            largest.into(),
+            &options()?,
+        )?)
     })
 }
 
 /// # Safety
 ///
 /// By the header's contract.
-unsafe fn scoring<G: Backend>(operation: &Operation<G>, given: &wavepick_score_buffers) -> Result<G::Bound> {
+unsafe fn scoring<G: Backend>(
+    operation: &Operation<G>,
+    given: &wavepick_score_buffers,
+) -> Result<G::Bound> {
     let Operation::Scoring(scoring) = operation else { return Err(not_from("scoring")) };
     wrap!(G, given, logits ids log_probs ranks scratch);
-    let buffers = ScoreBuffers::new(logits.slice(), given.shape.into(), ids.slice(), log_probs.slice(), ranks.slice());
+    let buffers = ScoreBuffers::new(
+        logits.slice(),
+        given.shape.into(),
+        ids.slice(),
+        log_probs.slice(),
+        ranks.slice(),
+    );
     Ok(scoring.bind(&scratch.add_to(buffers, ScoreBuffers::scratch))?)
 }
 

@@ -206,7 +206,11 @@ impl wavepick_sampling {
         let (breakers, spanning, banned, stops) = unsafe {
             (
                 tokens("dry_breakers", self.dry_breakers, self.dry_breaker_count)?,
-                sequences("dry_breaker_sequences", self.dry_breaker_sequences, self.dry_breaker_sequence_count)?,
+                sequences(
+                    "dry_breaker_sequences",
+                    self.dry_breaker_sequences,
+                    self.dry_breaker_sequence_count,
+                )?,
                 sequences("banned_sequences", self.banned_sequences, self.banned_sequence_count)?,
                 sequences("stop_sequences", self.stop_sequences, self.stop_sequence_count)?,
             )
@@ -219,9 +223,15 @@ impl wavepick_sampling {
 /// # Safety
 ///
 /// By the header's contract, for `'a`.
-pub unsafe fn sequences<'a>(name: &str, first: *const wavepick_tokens, count: usize) -> Result<Vec<&'a [u32]>> {
+pub unsafe fn sequences<'a>(
+    name: &str,
+    first: *const wavepick_tokens,
+    count: usize,
+) -> Result<Vec<&'a [u32]>> {
     // SAFETY: By this function's contract.
-    unsafe { list(name, first, count)?.iter().map(|own| tokens(name, own.tokens, own.count)).collect() }
+    unsafe {
+        list(name, first, count)?.iter().map(|own| tokens(name, own.tokens, own.count)).collect()
+    }
 }
 
 /// Sets every field, as in wavepick_sampling_defaults(&settings, sizeof settings).
@@ -241,13 +251,25 @@ pub unsafe extern "C" fn wavepick_sampling_defaults(
 
 /// Gives settings the temperature, filters, order and windows of a wavepick_preset. The rest stay.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn wavepick_sampling_preset(settings: *mut wavepick_sampling, preset: u32) -> wavepick_code {
+pub unsafe extern "C" fn wavepick_sampling_preset(
+    settings: *mut wavepick_sampling,
+    preset: u32,
+) -> wavepick_code {
     call(|| {
         let Preset { temperature, top_k, top_p, min_p, order, window, .. } = enums::preset(preset)?;
         let (order, penalty_window, dry_window) = (enums::flags_of(order), window, window);
         // SAFETY: By the header's contract.
         let rest = unsafe { read("settings", settings) }?;
-        let all = wavepick_sampling { temperature, top_k, top_p, min_p, order, penalty_window, dry_window, ..rest };
+        let all = wavepick_sampling {
+            temperature,
+            top_k,
+            top_p,
+            min_p,
+            order,
+            penalty_window,
+            dry_window,
+            ..rest
+        };
         // SAFETY: By the header's contract, and its size passed `read`.
         unsafe { pointers::write(settings, all.struct_size, &all) };
         Ok(())

@@ -239,7 +239,8 @@ static void extras(void) {
     settings.banned_sequences = &banned, settings.banned_sequence_count = 1;
     settings.typical_p = 0.5f, settings.adaptive_target = 0.2f;
     wavepick_request* request = request_for(&settings);
-    SIZED(wavepick_sampler_options, options, .guidance = 1, .history_rules = 1, .extra_samplers = 1);
+    SIZED(
+        wavepick_sampler_options, options, .guidance = 1, .history_rules = 1, .extra_samplers = 1);
     SIZED(wavepick_slot_capacity, capacity, .history = 16, .sequences = 2);
     wavepick_prepared* prepared;
     wavepick_slots* slots;
@@ -249,8 +250,13 @@ static void extras(void) {
     OK(wavepick_slots_create(engine->context, 1, &capacity, &slots));
     OK(wavepick_slots_write(slots, 0, request));
     OK(wavepick_results_size(prepared, &size));
-    SIZED(wavepick_sampler_buffers, buffers, .logits = UPLOAD(logits[0]), .shape = shape, .unconditional = UPLOAD(logits[1]), .results = engine->upload(NULL, size), .scratch = scratch_for(prepared));
-    SIZED(wavepick_sampler_buffers, host, .logits = HOST(logits[0]), .shape = shape, .unconditional = HOST(logits[1]));
+    SIZED(
+        wavepick_sampler_buffers, buffers, .logits = UPLOAD(logits[0]), .shape = shape,
+        .unconditional = UPLOAD(logits[1]), .results = engine->upload(NULL, size),
+        .scratch = scratch_for(prepared));
+    SIZED(
+        wavepick_sampler_buffers, host, .logits = HOST(logits[0]), .shape = shape,
+        .unconditional = HOST(logits[1]));
     OK(wavepick_bind_sampler(prepared, slots, &buffers, &bound));
     wavepick_draw draw;
     float state, expected;
@@ -272,12 +278,17 @@ static void scoring(void) {
     int32_t ids[] = {7, COLUMNS - 1}, ranks[2], expected[2];
     float log_probs[2], expected_log_probs[2];
     SIZED(wavepick_scoring, options, .tokens = 1);
-    SIZED(wavepick_score_buffers, host, .logits = HOST(logits), .shape = shape, .ids = HOST(ids), .log_probs = HOST(expected_log_probs), .ranks = HOST(expected));
+    SIZED(
+        wavepick_score_buffers, host, .logits = HOST(logits), .shape = shape, .ids = HOST(ids),
+        .log_probs = HOST(expected_log_probs), .ranks = HOST(expected));
     OK(wavepick_picker_score(cpu, WAVEPICK_F32, &options, &host));
     wavepick_prepared* prepared;
     wavepick_bound* bound;
     OK(wavepick_prepare_scoring(engine->context, WAVEPICK_F32, shape, &options, &prepared));
-    SIZED(wavepick_score_buffers, buffers, .logits = UPLOAD(logits), .shape = shape, .ids = UPLOAD(ids), .log_probs = ROOM(log_probs), .ranks = ROOM(ranks), .scratch = scratch_for(prepared));
+    SIZED(
+        wavepick_score_buffers, buffers, .logits = UPLOAD(logits), .shape = shape,
+        .ids = UPLOAD(ids), .log_probs = ROOM(log_probs), .ranks = ROOM(ranks),
+        .scratch = scratch_for(prepared));
     OK(wavepick_bind_scoring(prepared, &buffers, &bound));
     run(bound, buffers.ranks, ranks);
     engine->download(buffers.log_probs, log_probs);

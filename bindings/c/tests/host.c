@@ -103,7 +103,8 @@ static void each_extra(const wavepick_picker* picker) {
     WITH((s.mirostat = 2, s.mirostat_tau = 1.5f), draw.kept == 2);
     WITH((s.mirostat = 2, s.state = 1), draw.kept == 1);
     WITH((s.temperature = 0, s.dynatemp_range = 1, s.dynatemp_exponent = 0), draw.kept == 4);
-    WITH((s.top_k = 1, OK(wavepick_sampling_preset(&s, WAVEPICK_PRESET_LLAMA_CPP))), draw.kept == 3);
+    WITH(
+        (s.top_k = 1, OK(wavepick_sampling_preset(&s, WAVEPICK_PRESET_LLAMA_CPP))), draw.kept == 3);
 #define REPEATS s.temperature = 0, s.history = text, s.history_count = 5
 #define DRY REPEATS, s.dry_multiplier = 2
     WITH((DRY), draw.token == 1);
@@ -129,7 +130,9 @@ static void guidance_and_state(const wavepick_picker* picker) {
     wavepick_draw draw;
     SIZED(wavepick_sampler_buffers, buffers, .logits = HOST(logits), .shape = {1, 2, 0});
     SIZED(wavepick_draws, out, .draws = &draw, .capacity = 1, .states = &state);
-    FAILS(wavepick_picker_sample(picker, 0, &buffers, &request, 1, 1, &out), INVALID, "unconditional");
+    FAILS(
+        wavepick_picker_sample(picker, 0, &buffers, &request, 1, 1, &out), INVALID,
+        "unconditional");
     buffers.unconditional = HOST(unconditional);
     OK(wavepick_picker_sample(picker, WAVEPICK_F32, &buffers, &request, 1, 1, &out));
     CHECK(draw.token == 1 && fabs(state - 0.5) < 1e-5);
@@ -146,8 +149,8 @@ static void scoring(const wavepick_picker* picker) {
     int32_t ids[] = {2, 0, -1}, ranks[3];
     SIZED(wavepick_scoring, options, .tokens = 3, .temperature = 4, .logit_scale = 2);
     SIZED(
-        wavepick_score_buffers, buffers, .logits = HOST(logits), .shape = {1, 3, 0}, .ids = HOST(ids),
-        .log_probs = HOST(log_probs), .ranks = HOST(ranks));
+        wavepick_score_buffers, buffers, .logits = HOST(logits), .shape = {1, 3, 0},
+        .ids = HOST(ids), .log_probs = HOST(log_probs), .ranks = HOST(ranks));
     OK(wavepick_picker_score(picker, WAVEPICK_F32, &options, &buffers));
     SAME(ranks, ((int32_t[]){2, 3, -1}));
     CHECK(fabs(log_probs[0] + log(2 + exp(-1))) < 1e-4 && isnan(log_probs[2]));

@@ -59,7 +59,8 @@ static void test_sizes(void) {
         sizeof(wavepick_top_k_options),
         sizeof(wavepick_vulkan_handles),
     };
-    size_t released[] = {72, 272, 32, 32, 56, 112, 264, 88, 312, 80, 328, 192, 32, 40, 40, 312, 40, 72};
+    size_t released[] = {
+        72, 272, 32, 32, 56, 112, 264, 88, 312, 80, 328, 192, 32, 40, 40, 312, 40, 72};
     SAME(sizes, released);
 }
 

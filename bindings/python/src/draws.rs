@@ -39,10 +39,15 @@ pub struct Call<'a, 'py> {
 }
 
 /// One shape describes both, so they are copied if their rows are not spaced alike.
-fn twin_of<'py>(kind: &Kind<'_, 'py>, logits: &mut Tensor<'py>, other: &Bound<'py, PyAny>) -> Result<Tensor<'py>> {
+fn twin_of<'py>(
+    kind: &Kind<'_, 'py>,
+    logits: &mut Tensor<'py>,
+    other: &Bound<'py, PyAny>,
+) -> Result<Tensor<'py>> {
     let mut other = kind.open("unconditional", other, Layout::Rows)?;
     other.require_on(logits.place)?;
-    let [own, wanted] = [&other, &*logits].map(|it| format!("{} of shape {:?}", it.of.name(), it.sizes));
+    let [own, wanted] =
+        [&other, &*logits].map(|it| format!("{} of shape {:?}", it.of.name(), it.sizes));
     if own != wanted {
         return Err(wrong_value(other.name, own, format!("{wanted}, as the logits are")));
     }
@@ -64,7 +69,8 @@ impl<'a, 'py> Call<'a, 'py> {
     ) -> Result<Self> {
         let mut logits = kind.open("logits", logits, Layout::Rows)?;
         logits.element()?;
-        let unconditional = unconditional.map(|other| twin_of(kind, &mut logits, &other)).transpose()?;
+        let unconditional =
+            unconditional.map(|other| twin_of(kind, &mut logits, &other)).transpose()?;
         let rows = logits.shape.rows;
         let mask_map = mask_map
             .map(|map| kind.open("mask_map", &map, Layout::Dense)?.of_words()?.with_rows(rows));
@@ -181,7 +187,8 @@ impl<'a, 'py> Call<'a, 'py> {
             buffers = buffers.masks(words.slice(..), *shape);
         }
         buffers = mask_map.iter().map(|map| map.slice(..)).fold(buffers, SamplerBuffers::mask_map);
-        buffers = other.iter().map(|all| all.slice(..)).fold(buffers, SamplerBuffers::unconditional);
+        buffers =
+            other.iter().map(|all| all.slice(..)).fold(buffers, SamplerBuffers::unconditional);
         let bound = match requests {
             Requests::Slots(..) => sampler.bind(&buffers),
             Requests::Arrays(arrays) => sampler.bind_arrays(&buffers, arrays),

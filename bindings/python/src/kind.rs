@@ -30,7 +30,8 @@ impl<'py> Kind<'_, 'py> {
         };
         match import(array)? {
             Some(tensor) => Ok(tensor),
-            None => import(&self.dense(array)?)?.ok_or_else(|| wrong_value(name, "scattered", "contiguous")),
+            None => import(&self.dense(array)?)?
+                .ok_or_else(|| wrong_value(name, "scattered", "contiguous")),
         }
     }
 

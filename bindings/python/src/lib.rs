@@ -16,5 +16,7 @@ mod top_k;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::{sample::sample, score::score, settings::array_settings, slots::Slots, top_k::top_k};
+    use crate::{
+        sample::sample, score::score, settings::array_settings, slots::Slots, top_k::top_k,
+    };
 }

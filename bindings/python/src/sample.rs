@@ -87,7 +87,8 @@ pub fn sample<'py>(
     let given = arrays.iter().map(|array| Given::open(&kind, shape.rows, array));
     let mut given = given.collect::<Result<Vec<_>>>()?;
     for setting in [Setting::Mirostat, Setting::AdaptiveTarget] {
-        call.gives_state |= given.iter().any(|own| own.setting == setting) || shared.contains(setting.name())?;
+        call.gives_state |=
+            given.iter().any(|own| own.setting == setting) || shared.contains(setting.name())?;
     }
     let mut one_stream = shared.contains("stream")?;
     if !shared.contains("seed")? && given.iter().all(|own| own.setting != Setting::Seed) {

@@ -36,8 +36,13 @@ pub fn score<'py>(
     };
     let factor = |name, place: usize| value::<f32>(name, &factors[place], "a number");
     let factors = [factor("temperature", 0)?, factor("logit_scale", 1)?, factor("soft_cap", 2)?];
-    let options = Scoring::new(each).temperature(factors[0]).logit_scale(factors[1]).soft_cap(factors[2]).order(order);
-    let (log_probs, ranks) = (kind.empty(&ids.sizes, Type::F32)?, kind.empty(&ids.sizes, Type::I32)?);
+    let options = Scoring::new(each)
+        .temperature(factors[0])
+        .logit_scale(factors[1])
+        .soft_cap(factors[2])
+        .order(order);
+    let (log_probs, ranks) =
+        (kind.empty(&ids.sizes, Type::F32)?, kind.empty(&ids.sizes, Type::I32)?);
 
     let Some(mut card) = Card::open(&kind, logits.place)? else {
         let scores = with_element!(element, T => {
@@ -47,11 +52,20 @@ pub fn score<'py>(
         return Ok([log_probs.fill(&scores.log_probs), ranks.fill(&scores.ranks)]);
     };
     let (largest, context) = (Shape::new(shape.rows, shape.columns), &card.context);
-    let key = (logits.place, element, [shape.rows, shape.columns, each], factors.map(f32::to_bits), order);
+    let key = (
+        logits.place,
+        element,
+        [shape.rows, shape.columns, each],
+        factors.map(f32::to_bits),
+        order,
+    );
     let scoring = PREPARED.get(py, key, || context.prepare_scoring(element, largest, &options))?;
     let scratch = card.scratch(scoring.scratch_bytes())?;
-    let buffers = [card.buffer(&logits)?, card.input(&ids)?, log_probs.buffer(), ranks.buffer(), scratch];
+    let buffers =
+        [card.buffer(&logits)?, card.input(&ids)?, log_probs.buffer(), ranks.buffer(), scratch];
     let [input, ids, first, second, scratch] = buffers.each_ref().map(|buffer| buffer.slice(..));
-    scoring.bind(&ScoreBuffers::new(input, shape, ids, first, second).scratch(scratch))?.record(card.stream)?;
+    scoring
+        .bind(&ScoreBuffers::new(input, shape, ids, first, second).scratch(scratch))?
+        .record(card.stream)?;
     Ok([log_probs.array.unbind(), ranks.array.unbind()])
 }

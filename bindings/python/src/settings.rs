@@ -53,7 +53,11 @@ pub fn tokens(name: &str, given: &Bound<'_, PyAny>) -> Result<Vec<u32>> {
     value(name, given, "a list of token ids")
 }
 
-fn sequences(name: &str, given: &Bound<'_, PyAny>, set: impl FnOnce(&[&[u32]]) -> Sampling) -> Result<Sampling> {
+fn sequences(
+    name: &str,
+    given: &Bound<'_, PyAny>,
+    set: impl FnOnce(&[&[u32]]) -> Sampling,
+) -> Result<Sampling> {
     let all: Vec<Vec<u32>> = value(name, given, "a list of lists of token ids")?;
     Ok(set(&Vec::from_iter(all.iter().map(Vec::as_slice))))
 }
@@ -93,7 +97,8 @@ fn log_probs(given: &Bound<'_, PyAny>) -> Result<(LogProbs, usize)> {
 
 /// With the count of best tokens that it asks for.
 pub fn request(settings: &Bound<'_, PyDict>) -> Result<(Sampling, Option<usize>)> {
-    let preset = settings.get_item("preset")?.map(|given| named::<Preset>("preset", &given)).transpose()?;
+    let preset =
+        settings.get_item("preset")?.map(|given| named::<Preset>("preset", &given)).transpose()?;
     let (mut request, mut best) = (preset.map_or_else(Sampling::new, Sampling::from), None);
     for (key, given) in settings {
         let name: pyo3::pybacked::PyBackedStr = key.extract()?;
@@ -143,7 +148,9 @@ pub fn request(settings: &Bound<'_, PyDict>) -> Result<(Sampling, Option<usize>)
             "min_keep" => request.min_keep(count(name, given)?),
             "mirostat" => request.mirostat(count(name, given)?),
             "dry_breakers" => request.dry_breakers(&tokens(name, given)?),
-            "dry_breaker_sequences" => sequences(name, given, |all| request.dry_breaker_sequences(all))?,
+            "dry_breaker_sequences" => {
+                sequences(name, given, |all| request.dry_breaker_sequences(all))?
+            }
             "banned_sequences" => sequences(name, given, |all| request.banned_sequences(all))?,
             "stop_sequences" => sequences(name, given, |all| request.stop_sequences(all))?,
             "log_probs" => {

@@ -246,9 +246,26 @@ impl Slots {
         if read.ended == Some(Status::BAD_SETTINGS) {
             filled(&mut Requests::new(), slot)?;
         }
-        let wavepick::Progress { position, history, dropped, generated, stopped_at, seed, state, .. } =
-            read;
-        Ok((position, history, dropped, generated, stopped_at, read.ended.map(Status::bits), seed, state))
+        let wavepick::Progress {
+            position,
+            history,
+            dropped,
+            generated,
+            stopped_at,
+            seed,
+            state,
+            ..
+        } = read;
+        Ok((
+            position,
+            history,
+            dropped,
+            generated,
+            stopped_at,
+            read.ended.map(Status::bits),
+            seed,
+            state,
+        ))
     }
 
     fn step<'py>(

@@ -35,7 +35,10 @@ KEPT = [
 def test_a_setting_acts_in_a_call_and_in_a_slot(place, settings, kept):
     sampler = Sampler(1, device=place.device, history=8, sequences=8, log_probs=4)
     sampler.write(0, log_probs=4, **settings)
-    for draws in wavepick.sample(place.put(LOGS), log_probs=4, **settings), sampler.step(place.put(LOGS)):
+    for draws in (
+        wavepick.sample(place.put(LOGS), log_probs=4, **settings),
+        sampler.step(place.put(LOGS)),
+    ):
         assert place.get(draws.best_tokens).tolist() == kept + [-1] * (4 - len(kept))
 
 
@@ -55,7 +58,10 @@ def test_each_row_has_its_own_sequences(place):
         wavepick.sample(rows, banned_sequences=[2, 0])
 
 
-@pytest.mark.parametrize("settings", [{"mirostat": 1, "mirostat_eta": 0.5}, {"adaptive_target": 0.2, "adaptive_decay": 0.5}])
+@pytest.mark.parametrize(
+    "settings",
+    [{"mirostat": 1, "mirostat_eta": 0.5}, {"adaptive_target": 0.2, "adaptive_decay": 0.5}],
+)
 def test_a_state_that_is_passed_on_gives_a_slots_text(place, logits, settings):
     sampler, state = Sampler(1, device=place.device), None
     sampler.write(0, seed=4, **settings)

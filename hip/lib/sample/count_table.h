@@ -19,7 +19,9 @@ struct CountTable {
     const Params& params = request.args.params;
 
     DEVICE u32* words() const { return request.slot.ring() + params.ring_capacity; }
-    DEVICE u32 size() const { return params.slot_words - params.ring_offset - params.ring_capacity; }
+    DEVICE u32 size() const {
+        return params.slot_words - params.ring_offset - params.ring_capacity;
+    }
     DEVICE u32* of_tile(u32 tile) const { return words() + 2 * tile; }
 
     DEVICE u32& entry(u32 place) const {

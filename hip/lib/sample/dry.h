@@ -14,7 +14,8 @@ struct Dry {
         RuleList list(slot, LIST_DRY_BREAKERS);
         u32 entry = 0, is_found = false;
         KEEP_ROLLED
-        for (u32 step = 1u << highest_bit(list.count | 1) / 3 * 3; step != 0 && entry < list.count; step /= 8) {
+        for (u32 step = 1u << highest_bit(list.count | 1) / 3 * 3; step != 0 && entry < list.count;
+            step /= 8) {
             u32 probed[7];
             UNROLL(i, 7) probed[i] = list.words[lesser(entry + (i + 1) * step, list.count) - 1];
             UNROLL(i, 7) {
@@ -53,7 +54,8 @@ struct Dry {
             u32 token = list.last_token(entry);
             KEEP_ROLLED
             for (u32 back = 0; back < since && token != NONE; back++) {
-                if (window[back] == token && list.leads_up_to(window, entry, back + 1)) since = back;
+                if (window[back] == token && list.leads_up_to(window, entry, back + 1))
+                    since = back;
             }
         }
         return ~group.max(~since);

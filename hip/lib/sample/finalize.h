@@ -29,7 +29,9 @@ DEVICE u32 search_lists(Workgroup& group, const Request& request, u32 token) {
     bool has_sequences = request.asks_for(FLAG_RULES) && !verifies(args);
     if (longest == 0 && !has_sequences) return 0;
     u32 found = 0;
-    if (has_sequences && completes_stop(slot, request.header[SLOT_LENGTH], slot.ring(), token, group.thread, group.threads)) {
+    if (has_sequences
+        && completes_stop(
+            slot, request.header[SLOT_LENGTH], slot.ring(), token, group.thread, group.threads)) {
         found = STATUS_STOPPED;
     }
     KEEP_ROLLED

@@ -16,10 +16,13 @@ struct History {
     // The place in the ring after its last token.
     u32 end;
 
-    // With the first `length` tokens of the slot's text. Without a draft, `drafts` can be any pointer but a
-    // literal null, on which clang 22 crashes.
+    // With the first `length` tokens of the slot's text. Without a draft, `drafts` can be any
+    // pointer but a literal null, on which clang 22 crashes.
     DEVICE History(const Slot& slot, u32 length, const u32* drafts)
-        : drafted(slot.drafted), drafts(drafts), ring(slot.ring()), capacity(slot.params.ring_capacity) {
+        : drafted(slot.drafted),
+          drafts(drafts),
+          ring(slot.ring()),
+          capacity(slot.params.ring_capacity) {
         held = lesser(length - lesser(length, slot.words[SLOT_FIRST_HELD]), capacity) + drafted;
         end = length % greater(capacity, 1u);
     }
@@ -27,6 +30,7 @@ struct History {
     // For a place below `held`. The last token has 0.
     DEVICE u32 operator[](u32 back) const {
         u32 unwrapped = end + drafted - back - 1;
-        return *in_global(back < drafted ? drafts - back - 1 : ring + lesser(unwrapped, unwrapped + capacity));
+        return *in_global(
+            back < drafted ? drafts - back - 1 : ring + lesser(unwrapped, unwrapped + capacity));
     }
 };

@@ -1,4 +1,5 @@
-// One workgroup applies bias, penalties, rules and the minimum length to a tile, of one octet a thread.
+// One workgroup applies bias, penalties, rules and the minimum length to a tile, of one octet a
+// thread.
 //
 // The tokens that they name are dealt out evenly, since real histories crowd into low ids. Each
 // gets a bit and its adjusted key, in scratch, which has room for every column. No other token is
@@ -42,7 +43,8 @@ DEVICE u32 adjusted_key(const Request& request, u32 token, u32 noted) {
         u32 verdict = request.row.scratch[request.args.params.adjusted_keys_offset + token];
         if (verdict == NONE) return lesser(key_of(logit), KEY_WORST_INFINITY);
         Dry dry = {request.slot};
-        if (verdict != 0 && is_finite(logit) && !dry.is_breaker(token)) logit = dry.lowered(logit, verdict - 1);
+        if (verdict != 0 && is_finite(logit) && !dry.is_breaker(token))
+            logit = dry.lowered(logit, verdict - 1);
     }
     return key_of(logit);
 }

@@ -29,7 +29,8 @@ struct Repeats {
     // A barrier must come between this and `length_at`.
     DEVICE void note_near_lengths() const {
         KEEP_ROLLED
-        for (u32 start = thread_index() + 1; start < lesser(most, history.held); start += STREAM_THREADS) {
+        for (u32 start = thread_index() + 1; start < lesser(most, history.held);
+            start += STREAM_THREADS) {
             near_lengths()[start] = u16(extend(start, 0));
         }
     }

@@ -34,8 +34,8 @@ struct RuleList {
     }
 };
 
-// Whether a token that follows the first `length` of a slot's text, and any draft, would complete one
-// of the stop sequences that end at some entries.
+// Whether a token that follows the first `length` of a slot's text, and any draft, would complete
+// one of the stop sequences that end at some entries.
 DEVICE bool completes_stop(
     const Slot& slot, u32 length, const u32* drafts, u32 token, u32 first_entry, u32 gap) {
     u32 prompt = slot.words[SLOT_FIRST_GENERATED], all = length + slot.drafted;

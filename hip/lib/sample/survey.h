@@ -70,7 +70,8 @@ DEVICE Summary survey(
         records.store(BOUNDS, places.octet[step], quad_max(bound));
         summary.lead = greater(summary.lead, ordered_bits(lead));
         if (!request.may_test_top_p()) continue;
-        records.store(MASSES, places.octet[step], chunk_mass(request.filter_scale(), logits, best[step]));
+        records.store(
+            MASSES, places.octet[step], chunk_mass(request.filter_scale(), logits, best[step]));
     }
     return summary;
 }

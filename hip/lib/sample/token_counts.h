@@ -117,7 +117,8 @@ struct TokenCounter {
 
     // The window is the end of the ring's tokens, and then the draft's earlier ones.
     DEVICE void note_recent() const {
-        u32 thread = thread_index(), length = request.header[SLOT_LENGTH], drafted = request.slot.drafted;
+        u32 thread = thread_index(), length = request.header[SLOT_LENGTH],
+            drafted = request.slot.drafted;
         u32 window = lesser(request.header[SLOT_WINDOW], request.args.params.ring_capacity);
         u32 from_draft = lesser(drafted, window), from_ring = lesser(window - from_draft, length);
         u32 recent = lesser(from_ring, length - CountTable{request}.length());
@@ -131,8 +132,10 @@ struct TokenCounter {
             note(request.slot.bias_token(entry), HAS_BIAS);
         }
         if (request.asks_for(FLAG_RULES) && 8 * thread < size) {
-            u32 own = first + 8 * thread, at = request.args.params.adjusted_bits_offset + own / CHUNK;
-            for (u32 bits = request.row.scratch[at] >> own % CHUNK & 0xFF; bits != 0; bits &= bits - 1) {
+            u32 own = first + 8 * thread,
+                at = request.args.params.adjusted_bits_offset + own / CHUNK;
+            for (u32 bits = request.row.scratch[at] >> own % CHUNK & 0xFF; bits != 0;
+                bits &= bits - 1) {
                 note(own + lowest_bit(bits), IS_RULED);
             }
         }

@@ -4,7 +4,9 @@
 
 #include "cutoffs.h"
 
-DEVICE bool has_adaptive_p(const Slot& slot) { return slot.extra(EXTRA_ADAPTIVE_TARGET) <= FLOAT_SIGN; }
+DEVICE bool has_adaptive_p(const Slot& slot) {
+    return slot.extra(EXTRA_ADAPTIVE_TARGET) <= FLOAT_SIGN;
+}
 
 DEVICE u32 running_mean(const Request& request) {
     return state_or(request, setting(request, EXTRA_ADAPTIVE_TARGET));

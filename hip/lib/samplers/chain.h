@@ -1,8 +1,8 @@
 // One workgroup takes a row's range through its stages, and draws from what is left.
 //
-// Each stage makes a query of the range, and one loop answers them all, so that there is one copy of
-// each pass. A stage takes at most four turns: two to weigh the range, one for its query, and one to make up
-// min-keep. Every query keeps a token. The bounds are those of `samplers/range`.
+// Each stage makes a query of the range, and one loop answers them all, so that there is one copy
+// of each pass. A stage takes at most four turns: two to weigh the range, one for its query, and
+// one to make up min-keep. Every query keeps a token. The bounds are those of `samplers/range`.
 #pragma once
 
 #include "../sample/results.h"
@@ -29,14 +29,17 @@ struct Chain {
     u32 stages, reach = 0;
 
     DEVICE Chain(const Routes<true>& routes, const Request& request, Quad maxima)
-        : routes(routes), maxima(maxima),
+        : routes(routes),
+          maxima(maxima),
           kept{{routes.summary.top}, request.filter_scale(), request.row.length},
           temperature(request.is_greedy() ? 0 : request.header[SLOT_TEMPERATURE]) {}
 
     DEVICE void park() {
         Range& range = kept.range;
-        range = {parked(range.top), parked(range.first_column), parked(range.cutoff), parked(range.count), parked(range.mass), parked(range.weighted)};
-        kept = {range, {parked(kept.scale.mantissa), parked(kept.scale.shift)}, parked(kept.candidates), parked(kept.held), parked(kept.is_prefix)};
+        range = {parked(range.top), parked(range.first_column), parked(range.cutoff),
+            parked(range.count), parked(range.mass), parked(range.weighted)};
+        kept = {range, {parked(kept.scale.mantissa), parked(kept.scale.shift)},
+            parked(kept.candidates), parked(kept.held), parked(kept.is_prefix)};
         temperature = parked(temperature);
     }
 
@@ -48,7 +51,8 @@ struct Chain {
         if (stage & (STAGE_EARLY_MIN_P | STAGE_MIN_P)) return min_p_query(request);
         if (stage & STAGE_TOP_N_SIGMA) return top_n_sigma_query(surveyed, range, request);
         if (stage & TYPICAL_STAGES) return typical_query(range, request);
-        if (stage & (STAGE_EPSILON | STAGE_ETA)) return epsilon_query(range, request, stage & STAGE_ETA);
+        if (stage & (STAGE_EPSILON | STAGE_ETA))
+            return epsilon_query(range, request, stage & STAGE_ETA);
         if (stage & STAGE_XTC) return xtc_query(range, request);
         if (stage & TEMPERATURE_STAGES) return Query::first_tokens(1);
         if (stage & STAGE_FIT) return Query::first_tokens(FITTED);
@@ -56,7 +60,8 @@ struct Chain {
         if (stage & STAGE_GUESS) reach = guess_mirostat_2_reach(surveyed, kept, request);
         if (stage & STAGE_MIROSTAT_2) reach = mirostat_2_reach(range, request, 0);
         if (stage & (STAGE_GUESS | STAGE_MIROSTAT_2)) return mirostat_2_query(reach);
-        return Query::first_tokens(stage & STAGE_REPORT ? lesser(request.header[SLOT_BEST_COUNT], SMALL_K) : 0);
+        return Query::first_tokens(
+            stage & STAGE_REPORT ? lesser(request.header[SLOT_BEST_COUNT], SMALL_K) : 0);
     }
 
     // Returns whether that leaves the best token alone.
@@ -67,7 +72,8 @@ struct Chain {
             temperature = dynamic_temperature(kept, request, temperature);
             scale = Scale::of(divisor());
         }
-        if (scale.mantissa != kept.scale.mantissa || scale.shift != kept.scale.shift) kept.range.mass = 0;
+        if (scale.mantissa != kept.scale.mantissa || scale.shift != kept.scale.shift)
+            kept.range.mass = 0;
         kept.scale = scale;
         return stage != STAGE_UNTEMPER && is_zero(uniform(temperature));
     }
@@ -77,7 +83,8 @@ struct Chain {
     DEVICE void draw(bool is_weighed) {
         {
             auto [request, surveyed] = routes.open();
-            outcome = {parked(draw_from_range(surveyed, kept, request)), Cutoff::keep_all(), kept.range.count};
+            outcome = {parked(draw_from_range(surveyed, kept, request)), Cutoff::keep_all(),
+                kept.range.count};
         }
         if (!is_weighed) return;
         Request request = routes.open().request;
@@ -86,10 +93,13 @@ struct Chain {
         if (is_stateful(request.slot)) state = next_state(kept, request, drawn_key);
     }
 
-    // The row's records give its first tokens sooner than a search does. Up to SMALL_K are then held,
-    // and need none.
+    // The row's records give its first tokens sooner than a search does. Up to SMALL_K are then
+    // held, and need none.
     DEVICE void find_first(Query& query) {
-        if (!uniform((query.goal.count != 0) & (query.goal.mass == 0) & (kept.is_prefix != 0) & (kept.held == 0))) return;
+        if (!uniform(
+                (query.goal.count != 0) & (query.goal.mass == 0) & (kept.is_prefix != 0)
+                & (kept.held == 0)))
+            return;
         auto surveyed = routes.open().surveyed;
         u32 k = uniform(lesser(query.goal.count, surveyed.row.length));
         Best best = find_best(surveyed, maxima, k);
@@ -101,14 +111,18 @@ struct Chain {
     }
 
     DEVICE Range answer(Query query) {
-        query = {{parked(query.test.centre), parked(query.test.cutoff)}, 0, {parked(query.goal.count), parked(query.goal.mass)}, parked(query.drops), parked(query.keeps_ties)};
+        query = {{parked(query.test.centre), parked(query.test.cutoff)}, 0,
+            {parked(query.goal.count), parked(query.goal.mass)}, parked(query.drops),
+            parked(query.keeps_ties)};
         find_first(query);
         if (uniform(kept.held) != 0) {
-            if (uniform(kept.range.mass == 0)) weighed.weigh(routes.group, kept, stages & ENTROPY_STAGES);
+            if (uniform(kept.range.mass == 0))
+                weighed.weigh(routes.group, kept, stages & ENTROPY_STAGES);
             return weighed.answer(routes.group, kept, query);
         }
         auto reopen = [&] { return routes.open().surveyed; };
-        if (uniform(query.goal.count) != 0) query.test.cutoff = search_range(routes.group, reopen, kept, query);
+        if (uniform(query.goal.count) != 0)
+            query.test.cutoff = search_range(routes.group, reopen, kept, query);
         return kept.measure(reopen(), query.test);
     }
 
@@ -123,8 +137,10 @@ struct Chain {
             kept.held = rank_listed(uniform(found.count), SMALL_K);
             kept.range.mass = 0;
         }
-        if (stage == STAGE_TOP_K) kept.candidates = lesser(kept.candidates, request.header[SLOT_TOP_K]);
-        if (stage & DROPPING_BANNED) kept.candidates = greater(lesser(kept.candidates, min_keep(request)), found.count);
+        if (stage == STAGE_TOP_K)
+            kept.candidates = lesser(kept.candidates, request.header[SLOT_TOP_K]);
+        if (stage & DROPPING_BANNED)
+            kept.candidates = greater(lesser(kept.candidates, min_keep(request)), found.count);
     }
 
     // Returns the tokens that min-keep is short of, or 0. With `least`, it makes them up.

@@ -29,7 +29,8 @@ DEVICE Query min_p_query(const Request& request) {
 
 // Eta's bar is the lower of ε, and √ε over the perplexity.
 DEVICE Query epsilon_query(const Range& range, const Request& request, bool is_eta) {
-    u32 surprise = min_p_distance(setting(request, is_eta ? EXTRA_ETA_CUTOFF : EXTRA_EPSILON_CUTOFF));
+    u32 surprise =
+        min_p_distance(setting(request, is_eta ? EXTRA_ETA_CUTOFF : EXTRA_EPSILON_CUTOFF));
     u32 by_entropy = is_eta ? surprise / 2 + range.mean_distance() + SLACK : 0;
     u32 reach = greater(saturating_subtract(range.past_reach(surprise), 1), by_entropy);
     return {Test::within(reach), min_keep(request)};

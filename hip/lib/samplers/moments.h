@@ -1,6 +1,8 @@
-// The moments of a row's finite logits, which are exact on the grid of 22 bits that they are rounded to.
+// The moments of a row's finite logits, which are exact on the grid of 22 bits that they are
+// rounded to.
 //
-// The survey takes each tile's on the grid that real logits have. A tile's records have room for them.
+// The survey takes each tile's on the grid that real logits have. A tile's records have room for
+// them.
 #pragma once
 
 #include "../base/float.h"
@@ -26,11 +28,13 @@ struct Moments {
     u32 largest;
 
     static DEVICE Moments& of_tile(const Records<true>& records, u32 tile) {
-        return *reinterpret_cast<Moments*>(records.words + (MOMENTS * records.stride + tile * (MOMENTS_TILE / CHUNK)));
+        return *reinterpret_cast<Moments*>(
+            records.words + (MOMENTS * records.stride + tile * (MOMENTS_TILE / CHUNK)));
     }
 
     DEVICE void add(Moments other) {
-        *this = {{sums.first + other.sums.first, sums.second + other.sums.second}, greater(largest, other.largest)};
+        *this = {{sums.first + other.sums.first, sums.second + other.sums.second},
+            greater(largest, other.largest)};
     }
 
     DEVICE void add(const Keys<1>& bits, i32 grid) {
@@ -40,14 +44,16 @@ struct Moments {
             u32 halves = logit.mantissa >> lesser(greater(2 + grid - logit.exponent, 0), 31);
             u32 size = lesser((halves + 1) / 2, GRID_ZERO - 1);
             u32 place = counts * (own >= FLOAT_SIGN ? GRID_ZERO - size : GRID_ZERO + size);
-            add({{(u64(counts) << COUNT_SHIFT) + place, u64(place) * place}, counts * (own & ~FLOAT_SIGN)});
+            add({{(u64(counts) << COUNT_SHIFT) + place, u64(place) * place},
+                counts * (own & ~FLOAT_SIGN)});
         }
     }
 
     DEVICE Moments across(Workgroup& group) const { return {group.sum(sums), group.max(largest)}; }
 };
 
-DEVICE void record_moments(Workgroup& group, const Records<true>& records, u32 tile, const Keys<1>& bits) {
+DEVICE void record_moments(
+    Workgroup& group, const Records<true>& records, u32 tile, const Keys<1>& bits) {
     Moments own = {};
     own.add(bits, USUAL_GRID);
     Moments all = own.across(group);

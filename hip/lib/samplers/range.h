@@ -1,8 +1,8 @@
 // The tokens that are still kept: a range of the ranking, which one workgroup measures.
 //
 // Up to SMALL_K of them are held, for `samplers/held`. More are read from the chunks
-// that may have them. The bounds are those of `select/chunk_list`, and a list is written only as far
-// as it has room.
+// that may have them. The bounds are those of `select/chunk_list`, and a list is written only as
+// far as it has room.
 #pragma once
 
 #include "../softmax/cutoff_search.h"
@@ -45,7 +45,8 @@ struct Range {
 
     // One more than the furthest distance at which a token has no more surprise than this, or 0.
     DEVICE u32 past_reach(u32 surprise) const {
-        return surprise == NONE ? NONE : saturating_subtract(surprise + SLACK + 1, least_surprise());
+        return surprise == NONE ? NONE
+                                : saturating_subtract(surprise + SLACK + 1, least_surprise());
     }
 };
 
@@ -64,14 +65,16 @@ struct Test {
         bool is_ahead = distance < centre;
         u32 gap = is_ahead ? centre - distance : distance - centre;
         u32 turn = is_ahead ? MIDDLE - 1 - token.column() : MIDDLE + token.column();
-        return {centre == NONE ? token.inverted_column : ~turn, centre == NONE ? token.key : ~lesser(gap, NONE - 1)};
+        return {centre == NONE ? token.inverted_column : ~turn,
+            centre == NONE ? token.key : ~lesser(gap, NONE - 1)};
     }
 };
 
 struct Kept {
     Range range;
     Scale scale;
-    // How many llama.cpp would have in its list, which holds banned tokens until a filter drops them.
+    // How many llama.cpp would have in its list, which holds banned tokens until a filter drops
+    // them.
     u32 candidates;
     // How many tokens `by_rank` has, if the range is among them, or else 0.
     u32 held = 0;
@@ -81,7 +84,9 @@ struct Kept {
     DEVICE MaxScore max_score() const { return {scale, range.top}; }
 
     // Whether this thread's held token is in the range.
-    DEVICE bool holds_own() const { return (thread_index() < held) & range.has(by_rank()[thread_index()]); }
+    DEVICE bool holds_own() const {
+        return (thread_index() < held) & range.has(by_rank()[thread_index()]);
+    }
 
     // Calls `visit(token)` for this thread's share of its tokens, as far as a cutoff.
     template <class Visit>
@@ -89,7 +94,8 @@ struct Kept {
         Cutoff cutoff = range.cutoff.within(bound);
         u32 chunks = surveyed.chunks_within(cutoff);
         KEEP_ROLLED
-        for (u32 place = thread_index(); place < surveyed.places(chunks); place += SAMPLER_THREADS) {
+        for (u32 place = thread_index(); place < surveyed.places(chunks);
+            place += SAMPLER_THREADS) {
             u32 octet = surveyed.octet_at(chunks, place), first = 8 * octet;
             Keys<1> keys = surveyed.row.load_octet(octet);
             u32 bits = cutoff.kept_bits(keys, octet) & ~range.ahead().kept_bits(keys, octet);
@@ -108,7 +114,8 @@ struct Kept {
         Cutoff bound = test.centre == NONE ? test.cutoff : Cutoff::keep_all();
         if (uniform(test.centre) == 0) {
             u32 limit = test.cutoff.key == Test::every_place().key ? NONE : ~test.cutoff.key;
-            bound.key = parked(lowest_keys_within(group, {scale, uniform(range.top)}, {limit, limit}).first);
+            bound.key = parked(
+                lowest_keys_within(group, {scale, uniform(range.top)}, {limit, limit}).first);
         }
         // The ends are both larger for a token that is nearer them.
         Wides sums = {}, ends = {};
@@ -124,6 +131,7 @@ struct Kept {
         sums = group.sum(sums);
         ends = group.max(ends);
         u64 first = parked(ends.first), last = parked(~ends.second);
-        return {u32(first >> 32), ~u32(first), {u32(last >> 32), ~u32(last) + 1}, count, parked(sums.first), parked(sums.second)};
+        return {u32(first >> 32), ~u32(first), {u32(last >> 32), ~u32(last) + 1}, count,
+            parked(sums.first), parked(sums.second)};
     }
 };

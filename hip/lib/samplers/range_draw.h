@@ -7,13 +7,17 @@
 #include "adaptive_p.h"
 #include "mirostat.h"
 
-DEVICE u32 most_gumbel(u32 high_half) { return (high_half == 0 ? 39 : leading_zeros(high_half) - 9) * ONE; }
+DEVICE u32 most_gumbel(u32 high_half) {
+    return (high_half == 0 ? 39 : leading_zeros(high_half) - 9) * ONE;
+}
 
-DEVICE u32 draw_from_range(const SurveyedRow<true>& surveyed, const Kept& kept, const Request& request) {
+DEVICE u32 draw_from_range(
+    const SurveyedRow<true>& surveyed, const Kept& kept, const Request& request) {
     MaxScore max_score = kept.max_score();
     u32 aim = has_adaptive_p(request.slot) ? adaptive_aim(request) : NONE;
     Noise given = request.noise();
-    Noise noise = {parked(given.seed_low), parked(given.seed_high), parked(given.stream), parked(given.position)};
+    Noise noise = {parked(given.seed_low), parked(given.seed_high), parked(given.stream),
+        parked(given.position)};
     Draw best = 0;
     u32 octet = NONE;
     Quad highs = {}, lows = {};
@@ -24,7 +28,8 @@ DEVICE u32 draw_from_range(const SurveyedRow<true>& surveyed, const Kept& kept, 
             highs = noise.halves(octet, 0), lows = noise.halves(octet, 1);
         }
         if (aim != NONE) distance = reshaped_distance(chance_at(kept.range, distance), aim);
-        u32 lead = saturating_subtract(OUT_OF_REACH, distance), high = Noise::half_of(highs, column);
+        u32 lead = saturating_subtract(OUT_OF_REACH, distance),
+            high = Noise::half_of(highs, column);
         if (lead + most_gumbel(high) < u32(best >> 32)) return;
         u32 word = high << 16 | Noise::half_of(lows, column);
         best = greater(best, u64(lead + gumbel(word)) << 32 | ~column);

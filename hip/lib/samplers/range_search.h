@@ -18,11 +18,14 @@ struct Query {
     // Whether those that share its key are kept.
     u32 keeps_ties = false;
 
-    static DEVICE Query reaching(u32 centre, Totals goal, u32 drops = false) { return {{centre}, 0, goal, drops}; }
+    static DEVICE Query reaching(u32 centre, Totals goal, u32 drops = false) {
+        return {{centre}, 0, goal, drops};
+    }
     static DEVICE Query first_tokens(u32 count) { return reaching(NONE, {count, 0}); }
 };
 
-DEVICE void bin_toured(const SurveyedRow<true>& surveyed, const Kept& kept, Test test, Interval interval) {
+DEVICE void bin_toured(
+    const SurveyedRow<true>& surveyed, const Kept& kept, Test test, Interval interval) {
     MaxScore best = kept.max_score();
     bool is_by_rank = test.centre == NONE;
     kept.tour(surveyed, is_by_rank ? interval.through() : Cutoff::keep_all(), [&](Token token) {
@@ -40,7 +43,8 @@ DEVICE void bin_toured(const SurveyedRow<true>& surveyed, const Kept& kept, Test
 template <class Reopen>
 DEVICE Cutoff search_range(Workgroup& group, Reopen reopen, const Kept& kept, const Query& query) {
     Interval interval = {Test::every_place().key, NONE, 0, 2 * MIDDLE - 1};
-    if (query.test.centre == NONE) interval = {kept.range.cutoff.key, kept.range.top, 0, reopen().row.length - 1};
+    if (query.test.centre == NONE)
+        interval = {kept.range.cutoff.key, kept.range.top, 0, reopen().row.length - 1};
     Bins::in_lds().clear(group.thread);
     barrier();
     Bin found = {};
@@ -54,5 +58,8 @@ DEVICE Cutoff search_range(Workgroup& group, Reopen reopen, const Kept& kept, co
         interval = interval.part(parked(found.index));
         if (uniform(found.inside.count) == 1) break;
     }
-    return {query.drops ? interval.high : interval.low, query.keeps_ties ? NONE : query.drops ? interval.first : interval.last + 1};
+    return {query.drops ? interval.high : interval.low,
+        query.keeps_ties  ? NONE
+            : query.drops ? interval.first
+                          : interval.last + 1};
 }

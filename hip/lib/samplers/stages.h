@@ -43,39 +43,42 @@ constexpr u32 TYPICAL_STAGES = STAGE_EARLY_TYPICAL | STAGE_TYPICAL;
 constexpr u32 TEMPERATURE_STAGES = STAGE_UNTEMPER | STAGE_DYNATEMP | STAGE_TEMPERATURE;
 constexpr u32 ENTROPY_STAGES = TYPICAL_STAGES | STAGE_ETA | STAGE_DYNATEMP;
 // These need the range's masses first.
-constexpr u32 WEIGHING = STAGE_WHOLE_TOP_P | STAGE_EARLY_TYPICAL | STAGE_TOP_P | STAGE_TYPICAL | STAGE_EPSILON
-    | STAGE_ETA | STAGE_XTC | STAGE_DYNATEMP | STAGE_MIROSTAT_2;
+constexpr u32 WEIGHING = STAGE_WHOLE_TOP_P | STAGE_EARLY_TYPICAL | STAGE_TOP_P | STAGE_TYPICAL
+    | STAGE_EPSILON | STAGE_ETA | STAGE_XTC | STAGE_DYNATEMP | STAGE_MIROSTAT_2;
 // After these, a banned token is a candidate only to make up min-keep.
-constexpr u32 DROPPING_BANNED = STAGE_WHOLE_TOP_P | STAGE_EARLY_MIN_P | STAGE_EARLY_SPAN | STAGE_TOP_P
-    | STAGE_MIN_P | STAGE_SPAN | STAGE_EPSILON | STAGE_ETA;
+constexpr u32 DROPPING_BANNED = STAGE_WHOLE_TOP_P | STAGE_EARLY_MIN_P | STAGE_EARLY_SPAN
+    | STAGE_TOP_P | STAGE_MIN_P | STAGE_SPAN | STAGE_EPSILON | STAGE_ETA;
 
 DEVICE u32 filter_stages(const Request& request) {
     const Slot& slot = request.slot;
     u32 top_p = request.asks_for(FLAG_WHOLE_ROW) ? STAGE_WHOLE_TOP_P : STAGE_TOP_P;
     u32 min_p = request.asks_for(FLAG_MIN_P_FIRST) ? STAGE_EARLY_MIN_P : STAGE_MIN_P;
-    u32 typical = slot.has_order(ORDER_TYPICAL_FIRST) ? STAGE_EARLY_TYPICAL | STAGE_EARLY_SPAN : STAGE_TYPICAL | STAGE_SPAN;
+    u32 typical = slot.has_order(ORDER_TYPICAL_FIRST) ? STAGE_EARLY_TYPICAL | STAGE_EARLY_SPAN
+                                                      : STAGE_TYPICAL | STAGE_SPAN;
     bool is_dynamic = !is_zero(slot.extra(EXTRA_DYNATEMP_RANGE));
     return top_p * request.asks_for(FLAG_TOP_P)
         | STAGE_TOP_K * (request.header[SLOT_TOP_K] < request.row.length)
-        | STAGE_TOP_N_SIGMA * has_top_n_sigma(slot)
-        | min_p * (request.kept_distance() != NONE)
+        | STAGE_TOP_N_SIGMA * has_top_n_sigma(slot) | min_p * (request.kept_distance() != NONE)
         | typical * (slot.extra(EXTRA_TYPICAL_P) != FLOAT_ONE)
         | STAGE_EPSILON * !is_zero(slot.extra(EXTRA_EPSILON_CUTOFF))
-        | STAGE_ETA * !is_zero(slot.extra(EXTRA_ETA_CUTOFF))
-        | STAGE_XTC * xtc_acts(request)
+        | STAGE_ETA * !is_zero(slot.extra(EXTRA_ETA_CUTOFF)) | STAGE_XTC * xtc_acts(request)
         | (is_dynamic ? STAGE_UNTEMPER | STAGE_DYNATEMP : STAGE_TEMPERATURE);
 }
 
-DEVICE bool is_stateful(const Slot& slot) { return (slot.extra(EXTRA_MIROSTAT) != 0) | has_adaptive_p(slot); }
+DEVICE bool is_stateful(const Slot& slot) {
+    return (slot.extra(EXTRA_MIROSTAT) != 0) | has_adaptive_p(slot);
+}
 
 DEVICE bool reports_range(const Request& request) {
-    return request.asks_for(FLAG_RANGED) & request.asks_for(FLAG_LOG_PROBS_FINAL) & (request.args.constants.log_probs != 0);
+    return request.asks_for(FLAG_RANGED) & request.asks_for(FLAG_LOG_PROBS_FINAL)
+        & (request.args.constants.log_probs != 0);
 }
 
 DEVICE u32 stages_of(const Request& request, u32 top) {
     u32 mirostat = request.slot.extra(EXTRA_MIROSTAT), stages = STAGE_TEMPERATURE;
     if (mirostat != 0) {
-        if (!request.is_greedy()) stages |= mirostat == 1 ? STAGE_FIT | STAGE_ZIPF : STAGE_MIROSTAT_2;
+        if (!request.is_greedy())
+            stages |= mirostat == 1 ? STAGE_FIT | STAGE_ZIPF : STAGE_MIROSTAT_2;
         stages |= STAGE_GUESS * (estimates_mass(request) & floats_serve(request.scale(), top));
     } else if (!request.is_greedy() || request.slot.has_order(ORDER_TEMPERATURE_LAST)) {
         stages = filter_stages(request);

@@ -26,14 +26,17 @@ DEVICE u32 deviation(const SurveyedRow<true>& surveyed) {
         }
         all = own.across(surveyed.group);
     }
-    u64 count = parked(all.sums.first) >> COUNT_SHIFT, sum = parked(all.sums.first) % (1ull << COUNT_SHIFT);
-    u64 mean = fixed(float_add(float_divide(scaled_float(sum, -24), scaled_float(count, 0)), bits_of(0x1p-25f)));
+    u64 count = parked(all.sums.first) >> COUNT_SHIFT,
+        sum = parked(all.sums.first) % (1ull << COUNT_SHIFT);
+    u64 mean = fixed(
+        float_add(float_divide(scaled_float(sum, -24), scaled_float(count, 0)), bits_of(0x1p-25f)));
     u64 spread = all.sums.second - mean * (2 * sum - mean * count);
     u32 distance = (64 * ONE + fixed_log2(count) - fixed_log2(spread)) / 2 - SLACK;
     return spread == 0 ? 0 : float_exp2(grid - 115, distance);
 }
 
-DEVICE Query top_n_sigma_query(const SurveyedRow<true>& surveyed, const Range& range, const Request& request) {
+DEVICE Query top_n_sigma_query(
+    const SurveyedRow<true>& surveyed, const Range& range, const Request& request) {
     u32 best = key_float(range.top), reach = setting(request, EXTRA_TOP_N_SIGMA);
     u32 bar = float_subtract(best, float_multiply(reach, deviation(surveyed)));
     return {{NONE, {key_of(is_finite(best) ? bar : best), NONE}}};

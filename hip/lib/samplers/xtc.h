@@ -5,7 +5,8 @@
 
 DEVICE bool xtc_acts(const Request& request) {
     u32 chance = request.slot.extra(EXTRA_XTC_PROBABILITY) & ~FLOAT_SIGN;
-    if (chance == 0 || (request.slot.extra(EXTRA_XTC_THRESHOLD) & ~FLOAT_SIGN) > bits_of(0.5f)) return false;
+    if (chance == 0 || (request.slot.extra(EXTRA_XTC_THRESHOLD) & ~FLOAT_SIGN) > bits_of(0.5f))
+        return false;
     return chance == FLOAT_ONE || request.noise().halves(0, 2).word[0] < top_p_fraction(chance);
 }
 
@@ -20,7 +21,8 @@ DEVICE Query xtc_query(const Range& range, const Request& request) {
 DEVICE void exclude_likely(Kept& kept, const Request& request, const Range& likely) {
     u32 dropped = likely.count - 1;
     if (!uniform(dropped != 0 && kept.candidates - dropped >= min_keep(request))) return;
-    kept.range = {likely.cutoff.key, likely.cutoff.end_column - 1, kept.range.cutoff, kept.range.count - dropped};
+    kept.range = {likely.cutoff.key, likely.cutoff.end_column - 1, kept.range.cutoff,
+        kept.range.count - dropped};
     kept.candidates -= dropped;
     kept.is_prefix = false;
 }

@@ -139,7 +139,7 @@ template <class Surveyed> DEVICE Best find_best(const Surveyed& surveyed, Quad m
 DEVICE u32 rank_listed(u32 count, u32 k) {
     Token* tokens = listed_tokens();
     u32 thread = thread_index();
-    if (thread < COUNTING_STRIDE) tokens[count + thread] = {};
+    if (opaque_vector(thread) < COUNTING_STRIDE) tokens[count + thread] = {};
     barrier();
     KEEP_ROLLED
     for (u32 first = 0; first < count; first += SAMPLER_THREADS / 4) {

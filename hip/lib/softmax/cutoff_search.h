@@ -26,8 +26,7 @@ struct Bin {
 DEVICE Bin find_reached(Bin own, Totals goal) {
     static LDS Bin reached;
     barrier();
-    if (!reaches(own.before, goal) && reaches(own.before + own.inside, goal))
-        reached = own;
+    if (!reaches(own.before, goal) && reaches(own.before + own.inside, goal)) reached = own;
     barrier();
     return reached;
 }

@@ -32,7 +32,8 @@ DEVICE u32 fixed(u32 value) {
 // For a value above 0.
 DEVICE u32 fixed_log2(u64 value) {
     u32 zeros = leading_zeros(value | 1);
-    return saturating_subtract((64 - zeros) * ONE, negative_log2(u32(value << zeros >> 32) | FLOAT_SIGN));
+    return saturating_subtract(
+        (64 - zeros) * ONE, negative_log2(u32(value << zeros >> 32) | FLOAT_SIGN));
 }
 
 // 2^(exponent − distance).

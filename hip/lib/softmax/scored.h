@@ -1,5 +1,5 @@
-// What scoring's two launches share. Each tile leaves its sum of exponentials in two words, and then
-// a count for each named token.
+// What scoring's two launches share. Each tile leaves its sum of exponentials in two words, and
+// then a count for each named token.
 #pragma once
 
 #include "../load/row.h"
@@ -24,7 +24,8 @@ struct ScoredRow {
         KEEP_ROLLED
         for (u32 turn = 0; turn < 8 * OCTETS; turn++) {
             u32 key = transformed(transform, keys.octet[0][0]);
-            UNROLL(i, 8 * OCTETS - 1) keys.octet[i / 8][i % 8] = keys.octet[(i + 1) / 8][(i + 1) % 8];
+            UNROLL(i, 8 * OCTETS - 1)
+                keys.octet[i / 8][i % 8] = keys.octet[(i + 1) / 8][(i + 1) % 8];
             keys.octet[OCTETS - 1][7] = key;
         }
         return keys;
@@ -32,7 +33,8 @@ struct ScoredRow {
 
     DEVICE u32 key(u32 column) const {
         const Params& params = args.params;
-        return transformed({params.logit_scale, params.soft_cap, params.scale_first}, row.key(column));
+        return transformed(
+            {params.logit_scale, params.soft_cap, params.scale_first}, row.key(column));
     }
 
     static DEVICE u32 transformed(const Transform& transform, u32 key) {

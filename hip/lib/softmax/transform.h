@@ -7,7 +7,8 @@
 struct Transform {
     u32 scale, cap, scale_first;
     // 2 × log2(e) over the cap.
-    Scale over_cap = is_zero(cap) ? Scale{} : Scale{Scale::of(cap).mantissa, Scale::of(cap).shift - 1};
+    Scale over_cap =
+        is_zero(cap) ? Scale{} : Scale{Scale::of(cap).mantissa, Scale::of(cap).shift - 1};
 
     DEVICE u32 capped(u32 logit) const {
         u32 size = logit & ~FLOAT_SIGN;
@@ -16,7 +17,8 @@ struct Transform {
         u32 one = 0x800000 >> (power >> 24), dividend = rising - one;
         u32 tanh = pack(0, long_divide(dividend, rising + one), 129);
         u32 seam = float_multiply(cap, bits_of(0x1p-7f));
-        return size <= seam ? logit : (logit & FLOAT_SIGN) | greater(float_multiply(cap, tanh), seam);
+        return size <= seam ? logit
+                            : (logit & FLOAT_SIGN) | greater(float_multiply(cap, tanh), seam);
     }
 
     DEVICE u32 operator()(u32 logit) const {

@@ -10,7 +10,19 @@
 
 namespace wavepick_llama {
 
-enum class Stage { penalties, top_k, top_p, min_p, temperature };
+// In llama.cpp's default order.
+enum class Stage {
+    penalties,
+    dry,
+    top_n_sigma,
+    top_k,
+    typical_p,
+    top_p,
+    min_p,
+    xtc,
+    temperature,
+    adaptive_p
+};
 
 // The names, meanings and defaults are those of llama.cpp's common_params_sampling.
 struct Settings {
@@ -25,12 +37,28 @@ struct Settings {
     float penalty_repeat = 1;
     float penalty_freq = 0;
     float penalty_present = 0;
+    float dry_multiplier = 0;
+    float dry_base = 1.75f;
+    int32_t dry_allowed_length = 2;
+    int32_t dry_penalty_last_n = 64;
+    std::vector<std::string> dry_sequence_breakers = {"\n", ":", "\"", "*"};
+    float top_n_sigma = -1;
+    float typ_p = 1;
+    float xtc_probability = 0;
+    float xtc_threshold = 0.1f;
+    float dynatemp_range = 0;
+    float dynatemp_exponent = 1;
+    float adaptive_target = -1;
+    float adaptive_decay = 0.9f;
+    int32_t mirostat = 0;
+    float mirostat_tau = 5;
+    float mirostat_eta = 0.1f;
     bool ignore_eos = false;
     std::vector<llama_logit_bias> logit_bias;
     // A stage that is not listed is off.
-    std::vector<Stage> samplers = {
-        Stage::penalties, Stage::top_k, Stage::top_p, Stage::min_p, Stage::temperature};
-    // What a penalty_last_n of -1 stands for.
+    std::vector<Stage> samplers = {Stage::penalties, Stage::dry, Stage::top_n_sigma, Stage::top_k,
+        Stage::typical_p, Stage::top_p, Stage::min_p, Stage::xtc, Stage::temperature};
+    // What a penalty_last_n or dry_penalty_last_n of -1 stands for.
     int32_t n_ctx = 0;
 };
 

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <map>
 #include <stdexcept>
 
 #include "wavepick_llama.h"
@@ -11,10 +12,9 @@ namespace wavepick_llama {
 
 // It throws a std::runtime_error that names the first active setting that wavepick lacks.
 template <typename Params> Settings settings_from(const Params& params) {
-    auto refuse_if = [](bool is_active, const char* what) {
-        if (is_active) throw std::runtime_error(std::string("wavepick has no ") + what);
+    auto refuse_if = [](bool is_active, const std::string& what) {
+        if (is_active) throw std::runtime_error("wavepick has no " + what);
     };
-    refuse_if(params.mirostat != 0, "Mirostat (mirostat)");
     refuse_if(!params.grammar.empty(), "grammar: clear it, and apply llama.cpp's sampler first");
     refuse_if(
         params.reasoning_budget_tokens >= 0,
@@ -32,56 +32,43 @@ template <typename Params> Settings settings_from(const Params& params) {
     settings.penalty_repeat = params.penalty_repeat;
     settings.penalty_freq = params.penalty_freq;
     settings.penalty_present = params.penalty_present;
+    settings.dry_multiplier = params.dry_multiplier;
+    settings.dry_base = params.dry_base;
+    settings.dry_allowed_length = params.dry_allowed_length;
+    settings.dry_penalty_last_n = params.dry_penalty_last_n;
+    settings.dry_sequence_breakers = params.dry_sequence_breakers;
+    settings.top_n_sigma = params.top_n_sigma;
+    settings.typ_p = params.typ_p;
+    settings.xtc_probability = params.xtc_probability;
+    settings.xtc_threshold = params.xtc_threshold;
+    settings.dynatemp_range = params.dynatemp_range;
+    settings.dynatemp_exponent = params.dynatemp_exponent;
+    settings.adaptive_target = params.adaptive_target;
+    settings.adaptive_decay = params.adaptive_decay;
+    settings.mirostat = params.mirostat;
+    settings.mirostat_tau = params.mirostat_tau;
+    settings.mirostat_eta = params.mirostat_eta;
     settings.ignore_eos = params.ignore_eos;
     settings.logit_bias = params.logit_bias;
-    settings.samplers.clear();
 
-    for (auto type : params.samplers) {
-        using Type = decltype(type);
-        switch (type) {
-            case Type::COMMON_SAMPLER_TYPE_PENALTIES:
-                settings.samplers.push_back(Stage::penalties);
-                break;
-            case Type::COMMON_SAMPLER_TYPE_TOP_K:
-                settings.samplers.push_back(Stage::top_k);
-                break;
-            case Type::COMMON_SAMPLER_TYPE_TOP_P:
-                settings.samplers.push_back(Stage::top_p);
-                break;
-            case Type::COMMON_SAMPLER_TYPE_MIN_P:
-                settings.samplers.push_back(Stage::min_p);
-                break;
-            case Type::COMMON_SAMPLER_TYPE_TEMPERATURE:
-                refuse_if(params.dynatemp_range > 0, "dynamic temperature (dynatemp_range)");
-                settings.samplers.push_back(Stage::temperature);
-                break;
-            case Type::COMMON_SAMPLER_TYPE_DRY:
-                refuse_if(
-                    params.dry_multiplier != 0 && params.dry_base >= 1
-                        && params.dry_penalty_last_n != 0,
-                    "DRY (dry_multiplier)");
-                break;
-            case Type::COMMON_SAMPLER_TYPE_TYPICAL_P:
-                refuse_if(params.typ_p < 1, "typical-p (typ_p)");
-                break;
-            case Type::COMMON_SAMPLER_TYPE_XTC:
-                refuse_if(
-                    params.xtc_probability > 0 && params.xtc_threshold <= 0.5f,
-                    "XTC (xtc_probability)");
-                break;
-            case Type::COMMON_SAMPLER_TYPE_TOP_N_SIGMA:
-                refuse_if(params.top_n_sigma > 0, "top-n-sigma (top_n_sigma)");
-                break;
-            case Type::COMMON_SAMPLER_TYPE_ADAPTIVE_P:
-                refuse_if(params.adaptive_target >= 0, "adaptive-p (adaptive_target)");
-                break;
-            case Type::COMMON_SAMPLER_TYPE_INFILL:
-                refuse_if(true, "infill sampler (samplers)");
-                break;
-            default:
-                throw std::runtime_error(
-                    "wavepick has no sampler of type " + std::to_string(int(type)));
-        }
+    using Type = typename decltype(params.samplers)::value_type;
+    const std::map<Type, Stage> stages = {
+        {Type::COMMON_SAMPLER_TYPE_PENALTIES, Stage::penalties},
+        {Type::COMMON_SAMPLER_TYPE_DRY, Stage::dry},
+        {Type::COMMON_SAMPLER_TYPE_TOP_N_SIGMA, Stage::top_n_sigma},
+        {Type::COMMON_SAMPLER_TYPE_TOP_K, Stage::top_k},
+        {Type::COMMON_SAMPLER_TYPE_TYPICAL_P, Stage::typical_p},
+        {Type::COMMON_SAMPLER_TYPE_TOP_P, Stage::top_p},
+        {Type::COMMON_SAMPLER_TYPE_MIN_P, Stage::min_p},
+        {Type::COMMON_SAMPLER_TYPE_XTC, Stage::xtc},
+        {Type::COMMON_SAMPLER_TYPE_TEMPERATURE, Stage::temperature},
+        {Type::COMMON_SAMPLER_TYPE_ADAPTIVE_P, Stage::adaptive_p},
+    };
+    settings.samplers.clear();
+    for (Type type : params.samplers) {
+        refuse_if(type == Type::COMMON_SAMPLER_TYPE_INFILL, "infill sampler (samplers)");
+        refuse_if(stages.count(type) == 0, "sampler of type " + std::to_string(int(type)));
+        settings.samplers.push_back(stages.at(type));
     }
     return settings;
 }

@@ -17,13 +17,15 @@ HipSlot::HipSlot(ggml_backend_buffer_type_t type, size_t card, const Request& re
     // ggml does not show its stream, so all of this goes on the null one.
     auto context = create<wavepick_context>(wavepick_context_create_hip, card, nullptr);
 
-    auto capacity = sized<wavepick_slot_capacity>();
-    capacity.history = request.settings().penalty_window;
-    capacity.bias = request.bias_count();
+    wavepick_slot_capacity capacity = request.capacity();
     slots_ = create<wavepick_slots>(wavepick_slots_create, context.get(), 1, &capacity);
 
     auto options = sized<wavepick_sampler_options>();
+    const wavepick_sampling& own = request.settings();
     options.bias_and_penalties = capacity.history > 0 || capacity.bias > 0;
+    options.history_rules = own.dry_window != 0;
+    options.extra_samplers = request.has_state() || own.top_n_sigma > 0 || own.typical_p < 1
+        || own.xtc_probability > 0 || own.dynatemp_range > 0 || own.min_keep > 1;
     // llama.cpp's caller says which token follows, and it need not be the one that was drawn.
     options.unchained = true;
     buffers_.shape = {1, request.columns(), 0};
@@ -46,7 +48,9 @@ bool HipSlot::holds(const ggml_tensor* row) const {
 
 void HipSlot::catch_up(const Request& request) {
     // If an edit fails, the next draw writes the slot afresh.
-    if (std::optional<Held> held = std::exchange(held_, std::nullopt)) {
+    std::optional<Held> held = std::exchange(held_, std::nullopt);
+    // No edit sets a state.
+    if (held && !request.has_state()) {
         std::vector<llama_token> added = request.last(request.accepted() - held->accepted);
         check(wavepick_slots_append(slots_.get(), 0, added.data(), added.size()));
         if (held->position + added.size() != request.position()) {
@@ -58,7 +62,7 @@ void HipSlot::catch_up(const Request& request) {
     held_ = Held{request.accepted(), request.position()};
 }
 
-wavepick_draw HipSlot::draw(const Request& request, const float* row) {
+wavepick_draw HipSlot::draw(const Request& request, const float* row, float& state) {
     catch_up(request);
     buffers_.logits = {row, request.columns() * sizeof(float), 0, 0};
     auto bound =
@@ -69,6 +73,7 @@ wavepick_draw HipSlot::draw(const Request& request, const float* row) {
     auto room = sized<wavepick_draws>();
     room.draws = &draw;
     room.capacity = 1;
+    room.states = &state;
     check(wavepick_results_read(prepared_.get(), buffers_.results, 1, &room));
     return draw;
 }

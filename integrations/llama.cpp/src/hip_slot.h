@@ -21,7 +21,7 @@ public:
     // The request has changed other than by accepting and drawing.
     void forget() { held_.reset(); }
     // ggml must have finished the row. This has finished with it on return.
-    wavepick_draw draw(const Request& request, const float* row);
+    wavepick_draw draw(const Request& request, const float* row, float& state);
 
 private:
     struct Held {

@@ -1,7 +1,9 @@
 #include "request.h"
 
 #include <algorithm>
+#include <cmath>
 #include <random>
+#include <utility>
 
 #include "settings.h"
 
@@ -12,21 +14,32 @@ Request::Request(const llama_vocab* vocab, const Settings& settings)
       bias_(bias_of(vocab, settings)),
       columns_(llama_vocab_n_tokens(vocab)),
       given_seed_(settings.seed) {
+    if (settings_.dry_window != 0) breakers_ = {vocab, settings.dry_sequence_breakers};
     reset();
     // Has wavepick check the values now, while there is a caller to tell.
     next();
 }
 
 void Request::accept(llama_token token) {
-    if (settings_.penalty_window == 0) return;
-    if (window_.size() == settings_.penalty_window) window_.pop_front();
+    if (std::exchange(drawn_, LLAMA_TOKEN_NULL) == token) settings_.state = drawn_state_;
+    if (window() == 0) return;
+    if (window_.size() == window()) window_.pop_front();
     window_.push_back(token);
     accepted_++;
+}
+
+void Request::count_draw(llama_token token, float state) {
+    position_++;
+    drawn_ = token;
+    drawn_state_ = state;
+    if (settings_.mirostat != 0) settings_.state = state;
 }
 
 void Request::reset() {
     // A random seed is chosen here, so that clones and a slot share it, as llama.cpp's clones do.
     settings_.seed = given_seed_ == LLAMA_DEFAULT_SEED ? std::random_device()() : given_seed_;
+    settings_.state = drawn_state_ = NAN;
+    drawn_ = LLAMA_TOKEN_NULL;
     position_ = 0;
     accepted_ = 0;
     window_.clear();
@@ -40,7 +53,22 @@ Owned<wavepick_request> Request::next() const {
     now.history_count = history.size();
     now.bias = bias_.data();
     now.bias_count = bias_.size();
+    now.dry_breakers = breakers_.tokens.data();
+    now.dry_breaker_count = breakers_.tokens.size();
+    std::vector<wavepick_tokens> sequences;
+    for (const auto& own : breakers_.sequences) sequences.push_back({own.data(), own.size()});
+    now.dry_breaker_sequences = sequences.data();
+    now.dry_breaker_sequence_count = sequences.size();
     return create<wavepick_request>(wavepick_request_create, &now);
+}
+
+wavepick_slot_capacity Request::capacity() const {
+    auto room = sized<wavepick_slot_capacity>();
+    room.history = window();
+    room.bias = bias_.size();
+    room.sequences = breakers_.tokens.size();
+    for (const auto& own : breakers_.sequences) room.sequences += own.size() + 1;
+    return room;
 }
 
 std::vector<llama_token> Request::last(uint64_t count) const {

@@ -2,8 +2,10 @@
 
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
+#include "breakers.h"
 #include "handles.h"
 #include "wavepick_llama.h"
 
@@ -16,27 +18,34 @@ public:
     void accept(llama_token token);
     void reset();
     // Like llama.cpp's random numbers, the noise moves on with each draw, and not with accept().
-    void count_draw() { position_++; }
+    void count_draw(llama_token token, float state);
 
     // wavepick's request for the next draw.
     Owned<wavepick_request> next() const;
 
     const wavepick_sampling& settings() const { return settings_; }
     size_t columns() const { return columns_; }
-    size_t bias_count() const { return bias_.size(); }
+    // How many of the last tokens the penalties or DRY see.
+    size_t window() const { return std::max(settings_.penalty_window, settings_.dry_window); }
+    bool has_state() const { return settings_.mirostat != 0 || settings_.adaptive_target >= 0; }
+    wavepick_slot_capacity capacity() const;
     uint32_t position() const { return position_; }
-    // How many tokens the penalties have been given since the last reset.
+    // How many tokens its window has been given since the last reset.
     uint64_t accepted() const { return accepted_; }
-    // The last `count` of them, or as many as their window holds.
+    // The last `count` of them, or as many as the window holds.
     std::vector<llama_token> last(uint64_t count) const;
 
 private:
     wavepick_sampling settings_;
     std::vector<wavepick_bias> bias_;
+    Breakers breakers_;
     size_t columns_;
     uint32_t given_seed_;
     uint32_t position_;
     uint64_t accepted_;
+    // Adaptive-p takes on the state of its last draw only if that token is accepted.
+    llama_token drawn_;
+    float drawn_state_;
     std::deque<llama_token> window_;
 };
 

@@ -73,6 +73,7 @@ Sampler::Sampler(Request request)
 Sampler::Sampler(const Sampler& other) : Sampler(other.request_) {
     phase_ = other.phase_;
     drawn_ = other.drawn_;
+    state_ = other.state_;
     report_ = other.report_;
 }
 
@@ -80,7 +81,7 @@ void Sampler::accept(llama_token token) noexcept {
     // llama_sampler_sample() accepts what a failed draw gave, too.
     if (token == LLAMA_TOKEN_NULL) return;
     request_.accept(token);
-    if (phase_ == Phase::drawn && request_.settings().penalty_window > 0) phase_ = Phase::outdated;
+    if (phase_ == Phase::drawn && request_.window() > 0) phase_ = Phase::outdated;
 }
 
 void Sampler::reset() noexcept {
@@ -106,7 +107,7 @@ void Sampler::apply(llama_token_data_array& candidates) noexcept {
             draw_from(candidates);
         }
         phase_ = Phase::idle;
-        request_.count_draw();
+        request_.count_draw(candidates.data[candidates.selected].id, state_);
     } catch (const std::exception& error) {
         report_.error = error.what();
         log(GGML_LOG_LEVEL_ERROR, report_.error);
@@ -153,6 +154,7 @@ wavepick_draw Sampler::draw_on_cpu(const float* row) {
     auto room = sized<wavepick_draws>();
     room.draws = &draw;
     room.capacity = 1;
+    room.states = &state_;
     room.best = best_.data();
     room.best_capacity = best_.size();
 
@@ -191,7 +193,7 @@ llama_token Sampler::draw_ahead(const ggml_tensor* row) noexcept {
         wavepick_draw draw;
         if (hip_ && hip_->holds(row)) {
             report_.source = Source::hip_tensor;
-            draw = hip_->draw(request_, logits);
+            draw = hip_->draw(request_, logits, state_);
         } else if (ggml_backend_buffer_is_host(row->buffer)) {
             report_.source = Source::cpu_tensor;
             draw = draw_on_cpu(logits);

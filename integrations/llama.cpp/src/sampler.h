@@ -42,6 +42,8 @@ private:
     std::vector<wavepick_candidate> best_;
     Phase phase_ = Phase::idle;
     llama_token drawn_ = LLAMA_TOKEN_NULL;
+    // That of mirostat or adaptive-p after the last draw.
+    float state_ = 0;
     Report report_;
 };
 

@@ -7,7 +7,7 @@
 
 namespace wavepick_llama {
 
-// All but the seed, position and lists. Its penalty window is 0 unless a penalty is on.
+// All but the seed, position and lists. A window is 0 unless what looks through it is on.
 wavepick_sampling translate(const Settings& settings);
 
 std::vector<wavepick_bias> bias_of(const llama_vocab* vocab, const Settings& settings);

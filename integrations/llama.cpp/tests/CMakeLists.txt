@@ -6,7 +6,7 @@ target_link_libraries(support PUBLIC wavepick::llama)
 add_executable(timing timing.cpp)
 target_link_libraries(timing PRIVATE support)
 
-set(cases candidates.cpp hook.cpp kept.cpp settings.cpp)
+set(cases candidates.cpp extras.cpp hook.cpp kept.cpp settings.cpp)
 add_executable(tests main.cpp disguise.cpp ${cases})
 target_link_libraries(tests PRIVATE support wavepick::wavepick ${CMAKE_DL_LIBS})
 foreach(call ggml_backend_buft_name ggml_backend_buft_is_host ggml_backend_buft_alloc_buffer

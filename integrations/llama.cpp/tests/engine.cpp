@@ -1,5 +1,6 @@
 #include "engine.h"
 
+#include <algorithm>
 #include <cmath>
 
 const llama_vocab* vocab;
@@ -103,6 +104,24 @@ static llama_sampler* penalties(llama_sampler* (*init)(Arguments...), const Sett
     }
 }
 
+// Older versions take the context's size too.
+template <typename... Arguments>
+static llama_sampler* dry(llama_sampler* (*init)(Arguments...), const Settings& s) {
+    int32_t window = s.dry_penalty_last_n == -1 ? s.n_ctx : s.dry_penalty_last_n;
+    std::vector<const char*> breakers;
+    for (const std::string& own : s.dry_sequence_breakers) breakers.push_back(own.c_str());
+    auto call = [&](auto... size) {
+        return init(
+            vocab, size..., s.dry_multiplier, s.dry_base, s.dry_allowed_length, window,
+            breakers.data(), breakers.size());
+    };
+    if constexpr (sizeof...(Arguments) == 7) {
+        return call();
+    } else {
+        return call(window);
+    }
+}
+
 llama_sampler_ptr theirs(const Settings& s) {
     llama_sampler_ptr chain(llama_sampler_chain_init(llama_sampler_chain_default_params()));
     auto add = [&](llama_sampler* link) { llama_sampler_chain_add(chain.get(), link); };
@@ -112,14 +131,29 @@ llama_sampler_ptr theirs(const Settings& s) {
         if (llama_vocab_is_eog(vocab, token)) bias.push_back({token, -INFINITY});
     }
     add(llama_sampler_init_logit_bias(columns, bias.size(), bias.data()));
+    if (s.mirostat != 0) {
+        add(llama_sampler_init_temp(s.temp));
+        add(s.mirostat == 1
+                ? llama_sampler_init_mirostat(columns, s.seed, s.mirostat_tau, s.mirostat_eta, 100)
+                : llama_sampler_init_mirostat_v2(s.seed, s.mirostat_tau, s.mirostat_eta));
+        return chain;
+    }
     for (Stage stage : s.samplers) {
+        if (stage == Stage::dry) add(dry(llama_sampler_init_dry, s));
+        if (stage == Stage::top_n_sigma) add(llama_sampler_init_top_n_sigma(s.top_n_sigma));
+        if (stage == Stage::typical_p) add(llama_sampler_init_typical(s.typ_p, s.min_keep));
+        if (stage == Stage::xtc)
+            add(llama_sampler_init_xtc(s.xtc_probability, s.xtc_threshold, s.min_keep, s.seed));
         if (stage == Stage::penalties) add(penalties(llama_sampler_init_penalties, s));
         if (stage == Stage::top_k) add(llama_sampler_init_top_k(s.top_k));
         if (stage == Stage::top_p) add(llama_sampler_init_top_p(s.top_p, s.min_keep));
         if (stage == Stage::min_p) add(llama_sampler_init_min_p(s.min_p, s.min_keep));
-        if (stage == Stage::temperature) add(llama_sampler_init_temp_ext(s.temp, 0, 1));
+        if (stage == Stage::temperature)
+            add(llama_sampler_init_temp_ext(s.temp, s.dynatemp_range, s.dynatemp_exponent));
     }
-    add(llama_sampler_init_dist(s.seed));
+    bool adapts = std::count(s.samplers.begin(), s.samplers.end(), Stage::adaptive_p) != 0;
+    add(adapts ? llama_sampler_init_adaptive_p(s.adaptive_target, s.adaptive_decay, s.seed)
+               : llama_sampler_init_dist(s.seed));
     return chain;
 }
 
@@ -132,4 +166,16 @@ llama_token Candidates::draw(llama_sampler* sampler) {
     llama_sampler_apply(sampler, &array);
     CHECK(size_t(array.selected) < array.size);
     return array.data[array.selected].id;
+}
+
+Generation record(size_t steps) {
+    auto context = new_context();
+    auto chain = theirs(settings_with(WITH(s.ignore_eos = true)));
+    Generation out;
+    for (Tokens given = prompt(); out.rows.size() < steps; given = {out.text.back()}) {
+        decode(context.get(), given);
+        out.rows.push_back(last_row(context.get()));
+        out.text.push_back(llama_sampler_sample(chain.get(), context.get(), -1));
+    }
+    return out;
 }

@@ -47,3 +47,11 @@ struct Candidates {
     std::vector<llama_token_data> data;
     llama_token_data_array array;
 };
+
+struct Generation {
+    std::vector<Row> rows;
+    Tokens text;
+};
+
+// An answer to the prompt by llama.cpp's default chain, with the row that each token came from.
+Generation record(size_t steps);

@@ -229,6 +229,13 @@ void test_hook() {
         CHECK(card.slot_writes == 2 && card.launches == int(text.size()) + 1);
         CHECK(sequences(3, Source::hip_tensor) == texts);
         survives_a_failed_launch(card, text);
+        for (Change change : std::initializer_list<Change>{
+                 WITH(
+                     lively(s), s.dry_multiplier = 3, s.dry_allowed_length = 0, s.typ_p = 0.8,
+                                s.xtc_probability = 0.5),
+                 WITH(s.mirostat = 2, s.mirostat_eta = 1, s.temp = 1.5)}) {
+            CHECK(hooked_conversation(change, Source::hip_tensor) == on_host(change));
+        }
     }
     std::puts("ok: the hook with HIP's kernels, on the test runtime");
 

@@ -3,6 +3,7 @@
 void test_settings();
 void test_candidates();
 void test_kept();
+void test_extras();
 void test_hook();
 
 int main(int count, char** arguments) {
@@ -12,5 +13,6 @@ int main(int count, char** arguments) {
     test_settings();
     test_candidates();
     test_kept();
+    test_extras();
     test_hook();
 }

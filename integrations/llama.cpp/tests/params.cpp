@@ -15,7 +15,11 @@ extern "C" void ggml_abort(const char*, int, const char*, ...) { std::abort(); }
 template <typename S> auto numbers(const S& s) {
     return std::tie(
         s.seed, s.n_probs, s.min_keep, s.top_k, s.top_p, s.min_p, s.temp, s.penalty_last_n,
-        s.penalty_repeat, s.penalty_freq, s.penalty_present, s.ignore_eos);
+        s.penalty_repeat, s.penalty_freq, s.penalty_present, s.ignore_eos, s.dry_multiplier,
+        s.dry_base, s.dry_allowed_length, s.dry_penalty_last_n, s.dry_sequence_breakers,
+        s.top_n_sigma, s.typ_p, s.xtc_probability, s.xtc_threshold, s.dynatemp_range,
+        s.dynatemp_exponent, s.adaptive_target, s.adaptive_decay, s.mirostat, s.mirostat_tau,
+        s.mirostat_eta);
 }
 
 static std::string refusal(void (*change)(common_params_sampling&)) {
@@ -32,6 +36,22 @@ int main() {
     params.seed = 1, params.n_probs = 2, params.min_keep = 3, params.top_k = 4;
     params.top_p = 0.5, params.min_p = 0.6, params.temp = 0.7, params.penalty_last_n = 8;
     params.penalty_repeat = 9, params.penalty_freq = 10, params.penalty_present = 11;
+    params.dry_multiplier = 20;
+    params.dry_base = 21;
+    params.dry_allowed_length = 22;
+    params.dry_penalty_last_n = 23;
+    params.dry_sequence_breakers = {"x"};
+    params.top_n_sigma = 25;
+    params.typ_p = 26;
+    params.xtc_probability = 27;
+    params.xtc_threshold = 28;
+    params.dynatemp_range = 29;
+    params.dynatemp_exponent = 30;
+    params.adaptive_target = 31;
+    params.adaptive_decay = 32;
+    params.mirostat = 33;
+    params.mirostat_tau = 34;
+    params.mirostat_eta = 35;
     params.ignore_eos = true, params.logit_bias = {{12, 13}};
     params.samplers = {COMMON_SAMPLER_TYPE_TEMPERATURE, COMMON_SAMPLER_TYPE_MIN_P};
     Settings settings = settings_from(params);
@@ -39,25 +59,9 @@ int main() {
     CHECK(settings.logit_bias.size() == 1 && settings.logit_bias[0].token == 12);
     CHECK(settings.samplers == std::vector{Stage::temperature, Stage::min_p});
 
-    CHECK(mentions(refusal(WITH(s.typ_p = 0.9)), "typ_p"));
-    CHECK(mentions(refusal(WITH(s.xtc_probability = 0.5)), "xtc_probability"));
-    CHECK(mentions(refusal(WITH(s.dry_multiplier = 0.8)), "dry_multiplier"));
-    CHECK(mentions(refusal(WITH(s.mirostat = 2)), "mirostat"));
-    CHECK(mentions(refusal(WITH(s.dynatemp_range = 0.5)), "dynatemp_range"));
-    CHECK(mentions(refusal(WITH(s.top_n_sigma = 1)), "top_n_sigma"));
     CHECK(mentions(refusal(WITH(s.reasoning_budget_tokens = 0)), "reasoning budget"));
     CHECK(mentions(refusal(WITH(s.grammar = {COMMON_GRAMMAR_TYPE_USER, "root"})), "grammar"));
     CHECK(mentions(refusal(WITH(s.samplers = {COMMON_SAMPLER_TYPE_INFILL})), "infill"));
     CHECK(mentions(refusal(WITH(s.samplers = {COMMON_SAMPLER_TYPE_NONE})), "type 0"));
-    CHECK(mentions(
-        refusal(WITH(s.samplers = {COMMON_SAMPLER_TYPE_ADAPTIVE_P}, s.adaptive_target = 0.5)),
-        "adaptive_target"));
-
-    // llama.cpp does nothing for these either.
-    CHECK(refusal(WITH(s.typ_p = 0.9, s.samplers = {COMMON_SAMPLER_TYPE_TOP_K})).empty());
-    CHECK(refusal(WITH(s.xtc_probability = 0.5, s.xtc_threshold = 0.6)).empty());
-    CHECK(refusal(WITH(s.dry_multiplier = 0.8, s.dry_penalty_last_n = 0)).empty());
-    CHECK(refusal(WITH(s.adaptive_target = 0.5)).empty());
-    CHECK(refusal(WITH(s.samplers = {COMMON_SAMPLER_TYPE_ADAPTIVE_P})).empty());
     std::puts("ok: common_params_sampling");
 }

@@ -11,10 +11,14 @@ static std::string refusal(Change change) {
 void test_settings() {
     using S = Stage;
     CHECK(refusal(nullptr).empty());
-    CHECK(mentions(refusal(WITH(s.min_keep = 2)), "min_keep"));
-    CHECK(refusal(WITH(s.min_keep = 1)).empty());
-    CHECK(refusal(WITH(s.min_keep = 2, s.temp = 0)).empty());
-    CHECK(refusal(WITH(s.min_keep = 2, s.top_p = 1, s.min_p = 0)).empty());
+    CHECK(mentions(
+        refusal(WITH(s.typ_p = 0.5, s.samplers = {S::typical_p, S::top_k})), "default order"));
+    CHECK(refusal(WITH(s.samplers = {S::typical_p, S::top_k})).empty());
+    CHECK(mentions(
+        refusal(WITH(s.dry_multiplier = 1, s.samplers = {S::top_k, S::dry})), "DRY before"));
+    CHECK(mentions(refusal(WITH(s.dry_multiplier = 1, s.dry_penalty_last_n = -1)), "n_ctx"));
+    CHECK(mentions(refusal(WITH(s.mirostat = 3)), "mirostat"));
+    CHECK(mentions(refusal(WITH(s.xtc_probability = NAN)), "xtc_probability"));
 
     CHECK(mentions(refusal(WITH(s.samplers = {S::top_p, S::temperature, S::min_p})), "between"));
     CHECK(mentions(refusal(WITH(s.samplers = {S::min_p, S::top_p, S::top_k})), "before top-k"));

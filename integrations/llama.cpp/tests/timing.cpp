@@ -16,25 +16,8 @@ double median(std::vector<double> times) {
     return times[times.size() / 2];
 }
 
-struct Generation {
-    std::vector<Row> rows;
-    Tokens text;
-};
-
-Generation record() {
-    auto context = new_context();
-    auto chain = theirs(settings_with(WITH(s.ignore_eos = true)));
-    Generation out;
-    for (Tokens given = prompt(); out.rows.size() < ROWS; given = {out.text.back()}) {
-        decode(context.get(), given);
-        out.rows.push_back(last_row(context.get()));
-        out.text.push_back(llama_sampler_sample(chain.get(), context.get(), -1));
-    }
-    return out;
-}
-
 // The two take turns, each on a fresh array. Filling that costs both the same, and is not timed.
-void compare(const Generation& generation, const char* name, Change change) {
+void compare(const Generation& generation, const char* name, Change change, size_t history = 0) {
     Settings settings = settings_with(change);
     llama_sampler_ptr samplers[] = {ours(settings), theirs(settings)};
     std::vector<double> times[2];
@@ -42,6 +25,8 @@ void compare(const Generation& generation, const char* name, Change change) {
         for (auto& sampler : samplers) {
             llama_sampler_reset(sampler.get());
             accept(sampler.get(), prompt());
+            for (size_t i = 0; i < history; i++)
+                accept(sampler.get(), {generation.text[i * i / 7 % ROWS]});
         }
         for (int step = 0; step < ROWS; step++) {
             for (int who : {round % 2, 1 - round % 2}) {
@@ -63,7 +48,7 @@ void compare(const Generation& generation, const char* name, Change change) {
 int main(int count, char** arguments) {
     if (count != 2) return std::fprintf(stderr, "usage: %s MODEL.gguf\n", arguments[0]), 2;
     load_model(arguments[1]);
-    Generation rows = record();
+    Generation rows = record(ROWS);
     std::printf(
         "Microseconds for a row of %d, as medians of %d draws\n\n"
         "| settings | wavepick | llama.cpp |\n| --- | ---: | ---: |\n",
@@ -75,4 +60,16 @@ int main(int count, char** arguments) {
     compare(rows, "min-p 0.05 alone", WITH(s.top_k = 0, s.top_p = 1));
     compare(rows, "no filter", WITH(s.top_k = 0, s.top_p = 1, s.min_p = 0));
     compare(rows, "the defaults, `n_probs` 10", WITH(s.n_probs = 10));
+    compare(
+        rows, "DRY over 8,192 tokens", WITH(s.dry_multiplier = 0.8, s.dry_penalty_last_n = 8192),
+        8192);
+    compare(rows, "top-n-sigma 1.5", WITH(s.top_n_sigma = 1.5));
+    compare(rows, "typical-p 0.9", WITH(s.typ_p = 0.9));
+    compare(rows, "XTC", WITH(s.xtc_probability = 1));
+    compare(rows, "min-keep 20", WITH(s.min_keep = 20));
+    compare(rows, "dynamic temperature", WITH(s.dynatemp_range = 0.5));
+    compare(rows, "mirostat 1", WITH(s.mirostat = 1));
+    compare(rows, "mirostat 2", WITH(s.mirostat = 2));
+    compare(
+        rows, "adaptive-p", WITH(s.adaptive_target = 0.3, s.samplers.push_back(Stage::adaptive_p)));
 }

@@ -31,10 +31,8 @@ fn held_ahead(kept: Kept) -> u32 {
 
 fn weigh_held(kept: Kept, needs_entropy: bool) -> Weighed {
     var own = Weighed();
-    if (holds_own(kept)) {
-        own.distance = distance_in(kept, by_rank[thread].x);
-        own.mass = mass_at(own.distance);
-    }
+    own.distance = select(NONE, distance_in(kept, by_rank[thread].x), holds_own(kept));
+    own.mass = mass_at(own.distance);
     own.before = Totals(thread - held_ahead(kept), sum_before(own.mass));
     if (needs_entropy) {
         let weighted = weighted_mass(own.distance);
@@ -52,7 +50,7 @@ fn nearer_the_centre(kept: Kept, own: Weighed, place: vec2<u32>, keeps_ties: boo
     workgroupBarrier();
     let ahead = Cutoff(place.x, select(place.y, 0u, keeps_ties));
     var totals = Totals();
-    for (var other = 0u; other < select(0u, kept.held, holds_own(kept)); other++) {
+    for (var other = 0u; other < kept.held; other++) {
         let is_ahead = keeps(ahead, listed_tokens[other].x, listed_tokens[other].y);
         let mass = Wide(atomicLoad(&bin_mass_low[other]), atomicLoad(&bin_mass_high[other]));
         totals = add_totals(totals, Totals(u32(is_ahead), select(Wide(0u), mass, is_ahead)));

@@ -25,9 +25,8 @@ fn draw_from_range(kept: Kept, slot: Slot, noise: Noise) -> Draw {
     var best = Draw(0u);
     if (kept.held != 0u) {
         let own = by_rank[thread];
-        if (holds_own(kept)) {
-            best = Draw(lead_at(kept.range, aim, distance_in(kept, own.x)) + gumbel(noise_word(noise, own.y)), ~own.y);
-        }
+        let score = lead_at(kept.range, aim, distance_in(kept, own.x)) + gumbel(noise_word(noise, own.y));
+        best = select(Draw(0u), Draw(score, ~own.y), holds_own(kept));
     } else {
         for (var tour = start_tour(kept, KEEP_ALL); goes_on(tour);) {
             let stop = next_stop(kept, &tour);
@@ -42,6 +41,8 @@ fn draw_from_range(kept: Kept, slot: Slot, noise: Noise) -> Draw {
                 }
             }
         }
+        // Without it, NVIDIA's compiler loses sight of uniform control flow.
+        workgroupBarrier();
     }
     return draw_with_score(best, workgroup_max(best.x));
 }

@@ -41,7 +41,8 @@ fn zipf_top_k(range: &Range, mu: f32) -> usize {
     let x = (exponent - 1.0).abs() * bits;
     let falling = float_exp2(0, fixed(x));
     // Near s = 1, the quotient would lose its digits.
-    let ratio = if x < 1.0 / 32.0 { std::f32::consts::LOG2_E + x * 0.5 } else { x / (1.0 - falling) };
+    let ratio =
+        if x < 1.0 / 32.0 { std::f32::consts::LOG2_E + x * 0.5 } else { x / (1.0 - falling) };
     let factor = ratio / bits * if exponent < 1.0 { falling } else { 1.0 };
     let log_factor = 10.0 - scaled_float(min_p_distance(factor / 1024.0).into(), -24);
     let log_k = fixed(saturated(mu + log_factor) / exponent.max(f32::from_bits(1)));

@@ -83,8 +83,10 @@ impl<'a> Job<'a> {
 
     /// The most that a row takes of any buffer but the logits.
     fn row_bytes(&self) -> usize {
-        let each = 5 * (usize::from(self.options.adjusts()) + usize::from(self.options.has_transforms()));
-        let scratch = each * self.logits.shape.columns + 2048 * usize::from(self.options.extra_samplers);
+        let each =
+            5 * (usize::from(self.options.adjusts()) + usize::from(self.options.has_transforms()));
+        let scratch =
+            each * self.logits.shape.columns + 2048 * usize::from(self.options.extra_samplers);
         let results = ResultLayout::new(1, &self.options).words() as usize;
         scratch.max(4 * self.capacity.words().max(results))
     }

@@ -57,7 +57,9 @@ fn the_generated_layout_is_current() {
         text += &format!("constexpr u32 {name} = {value};\n");
     }
     text += "\ntemplate <i32...> struct Polynomial {};\n";
-    for (name, coefficients) in [("LogRatio", &LOG_RATIO[..]), ("Exp2", &EXP2), ("RisingExp2", &RISING_EXP2)] {
+    for (name, coefficients) in
+        [("LogRatio", &LOG_RATIO[..]), ("Exp2", &EXP2), ("RisingExp2", &RISING_EXP2)]
+    {
         let list: Vec<_> = coefficients.iter().map(i32::to_string).collect();
         text += &format!("using {name} = Polynomial<{}>;\n", list.join(", "));
     }

@@ -37,7 +37,9 @@ pub(crate) fn compose_text(
     for (name, value) in &constants {
         wgsl.extend(value.map(|value| format!("const {name} = {value}u;\n")));
     }
-    for (name, coefficients) in [("LOG_RATIO", &LOG_RATIO[..]), ("EXP2", &EXP2), ("RISING_EXP2", &RISING_EXP2)] {
+    for (name, coefficients) in
+        [("LOG_RATIO", &LOG_RATIO[..]), ("EXP2", &EXP2), ("RISING_EXP2", &RISING_EXP2)]
+    {
         let list: String = coefficients.iter().map(|value| format!("{value}i, ")).collect();
         wgsl += &format!("const {name} = array({list});\n");
     }

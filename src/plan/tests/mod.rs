@@ -45,12 +45,15 @@ fn options_with_extras() -> impl Iterator<Item = SamplerOptions> {
     let any = SamplerOptions::new();
     let staged = any.clone().masks(true).bias_and_penalties(true).slot_map(true).count_kept(true);
     let mixes = [any.clone().promise_top_k(50), any.clone().log_probs(5), any, staged.clone()];
-    mixes.into_iter().chain([staged.clone().log_probs(5), staged.log_probs(5).verify(true)]).flat_map(|mix| {
-        [1, 2, 4, 7].map(|stages: u32| {
-            let has = |stage: u32| stages >> stage & 1 == 1;
-            mix.clone().guidance(has(0)).history_rules(has(1)).extra_samplers(has(2))
+    mixes
+        .into_iter()
+        .chain([staged.clone().log_probs(5), staged.log_probs(5).verify(true)])
+        .flat_map(|mix| {
+            [1, 2, 4, 7].map(|stages: u32| {
+                let has = |stage: u32| stages >> stage & 1 == 1;
+                mix.clone().guidance(has(0)).history_rules(has(1)).extra_samplers(has(2))
+            })
         })
-    })
 }
 
 /// Plans that have every kernel that a device can get.

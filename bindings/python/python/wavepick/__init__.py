@@ -18,4 +18,16 @@ from ._sampler import Sampler
 from ._settings import Mapped
 
 __version__ = version(__name__)
-__all__ = ["Draws", "Mapped", "Progress", "Sampler", "Scores", "Status", "TopK", "argmax", "sample", "score", "top_k"]
+__all__ = [
+    "Draws",
+    "Mapped",
+    "Progress",
+    "Sampler",
+    "Scores",
+    "Status",
+    "TopK",
+    "argmax",
+    "sample",
+    "score",
+    "top_k",
+]

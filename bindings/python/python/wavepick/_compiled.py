@@ -164,5 +164,7 @@ def sample(logits: Array, settings: Mapping[str, Any], beside: Beside, count_kep
 
 
 def score(logits: Array, ids: Any, factors: tuple[float, float, float], order: str) -> list[Array]:
-    found: list[Array] = _SCORE(logits.detach(), _tensor(ids), [float(each) for each in factors], order)
+    found: list[Array] = _SCORE(
+        logits.detach(), _tensor(ids), [float(each) for each in factors], order
+    )
     return found

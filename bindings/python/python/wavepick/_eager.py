@@ -51,6 +51,10 @@ def as_words(beside: Beside) -> Beside:
     return beside[0], numbers("mask_map", beside[1], narrow=True), beside[2]
 
 
-def score(logits: Array, ids: Array, factors: tuple[float, float, float], order: str) -> Sequence[Array]:
+def score(
+    logits: Array, ids: Array, factors: tuple[float, float, float], order: str
+) -> Sequence[Array]:
     kind = kind_of(logits)
-    return kind.results(_native.score(kind, logits, numbers("ids", ids, narrow=True), factors, order))
+    return kind.results(
+        _native.score(kind, logits, numbers("ids", ids, narrow=True), factors, order)
+    )

@@ -138,7 +138,9 @@ def sample(
     >>> sample(logits, temperature=[0, 0.8], top_k=2, seed=7, count_kept=True).kept
     array([1, 2], dtype=int32)
     """
-    draws: Draws = _calls(logits).sample(logits, settings, (masks, mask_map, unconditional), count_kept)
+    draws: Draws = _calls(logits).sample(
+        logits, settings, (masks, mask_map, unconditional), count_kept
+    )
     return draws
 
 

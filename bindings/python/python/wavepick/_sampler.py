@@ -98,7 +98,9 @@ class Sampler:
 
     def read(self, slot: int) -> Progress:
         """How far a request has come. On a GPU it waits for the stream."""
-        position, history, dropped, generated, stopped_at, bits, seed, state = self._slots.read(slot)
+        position, history, dropped, generated, stopped_at, bits, seed, state = self._slots.read(
+            slot
+        )
         ended = None if bits is None else Status(bits)
         return Progress(position, history, dropped, generated, stopped_at, ended, seed, state)
 
@@ -122,7 +124,12 @@ class Sampler:
 
             step = torch.compiler.disable(self.step)
             draws: Draws = step(
-                logits, slot_map, masks=masks, mask_map=mask_map, unconditional=unconditional, count_kept=count_kept
+                logits,
+                slot_map,
+                masks=masks,
+                mask_map=mask_map,
+                unconditional=unconditional,
+                count_kept=count_kept,
             )
             return draws
         kind, slot_map = kind_of(logits), numbers("slot_map", slot_map, narrow=True)

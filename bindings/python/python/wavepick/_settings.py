@@ -26,7 +26,9 @@ class Mapped(NamedTuple):
 Floats: TypeAlias = float | Sequence[float] | Array | Mapped | None
 Integers: TypeAlias = int | Sequence[int] | Array | Mapped | None
 Tokens: TypeAlias = Sequence[int] | Sequence[Sequence[int]] | Array | Mapped | None
-Sequences: TypeAlias = Sequence[Sequence[int]] | Sequence[Sequence[Sequence[int]] | None] | Array | Mapped | None
+Sequences: TypeAlias = (
+    Sequence[Sequence[int]] | Sequence[Sequence[Sequence[int]] | None] | Array | Mapped | None
+)
 Order: TypeAlias = Literal["transformers", "vllm", "sglang", "llama-cpp", "fish"]
 Bias: TypeAlias = Mapping[int, float] | Sequence[tuple[int, float]]
 
@@ -157,7 +159,11 @@ def spelt_out(settings: Mapping[str, Any]) -> dict[str, Any]:
         given["bias_tokens"] = _padded([[token for token, _ in row] for row in pairs], -1)
         given["bias_amounts"] = _padded([[amount for _, amount in row] for row in pairs], 0.0)
     for name in SEQUENCE_LISTS:
-        if name in given and isinstance(given[name], (list, tuple)) and not isinstance(given[name], Mapped):
+        if (
+            name in given
+            and isinstance(given[name], (list, tuple))
+            and not isinstance(given[name], Mapped)
+        ):
             given[name] = _padded(_sequence_rows(name, given[name]), -1)
     for name in TOKEN_LISTS:
         if name not in given:

@@ -95,7 +95,9 @@ class Draw:
                 self.settings |= rule
                 own.remove(each)
                 self._replaced.insert(0, each)
-        self._has_history = bool(self.settings.keys() & {"repetition_penalty", "no_repeat_ngram", "banned_sequences"})
+        self._has_history = bool(
+            self.settings.keys() & {"repetition_penalty", "no_repeat_ngram", "banned_sequences"}
+        )
         self._own = hf.LogitsProcessorList(own)
         self.scores: list[torch.Tensor] | None = [] if keeps_scores else None
         self.statuses: list[torch.Tensor] = []

@@ -26,7 +26,9 @@ def assert_keeps(logits, settings, fewest, most, history=None):
     is_exact = (counts == draws.kept)[:, None] & (draws.best_tokens >= 0)
     assert is_exact.any()
     expected = fewest.log_softmax(-1).gather(-1, draws.best_tokens.clamp(min=0)).float()
-    torch.testing.assert_close(draws.best_log_probs[is_exact], expected[is_exact], atol=1e-4, rtol=0)
+    torch.testing.assert_close(
+        draws.best_log_probs[is_exact], expected[is_exact], atol=1e-4, rtol=0
+    )
 
 
 @pytest.mark.parametrize("temperature", [0.7, 1.4])
@@ -40,11 +42,18 @@ def test_filters(logits, temperature, top_k):
     ]:
         for value in values:
             fewest, most = ([*before, kind(value * (1 + own))] for own in (slack, -slack))
-            assert_keeps(logits, {"temperature": temperature, "top_k": top_k, name: value}, fewest, most)
+            assert_keeps(
+                logits, {"temperature": temperature, "top_k": top_k, name: value}, fewest, most
+            )
 
 
 def test_min_keep(logits):
-    for name, kind in [("min_p", hf.MinPLogitsWarper), ("epsilon_cutoff", hf.EpsilonLogitsWarper), ("top_p", hf.TopPLogitsWarper), ("typical_p", hf.TypicalLogitsWarper)]:
+    for name, kind in [
+        ("min_p", hf.MinPLogitsWarper),
+        ("epsilon_cutoff", hf.EpsilonLogitsWarper),
+        ("top_p", hf.TopPLogitsWarper),
+        ("typical_p", hf.TypicalLogitsWarper),
+    ]:
         own = [kind(0.3, min_tokens_to_keep=7)]
         assert_keeps(logits, {name: 0.3, "min_keep": 7}, own, own)
 
@@ -73,13 +82,19 @@ def test_guidance_and_the_soft_cap(logits):
         torch.testing.assert_close(draws.best_log_probs, expected, atol=1e-4, rtol=0)
 
 
-@pytest.mark.parametrize("call", [lambda own: own, lambda own: torch.compile(own, fullgraph=True, backend="aot_eager")])
+@pytest.mark.parametrize(
+    "call", [lambda own: own, lambda own: torch.compile(own, fullgraph=True, backend="aot_eager")]
+)
 def test_scores_and_a_state_are_the_same_under_the_compiler(logits, call):
     def both(logits, ids):
-        return wavepick.score(logits, ids, temperature=2), wavepick.sample(logits, mirostat=2, seed=1, banned_sequences=[[3]], count_kept=True)
+        return wavepick.score(logits, ids, temperature=2), wavepick.sample(
+            logits, mirostat=2, seed=1, banned_sequences=[[3]], count_kept=True
+        )
 
     ids = logits.topk(300).indices[:, ::7]
     scores, draws = call(both)(logits, ids)
-    torch.testing.assert_close(scores.log_probs, (logits / 2).log_softmax(-1).gather(-1, ids), atol=1e-4, rtol=0)
+    torch.testing.assert_close(
+        scores.log_probs, (logits / 2).log_softmax(-1).gather(-1, ids), atol=1e-4, rtol=0
+    )
     assert (scores.ranks[:, :5] == torch.arange(1, 35, 7)).all()
     assert draws.log_probs is None and draws.state.equal(both(logits, ids)[1].state)

@@ -58,7 +58,12 @@ def test_greedy_text_and_scores_are_transformers_own(model, inputs, settings):
         {"temperature": 0.7, "top_k": 0, "top_p": 0.9},
         {"temperature": 1.2, "top_k": 40, "top_p": 0.95, "min_p": 0.05, "repetition_penalty": 1.2},
         {"top_k": 0, "typical_p": 0.6, "no_repeat_ngram_size": 1},
-        {"temperature": 1.3, "epsilon_cutoff": 3e-3, "eta_cutoff": 0.02, "bad_words_ids": [[314], [260, 253]]},
+        {
+            "temperature": 1.3,
+            "epsilon_cutoff": 3e-3,
+            "eta_cutoff": 0.02,
+            "bad_words_ids": [[314], [260, 253]],
+        },
     ],
 )
 def test_each_step_keeps_transformers_own_tokens(model, inputs, settings, monkeypatch):

@@ -41,6 +41,9 @@ struct common_params_sampling {
     int32_t mirostat = 0, dry_penalty_last_n = 64, reasoning_budget_tokens = -1;
     float dry_multiplier = 0, dry_base = 1.75f, xtc_probability = 0, xtc_threshold = 0.1f;
     float typ_p = 1, dynatemp_range = 0, top_n_sigma = -1, adaptive_target = -1;
+    int32_t dry_allowed_length = 2;
+    float dynatemp_exponent = 1, adaptive_decay = 0.9f, mirostat_tau = 5, mirostat_eta = 0.1f;
+    std::vector<std::string> dry_sequence_breakers = {"\n", ":", "\"", "*"};
     common_grammar grammar{};
 
     std::vector<common_sampler_type> samplers = {COMMON_SAMPLER_TYPE_PENALTIES,

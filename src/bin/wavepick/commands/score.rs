@@ -76,7 +76,8 @@ impl Scorer {
             let scores = self.picker.score(Logits::new(values, batch), &ids, &self.options)?;
             for (place, row) in rows.enumerate() {
                 let own = place * self.each..(place + 1) * self.each;
-                let (log_probs, ranks) = (&scores.log_probs[own.clone()], &scores.ranks[own.clone()]);
+                let (log_probs, ranks) =
+                    (&scores.log_probs[own.clone()], &scores.ranks[own.clone()]);
                 if out.json {
                     let log_probs = Value::from_iter(log_probs.iter().copied().map(json_float));
                     let ranks = Value::from_iter(ranks.iter().copied().map(unless_none));
@@ -84,7 +85,8 @@ impl Scorer {
                     continue;
                 }
                 for ((&id, &rank), &log_prob) in ids[own].iter().zip(ranks).zip(log_probs) {
-                    let shown = |word| unless_none(word).map_or("none".into(), |own| own.to_string());
+                    let shown =
+                        |word| unless_none(word).map_or("none".into(), |own| own.to_string());
                     let mut cells = vec![row.to_string(), shown(id), shown(rank)];
                     if rank != NONE {
                         cells.push(format!("{log_prob:.4}"));

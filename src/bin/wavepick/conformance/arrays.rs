@@ -31,7 +31,10 @@ pub(super) fn can_take(script: &Script) -> bool {
     let Script { requests, options, .. } = script;
     let is_alike = |own: &Sampling| {
         let kinds = |any: &Sampling| (any.order, any.log_probs, any.prompt_length.is_some());
-        kinds(own) == kinds(&requests[0]) && [own.bias.len(), own.stop_tokens.len(), own.dry_breakers.len()].iter().all(|&n| n <= 1024)
+        kinds(own) == kinds(&requests[0])
+            && [own.bias.len(), own.stop_tokens.len(), own.dry_breakers.len()]
+                .iter()
+                .all(|&n| n <= 1024)
     };
     let is_one_step = matches!(&script.steps[..], [rows] if *rows == (0..requests.len()));
     let uses_slots = options.chain || options.verify || script.slot_map.is_some();
@@ -144,9 +147,10 @@ impl Tables {
             }
             let wraps = |number: i64| match setting {
                 Setting::Stream | Setting::Position => true,
-                Setting::TopK | Setting::PenaltyWindow | Setting::MaxTokens | Setting::DryWindow => {
-                    number == 0xFFFF_FFFF
-                }
+                Setting::TopK
+                | Setting::PenaltyWindow
+                | Setting::MaxTokens
+                | Setting::DryWindow => number == 0xFFFF_FFFF,
                 _ => false,
             };
             let fits = all.iter().all(|&number| i32::try_from(number).is_ok() || wraps(number));
@@ -160,7 +164,8 @@ impl Tables {
             arrays.push((setting, bytes, number, shape, is_mapped));
         }
         let shared = requests[0].clone().history(&[]).bias(&[]).stop_tokens(&[]).dry_breakers(&[]);
-        let shared = shared.dry_breaker_sequences(&[]).banned_sequences(&[]).stop_sequences(&[]).build();
+        let shared =
+            shared.dry_breaker_sequences(&[]).banned_sequences(&[]).stop_sequences(&[]).build();
         Self { shared, one_stream: !counts_streams, arrays }
     }
 

@@ -40,9 +40,13 @@ pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
             ..Answer::default()
         }),
         Operation::Sample(script) => play(picker, &values, case, script),
-        Operation::Score(options, ids) => picker.score(logits, ids, &options.build()).map(|scores| {
-            Answer { indices: scores.ranks, floats: scores.log_probs, ..Answer::default() }
-        }),
+        Operation::Score(options, ids) => {
+            picker.score(logits, ids, &options.build()).map(|scores| Answer {
+                indices: scores.ranks,
+                floats: scores.log_probs,
+                ..Answer::default()
+            })
+        }
         Operation::Head(inputs) => {
             let Quantised { shape, bytes } = &inputs.weights;
             let head = picker.load_head(*shape, bytes)?;

@@ -205,7 +205,8 @@ impl Sampling {
     /// Whether it needs `SamplerOptions::extra_samplers`.
     pub fn has_extra_samplers(&self) -> bool {
         let xtc = if self.xtc_threshold <= 0.5 { self.xtc_probability } else { 0.0 };
-        let amounts = [self.top_n_sigma, xtc, self.epsilon_cutoff, self.eta_cutoff, self.dynatemp_range];
+        let amounts =
+            [self.top_n_sigma, xtc, self.epsilon_cutoff, self.eta_cutoff, self.dynatemp_range];
         amounts.iter().any(|&amount| amount > 0.0)
             || self.typical_p < 1.0
             || self.is_stateful()

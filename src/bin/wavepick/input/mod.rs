@@ -35,7 +35,8 @@ pub enum Values {
 impl Matrix {
     /// Its values, if it has another matrix's type and shape.
     pub fn like<T: Element>(&self, shape: Shape) -> Result<&[T]> {
-        let [own, wanted] = [self.shape, shape].map(|it| format!("{} × {}", it.rows(), it.columns()));
+        let [own, wanted] =
+            [self.shape, shape].map(|it| format!("{} × {}", it.rows(), it.columns()));
         ensure!(own == wanted, "it is {own}, and they are {wanted}");
         let values = with_values!(self, values => (values as &dyn Any).downcast_ref::<Vec<T>>());
         Ok(values.context("their types of float differ")?)

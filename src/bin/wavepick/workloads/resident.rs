@@ -121,12 +121,20 @@ fn load_selection<G: Clock>(
             (top_k.bind(&buffers.scratch(G::slice(&scratch, ..)))?, indices)
         }
         Task::Score => {
-            let scoring = timed(&mut preparing, || context.prepare_scoring(element, shape, &Scoring::new(1)))?;
+            let scoring = timed(&mut preparing, || {
+                context.prepare_scoring(element, shape, &Scoring::new(1))
+            })?;
             let (ids, bytes) = (context.upload(&workload.ids())?, 4 * shape.rows as u64);
             let (log_probs, ranks) = (context.create_buffer(bytes)?, new_output(context, bytes)?);
             let scratch = context.create_buffer(scoring.scratch_bytes())?;
-            let [input, ids, log_probs, written, scratch] = [&input, &ids, &log_probs, &ranks, &scratch].map(|buffer| G::slice(buffer, ..));
-            (scoring.bind(&ScoreBuffers::new(input, shape, ids, log_probs, written).scratch(scratch))?, ranks)
+            let [input, ids, log_probs, written, scratch] =
+                [&input, &ids, &log_probs, &ranks, &scratch].map(|buffer| G::slice(buffer, ..));
+            (
+                scoring.bind(
+                    &ScoreBuffers::new(input, shape, ids, log_probs, written).scratch(scratch),
+                )?,
+                ranks,
+            )
         }
         Task::Sample(kinds, options) => {
             let sampler =
@@ -136,7 +144,11 @@ fn load_selection<G: Clock>(
             let requests = workload.requests(kinds);
             let history = kinds[0].progress().history.len();
             let has_rules = *options == options.clone().history_rules(true);
-            let capacity = SlotCapacity::new().history(history).sequences(if has_rules { LIST_TOKENS } else { 0 });
+            let capacity = SlotCapacity::new().history(history).sequences(if has_rules {
+                LIST_TOKENS
+            } else {
+                0
+            });
             let slots = context.create_slots(shape.rows, capacity)?;
             wavepick::probe::fill_slots(&slots, &requests)?;
             let mut buffers =

@@ -1,7 +1,9 @@
 //! The workloads of top-k, the sampler and scoring.
 
 use wavepick::{Element, ElementType, Result, bf16};
-use wavepick::{LogProbs, Logits, NONE, Picker, Preset, SamplerOptions, Sampling, Scoring, Shape, TopK};
+use wavepick::{
+    LogProbs, Logits, NONE, Picker, Preset, SamplerOptions, Sampling, Scoring, Shape, TopK,
+};
 
 use super::{Kind, Workload, extras};
 use crate::conformance::real_logits::{SMOLLM2_ROWS, smollm2};
@@ -231,7 +233,8 @@ impl Selection {
     }
 
     fn pick<T: Element>(&self, logits: &[T], unconditional: Option<&[T]>) -> Result<Vec<u32>> {
-        let logits = unconditional.into_iter().fold(Logits::new(logits, self.shape), Logits::unconditional);
+        let logits =
+            unconditional.into_iter().fold(Logits::new(logits, self.shape), Logits::unconditional);
         match &self.task {
             &Task::TopK(k) => Ok(Picker::cpu().top_k(logits, &top_k_options(k))?.indices),
             Task::Score => Ok(Picker::cpu().score(logits, &self.ids(), &Scoring::new(1))?.ranks),

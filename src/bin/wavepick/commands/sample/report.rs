@@ -64,7 +64,10 @@ impl RowReport {
         if !self.stages.is_empty() {
             let stages = self.stages.iter().map(|stage| {
                 let mut own = json!({ "stage": stage.name, "kept": stage.kept });
-                stage.temperature.into_iter().for_each(|chosen| own["temperature"] = json_float(chosen));
+                stage
+                    .temperature
+                    .into_iter()
+                    .for_each(|chosen| own["temperature"] = json_float(chosen));
                 own
             });
             out.text(format_args!(r#","stages":{}"#, stages.collect::<Value>()))?;
@@ -86,21 +89,28 @@ impl RowReport {
         let (gap, kept, status) = (if row > 0 { "\n" } else { "" }, self.kept(), self.status);
         let seed = random_seed.map(|seed| format!(", seed {seed}")).unwrap_or_default();
         let state = self.first[0].state.map(|state| format!(", state {state}")).unwrap_or_default();
-        out.line(format!("{gap}row {row}: kept {kept} of {columns}, status {status}{state}{seed}"))?;
+        out.line(format!(
+            "{gap}row {row}: kept {kept} of {columns}, status {status}{state}{seed}"
+        ))?;
         out.line(format!("tokens: {}{more}", listed.join(" ")))
     }
 
     pub fn print_stages(&self, out: &mut Output) -> Result<()> {
         let Some(first) = self.stages.first() else { return Ok(()) };
-        let lines = [first].into_iter().chain(&self.stages).zip(&self.stages).map(|(before, stage)| {
-            let dropped = Some(before.kept.saturating_sub(stage.kept)).filter(|&count| count != 0);
-            vec![
-                stage.name.into(),
-                stage.kept.to_string(),
-                dropped.map(|count| count.to_string()).unwrap_or_default(),
-                stage.temperature.map(|chosen| format!("temperature {chosen}")).unwrap_or_default(),
-            ]
-        });
+        let lines =
+            [first].into_iter().chain(&self.stages).zip(&self.stages).map(|(before, stage)| {
+                let dropped =
+                    Some(before.kept.saturating_sub(stage.kept)).filter(|&count| count != 0);
+                vec![
+                    stage.name.into(),
+                    stage.kept.to_string(),
+                    dropped.map(|count| count.to_string()).unwrap_or_default(),
+                    stage
+                        .temperature
+                        .map(|chosen| format!("temperature {chosen}"))
+                        .unwrap_or_default(),
+                ]
+            });
         out.table(&["stage", ">kept", ">dropped", ""], lines)?;
         out.line("")
     }

@@ -109,7 +109,8 @@ impl Flags {
             request = request.order(order.parse()?);
         }
         if let Some(window) = self.penalty_window {
-            request = request.penalty_window(unless_minus_one("penalty_window", window, usize::MAX)?);
+            request =
+                request.penalty_window(unless_minus_one("penalty_window", window, usize::MAX)?);
         }
         Ok(request)
     }

@@ -29,7 +29,10 @@ pub(super) fn each(sink: Sink) {
     sink(case.where_answer(|answer| (answer.draws[0].state.unwrap_or(NAN) - 1.575).abs() < 1e-5));
     let zipf = |s: f32| Vec::from_iter((1..=3000).map(|rank| -s * (rank as f32).ln()));
     for (s, mu, k) in [(2.0, 10.5, 38), (1.0, 12.0, 511), (0.5, 11.0, 362)] {
-        sink(keeps(draws("mirostat 1 on Zipf's law", &zipf(s), &at(1.0).mirostat(1).state(mu), 1), k));
+        sink(keeps(
+            draws("mirostat 1 on Zipf's law", &zipf(s), &at(1.0).mirostat(1).state(mu), 1),
+            k,
+        ));
     }
 
     const STEPS: usize = 150;
@@ -38,23 +41,42 @@ pub(super) fn each(sink: Sink) {
         at(1.0).mirostat(2).mirostat_tau(3.0).log_probs(LogProbs::Final, 0),
         at(1.0).top_k(20).adaptive_target(0.1).log_probs(LogProbs::Final, 0),
     ];
-    let case = chained("each reaches its target", Matrix::repeated(3 * STEPS, &zipf(1.1)[..300]), requests, 0);
+    let case = chained(
+        "each reaches its target",
+        Matrix::repeated(3 * STEPS, &zipf(1.1)[..300]),
+        requests,
+        0,
+    );
     sink(case.where_answer(|answer| {
         let mean = |slot: usize, of: fn(f32) -> f32| {
             let later = answer.draws.iter().skip(slot).step_by(3).skip(STEPS / 3);
-            later.map(|draw| of(draw.log_prob.unwrap_or(NAN))).sum::<f32>() / (STEPS - STEPS / 3) as f32
+            later.map(|draw| of(draw.log_prob.unwrap_or(NAN))).sum::<f32>()
+                / (STEPS - STEPS / 3) as f32
         };
         (0..2).all(|slot| (mean(slot, |own| -own / 2_f32.ln()) - 3.0).abs() < 0.3)
             && (mean(2, f32::exp) - 0.1).abs() < 0.04
     }));
-    let case = chained("a fork takes the state", Matrix::repeated(4, &row), vec![second.clone(), at(1.0)], 0);
-    sink(case.with(|script| script.edits = vec![(1, Fork { from: 0, to: 1, stream: 0 })]).where_answer(|answer| {
-        answer.progress[0].state.is_some() && answer.progress[0].state == answer.progress[1].state
-    }));
-    sink(draws("mirostat cannot be verified", &row, &second, 1).with(|script| {
-        script.options.verify = true;
-        (script.slot_map, script.drafts) = (Some(vec![0]), Some(Vec::new()));
-    }).where_answer(|answer| answer.statuses() == [Status::BROKEN_PROMISE]));
+    let case = chained(
+        "a fork takes the state",
+        Matrix::repeated(4, &row),
+        vec![second.clone(), at(1.0)],
+        0,
+    );
+    sink(
+        case.with(|script| script.edits = vec![(1, Fork { from: 0, to: 1, stream: 0 })])
+            .where_answer(|answer| {
+                answer.progress[0].state.is_some()
+                    && answer.progress[0].state == answer.progress[1].state
+            }),
+    );
+    sink(
+        draws("mirostat cannot be verified", &row, &second, 1)
+            .with(|script| {
+                script.options.verify = true;
+                (script.slot_map, script.drafts) = (Some(vec![0]), Some(Vec::new()));
+            })
+            .where_answer(|answer| answer.statuses() == [Status::BROKEN_PROMISE]),
+    );
 
     for (request, argument) in [
         (at(1.0).mirostat(3), "mirostat"),

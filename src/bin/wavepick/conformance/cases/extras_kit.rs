@@ -7,7 +7,8 @@ pub(super) fn with_every_stage(case: Case) -> Case {
     let Operation::Sample(script) = &case.operation else { return case };
     let unconditional = script.unconditional.clone().unwrap_or_else(|| case.matrix.clone());
     let case = case.with_unconditional(unconditional).with(|script| {
-        script.options = script.options.clone().history_rules(true).extra_samplers(true).masks(true);
+        script.options =
+            script.options.clone().history_rules(true).extra_samplers(true).masks(true);
         share_stages(&mut script.options);
     });
     case.prepared_for(1, LONG)
@@ -29,11 +30,16 @@ pub(super) fn keeping(name: &str, values: &[f32], request: Sampling, tokens: &[u
 /// A case that states a row's adjusted logits, with −inf for a banned token.
 pub(super) fn adjusting(name: &str, values: &[f32], request: Sampling, logits: &[f32]) -> Case {
     let logits = logits.to_vec();
-    draws(name, values, &request.log_probs(LogProbs::Adjusted, 256), 1).where_answer(move |answer| {
-        let mut found = vec![-INF; logits.len()];
-        answer.draws[0].best.iter().for_each(|best| found[best.token as usize] = best.logit);
-        found.iter().zip(&logits).all(|(a, b)| a == b || (a - b).abs() <= 1e-6 * b.abs().min(f32::MAX))
-    })
+    draws(name, values, &request.log_probs(LogProbs::Adjusted, 256), 1).where_answer(
+        move |answer| {
+            let mut found = vec![-INF; logits.len()];
+            answer.draws[0].best.iter().for_each(|best| found[best.token as usize] = best.logit);
+            found
+                .iter()
+                .zip(&logits)
+                .all(|(a, b)| a == b || (a - b).abs() <= 1e-6 * b.abs().min(f32::MAX))
+        },
+    )
 }
 
 pub(super) fn one_of<T: Copy, const N: usize>(rng: &mut Rng, choices: [T; N]) -> T {
@@ -59,7 +65,9 @@ pub(super) fn random_rules(request: Sampling, rng: &mut Rng) -> Sampling {
         };
         Vec::from_iter((0..one_of(rng, [0, 0, 2, 9])).map(|_| sequence(rng)))
     };
-    let breakers = Vec::from_iter((0..one_of(rng, [0, 0, 1, 300])).map(|_| rng.u32(1..900) / one_of(rng, [1, 1, 200])));
+    let breakers = Vec::from_iter(
+        (0..one_of(rng, [0, 0, 1, 300])).map(|_| rng.u32(1..900) / one_of(rng, [1, 1, 200])),
+    );
     let window = rng.usize(..=history.len());
     let request = request
         .dry_multiplier(one_of(rng, [0.0, 0.8, 0.8, 1e-30]))
@@ -78,7 +86,9 @@ pub(super) fn random_rules(request: Sampling, rng: &mut Rng) -> Sampling {
 
 /// Each filter is off more often than not, and an adaptive draw is on only if it may be.
 pub(super) fn random_samplers(request: Sampling, may_adapt: bool, rng: &mut Rng) -> Sampling {
-    let sometimes = |rng: &mut Rng, off: f32, on: [f32; 3]| if rng.u8(..10) < 3 { one_of(rng, on) } else { off };
+    let sometimes = |rng: &mut Rng, off: f32, on: [f32; 3]| {
+        if rng.u8(..10) < 3 { one_of(rng, on) } else { off }
+    };
     let share = rng.f32();
     let request = request
         .temperature(one_of(rng, [1.0, 0.8, 0.3, 2.5, 0.0]))
@@ -98,11 +108,16 @@ pub(super) fn random_samplers(request: Sampling, may_adapt: bool, rng: &mut Rng)
     match rng.u8(..if may_adapt { 8 } else { 1 }) {
         version @ (1 | 2) => Sampling {
             state: state(rng, [7.3, -2.0, 30.0]),
-            ..request.mirostat(version.into()).mirostat_tau(one_of(rng, [5.0, 2.0, 0.0])).mirostat_eta(share)
+            ..request
+                .mirostat(version.into())
+                .mirostat_tau(one_of(rng, [5.0, 2.0, 0.0]))
+                .mirostat_eta(share)
         },
         3 => Sampling {
             state: state(rng, [0.2, 0.9, -4.0]),
-            ..request.adaptive_target(one_of(rng, [0.5, 0.0, 0.1])).adaptive_decay(one_of(rng, [0.9, 1.0, 0.0]))
+            ..request
+                .adaptive_target(one_of(rng, [0.5, 0.0, 0.1]))
+                .adaptive_decay(one_of(rng, [0.9, 1.0, 0.0]))
         },
         _ => request,
     }

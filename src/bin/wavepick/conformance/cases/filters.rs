@@ -6,12 +6,14 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     let sink: Sink = &mut |case| sink(with_every_stage(case));
     stated(sink);
     let rng = &mut Rng::with_seed(23);
-    let widths: &[_] = if tier == Tier::Full { &[1, 2, 255, 257, 2049, 9000, 120_000] } else { &[30, 2500] };
+    let widths: &[_] =
+        if tier == Tier::Full { &[1, 2, 255, 257, 2049, 9000, 120_000] } else { &[30, 2500] };
     for &columns in widths {
         for _ in 0..if tier == Tier::Full { 3 + 9000 / (columns + 300) } else { 3 } {
             let request = |rng: &mut Rng| {
                 let request = at(1.0).seed(rng.u64(..)).order(random_order(rng));
-                random_samplers(request, true, rng).log_probs(LogProbs::Final, one_of(rng, [0, 3, 256]))
+                random_samplers(request, true, rng)
+                    .log_probs(LogProbs::Final, one_of(rng, [0, 3, 256]))
             };
             let patterns = [PATTERNS, [Pattern::Gaussian; 10]].concat();
             let requests = Vec::from_iter(patterns.iter().map(|_| request(rng)));
@@ -20,9 +22,20 @@ pub(super) fn each(tier: Tier, sink: Sink) {
         }
     }
     if tier == Tier::Full {
-        let request = at(0.9).top_n_sigma(9.0).typical_p(0.9).top_p(0.99).top_k(900_000).order(Order::LLAMA_CPP);
+        let request = at(0.9)
+            .top_n_sigma(9.0)
+            .typical_p(0.9)
+            .top_p(0.99)
+            .top_k(900_000)
+            .order(Order::LLAMA_CPP);
         let request = request.eta_cutoff(1e-9).dynatemp_range(0.2).log_probs(LogProbs::Final, 9);
-        let matrix = rows::matrix(ElementType::F32, &[Pattern::SixValues, Pattern::Clustered], 1 << 20, 0, rng);
+        let matrix = rows::matrix(
+            ElementType::F32,
+            &[Pattern::SixValues, Pattern::Clustered],
+            1 << 20,
+            0,
+            rng,
+        );
         sink(Case::sample("many stages on the longest row", matrix, vec![request; 2]));
     }
     for (request, argument) in [
@@ -39,13 +52,24 @@ pub(super) fn each(tier: Tier, sink: Sink) {
 
 fn stated(sink: Sink) {
     let (row, llama) = (logs(&[0.4, 0.2, 0.15, 0.12, 0.08, 0.05]), at(1.0).order(Order::LLAMA_CPP));
-    let mut add = |name, row: &[f32], request, tokens: &[u32]| sink(keeping(name, row, request, tokens));
+    let mut add =
+        |name, row: &[f32], request, tokens: &[u32]| sink(keeping(name, row, request, tokens));
     // The deviation is 2.
     let spread = [2.0, 4.0, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0, -INF, NAN];
     add("top-n-sigma reaches its bar", &spread, at(1.0).top_n_sigma(1.0), &[7, 6]);
-    add("top-n-sigma is of the whole row", &spread, at(9.0).top_n_sigma(2.2).top_k(5), &[7, 6, 4, 5]);
+    add(
+        "top-n-sigma is of the whole row",
+        &spread,
+        at(9.0).top_n_sigma(2.2).top_k(5),
+        &[7, 6, 4, 5],
+    );
     for scale in [1e-42, 1e-3, 1e3, 3e37] {
-        add("top-n-sigma at any size", &spread.map(|own| own * scale), at(1.0).top_n_sigma(1.5), &[7, 6]);
+        add(
+            "top-n-sigma at any size",
+            &spread.map(|own| own * scale),
+            at(1.0).top_n_sigma(1.5),
+            &[7, 6],
+        );
     }
     add("top-n-sigma under +inf", &[1.0, INF, 0.0, INF], at(1.0).top_n_sigma(9.0), &[1, 3]);
 
@@ -54,7 +78,12 @@ fn stated(sink: Sink) {
     add("typical-p before top-p", &row, llama.clone().typical_p(0.4).top_p(0.55), &[1, 2]);
     add("typical-p keeps ties", &[0.0; 4], at(1.0).typical_p(0.5), &[0, 1, 2, 3]);
     add("or passes its share", &[0.0; 4], llama.clone().typical_p(0.5), &[0, 1, 2]);
-    add("typical-p beside a banned token", &[&row[..], &[-INF]].concat(), llama.clone().typical_p(0.3), &[1, 2]);
+    add(
+        "typical-p beside a banned token",
+        &[&row[..], &[-INF]].concat(),
+        llama.clone().typical_p(0.3),
+        &[1, 2],
+    );
 
     let xtc = llama.clone().xtc_probability(1.0);
     add("XTC", &row, xtc.clone(), &[3, 4, 5]);

@@ -18,5 +18,9 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &Scoring, ids: &[u32]) -> Resul
     let buffers = ScoreBuffers::new(memory.logits(), shape, memory.input(0), log_probs, ranks);
     let work = [prepared.bind(&buffers.scratch(memory.scratch()))?];
     memory.run((run.submitter)(context, &work)?, || Ok(()))?;
-    Ok(Answer { indices: context.read(ranks)?, floats: context.read(log_probs)?, ..Answer::default() })
+    Ok(Answer {
+        indices: context.read(ranks)?,
+        floats: context.read(log_probs)?,
+        ..Answer::default()
+    })
 }

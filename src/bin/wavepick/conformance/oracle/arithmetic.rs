@@ -20,7 +20,8 @@ pub fn scores_times(temperature: f32, doublings: i64) -> impl Fn(f32) -> i64 {
     /// With 63 fraction bits.
     const LOG2_E: i128 = 13_306_513_097_844_322_491;
     let (divisor, divisor_exponent) = parts(temperature);
-    let (mut factor, mut factor_exponent) = (LOG2_E / i128::from(divisor), doublings - 1 - divisor_exponent);
+    let (mut factor, mut factor_exponent) =
+        (LOG2_E / i128::from(divisor), doublings - 1 - divisor_exponent);
     while factor >= 1 << 32 {
         (factor, factor_exponent) = (factor / 2, factor_exponent + 1);
     }

@@ -78,7 +78,9 @@ fn score(case: &Case, options: &Scoring, ids: &[u32]) -> Answer {
         let softmax = row::softmax(&values, &eligible, temperature);
         for id in ids {
             let place = ranked.iter().position(|token| token == id);
-            let log_prob = |place| softmax.get(place).map_or(f32::NEG_INFINITY, |own: &Candidate| own.log_prob);
+            let log_prob = |place| {
+                softmax.get(place).map_or(f32::NEG_INFINITY, |own: &Candidate| own.log_prob)
+            };
             answer.floats.push(place.map_or(f32::NAN, log_prob));
             answer.indices.push(place.map_or(NONE, |place| place as u32 + 1));
         }

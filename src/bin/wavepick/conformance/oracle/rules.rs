@@ -10,7 +10,8 @@ pub(super) fn applied(mut values: Vec<f32>, request: &Sampling) -> Vec<f32> {
     if request.has_dry() {
         dry(&mut values, &history[history.len().saturating_sub(request.dry_window)..], request);
     }
-    let ngrams = history.windows(request.no_repeat_ngram.max(1)).filter(|_| request.no_repeat_ngram > 0);
+    let ngrams =
+        history.windows(request.no_repeat_ngram.max(1)).filter(|_| request.no_repeat_ngram > 0);
     for sequence in ngrams.chain(request.banned_sequences.iter().map(Vec::as_slice)) {
         let (start, last) = sequence.split_at(sequence.len() - 1);
         if let Some(value) = values.get_mut(last[0] as usize).filter(|_| history.ends_with(start)) {
@@ -25,7 +26,8 @@ fn dry(values: &mut [f32], window: &[u32], request: &Sampling) {
         text.last().is_some_and(|last| request.dry_breakers.contains(last))
             || request.dry_breaker_sequences.iter().any(|sequence| text.ends_with(sequence))
     };
-    let after = (0..window.len().min(LONGEST_MATCH)).take_while(|after| !ends_in_breaker(&window[..window.len() - after]));
+    let after = (0..window.len().min(LONGEST_MATCH))
+        .take_while(|after| !ends_in_breaker(&window[..window.len() - after]));
     let (most, mut longest) = (after.count(), vec![None; values.len()]);
     for next in (1..window.len()).filter(|&next| (window[next] as usize) < values.len()) {
         let pairs = window[..next].iter().rev().zip(window.iter().rev()).take(most);
@@ -34,8 +36,11 @@ fn dry(values: &mut [f32], window: &[u32], request: &Sampling) {
     }
     for ((token, value), longest) in (0..).zip(values).zip(longest) {
         let excess = longest.and_then(|length| length.checked_sub(request.dry_allowed_length));
-        if let Some(excess) = excess.filter(|_| value.is_finite() && !request.dry_breakers.contains(&token)) {
-            let amount = rounded(f64::from(request.dry_multiplier) * power(request.dry_base.into(), excess));
+        if let Some(excess) =
+            excess.filter(|_| value.is_finite() && !request.dry_breakers.contains(&token))
+        {
+            let amount =
+                rounded(f64::from(request.dry_multiplier) * power(request.dry_base.into(), excess));
             *value = rounded(f64::from(*value) - amount) as f32;
         }
     }

@@ -33,7 +33,9 @@ fn fixed(value: f32) -> i64 {
 
 /// 2^(exponent − distance).
 fn exp2(exponent: i64, distance: i64) -> f32 {
-    rounded(mass((distance % ONE) as u64) as f64 * 2f64.powi((exponent - 40 - distance / ONE) as i32)) as f32
+    rounded(
+        mass((distance % ONE) as u64) as f64 * 2f64.powi((exponent - 40 - distance / ONE) as i32),
+    ) as f32
 }
 
 fn clamped(value: f32) -> f32 {
@@ -64,7 +66,10 @@ impl<'a> Chain<'a> {
     fn distances(&self) -> Vec<i64> {
         let score = scores(self.temperature);
         let of = |token: u32| score(self.values[token as usize]);
-        self.kept.iter().map(|&token| of(self.kept[0]).abs_diff(of(token)).min(FAR as u64) as i64).collect()
+        self.kept
+            .iter()
+            .map(|&token| of(self.kept[0]).abs_diff(of(token)).min(FAR as u64) as i64)
+            .collect()
     }
 
     fn total(&self) -> i64 {
@@ -77,7 +82,9 @@ impl<'a> Chain<'a> {
     }
 
     fn mean(&self) -> i64 {
-        let weighted = |own: i64| (i128::from(mass((own % ONE) as u64)) * i128::from(own)) >> (24 + own / ONE).min(99);
+        let weighted = |own: i64| {
+            (i128::from(mass((own % ONE) as u64)) * i128::from(own)) >> (24 + own / ONE).min(99)
+        };
         fixed(self.distances().into_iter().map(weighted).sum::<i128>() as f32 / self.total() as f32)
     }
 
@@ -86,7 +93,8 @@ impl<'a> Chain<'a> {
     }
 
     fn top_k(&mut self, k: usize) {
-        (self.kept, self.candidates) = (&self.kept[..k.min(self.kept.len())], self.candidates.min(k));
+        (self.kept, self.candidates) =
+            (&self.kept[..k.min(self.kept.len())], self.candidates.min(k));
     }
 
     fn keep(&mut self, first: usize, end: usize) {
@@ -95,8 +103,14 @@ impl<'a> Chain<'a> {
     }
 
     /// How many of some distances come before the one that takes their mass to a share of the total, or past it.
-    fn before_crossing(&self, distances: impl Iterator<Item = i64>, share: f32, passes: bool) -> usize {
-        let (bar, mut through) = (i128::from(self.total()) * fraction(share) + i128::from(passes), 0);
+    fn before_crossing(
+        &self,
+        distances: impl Iterator<Item = i64>,
+        share: f32,
+        passes: bool,
+    ) -> usize {
+        let (bar, mut through) =
+            (i128::from(self.total()) * fraction(share) + i128::from(passes), 0);
         let falls_short = |distance: &i64| {
             through += i128::from(mass(*distance as u64)) << 32;
             through < bar.max(1)
@@ -111,31 +125,45 @@ impl<'a> Chain<'a> {
     }
 
     fn typical_p(&mut self) {
-        let (distances, mean, is_first) = (self.distances(), self.mean(), self.has(Order::typical_first));
+        let (distances, mean, is_first) =
+            (self.distances(), self.mean(), self.has(Order::typical_first));
         let gap = |rank: usize| (distances[rank] - mean).abs().min(FAR - 1);
         let id = |rank: usize| i64::from(self.kept[rank]);
         let mut ranks = Vec::from_iter(0..self.kept.len());
-        ranks.sort_by_key(|&rank| (gap(rank), if distances[rank] < mean { !id(rank) } else { id(rank) }));
+        ranks.sort_by_key(|&rank| {
+            (gap(rank), if distances[rank] < mean { !id(rank) } else { id(rank) })
+        });
         let in_turn = ranks.iter().map(|&rank| distances[rank]);
         let count = self.before_crossing(in_turn, self.request.typical_p, is_first) + 1;
         let count = count.max(self.request.min_keep).min(ranks.len());
-        let ties = ranks[count..].iter().filter(|&&rank| !is_first && gap(rank) == gap(ranks[count - 1]));
+        let ties =
+            ranks[count..].iter().filter(|&&rank| !is_first && gap(rank) == gap(ranks[count - 1]));
         let taken = Vec::from_iter(ranks[..count].iter().chain(ties).copied());
         self.keep(*taken.iter().min().unwrap(), taken.iter().max().unwrap() + 1);
     }
 
     fn top_n_sigma(&mut self) {
         let best = self.values[self.kept[0] as usize];
-        let bar = if best.is_finite() { clamped(best - clamped(self.request.top_n_sigma * self.sigma())) } else { best };
-        self.kept = &self.kept[..self.kept.partition_point(|&token| self.values[token as usize] >= bar)];
+        let bar = if best.is_finite() {
+            clamped(best - clamped(self.request.top_n_sigma * self.sigma()))
+        } else {
+            best
+        };
+        self.kept =
+            &self.kept[..self.kept.partition_point(|&token| self.values[token as usize] >= bar)];
     }
 
     fn sigma(&self) -> f32 {
         let finite = || self.values.iter().filter(|value| value.is_finite());
-        let power = finite().map(|value| i64::from(value.abs().to_bits() >> 23)).max().unwrap().max(1) - 127;
+        let power =
+            finite().map(|value| i64::from(value.abs().to_bits() >> 23)).max().unwrap().max(1)
+                - 127;
         let step = if (0..=6).contains(&power) { 6 } else { power } - 20;
         let top = 2f64.powi(21);
-        let on_grid = |&value: &f32| ((f64::from(value) / 2f64.powi(step as i32)).round().clamp(1.0 - top, top - 1.0) + top) as i64;
+        let on_grid = |&value: &f32| {
+            ((f64::from(value) / 2f64.powi(step as i32)).round().clamp(1.0 - top, top - 1.0) + top)
+                as i64
+        };
         let (count, sum) = (finite().count() as i64, finite().map(on_grid).sum::<i64>());
         let mean = (sum as f32 / count as f32 + 0.5) as i64;
         match finite().map(|value| (on_grid(value) - mean).pow(2)).sum() {
@@ -154,7 +182,8 @@ impl<'a> Chain<'a> {
     }
 
     fn dynamic_temperature(&mut self) {
-        let Sampling { temperature, dynatemp_range: range, dynatemp_exponent: exponent, .. } = *self.request;
+        let Sampling { temperature, dynatemp_range: range, dynatemp_exponent: exponent, .. } =
+            *self.request;
         self.temperature = 1.0;
         let (entropy, most) = (self.mean() + self.least(), log2(self.candidates.max(2) as i64));
         let share = match entropy {
@@ -172,12 +201,14 @@ impl<'a> Chain<'a> {
     fn zipf_k(&self) -> usize {
         let step = |rank: usize| minus_log2(rank as i64, 32) - minus_log2(rank as i64 + 1, 32);
         let (distances, ranks) = (self.distances(), 1..self.kept.len().min(100));
-        let products: i64 = ranks.clone().map(|rank| step(rank) * (distances[rank] - distances[rank - 1])).sum();
+        let products: i64 =
+            ranks.clone().map(|rank| step(rank) * (distances[rank] - distances[rank - 1])).sum();
         let s = products as f32 / ranks.map(|rank| step(rank).pow(2)).sum::<i64>() as f32;
         let bits = float(log2(self.values.len() as i64));
         let x = (s - 1.0).abs() * bits;
         let falling = exp2(0, fixed(x));
-        let ratio = if x < 0.03125 { std::f32::consts::LOG2_E + x / 2.0 } else { x / (1.0 - falling) };
+        let ratio =
+            if x < 0.03125 { std::f32::consts::LOG2_E + x / 2.0 } else { x / (1.0 - falling) };
         let factor = if s < 1.0 { ratio / bits * falling } else { ratio / bits };
         let log_k = clamped(self.mu() + (10.0 - float(surprise(factor / 1024.0)))) / s.max(1e-45);
         (mass((21 * ONE - fixed(log_k)).max(0) as u64) >> 19).max(1) as usize
@@ -191,10 +222,15 @@ impl<'a> Chain<'a> {
         match request.mirostat {
             _ if self.temperature == 0.0 || self.kept.len() == 1 && request.mirostat != 0 => return,
             1 => return self.top_k(self.zipf_k()),
-            2 => return self.top_k(self.within(fixed(self.mu()).min(200 * ONE) + SLACK - self.least()).max(1)),
+            2 => {
+                return self.top_k(
+                    self.within(fixed(self.mu()).min(200 * ONE) + SLACK - self.least()).max(1),
+                );
+            }
             _ => (),
         }
-        let (is_whole, is_typical_first) = (self.has(Order::top_p_of_whole_row), self.has(Order::typical_first));
+        let (is_whole, is_typical_first) =
+            (self.has(Order::top_p_of_whole_row), self.has(Order::typical_first));
         let is_min_p_first = self.has(Order::min_p_first) && !is_whole;
         let mut stage = |is_on: bool, filter: &dyn Fn(&mut Self)| is_on.then(|| filter(self));
         let min_p = |chain: &mut Self| chain.keep(0, chain.within(surprise(request.min_p)));
@@ -207,7 +243,9 @@ impl<'a> Chain<'a> {
         stage(request.top_p < 1.0 && !is_whole, &Self::top_p);
         stage(request.min_p > 0.0 && !is_min_p_first, &min_p);
         stage(request.typical_p < 1.0 && !is_typical_first, &Self::typical_p);
-        stage(request.epsilon_cutoff > 0.0, &|chain| chain.keep(0, chain.within(cutoff(chain, request.epsilon_cutoff))));
+        stage(request.epsilon_cutoff > 0.0, &|chain| {
+            chain.keep(0, chain.within(cutoff(chain, request.epsilon_cutoff)))
+        });
         stage(request.eta_cutoff > 0.0, &|chain| {
             let by_entropy = surprise(request.eta_cutoff) / 2 + chain.mean() + SLACK;
             chain.keep(0, chain.within(cutoff(chain, request.eta_cutoff).max(by_entropy)));
@@ -225,8 +263,12 @@ impl<'a> Chain<'a> {
         if self.temperature == 0.0 {
             (self.kept, self.temperature) = (&self.kept[..1], 1.0);
         }
-        let (distances, total, target) = (self.distances(), self.total() as f32, request.adaptive_target);
-        let (chance, mean) = (|rank: usize| mass(distances[rank] as u64) as f32 / total, request.state.unwrap_or(target));
+        let (distances, total, target) =
+            (self.distances(), self.total() as f32, request.adaptive_target);
+        let (chance, mean) = (
+            |rank: usize| mass(distances[rank] as u64) as f32 / total,
+            request.state.unwrap_or(target),
+        );
         let lag = |rank: usize| {
             let gap = (chance(rank) - (2.0 * target - mean).clamp(0.0, 1.0)).abs() * (10.0 / 3.0);
             if target < 0.0 { distances[rank] } else { fixed(gap * gap / (gap + 1.0) * 14.426_95) }
@@ -236,8 +278,10 @@ impl<'a> Chain<'a> {
         let rank = (0..self.kept.len()).max_by_key(finish).unwrap();
 
         let state = request.is_stateful().then(|| {
-            let (decay, error) =
-                (request.adaptive_decay.min(0.99), float(distances[rank] + self.least()) - request.mirostat_tau);
+            let (decay, error) = (
+                request.adaptive_decay.min(0.99),
+                float(distances[rank] + self.least()) - request.mirostat_tau,
+            );
             clamped(match request.mirostat {
                 0 => decay * mean + (1.0 - decay) * chance(rank),
                 _ => self.mu() - clamped(request.mirostat_eta * error),

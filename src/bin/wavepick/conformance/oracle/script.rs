@@ -74,7 +74,8 @@ fn sequence(
             blank_draw(Status::HISTORY_FULL)
         } else {
             let other = script.unconditional.as_ref().map(|all| (all, all.row_words(row)));
-            let other = other.map(|(all, words)| Vec::from_iter(words.iter().map(|&word| all.decode(word))));
+            let other = other
+                .map(|(all, words)| Vec::from_iter(words.iter().map(|&word| all.decode(word))));
             let values = transform::applied(row_values(case, row), other, &ahead);
             row::draw(&values, mask_words(script, row), &ahead)
         };
@@ -123,7 +124,9 @@ fn apply_edits(script: &Script, step: usize, requests: &mut [Sampling], rings: &
 fn stop_token(request: &Sampling) -> Option<u32> {
     let is_generated = (request.drawn > 0 || row::generated(request) > 0) && !request.goes_on;
     let stops = |last: &u32| {
-        is_generated && *last != NONE && rules::stops(request, &request.history, row::generated(request))
+        is_generated
+            && *last != NONE
+            && rules::stops(request, &request.history, row::generated(request))
     };
     request.history.last().copied().filter(stops)
 }
