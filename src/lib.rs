@@ -92,5 +92,6 @@ pub const NONE: u32 = u32::MAX;
 struct Readme;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/samplers.md")]
 #[doc = include_str!("../docs/coming-from.md")]
 struct ComingFrom;

@@ -5,5 +5,5 @@
 
 DEVICE void sample_penalties(const Arguments& args) {
     Request request(args);
-    if (group_x() * PENALTY_TILE < request.row.length) adjust_tile(request, group_x());
+    if (group_x() * PENALTY_TILE < request.row.length) adjust_tile<true>(request, group_x());
 }

@@ -27,7 +27,8 @@ DEVICE void survey_distribution(Workgroup& group, const Request& request, Keys<O
     if (group.thread == 0) store_exp_sum(tile_exp_sum_words(request.row, group_x()), total);
 }
 
-template <u32 OCTETS, bool ADJUSTS_HERE, bool LOG_PROBS, bool RANGED>
+// EXTRAS is for both rules and ranges, which halves the variants.
+template <u32 OCTETS, bool ADJUSTS_HERE, bool LOG_PROBS, bool EXTRAS>
 DEVICE void sample_survey(const Arguments& args) {
     Workgroup group(STREAM_THREADS);
     Request opened(args);
@@ -37,14 +38,14 @@ DEVICE void sample_survey(const Arguments& args) {
     Octets<OCTETS> places = tile_octets<OCTETS>(group, tile);
     Numbers<OCTETS> numbers = [&]() -> Numbers<OCTETS> {
         if constexpr (ADJUSTS_HERE) {
-            return {opened.row, places, bits_of_keys(load_and_adjust_tile(opened, tile))};
+            return {opened.row, places, bits_of_keys(load_and_adjust_tile<EXTRAS>(opened, tile))};
         }
         return decode_numbers(opened.row, opened.row.fetch(places));
     }();
     Request request = ADJUSTS_HERE ? opened.reopened() : opened;
     Summary summary = group.max(survey(request, Records<true>(request.args, request.row), numbers));
     if (group.thread == 0) tile_summary(request.row, tile) = summary;
-    if constexpr (RANGED) {
+    if constexpr (EXTRAS) {
         if (estimates_mass(request)) {
             record_mass(request, {request.args, request.row}, numbers);
         } else if (request.asks_for(FLAG_RANGED) && has_top_n_sigma(request.slot)) {

@@ -79,7 +79,8 @@ fn ends_in_stop_sequence(slot: u32, history: Numbers, length: u32, thread: u32) 
     for (var list = 0u; list < LIST_STOP_SEQUENCES; list++) {
         first += stored_extra(slot, EXTRA_LISTS + list);
     }
-    let count = select(0u, stored_extra(slot, EXTRA_LISTS + LIST_STOP_SEQUENCES), length > min_length(length));
+    let count = select(0u, stored_extra(slot, EXTRA_LISTS + LIST_STOP_SEQUENCES),
+        length > min_length(length));
     for (var end = thread + 1u; end <= count; end += THREADS) {
         if (end < count && slots[first + end] != NONE) {
             continue;
@@ -109,8 +110,10 @@ fn check_extra(slot: u32, thread: u32) -> u32 {
         | select(0u, EXTRAS_NOT_ZERO, is_zero(word))
         | select(0u, EXTRAS_UP_TO_ONE, bitcast<i32>(word) > i32(FLOAT_ONE))
         | (u32((word & ~FLOAT_SIGN) == FLOAT_INFINITY) << EXTRA_STATE)
-        | select(0u, (1u << EXTRA_DRY_ALLOWED_LENGTH) | (1u << EXTRA_NO_REPEAT_NGRAM), word > LONGEST_MATCH)
-        | (u32(word > select(0u, 2u, stored_extra(slot, EXTRA_ADAPTIVE_TARGET) > FLOAT_SIGN)) << EXTRA_MIROSTAT);
+        | select(0u, (1u << EXTRA_DRY_ALLOWED_LENGTH) | (1u << EXTRA_NO_REPEAT_NGRAM),
+            word > LONGEST_MATCH)
+        | (u32(word > select(0u, 2u,
+            stored_extra(slot, EXTRA_ADAPTIVE_TARGET) > FLOAT_SIGN)) << EXTRA_MIROSTAT);
     let ranges = select(0u, RANGED_ABOVE_ZERO, !is_negative & !is_zero(word))
         | (u32(word != FLOAT_ONE) << EXTRA_TYPICAL_P)
         | (u32(!is_negative) << EXTRA_ADAPTIVE_TARGET)
@@ -126,7 +129,8 @@ fn derive_header(rows: vec2<u32>, length: u32, found: u32) -> SlotHeader {
     let has_top_p = record[SETTING_TOP_P] != FLOAT_ONE;
     let prompt = record[SETTING_PROMPT_LENGTH];
     let first_generated = prompt_end(length);
-    let has_minimum = record[SETTING_MIN_TOKENS] != 0u && (params.stop_capacity != 0u || is_on(FLAG_RULES));
+    let has_minimum =
+        record[SETTING_MIN_TOKENS] != 0u && (params.stop_capacity != 0u || is_on(FLAG_RULES));
 
     var header: SlotHeader;
     header.position = select(length, record[SETTING_POSITION], is_on(HAS_POSITION));
@@ -161,10 +165,12 @@ fn derive_header(rows: vec2<u32>, length: u32, found: u32) -> SlotHeader {
     header.first_penalised = select(0u, prompt, header.repetition == FLOAT_ONE);
     header.first_generated = first_generated;
 
-    let unused = select(FLAG_WHOLE_ROW, 0u, has_top_p) | select(FLAG_RANGED, 0u, (found & IS_RANGED) != 0u);
+    let unused =
+        select(FLAG_WHOLE_ROW, 0u, has_top_p) | select(FLAG_RANGED, 0u, (found & IS_RANGED) != 0u);
     let fixed = params.switches & ALL_FLAGS & ~unused;
     header.flags = SLOT_TAG | fixed | (FLAG_GREEDY * u32(is_greedy)) | (FLAG_TOP_P * u32(has_top_p))
-        | (FLAG_ADJUSTS * u32(header.window != 0u || header.bias_count != 0u || has_minimum || is_on(FLAG_RULES)))
+        | (FLAG_ADJUSTS * u32(header.window != 0u || header.bias_count != 0u || has_minimum
+            || is_on(FLAG_RULES)))
         | (FLAG_FILTERS_BY_PROBABILITY * u32(has_top_p || !is_zero(record[SETTING_MIN_P])));
     return header;
 }
@@ -180,7 +186,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     let stored = slot + params.slot_words - RECORD_WORDS + thread;
     if (thread < RECORD_WORDS) {
         if (is_on(IS_FIRST_LAUNCH)) {
-            record[thread] = shared_word(thread) + select(0u, row, thread == SETTING_STREAM && is_on(STREAM_PER_ROW));
+            record[thread] = shared_word(thread)
+                + select(0u, row, thread == SETTING_STREAM && is_on(STREAM_PER_ROW));
         } else {
             record[thread] = slots[stored];
         }

@@ -1,5 +1,5 @@
-// Fills a page of the extras in a row's slot from an engine's arrays, before `sample/gather` makes the
-// rest. The last page's last launch also copies the rules' lists, and sorts the breakers.
+// Fills a page of the extras in a row's slot from an engine's arrays, before `sample/gather` makes
+// the rest. The last page's last launch also copies the rules' lists, and sorts the breakers.
 //
 // The host gives the lists' lengths, which fit the slot. The other bounds are those of
 // `sample/arrays`.

@@ -28,7 +28,8 @@ struct Repeats {
 // Returns whether this set its bit.
 fn mark(row: Row, token: u32) -> bool {
     let bit = 1u << (token % 32u);
-    return (atomicOr(&scratch[row.scratch + params.adjusted_bits_offset + token / 32u], bit) & bit) == 0u;
+    return (atomicOr(&scratch[row.scratch + params.adjusted_bits_offset + token / 32u], bit) & bit)
+        == 0u;
 }
 
 fn open_repeats(slot: Slot, whole: History) -> Repeats {
@@ -54,7 +55,8 @@ fn sift_block(row: Row, repeats: Repeats, share: u32, first: u32) {
     var bits = 0u;
     for (var batch = 0u; batch < 32u; batch += 16u) {
 #unroll i 16
-        let start = ((batch + i) * (THREADS / 32u) + thread / 32u) * share + first + thread % 32u + 1u;
+        let start =
+            ((batch + i) * (THREADS / 32u) + thread / 32u) * share + first + thread % 32u + 1u;
         let matches = token_back(history, min(start, history.held - 1u)) == last;
         bits |= u32((start <= history.held) & ((least == 0u) | matches)) << (batch + i);
 #endunroll
@@ -64,7 +66,8 @@ fn sift_block(row: Row, repeats: Repeats, share: u32, first: u32) {
         let back = owner * share + first + thread % 32u;
         let token = token_back(history, back);
         // Most matches end at one token.
-        let goes_on = token_back(history, min(back + 2u, history.held - 1u)) == token_back(history, min(1u, history.held - 1u));
+        let goes_on = token_back(history, min(back + 2u, history.held - 1u))
+            == token_back(history, min(1u, history.held - 1u));
         if ((token < row.length) & (goes_on | (least < 2u))) {
             atomicOr(&sifted[owner], 1u << (thread % 32u));
             if (mark(row, token)) {

@@ -77,7 +77,8 @@ fn main(invocation: Invocation) {
     }
 #if RANGED
     if (estimates_mass(request)) {
-        record_mass(request, tile_octet(tile, 0u), numbers_of_keys(row, tile_octet(tile, 0u), keys[0]));
+        record_mass(request, tile_octet(tile, 0u),
+            numbers_of_keys(row, tile_octet(tile, 0u), keys[0]));
     } else if (is_ranged(request) && has_top_n_sigma(request.slot)) {
         record_moments(row, tile, keys[0]);
     }

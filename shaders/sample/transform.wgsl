@@ -40,7 +40,8 @@ fn main(invocation: Invocation) {
 
     let slot = open_slot(params.first_row + row.index);
     let scale = extra(slot, EXTRA_LOGIT_SCALE);
-    let transform = open_transform(scale, extra(slot, EXTRA_SOFT_CAP), has_order(slot, ORDER_SCALE_FIRST));
+    let transform =
+        open_transform(scale, extra(slot, EXTRA_SOFT_CAP), has_order(slot, ORDER_SCALE_FIRST));
     let guidance = extra(slot, EXTRA_GUIDANCE_SCALE);
     for (var column = first; column < min(first + TILE_VALUES, row.length); column += THREADS) {
         var logit = own.x;

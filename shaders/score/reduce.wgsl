@@ -39,7 +39,8 @@ fn main(invocation: Invocation) {
         var count = 0u;
 #unroll step OCTETS
 #unroll i 8
-        count += u32(keys[step][i / 4u][i % 4u] + u32(8u * tile_octet(tile, step) + i < own.y) > own.x);
+        count +=
+            u32(keys[step][i / 4u][i % 4u] + u32(8u * tile_octet(tile, step) + i < own.y) > own.x);
 #endunroll
 #endunroll
         atomicAdd(&ahead[entry], count);

@@ -58,7 +58,11 @@ pub(crate) fn template_arguments(kernel: &Kernel) -> impl Iterator<Item = u32> {
     let is_long = !kernel.has(CHUNKED) && kernel.value(VALUE_SPAN) > NATIVE_VALUE_SPAN;
     let more: &[_] =
         if kernel.id == TopKSelect && is_long { &[VALUE_SPAN, ONE_ROUND] } else { &[] };
-    kernel.id.template().iter().chain(more).map(|&constant| kernel.value(constant))
+    // The survey's variant for ranges has the rules too.
+    let rules = u32::from(kernel.id == Survey && kernel.has(ADJUSTS_HERE) && kernel.has(RULES));
+    let value =
+        move |&own| if own == RANGED { kernel.value(own) | rules } else { kernel.value(own) };
+    kernel.id.template().iter().chain(more).map(value)
 }
 
 /// The `Words` of `hip/lib/base/layout.h`, for up to [`WORDS_AT_ONCE`] words.

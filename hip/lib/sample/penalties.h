@@ -33,13 +33,13 @@ DEVICE u32 penalised(const Request& request, u32 logit, u32 count) {
     return count == 0 ? repeated : float_subtract(repeated, amount);
 }
 
-DEVICE u32 adjusted_key(const Request& request, u32 token, u32 noted) {
+template <bool RULES> DEVICE u32 adjusted_key(const Request& request, u32 token, u32 noted) {
     u32 logit = request.row.float_bits(token);
     // A NaN stays one under a ban, so that its row is still flagged.
     if (noted >= HAS_BIAS && key_of(logit) != KEY_NAN) logit = biased(request, logit, token);
     if (noted % IS_RULED != 0 && is_finite(logit))
         logit = penalised(request, logit, noted % IN_PROMPT);
-    if (noted & IS_RULED) {
+    if (RULES && (noted & IS_RULED)) {
         u32 verdict = request.row.scratch[request.args.params.adjusted_keys_offset + token];
         if (verdict == NONE) return lesser(key_of(logit), KEY_WORST_INFINITY);
         Dry dry = {request.slot};
@@ -51,7 +51,7 @@ DEVICE u32 adjusted_key(const Request& request, u32 token, u32 noted) {
 
 // For a tile that starts inside the row. Returns the adjusted keys of this thread's octet, with
 // padding for the tokens that have none.
-DEVICE Keys<1> adjust_tile(const Request& request, u32 tile) {
+template <bool RULES> DEVICE Keys<1> adjust_tile(const Request& request, u32 tile) {
     static LDS TokenCounts counts;
     const Params& params = request.args.params;
     u32 thread = thread_index(), first = tile * PENALTY_TILE;
@@ -59,13 +59,13 @@ DEVICE Keys<1> adjust_tile(const Request& request, u32 tile) {
         request, counts, first, lesser(request.row.length - first, PENALTY_TILE)};
     Keys<1> own = {};
     if (request.early_refusal() == 0 && request.asks_for(FLAG_ADJUSTS)) {
-        counter.count();
+        counter.count(RULES);
         Request counted = request.reopened();
         KEEP_ROLLED
         for (u32 entry = thread; entry < counts.count; entry += STREAM_THREADS) {
             // The token's count gives way to its key.
             u32 place = counts.places[entry];
-            u32 key = adjusted_key(counted, first + place, counts.words[place]);
+            u32 key = adjusted_key<RULES>(counted, first + place, counts.words[place]);
             counts.words[place] = counted.row.scratch[params.adjusted_keys_offset + first + place] =
                 key;
         }
@@ -86,12 +86,12 @@ DEVICE Keys<1> adjust_tile(const Request& request, u32 tile) {
 }
 
 // Reads a tile and adjusts it, for a kernel that needs its keys at once.
-DEVICE Keys<1> load_and_adjust_tile(const Request& request, u32 tile) {
+template <bool RULES> DEVICE Keys<1> load_and_adjust_tile(const Request& request, u32 tile) {
     Row row = request.row;
     row.adjustments.layers &= ~Adjustments::ADJUSTED;
     u32 octet = tile * STREAM_THREADS + thread_index();
     Fetched<1> fetched = row.fetch(Octets<1>{{octet}});
-    Keys<1> new_keys = adjust_tile(request, tile);
+    Keys<1> new_keys = adjust_tile<RULES>(request, tile);
     // Fetched again, so that it holds no registers through the search for another token.
     if (request.is_too_short()) fetched = row.fetch(Octets<1>{{octet}});
     Keys<1> keys = row.decode(fetched);

@@ -116,7 +116,7 @@ struct TokenCounter {
     }
 
     // The window is the end of the ring's tokens, and then the draft's earlier ones.
-    DEVICE void note_recent() const {
+    DEVICE void note_recent(bool may_have_rules) const {
         u32 thread = thread_index(), length = request.header[SLOT_LENGTH],
             drafted = request.slot.drafted;
         u32 window = lesser(request.header[SLOT_WINDOW], request.args.params.ring_capacity);
@@ -131,7 +131,7 @@ struct TokenCounter {
         for (u32 entry = thread; entry < request.bias_count(); entry += STREAM_THREADS) {
             note(request.slot.bias_token(entry), HAS_BIAS);
         }
-        if (request.asks_for(FLAG_RULES) && 8 * thread < size) {
+        if (may_have_rules && request.asks_for(FLAG_RULES) && 8 * thread < size) {
             u32 own = first + 8 * thread,
                 at = request.args.params.adjusted_bits_offset + own / CHUNK;
             for (u32 bits = request.row.scratch[at] >> own % CHUNK & 0xFF; bits != 0;
@@ -142,7 +142,7 @@ struct TokenCounter {
         barrier();
     }
 
-    DEVICE void count() const {
+    DEVICE void count(bool may_have_rules) const {
         u32 thread = thread_index();
         UNROLL(half, 2) store_quad(counts.words + 4 * (half * STREAM_THREADS + thread), {});
         if (thread == 0) counts.count = 0;
@@ -153,6 +153,6 @@ struct TokenCounter {
         } else if (table.length() != 0) {
             note_table();
         }
-        TokenCounter{request.reopened(), counts, first, size}.note_recent();
+        TokenCounter{request.reopened(), counts, first, size}.note_recent(may_have_rules);
     }
 };

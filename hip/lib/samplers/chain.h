@@ -41,6 +41,7 @@ struct Chain {
         kept = {range, {parked(kept.scale.mantissa), parked(kept.scale.shift)},
             parked(kept.candidates), parked(kept.held), parked(kept.is_prefix)};
         temperature = parked(temperature);
+        routes.group.counter = parked(routes.group.counter);
     }
 
     DEVICE Query query_of(u32 stage) {

@@ -18,7 +18,8 @@ fn is_on(flag: u32) -> bool {
 }
 
 fn description(input: u32) -> u32 {
-    return (select(params.first_arrays, params.last_arrays, input >= 4u) >> (input % 4u * 8u)) & 0xFFu;
+    return (select(params.first_arrays, params.last_arrays, input >= 4u) >> (input % 4u * 8u))
+        & 0xFFu;
 }
 
 fn setting_of(input: u32) -> u32 {
@@ -39,7 +40,8 @@ fn array_word(input: u32, word: u32) -> u32 {
 // `rows` is the row's own number, and its entry in the mapped arrays.
 fn open_numbers(input: u32, rows: vec2<u32>) -> Numbers {
     var strides = array(
-        params.stride_0, params.stride_1, params.stride_2, params.stride_3, params.stride_4, params.stride_5);
+        params.stride_0, params.stride_1, params.stride_2, params.stride_3, params.stride_4,
+        params.stride_5);
     let row = select(rows.x, rows.y, (description(input) & ARRAY_IS_MAPPED) != 0u);
     return Numbers(input, row * strides[input], (description(input) & ARRAY_IS_WIDE) != 0u);
 }
@@ -120,7 +122,8 @@ fn sort_list(setting: u32, rows: vec2<u32>, count: u32, to: u32, thread: u32) {
         var place = 0u;
         for (var other = 0u; other < count; other++) {
             let key = sort_key(list_entry(tokens, amounts, is_bias, other));
-            place += u32(wide_less(key, sort_key(own)) || (all(key == sort_key(own)) && other < entry));
+            place +=
+                u32(wide_less(key, sort_key(own)) || (all(key == sort_key(own)) && other < entry));
         }
         let word = to + (min(place, count - 1u) << u32(is_bias));
         slots[word] = own.x;

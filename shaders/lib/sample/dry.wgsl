@@ -10,7 +10,8 @@ fn is_breaker(slot: Slot, token: u32) -> bool {
     let list = rule_list(slot, LIST_DRY_BREAKERS);
     var entry = 0u;
     var is_found = false;
-    for (var step = 1u << (firstLeadingBit(list.count | 1u) / 3u * 3u); (step != 0u) & (entry < list.count); step /= 8u) {
+    let first_step = 1u << (firstLeadingBit(list.count | 1u) / 3u * 3u);
+    for (var step = first_step; (step != 0u) & (entry < list.count); step /= 8u) {
         var below = 0u;
 #unroll i 7
         let probed = listed_word(slot, list.first + min(entry + (i + 1u) * step, list.count) - 1u);
@@ -46,7 +47,8 @@ fn since_breaker(slot: Slot, window: History, most: u32) -> u32 {
     for (var entry = thread; entry < list.count; entry += THREADS) {
         let token = last_token(slot, list, entry);
         for (var back = 0u; (back < since) & (token != NONE); back++) {
-            if (token_back(window, back) == token && leads_up_to(slot, window, list, entry, back + 1u)) {
+            if (token_back(window, back) == token
+                && leads_up_to(slot, window, list, entry, back + 1u)) {
                 since = back;
             }
         }

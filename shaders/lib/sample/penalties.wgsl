@@ -1,4 +1,5 @@
-// One workgroup applies bias, the minimum length, penalties and rules to a tile, of one octet a thread.
+// One workgroup applies bias, the minimum length, penalties and rules to a tile, of one octet a
+// thread.
 //
 // The tokens that they name are dealt out evenly, since real histories crowd into low ids. Each
 // gets a bit and its adjusted key, in scratch, which has room for every column. No other token is

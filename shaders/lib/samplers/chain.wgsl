@@ -1,8 +1,9 @@
 // One workgroup takes a row's range through its stages, and draws from what is left.
 //
-// Each stage makes a query of the range, and one loop answers them all, so that there is one copy of
-// each pass to compile. A stage takes at most four turns: two to weigh the range, one for its query, and
-// one to make up min-keep. Every query keeps a token. The bounds are those of `samplers/range`.
+// Each stage makes a query of the range, and one loop answers them all, so that there is one copy
+// of each pass to compile. A stage takes at most four turns: two to weigh the range, one for its
+// query, and one to make up min-keep. Every query keeps a token. The bounds are those of
+// `samplers/range`.
 
 #import softmax/log_sum_exp
 #import sample/routes
@@ -15,7 +16,8 @@
 struct Drawn {
     outcome: Outcome,
     state: u32,
-    // For final log-probabilities: the token's, and this thread's best token as `write_log_probs` takes it.
+    // For final log-probabilities: the token's, and this thread's best token as `write_log_probs`
+    // takes it.
     log_prob: u32,
     own_best: vec3<u32>,
 }
@@ -78,7 +80,8 @@ fn keep_measured(before: Kept, found: Range) -> Kept {
 
 fn draw_in_stages(held_request: Request, top: u32, glimpse: Glimpse) -> Drawn {
     let opening = reopened(held_request);
-    var kept = Kept(opening.row, whole_range(top), opening.filters.scale, 0u, opening.row.length, true);
+    var kept =
+        Kept(opening.row, whole_range(top), opening.filters.scale, 0u, opening.row.length, true);
     var temperature = select(opening.slot.header.temperature, 0u, opening.greedy);
     let weighs_draw = is_stateful(opening.slot) | reports_range(opening);
     var drawn = Drawn(Outcome(), NONE, NONE, vec3(NONE));
@@ -104,7 +107,8 @@ fn draw_in_stages(held_request: Request, top: u32, glimpse: Glimpse) -> Drawn {
             query = first_tokens(least);
         } else if (!weighs_first) {
             if (stage == STAGE_DRAW) {
-                drawn.outcome = Outcome(draw_from_range(kept, slot, request.noise), KEEP_ALL, kept.range.count);
+                drawn.outcome =
+                    Outcome(draw_from_range(kept, slot, request.noise), KEEP_ALL, kept.range.count);
                 if (weighs_draw) {
                     drawn_key = load_key(kept.row, ~drawn.outcome.draw.y);
                     total = ExpSum(kept.range.top, bitcast<f32>(scaled_float(kept.range.mass, -40)));

@@ -19,7 +19,8 @@ fn min_p_query(slot: Slot) -> Query {
 
 // Eta's bar is the lower of ε, and √ε over the perplexity.
 fn epsilon_query(range: Range, slot: Slot, is_eta: bool) -> Query {
-    let surprise = min_p_distance(extra(slot, select(EXTRA_EPSILON_CUTOFF, EXTRA_ETA_CUTOFF, is_eta)));
+    let surprise =
+        min_p_distance(extra(slot, select(EXTRA_EPSILON_CUTOFF, EXTRA_ETA_CUTOFF, is_eta)));
     let by_entropy = select(0u, surprise / 2u + mean_distance(range) + SLACK, is_eta);
     let reach = max(saturating_subtract(past_reach(range, surprise), 1u), by_entropy);
     return passing(up_to_distance(reach), min_keep(slot));

@@ -75,9 +75,11 @@ fn answer_held(kept: Kept, own: Weighed, query: Query) -> Range {
     let ends = workgroup_max_pair(select(vec2(0u), vec2(~thread, thread), passes & holds_own(kept)));
     let first = ~ends.x % SMALL_K;
     if (thread == ends.y) {
-        passed_sums = select(vec4(0u), vec4(through.mass, own.weighted), thread - own.before.count == first);
+        passed_sums =
+            select(vec4(0u), vec4(through.mass, own.weighted), thread - own.before.count == first);
     }
     workgroupBarrier();
     let cutoff = Cutoff(by_rank[ends.y].x, by_rank[ends.y].y + 1u);
-    return Range(by_rank[first].x, by_rank[first].y, cutoff, ends.y + 1u - first, passed_sums.xy, passed_sums.zw);
+    return Range(by_rank[first].x, by_rank[first].y, cutoff, ends.y + 1u - first, passed_sums.xy,
+        passed_sums.zw);
 }

@@ -1,9 +1,10 @@
-// A row's mass as floats give it, from a record of each chunk that the survey left. One workgroup would
-// take far longer to weigh the row exactly. The bounds are those of `select/records`.
+// A row's mass as floats give it, from a record of each chunk that the survey left. One workgroup
+// would take far longer to weigh the row exactly. The bounds are those of `select/records`.
 
 #import sample/survey
 
-// In units of distance: twice the error of a float sum and an exact one, as `softmax/nucleus` has them.
+// In units of distance: twice the error of a float sum and an exact one, as `softmax/nucleus` has
+// them.
 const ESTIMATE_ERROR = 1024u;
 
 fn estimates_mass(request: Request) -> bool {

@@ -56,7 +56,8 @@ fn zipf_top_k(kept: Kept, slot: Slot) -> u32 {
     if (x < bitcast<u32>(0.03125f)) {
         ratio = float_add(bitcast<u32>(1.442695f), float_multiply(x, bitcast<u32>(0.5f)));
     }
-    let factor = float_multiply(float_divide(ratio, bits), select(FLOAT_ONE, falling, exponent < FLOAT_ONE));
+    let factor =
+        float_multiply(float_divide(ratio, bits), select(FLOAT_ONE, falling, exponent < FLOAT_ONE));
     let below = float_of_fixed(min_p_distance(float_multiply(factor, bitcast<u32>(0x1p-10f))));
     let log_factor = float_subtract(bitcast<u32>(10.0f), below);
     let log_k = fixed(float_divide(float_add(mirostat_mu(slot), log_factor), max(exponent, 1u)));

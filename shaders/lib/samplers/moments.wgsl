@@ -1,6 +1,8 @@
-// The moments of a row's finite logits, which are exact on the grid of 22 bits that they are rounded to.
+// The moments of a row's finite logits, which are exact on the grid of 22 bits that they are
+// rounded to.
 //
-// The survey takes each tile's on the grid that real logits have. A tile's records have room for them.
+// The survey takes each tile's on the grid that real logits have. A tile's records have room for
+// them.
 
 #import select/records
 #import softmax/wide_sums
@@ -38,7 +40,8 @@ fn octet_moments(keys: Octet, grid: i32) -> Moments {
         let halves = logit.mantissa >> u32(clamp(2 + grid - logit.exponent, 0, 31));
         let size = min((halves + 1u) / 2u, GRID_ZERO - 1u);
         let place = select(GRID_ZERO + size, GRID_ZERO - size, key < SIGN_BIT);
-        own = add_moments(own, Moments(Wide(place, 1u << COUNT_SHIFT), wide_multiply(place, place), magnitude));
+        own = add_moments(own,
+            Moments(Wide(place, 1u << COUNT_SHIFT), wide_multiply(place, place), magnitude));
     }
 #endunroll
     return own;

@@ -137,8 +137,9 @@ fn measure(kept: Kept, test: Test) -> Range {
                 listed_tokens[min(claim(1u), LISTED_TOKENS)] = token;
                 mass = wide_add(mass, mass_at(distance));
                 weighted = wide_add(weighted, weighted_mass(distance));
-                first = select(first, Wide(~token.y, token.x), wide_less(first, Wide(~token.y, token.x)));
-                last = select(last, Wide(token.y, ~token.x), wide_less(last, Wide(token.y, ~token.x)));
+                let order = Wide(~token.y, token.x);
+                first = select(first, order, wide_less(first, order));
+                last = select(last, ~order, wide_less(last, ~order));
             }
         }
 #endunroll
@@ -146,7 +147,8 @@ fn measure(kept: Kept, test: Test) -> Range {
     let count = finish_claims();
     let sums = workgroup_add_wides(mass, weighted);
     let keys = workgroup_max_pair(vec2(first.y, last.y));
-    let columns = workgroup_max_pair(select(vec2(0u), vec2(first.x, last.x), vec2(first.y, last.y) == keys));
+    let columns =
+        workgroup_max_pair(select(vec2(0u), vec2(first.x, last.x), vec2(first.y, last.y) == keys));
     return Range(keys.x, ~columns.x, Cutoff(~keys.y, columns.y + 1u), count, sums[0], sums[1]);
 }
 
@@ -162,5 +164,6 @@ fn mean_distance(range: Range) -> u32 {
 
 // One more than the furthest distance at which a token has no more surprise than this, or 0.
 fn past_reach(range: Range, surprise: u32) -> u32 {
-    return select(saturating_subtract(surprise + SLACK + 1u, least_surprise(range)), NONE, surprise == NONE);
+    let past = saturating_subtract(surprise + SLACK + 1u, least_surprise(range));
+    return select(past, NONE, surprise == NONE);
 }

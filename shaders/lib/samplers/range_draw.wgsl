@@ -25,7 +25,8 @@ fn draw_from_range(kept: Kept, slot: Slot, noise: Noise) -> Draw {
     var best = Draw(0u);
     if (kept.held != 0u) {
         let own = by_rank[thread];
-        let score = lead_at(kept.range, aim, distance_in(kept, own.x)) + gumbel(noise_word(noise, own.y));
+        let score =
+            lead_at(kept.range, aim, distance_in(kept, own.x)) + gumbel(noise_word(noise, own.y));
         best = select(Draw(0u), Draw(score, ~own.y), holds_own(kept));
     } else {
         for (var tour = start_tour(kept, KEEP_ALL); goes_on(tour);) {
@@ -34,7 +35,8 @@ fn draw_from_range(kept: Kept, slot: Slot, noise: Noise) -> Draw {
             let low = noise_halves(noise, stop.first_column / 8u, 1u);
             for (var bits = stop.bits; bits != 0u; bits &= bits - 1u) {
                 let token = stop.first_column + firstTrailingBit(bits);
-                let lead = lead_at(kept.range, aim, distance_in(kept, key_at(stop.keys, firstTrailingBit(bits))));
+                let lead = lead_at(kept.range, aim,
+                    distance_in(kept, key_at(stop.keys, firstTrailingBit(bits))));
                 if (lead + most_gumbel(half_of(high, token)) >= best.x) {
                     let word = (half_of(high, token) << 16u) | half_of(low, token);
                     best = better_draw(best, Draw(lead + gumbel(word), ~token));

@@ -44,7 +44,8 @@ fn bin_toured(kept: Kept, centre: u32, interval: Interval) {
         let stop = next_stop(kept, &tour);
 #unroll i 8
         let token = vec2(stop.keys[i / 4u][i % 4u], stop.first_column + i);
-        if (((stop.bits & (1u << i)) != 0u) & ((centre != NONE) | holds(interval, token.x, token.y))) {
+        if (((stop.bits & (1u << i)) != 0u)
+            & ((centre != NONE) | holds(interval, token.x, token.y))) {
             let distance = distance_below(top_score, score_of(kept.scale, token.x));
             let place = place_of(centre, distance, token);
             if (holds(interval, place.x, place.y)) {
@@ -79,5 +80,6 @@ fn search_range(kept: Kept, query: Query) -> Cutoff {
         }
     }
     let end = select(interval.last + 1u, interval.first, query.drops);
-    return Cutoff(select(interval.low, interval.high, query.drops), select(end, NONE, query.keeps_ties));
+    return Cutoff(select(interval.low, interval.high, query.drops),
+        select(end, NONE, query.keeps_ties));
 }

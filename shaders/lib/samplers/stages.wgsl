@@ -55,7 +55,9 @@ fn filter_stages(request: Request) -> u32 {
     let top_p = select(STAGE_TOP_P, STAGE_WHOLE_TOP_P, has_flag(header, FLAG_WHOLE_ROW));
     let min_p = select(STAGE_MIN_P, STAGE_EARLY_MIN_P, has_flag(header, FLAG_MIN_P_FIRST));
     let typical = select(
-        STAGE_TYPICAL | STAGE_SPAN, STAGE_EARLY_TYPICAL | STAGE_EARLY_SPAN, has_order(slot, ORDER_TYPICAL_FIRST));
+        STAGE_TYPICAL | STAGE_SPAN,
+        STAGE_EARLY_TYPICAL | STAGE_EARLY_SPAN,
+        has_order(slot, ORDER_TYPICAL_FIRST));
     let is_dynamic = !is_zero(extra(slot, EXTRA_DYNATEMP_RANGE));
     return select(0u, top_p, has_flag(header, FLAG_TOP_P))
         | select(0u, STAGE_TOP_K, header.top_k < request.row.length)
@@ -80,7 +82,8 @@ fn stages_of(request: Request, top: u32) -> u32 {
     let mirostat = extra(request.slot, EXTRA_MIROSTAT);
     var stages = STAGE_TEMPERATURE;
     if (mirostat != 0u) {
-        stages |= select(select(STAGE_MIROSTAT_2, STAGE_FIT | STAGE_ZIPF, mirostat == 1u), 0u, request.greedy);
+        let own = select(STAGE_MIROSTAT_2, STAGE_FIT | STAGE_ZIPF, mirostat == 1u);
+        stages |= select(own, 0u, request.greedy);
         stages |= select(0u, STAGE_GUESS, estimates_mass(request) & floats_serve(request.scale, top));
     } else if (!request.greedy | has_order(request.slot, ORDER_TEMPERATURE_LAST)) {
         stages = filter_stages(request);

@@ -29,7 +29,8 @@ fn deviation(row: Row) -> u32 {
     let count = Wide(all.sum.y >> COUNT_SHIFT, 0u);
     let sum = Wide(all.sum.x, all.sum.y % (1u << COUNT_SHIFT));
     const HALF_STEP = (127u - 25u) << 23u;
-    let mean = fixed(float_add(float_divide(scaled_float(sum, -24), scaled_float(count, 0)), HALF_STEP));
+    let mean =
+        fixed(float_add(float_divide(scaled_float(sum, -24), scaled_float(count, 0)), HALF_STEP));
     let rest = wide_subtract(wide_add(sum, sum), wide_multiply(mean, count.x));
     let spread = wide_subtract(all.squares, wrapping_multiply(rest, mean));
     let distance = (64u * ONE + fixed_log2(count) - fixed_log2(spread)) / 2u - SLACK;
@@ -38,7 +39,8 @@ fn deviation(row: Row) -> u32 {
 
 fn top_n_sigma_query(kept: Kept, slot: Slot) -> Query {
     let best = key_float(kept.range.top);
-    let bar = float_subtract(best, float_multiply(extra(slot, EXTRA_TOP_N_SIGMA), deviation(kept.row)));
+    let bar =
+        float_subtract(best, float_multiply(extra(slot, EXTRA_TOP_N_SIGMA), deviation(kept.row)));
     let key = keys_of(vec4(select(best, bar, is_finite(best)))).x;
     return passing(Test(NONE, Cutoff(key, NONE)), 0u);
 }

@@ -105,7 +105,8 @@ fn own_histogram_bin(search: Search) -> Totals {
             }
         } else {
 #unroll i 8
-            keys[i / 4u][i % 4u] = select(KEY_PADDING, keys[i / 4u][i % 4u], (bits & (1u << i)) != 0u);
+            keys[i / 4u][i % 4u] = select(KEY_PADDING, keys[i / 4u][i % 4u],
+                (bits & (1u << i)) != 0u);
 #endunroll
             bin_octet(row, search.filters, best, keys);
         }

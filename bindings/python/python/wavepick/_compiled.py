@@ -160,7 +160,7 @@ def sample(logits: Array, settings: Mapping[str, Any], beside: Beside, count_kep
     )
     state = found.pop() if _gives_state(" ".join(names)) else None
     fields = found if count_kept else [found[0], found[1], None, *found[2:]]
-    return Draws(*fields, *[None] * (7 - len(fields)), state)
+    return Draws(*fields)._replace(state=state)
 
 
 def score(logits: Array, ids: Any, factors: tuple[float, float, float], order: str) -> list[Array]:

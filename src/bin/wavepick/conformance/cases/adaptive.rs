@@ -24,6 +24,9 @@ pub(super) fn each(sink: Sink) {
 
     let second = at(1.0).mirostat(2).top_k(1);
     sink(keeping("mirostat 2 replaces the filters", &row, second.clone().state(2.5), &[0, 1]));
+    for (state, kept) in [(2.0, &[0, 1][..]), (2.0 - 3e-5, &[0])] {
+        sink(keeping("floats cannot prove mirostat 2", &row, second.clone().state(state), kept));
+    }
     sink(keeping("mirostat 2 keeps one token", &[0.0; 4], second.clone().state(1.0), &[0]));
     let case = draws("mirostat's μ starts at 2τ", &row, &second.clone().mirostat_tau(0.75), 1);
     sink(case.where_answer(|answer| (answer.draws[0].state.unwrap_or(NAN) - 1.575).abs() < 1e-5));
