@@ -93,5 +93,8 @@ struct Readme;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/samplers.md")]
+struct Samplers;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/coming-from.md")]
 struct ComingFrom;

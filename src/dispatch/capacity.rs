@@ -5,6 +5,7 @@ use crate::kernel::slot::{Header, RECOUNT_STEP, table_words};
 use crate::kernel::{Params, extras};
 use crate::ops::rules::{MAX_RULE_WORDS, RULE_LISTS};
 use crate::ops::sampling::{MAX_HISTORY, validate_lengths};
+use crate::ops::setting::Extras;
 use crate::{Progress, Sampling};
 
 const TOO_WIDE: &str = "the slots' capacity; raise it, or narrow the window";
@@ -162,10 +163,9 @@ impl SlotCapacity {
     /// Reads a slot's words, up to the ring's end.
     pub(crate) fn progress(&self, slot: &[u32]) -> Progress {
         let header: &Header = &bytemuck::cast_slice(&slot[..Header::WORDS])[0];
-        header.progress(
-            slot[Header::WORDS + extras::STATE],
-            &slot[self.ring_offset()..self.ring_end()],
-        )
+        let extras = &slot[Header::WORDS..][..size_of::<Extras>() / 4];
+        header
+            .progress(&bytemuck::cast_slice(extras)[0], &slot[self.ring_offset()..self.ring_end()])
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the host remembers of the request in a slot, so that no write has to read the device.
 
 use crate::ops::seed::Seed;
-use crate::{Progress, Result, Sampling};
+use crate::{Progress, Result, Sampling, Setting};
 
 /// By default, an empty slot's.
 #[derive(Clone, Debug, Default)]
@@ -23,13 +23,18 @@ pub(crate) struct Tenant {
 impl Tenant {
     /// The request as it is to be written over `earlier`, and what to remember of it.
     ///
-    /// A history that ends in a stop token may be a prompt. It is none where it is the very text at
+    /// A history that ends in a stop token or sequence may be a prompt. It is none where it is the very text at
     /// which this slot was seen to stop.
     pub fn replace(earlier: Option<&Self>, request: &Sampling) -> (Sampling, Self) {
         let is_written_back = |stopped: &&Progress| {
             (stopped.position, &stopped.history[..])
                 == (request.next_position(), &request.history[..])
-                && stopped.stopped_at.is_some_and(|token| request.is_stop_token(token))
+                && stopped.stopped_at.is_some_and(|token| {
+                    request.is_stop_token(token)
+                        || request
+                            .sequences(Setting::StopSequences)
+                            .any(|own| request.history.ends_with(own))
+                })
                 && request.prompt_length != Some(request.length())
         };
         let stopped = earlier.and_then(|tenant| tenant.stopped.as_ref()).filter(is_written_back);

@@ -13,6 +13,7 @@ use std::ops::Range;
 use super::extras::{EXTRA_WORDS, STATE};
 use crate::exact::mass::{min_p_distance, top_p_fraction};
 use crate::exact::score::Scale;
+use crate::ops::setting::Extras;
 use crate::{LogProbs, Progress, Sampling, Status};
 
 /// In the flags' spare bits, so that zeroed or stray memory is no valid slot.
@@ -195,7 +196,7 @@ impl Header {
     }
 
     /// How far its request has come, given the slot's state and the whole of its ring.
-    pub fn progress(&self, state: u32, ring: &[u32]) -> Progress {
+    pub fn progress(&self, extras: &Extras, ring: &[u32]) -> Progress {
         let Self { counters, settings, .. } = self;
         let length = counters.length as usize;
         let held = ring.len().min(length.saturating_sub(self.first_held as usize));
@@ -217,7 +218,8 @@ impl Header {
             ended: ends.into_iter().find_map(|(status, holds)| holds.then_some(status)),
             seed: u64::from(settings.seed_high) << 32 | u64::from(settings.seed_low),
             fork_stream: None,
-            state: Some(f32::from_bits(state)).filter(|state| !state.is_nan() && !is_empty),
+            state: extras.started_state().filter(|_| !is_empty),
+            state_is_mean: extras.has_adaptive_p() && !is_empty,
         }
     }
 

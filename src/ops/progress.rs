@@ -26,6 +26,8 @@ pub struct Progress {
     pub fork_stream: Option<u32>,
     /// Its [state](Sampling::state), once mirostat or adaptive-p has drawn.
     pub state: Option<f32>,
+    /// Whether that is adaptive-p's mean, and not mirostat's μ.
+    pub state_is_mean: bool,
 }
 
 // A state is never NaN.
@@ -55,11 +57,12 @@ impl Sampling {
             seed: self.current_seed(),
             fork_stream: self.is_fork.then_some(self.stream),
             state: self.extras.started_state(),
+            state_is_mean: self.extras.has_adaptive_p(),
         }
     }
 
     /// Goes on from where a slot or another request was. It takes the position, the history, the
-    /// count of generated tokens, the stop, the state and a fork's stream, and keeps its own settings.
+    /// count of generated tokens, the stop, a state of its own sampler and a fork's stream, and keeps its own settings.
     ///
     /// Without a seed it stays random, as the other may go on too. For one seed to repeat the whole
     /// text, also give it [`Progress::seed`].
@@ -76,6 +79,8 @@ impl Sampling {
     /// ```
     #[must_use]
     pub fn resume(self, progress: &Progress) -> Self {
+        let state =
+            progress.state.filter(|_| progress.state_is_mean == self.extras.has_adaptive_p());
         let length = progress.dropped.saturating_add(progress.history.len());
         Self {
             position: Some(progress.position).filter(|&position| position != length as u32),
@@ -85,7 +90,7 @@ impl Sampling {
             stopped_at: progress.stopped_at,
             stream: progress.fork_stream.unwrap_or(self.stream),
             is_fork: progress.fork_stream.is_some(),
-            ..self.state(progress.state.unwrap_or(f32::NAN))
+            ..self.state(state.unwrap_or(f32::NAN))
         }
     }
 

@@ -119,3 +119,27 @@ fn a_slot_refuses_rules_that_it_has_no_room_for() {
     assert_refused(slots.write(0, &text.clone().dry_multiplier(1.0)), "history");
     slots.write(0, &text.dry_multiplier(1.0).dry_window(8)).unwrap();
 }
+
+#[test]
+fn a_state_is_resumed_only_by_its_own_sampler() {
+    let (slots, new) = (slots(0), Sampling::new);
+    let samplers = [new().mirostat(2), new().adaptive_target(0.3)];
+    for (own, request) in samplers.iter().enumerate() {
+        slots.write(0, &request.clone().state(0.5)).unwrap();
+        for (other, settings) in samplers.iter().enumerate() {
+            let resumed = settings.clone().resume(&slots.read(0).unwrap());
+            assert_eq!(resumed.progress().state, (own == other).then_some(0.5));
+        }
+    }
+}
+
+#[test]
+fn a_text_that_ended_at_a_stop_sequence_stays_ended_when_it_is_written_back() {
+    let slots =
+        ENGINE.context.create_slots(1, SlotCapacity::new().history(8).sequences(2)).unwrap();
+    let settings = Sampling::new().stop_sequences(&[&[3, 1]]);
+    slots.write(0, &settings).unwrap();
+    slots.append(0, &[3, 1]).unwrap();
+    slots.write(0, &settings.history(&slots.read(0).unwrap().history)).unwrap();
+    assert_eq!(slots.read(0).unwrap().ended, Some(Status::STOPPED));
+}

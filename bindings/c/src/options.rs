@@ -101,7 +101,7 @@ pub struct wavepick_slot_capacity {
 
 growable! {
     wavepick_top_k_options: log_sum_exp_temperature,
-    wavepick_sampler_options: verify,
+    wavepick_sampler_options: extra_samplers,
     wavepick_slot_capacity: stop_tokens
 }
 

@@ -39,9 +39,11 @@ pub struct wavepick_progress {
     /// Whether mirostat or adaptive-p has drawn, and then its state.
     pub has_state: wavepick_bool,
     pub state: f32,
+    /// It is adaptive-p's, and not mirostat's.
+    pub state_is_mean: wavepick_bool,
 }
 
-growable!(wavepick_progress: state);
+growable!(wavepick_progress: state_is_mean);
 
 pub fn sampling(request: Option<&wavepick_request>) -> Result<&Sampling> {
     given("request", request.and_then(|request| request.0.as_ref()))
@@ -103,6 +105,7 @@ pub unsafe fn write_progress(out: *mut wavepick_progress, progress: &Progress) -
         fork_stream: progress.fork_stream.unwrap_or(0),
         has_state: progress.state.is_some().into(),
         state: progress.state.unwrap_or(0.0),
+        state_is_mean: progress.state_is_mean.into(),
         ..room
     };
     // SAFETY: By this function's contract, and its size passed `read`.
@@ -204,6 +207,7 @@ pub unsafe extern "C" fn wavepick_request_resume(
             from.stopped_at.try_into().ok().filter(|_| from.ended == Status::STOPPED.bits());
         progress.fork_stream = (from.is_fork != 0).then_some(from.fork_stream);
         progress.state = (from.has_state != 0).then_some(from.state);
+        progress.state_is_mean = from.state_is_mean != 0;
         let resumed = request.clone().resume(&progress);
         Ok(resumed.validate().map(|()| *request = resumed)?)
     })

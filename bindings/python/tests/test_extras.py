@@ -49,7 +49,7 @@ def test_each_row_has_its_own_sequences(place):
         temperature=0,
         history=[2],
         prompt_length=0,
-        banned_sequences=[[[2, 0], [1]], None, []],
+        banned_sequences=[[[2, 0], [1]], None, [[0, -1, 1]]],
         stop_sequences=place.put(np.int64([[9, -1, 2, 2], [0, 0, -1, -1], [-1, 2, 0, -1]])),
     )
     assert place.get(draws.tokens).tolist() == [2, 0, 0]

@@ -18,10 +18,10 @@ struct CountTable {
     const Request& request;
     const Params& params = request.args.params;
 
-    DEVICE u32* words() const { return request.slot.ring() + params.ring_capacity; }
-    DEVICE u32 size() const {
-        return params.slot_words - params.ring_offset - params.ring_capacity;
-    }
+    // The ring is read by whole quads.
+    DEVICE u32 ring_words() const { return 4 * divide_up(params.ring_capacity, 4); }
+    DEVICE u32* words() const { return request.slot.ring() + ring_words(); }
+    DEVICE u32 size() const { return params.slot_words - params.ring_offset - ring_words(); }
     DEVICE u32* of_tile(u32 tile) const { return words() + 2 * tile; }
 
     DEVICE u32& entry(u32 place) const {

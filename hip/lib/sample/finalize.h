@@ -65,7 +65,7 @@ DEVICE bool finalize_row(
     if (group.thread == 0) {
         write_draw(request.args, request.batch_row, drawn, refusal == 0 ? kept : 0);
         CountTable table = {request};
-        if (request.args.constants.adjusted && refusal == 0 && table.is_stale())
+        if (request.args.constants.adjusted && refusal == 0 && table.length() != 0)
             request.slot.words[SLOT_COUNT_STAMP] = table.stamp();
         if (chains_here(request.args) && drawn.is_new()) request.slot.append(token, drawn.stops());
     }

@@ -22,7 +22,7 @@ DEVICE u32 deviation(const SurveyedRow<true>& surveyed) {
         own = {};
         KEEP_ROLLED
         for (u32 octet = thread_index(); octet < row.octets(); octet += SAMPLER_THREADS) {
-            own.add(bits_of_keys(row.load_octet(octet)), grid);
+            own.add(decode_numbers(row, row.fetch(Octets<1>{{octet}})).bits, grid);
         }
         all = own.across(surveyed.group);
     }

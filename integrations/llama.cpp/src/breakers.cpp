@@ -5,9 +5,6 @@
 namespace wavepick_llama {
 namespace {
 
-// llama.cpp's limits, on a string's bytes and on the tokens of its rest.
-constexpr size_t LONGEST_STRING = 40, LONGEST_REST = 20;
-
 // For a call that fills a list, or else gives minus the room that it needs.
 template <typename List, typename Fill> List filled(Fill fill) {
     List list(64, 0);
@@ -45,13 +42,22 @@ Breakers::Breakers(const llama_vocab* vocab, const std::vector<std::string>& str
             }
             for (size_t shared = 1; shared < own.size() && shared <= text.size(); shared++) {
                 if (text.compare(text.size() - shared, shared, own, 0, shared) != 0) continue;
-                std::vector<llama_token> sequence = tokens_of(vocab, own.substr(shared));
-                sequence.resize(std::min(sequence.size(), LONGEST_REST));
-                sequence.insert(sequence.begin(), token);
-                sequences.push_back(sequence);
+                std::vector<llama_token> rest = tokens_of(vocab, own.substr(shared));
+                rest.resize(std::min(rest.size(), LONGEST_REST));
+                heads_by_rest[rest].insert(token);
             }
         }
     }
+}
+
+std::vector<llama_token> Breakers::at_end_of(const std::deque<llama_token>& text) const {
+    if (heads_by_rest.empty()) return {};
+    for (size_t length = 0; length <= LONGEST_REST && length < text.size(); length++) {
+        auto head = text.end() - length - 1;
+        auto found = heads_by_rest.find({head + 1, text.end()});
+        if (found != heads_by_rest.end() && found->second.count(*head)) return {head, text.end()};
+    }
+    return {};
 }
 
 }  // namespace wavepick_llama

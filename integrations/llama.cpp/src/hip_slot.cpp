@@ -49,8 +49,8 @@ bool HipSlot::holds(const ggml_tensor* row) const {
 void HipSlot::catch_up(const Request& request) {
     // If an edit fails, the next draw writes the slot afresh.
     std::optional<Held> held = std::exchange(held_, std::nullopt);
-    // No edit sets a state.
-    if (held && !request.has_state()) {
+    // No edit sets a state or a breaker.
+    if (held && !request.has_state() && held->breaker == request.latest_breaker()) {
         std::vector<llama_token> added = request.last(request.accepted() - held->accepted);
         check(wavepick_slots_append(slots_.get(), 0, added.data(), added.size()));
         if (held->position + added.size() != request.position()) {
@@ -59,7 +59,7 @@ void HipSlot::catch_up(const Request& request) {
     } else {
         check(wavepick_slots_write(slots_.get(), 0, request.next().get()));
     }
-    held_ = Held{request.accepted(), request.position()};
+    held_ = Held{request.accepted(), request.position(), request.latest_breaker()};
 }
 
 wavepick_draw HipSlot::draw(const Request& request, const float* row, float& state) {

@@ -27,6 +27,7 @@ private:
     struct Held {
         uint64_t accepted;
         uint32_t position;
+        std::vector<llama_token> breaker;
     };
 
     void catch_up(const Request& request);

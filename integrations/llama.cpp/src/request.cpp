@@ -26,6 +26,7 @@ void Request::accept(llama_token token) {
     if (window_.size() == window()) window_.pop_front();
     window_.push_back(token);
     accepted_++;
+    if (auto sequence = breakers_.at_end_of(window_); !sequence.empty()) latest_breaker_ = sequence;
 }
 
 void Request::count_draw(llama_token token, float state) {
@@ -43,6 +44,7 @@ void Request::reset() {
     position_ = 0;
     accepted_ = 0;
     window_.clear();
+    latest_breaker_.clear();
 }
 
 Owned<wavepick_request> Request::next() const {
@@ -55,10 +57,9 @@ Owned<wavepick_request> Request::next() const {
     now.bias_count = bias_.size();
     now.dry_breakers = breakers_.tokens.data();
     now.dry_breaker_count = breakers_.tokens.size();
-    std::vector<wavepick_tokens> sequences;
-    for (const auto& own : breakers_.sequences) sequences.push_back({own.data(), own.size()});
-    now.dry_breaker_sequences = sequences.data();
-    now.dry_breaker_sequence_count = sequences.size();
+    wavepick_tokens sequence = {latest_breaker_.data(), latest_breaker_.size()};
+    now.dry_breaker_sequences = &sequence;
+    now.dry_breaker_sequence_count = 1;
     return create<wavepick_request>(wavepick_request_create, &now);
 }
 
@@ -66,8 +67,7 @@ wavepick_slot_capacity Request::capacity() const {
     auto room = sized<wavepick_slot_capacity>();
     room.history = window();
     room.bias = bias_.size();
-    room.sequences = breakers_.tokens.size();
-    for (const auto& own : breakers_.sequences) room.sequences += own.size() + 1;
+    room.sequences = breakers_.tokens.size() + Breakers::LONGEST_REST + 1;
     return room;
 }
 

@@ -29,6 +29,9 @@ public:
     size_t window() const { return std::max(settings_.penalty_window, settings_.dry_window); }
     bool has_state() const { return settings_.mirostat != 0 || settings_.adaptive_target >= 0; }
     wavepick_slot_capacity capacity() const;
+    // A string can give more sequences than wavepick takes, but only the latest in the text
+    // matters.
+    const std::vector<llama_token>& latest_breaker() const { return latest_breaker_; }
     uint32_t position() const { return position_; }
     // How many tokens its window has been given since the last reset.
     uint64_t accepted() const { return accepted_; }
@@ -39,6 +42,7 @@ private:
     wavepick_sampling settings_;
     std::vector<wavepick_bias> bias_;
     Breakers breakers_;
+    std::vector<llama_token> latest_breaker_;
     size_t columns_;
     uint32_t given_seed_;
     uint32_t position_;

@@ -81,7 +81,8 @@ void Sampler::accept(llama_token token) noexcept {
     // llama_sampler_sample() accepts what a failed draw gave, too.
     if (token == LLAMA_TOKEN_NULL) return;
     request_.accept(token);
-    if (phase_ == Phase::drawn && request_.window() > 0) phase_ = Phase::outdated;
+    bool matters = request_.window() > 0 || request_.settings().adaptive_target >= 0;
+    if (phase_ == Phase::drawn && matters) phase_ = Phase::outdated;
 }
 
 void Sampler::reset() noexcept {

@@ -107,7 +107,8 @@ void test_extras() {
         WITH(dry(s), s.dry_penalty_last_n = 36, s.dry_allowed_length = 1));
     hold(
         text, "DRY with long breakers",
-        WITH(dry(s), s.dry_sequence_breakers = {"e sea", "y b", "of", ", wh", ""}));
+        WITH(
+            dry(s), s.dry_sequence_breakers = {"e sea", "y b", "of", ", wh", "system", "e w", ""}));
     hold(text, "DRY after penalties", WITH(dry(s), s.penalty_repeat = 1.2, s.dry_base = 1.75));
     hold(text, "top-n-sigma", WITH(s.top_n_sigma = 0.5));
     hold(text, "top-n-sigma alone", WITH(s.top_n_sigma = 3, s.samplers = {Stage::top_n_sigma}));

@@ -49,6 +49,7 @@ const Value VALUES[] = {
     {0xFFFFFFFE, {"v_mul_i32_i24 v1, 0x1ffffff, 2"}},
     {0, {"v_sub_nc_u32_e64 v1, 3, v0 clamp"}},
     {0xFFE00000, {"v_sub_co_u32 v1, s4, 20, v0" + S4}},
+    {0xFFFFFFFF, {"v_mad_i64_i32 v[2:3], s4, 2, -4, 7; v_mov_b32 v1, v3"}},
     {1, {"v_mad_u64_u32 v[2:3], s4, 1, 1, -1; v_and_b32 v1, 1, s4"}},
     {0x30, {"v_bitop3_b32 v1, 0xf0, 0xcc, 0 bitop3:0x30", "gfx950", 1, 1, 64}},
     {0xFF7E3344, {V2 + "v_mov_b16 v1.h, v2.l"}},

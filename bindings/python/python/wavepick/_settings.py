@@ -146,7 +146,9 @@ def _sequence_rows(name: str, value: Sequence[Any]) -> list[list[Any]]:
         raise TypeError(f"{name} must be a list of lists of token ids, or one such for each row")
     is_by_row = any(each is None or (len(each) > 0 and _is_collection(each[0])) for each in value)
     rows = [[] if row is None else row for row in (value if is_by_row else [value])]
-    return [[token for own in row for token in [-1, *as_list(own)]][1:] for row in rows]
+    # One with a negative id never occurs.
+    kept = [[own for own in map(as_list, row) if all(token >= 0 for token in own)] for row in rows]
+    return [[token for own in row for token in [-1, *own]][1:] for row in kept]
 
 
 def spelt_out(settings: Mapping[str, Any]) -> dict[str, Any]:

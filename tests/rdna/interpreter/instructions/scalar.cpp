@@ -107,6 +107,7 @@ void define_scalar(Definitions& all) {
 
     all["s_bfe_i32"] = logic([](i32 a, u32 b) { return signed_field(a, b % 32, field(b, 16, 7)); });
     all["s_brev_b32"] = scalar([](u32 a) { return __builtin_bitreverse32(a); });
+    all["s_brev_b64"] = scalar([](u64 a) { return __builtin_bitreverse64(a); });
     all["s_bitreplicate_b64_b32"] = scalar([](u32 a) {
         u64 doubled = 0;
         FOR_SET_BITS(bit, a) doubled |= u64(3) << 2 * bit;

@@ -39,14 +39,18 @@ template <class Formula> Definition carrying(Formula) {
     }};
 }
 
-void multiply_add_wide(Wave& wave, const Instruction& in) {
+// Its carry is the sum's bit 64.
+template <class Factor, class Addend> void multiply_add_wide(Wave& wave, const Instruction& in) {
     Lanes spare[3], result;
     Source<u32> a(wave, in, 2, true, spare[0]), b(wave, in, 3, false, spare[1]);
     Source<u64> c(wave, in, 4, false, spare[2]);
-    auto sum = [&](u32 lane) { return u64(a[lane]) * b[lane] + c[lane]; };
+    auto sum = [&](u32 lane) {
+        return __int128(Factor(a[lane])) * Factor(b[lane]) + Addend(c[lane]);
+    };
     wave.each_lane(
         [&](u32 lane) { result.low[lane] = sum(lane), result.high[lane] = sum(lane) >> 32; });
-    LaneMask carries = wave.ballot([&](u32 lane) { return sum(lane) < c[lane]; }) & wave.exec();
+    LaneMask carries =
+        wave.ballot([&](u32 lane) { return (sum(lane) >> 64 & 1) != 0; }) & wave.exec();
     write_result(wave, in, result);
     wave.set_scalar(in.operands[1], carries);
 }
@@ -179,7 +183,8 @@ void define_products(Definitions& all) {
     all["v_mad_i32_i24"] =
         vector([](u32 a, u32 b, u32 c) { return u32(signed_24(a)) * signed_24(b) + c; });
     all["v_mad_u32_u16"] = vector([](u16 a, u16 b, u32 c) { return u32(a) * b + c; });
-    all["v_mad_u64_u32"] = {multiply_add_wide};
+    all["v_mad_u64_u32"] = {multiply_add_wide<u32, u64>};
+    all["v_mad_i64_i32"] = {multiply_add_wide<i32, i64>};
 }
 
 }  // namespace

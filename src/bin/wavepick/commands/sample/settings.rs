@@ -49,7 +49,7 @@ pub struct Flags {
     /// The tokens so far, oldest first, such as 1,2,2; any list can be @FILE
     #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
     history: Vec<List<u32>>,
-    /// How many of the history's first tokens are the prompt, which only the repetition penalty sees
+    /// How many of the history's first tokens are the prompt, which the frequency and presence penalties skip
     #[arg(long, value_name = "N")]
     prompt_length: Option<usize>,
     /// How many of the history's last tokens the penalties see; -1 is all, and 0 is off [default: all]

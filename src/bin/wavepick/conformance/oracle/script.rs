@@ -138,6 +138,7 @@ fn progress(request: &Sampling) -> Progress {
     (progress.generated, progress.stopped_at) = (generated.max(0) as usize, stop_token(request));
     progress.fork_stream = request.is_fork.then_some(request.stream);
     progress.state = request.state;
+    progress.state_is_mean = request.adaptive_target >= 0.0;
     let at_most = (generated >= request.max_tokens as i128).then_some(Status::MAX_TOKENS);
     progress.ended = progress.stopped_at.map(|_| Status::STOPPED).or(at_most);
     progress
