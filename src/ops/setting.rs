@@ -131,7 +131,7 @@ settings! {
         BiasTokens "bias_tokens" Tokens,
         /// The amount for each of those.
         BiasAmounts "bias_amounts" Amounts,
-        /// For each row of logits, its entry in the [mapped](Array::mapped) arrays. It has no gaps.
+        /// For each row of logits, its entry in the [mapped](crate::Array::mapped) arrays. It has no gaps.
         IndexMap "index_map" Map,
     }
     extras {

@@ -351,6 +351,8 @@ typedef struct wavepick_progress {
     // Whether mirostat or adaptive-p has drawn, and then its state.
     wavepick_bool has_state;
     float state;
+    // It is adaptive-p's, and not mirostat's.
+    wavepick_bool state_is_mean;
 } wavepick_progress;
 
 // By default, the indices of the k largest values, best first. Argmax is k = 1.

@@ -102,7 +102,10 @@ static void each_extra(const wavepick_picker* picker) {
     WITH((s.min_p = 1, s.min_keep = 3), draw.kept == 3);
     WITH((s.mirostat = 2, s.mirostat_tau = 1.5f), draw.kept == 2);
     WITH((s.mirostat = 2, s.state = 1), draw.kept == 1);
-    WITH((s.temperature = 0, s.dynatemp_range = 1, s.dynatemp_exponent = 0), draw.kept == 4);
+    WITH(
+        (s.temperature = 0, s.order = WAVEPICK_ORDER_LLAMA_CPP, s.dynatemp_range = 1,
+            s.dynatemp_exponent = 0),
+        draw.kept == 4);
     WITH(
         (s.top_k = 1, OK(wavepick_sampling_preset(&s, WAVEPICK_PRESET_LLAMA_CPP))), draw.kept == 3);
 #define REPEATS s.temperature = 0, s.history = text, s.history_count = 5

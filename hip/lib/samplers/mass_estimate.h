@@ -33,7 +33,5 @@ DEVICE u64 estimate_mass(Workgroup& group, const Records<true>& records, Scales 
             round += scales.weigh(maxima[record]) * float_of(masses[record]);
         sum += round;
     });
-    float total = group.sum(sum) * 0x1p8f;
-    u32 whole = u32(total);
-    return u64(whole) << 32 | u32((total - float(whole)) * 0x1p24f) << 8;
+    return mass_of_float(group.sum(sum));
 }

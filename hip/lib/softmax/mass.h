@@ -24,6 +24,12 @@ DEVICE u64 weighted_mass(u32 distance) {
     return u64(mass_mantissa(Exp2{}, distance)) * distance >> lesser(8 + (distance >> 24), 63u);
 }
 
+// For a float under 2²³, in units of the best token's mass.
+DEVICE u64 mass_of_float(float value) {
+    u32 whole = u32(value * 0x1p8f);
+    return u64(whole) << 32 | u32((value * 0x1p8f - float(whole)) * 0x1p24f) << 8;
+}
+
 DEVICE u32 top_p_fraction(u32 below_one) {
     Unpacked share(below_one);
     u32 up = lesser(greater(share.exponent - 118, 0), 8);

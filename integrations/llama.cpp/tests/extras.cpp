@@ -1,5 +1,6 @@
 // DRY, the further filters and the adaptive draws, held to llama.cpp's own samplers on real rows.
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -18,8 +19,19 @@ Shares shares_of(const Candidates& candidates) {
     return shares;
 }
 
+// Whether the tokens between two counts lie within the tolerance of top-n-sigma's bar in doubles.
+bool are_at_the_bar(Row row, double n, size_t one, size_t other) {
+    std::sort(row.rbegin(), row.rend());
+    double sum = 0, squares = 0, size = row.size();
+    for (double logit : row) sum += logit, squares += logit * logit;
+    double bar = row[0] - n * std::sqrt(squares / size - sum * sum / size / size);
+    double slack = n * 1e-4 * std::max(row[0], -row.back());
+    return row[std::min(one, other)] < bar + slack && row[std::max(one, other) - 1] > bar - slack;
+}
+
 struct Pair {
-    explicit Pair(Settings settings) : expected(theirs(settings)) {
+    explicit Pair(Settings settings)
+        : expected(theirs(settings)), top_n_sigma(settings.top_n_sigma) {
         settings.n_probs = 256;
         got = ours(settings);
     }
@@ -34,7 +46,8 @@ struct Pair {
         Candidates own(row), other(row);
         bool agree = own.draw(got.get()) == other.draw(expected.get());
         Shares wanted = shares_of(other);
-        CHECK(size_t(last_draw(got.get()).kept) == wanted.size());
+        size_t count = last_draw(got.get()).kept;
+        CHECK(count == wanted.size() || are_at_the_bar(row, top_n_sigma, count, wanted.size()));
         for (auto [token, share] : last = shares_of(own)) {
             CHECK(wanted.count(token) && std::abs(share - wanted[token]) <= 1e-3 * share + 1e-30);
         }
@@ -42,6 +55,7 @@ struct Pair {
     }
 
     llama_sampler_ptr got, expected;
+    float top_n_sigma;
     Shares last;
 };
 

@@ -1,6 +1,7 @@
 // What a row's result has beside its token, for those who ask: how many tokens were kept, and
 // log-probabilities. The bounds are those of `select/chunk_list` and `select/best_tokens`.
 
+#import softmax/wide_sums
 #import sample/log_probs
 #import sample/partials
 #import sample/results
@@ -20,7 +21,8 @@ fn count_kept(row: Row, cutoff: Cutoff) -> u32 {
 fn sum_kept(distribution: Distribution, top: u32, cutoff: Cutoff) -> ExpSum {
     let chunks = chunks_within(distribution.row, cutoff);
     let top_score = score_of(distribution.scale, top);
-    var sum = 0.0;
+    // The list's order varies, so its octets are added as integers.
+    var sum = Wide(0u);
     for (var place = thread; place < chunks.octets; place += THREADS) {
         let octet = listed_octet(chunks, place);
         let keys = load_octet(distribution.row, octet);
@@ -29,9 +31,10 @@ fn sum_kept(distribution: Distribution, top: u32, cutoff: Cutoff) -> ExpSum {
             let key = key_at(keys, firstTrailingBit(bits));
             octet_sum += relative_exp(distribution.scale, top_score, key);
         }
-        sum += octet_sum;
+        sum = wide_add(sum, mass_of_float(octet_sum));
     }
-    return ExpSum(top, workgroup_add_exps(sum));
+    let total = workgroup_add_wides(sum, Wide(0u))[0];
+    return ExpSum(top, f32(total.y) * 0x1p-8f + f32(total.x) * 0x1p-40f);
 }
 
 // `ranked` of the adjusted row's best tokens are in `by_rank`.

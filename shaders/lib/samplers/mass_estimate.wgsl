@@ -27,8 +27,7 @@ fn estimate_mass(row: Row, scale: Scale, top: u32) -> Wide {
 #endunroll
         sum += round_sum;
     }
-    let total = workgroup_add_floats(vec3(sum, 0.0, 0.0)).x * 0x1p8f;
-    return Wide(u32(fract(total) * 0x1p24f) << 8u, u32(total));
+    return mass_of_float(workgroup_add_floats(vec3(sum, 0.0, 0.0)).x);
 }
 #else
 fn record_mass(request: Request, octet: u32, numbers: Numbers) {

@@ -30,6 +30,11 @@ fn weighted_mass(distance: u32) -> Wide {
     return wide_shift_right(product, min(8u + (distance >> 24u), 63u));
 }
 
+// For a float under 2²³, in units of the best token's mass.
+fn mass_of_float(value: f32) -> Wide {
+    return Wide(u32(fract(value * 0x1p8f) * 0x1p24f) << 8u, u32(value * 0x1p8f));
+}
+
 fn top_p_fraction(below_one: u32) -> u32 {
     let share = unpack(below_one);
     let down = u32(clamp(118 - share.exponent, 0, 24));

@@ -189,7 +189,7 @@ fn alone(sink: Sink) {
     for (turn, kind) in kinds.iter().cycle().take(6).enumerate() {
         let (columns, promise) = [(300, Promise::Nothing), (17_000, Promise::TopK(256))][turn / 3];
         let requests = Vec::from_iter((0..20).map(|seed| kind(rng).seed(seed)));
-        let [matrix, _] = matrices(ELEMENTS[(turn + 1) / 2 % 3], requests.len(), columns, rng);
+        let [matrix, _] = matrices(ELEMENTS[turn.div_ceil(2) % 3], requests.len(), columns, rng);
         sink(Case::sample(format!("one stage of the extras {turn}"), matrix, requests).with(
             |script| {
                 (script.options.promise, script.options.count_kept) = (promise, false);
