@@ -50,7 +50,7 @@ struct TokenCounter {
     DEVICE u32 note_ring(u32 oldest, u32 count) const {
         const u32* ring = request.slot.ring();
         u32 capacity = request.args.params.ring_capacity;
-        u32 oldest_place = oldest % capacity, earlier = 0;
+        u32 oldest_place = parked(oldest % capacity), earlier = 0;
         // The first and last quads of the window, and the last of the ring, may be used only in
         // part.
         u32 ring_quads = divide_up(capacity, 4), quads = lesser(count / 4 + 3, ring_quads);

@@ -42,6 +42,7 @@ struct Chain {
             parked(kept.candidates), parked(kept.held), parked(kept.is_prefix)};
         temperature = parked(temperature);
         routes.group.counter = parked(routes.group.counter);
+        routes.group.turn = parked(routes.group.turn);
     }
 
     DEVICE Query query_of(u32 stage) {
