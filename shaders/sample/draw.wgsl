@@ -45,10 +45,7 @@ fn main(invocation: Invocation) {
     read_builtins(invocation);
     let row = open_row(invocation.group.y);
     start_workgroup();
-    let request = open_request(row);
-    if (SHELVES_REQUEST & (thread == 0u)) {
-        opened = request;
-    }
+    let request = open_and_shelve(row);
     atomicStore(&bins[thread], 0u);
     var glimpse = Glimpse();
 #if HAS_FILTERS
@@ -59,21 +56,25 @@ fn main(invocation: Invocation) {
 #else
     let own = survey_row(request, glimpse);
 #endif
-    let summary = workgroup_summary(own);
+    var summary = workgroup_summary(own);
 
     var outcome = Outcome();
     var ranked = 0u;
     var state = NONE;
     let has_token = (refusal_of(reopened(request)) == 0u) & (summary.top > KEY_WORST_INFINITY);
 #if RANGED
-    var drawn = Drawn();
+    var reported = vec4(NONE);
     if (has_token & is_ranged(opened)) {
-        drawn = draw_in_stages(request, summary.top, glimpse);
+        let chain = draw_in_stages(summary, glimpse);
+        summary = surveyed;
+        if (reports_range(opened)) {
+            reported = report_range(chain);
+        }
         outcome = drawn.outcome;
         state = drawn.state;
-    }
+    } else
 #endif
-    if (has_token & !is_ranged(reopened(request))) {
+    if (has_token) {
         outcome = draw_row(reopened(request), summary, glimpse, &ranked);
     }
     if ((COUNTS_KEPT == 1u) & (outcome.kept == NONE)) {
@@ -84,7 +85,7 @@ fn main(invocation: Invocation) {
 #if LOG_PROBS
 #if RANGED
     if (is_drawn & reports_range(opened)) {
-        write_log_probs(opened.batch_row, drawn.log_prob, drawn.own_best);
+        write_log_probs(opened.batch_row, reported.w, reported.xyz);
         return;
     }
 #endif

@@ -16,7 +16,10 @@ KEPT = [
     ({"eta_cutoff": 0.7}, [0, 1]),
     ({"min_p": 0.9, "min_keep": 3}, [0, 1, 2]),
     ({"mirostat": 2, "mirostat_tau": 1}, [0, 1]),
-    ({"temperature": 0, "order": "llama-cpp", "dynatemp_range": 1, "dynatemp_exponent": 2}, [0, 1, 2, 3]),
+    (
+        {"temperature": 0, "order": "llama-cpp", "dynatemp_range": 1, "dynatemp_exponent": 2},
+        [0, 1, 2, 3],
+    ),
     ({"min_p": 0.5, "logit_scale": 2}, [0, 1]),
     ({"min_p": 0.9, "soft_cap": 0.1}, [0, 1, 2, 3]),
     ({"preset": "llama-cpp", "top_k": 3}, [0, 1, 2]),

@@ -18,14 +18,32 @@ const MOST_ROUNDS = 48u;
 // With the search or a report, each stage takes the request from here. Holding it through them all
 // makes RADV spill.
 const SHELVES_REQUEST = HAS_FILTERS + LOG_PROBS + COUNTS_KEPT + RANGED > ONLY_SMALL_K;
+// A plain row is small enough to hold.
+const HOLDS_ROW = MASKED + ADJUSTED + RANGED == 0u;
 var<workgroup> opened: Request;
+
+// Where only the shelf is read, the request is opened in a branch, so that the compiler cannot keep
+// what that loaded for later stages.
+fn open_and_shelve(row: Row) -> Request {
+    var request = Request();
+    if (SHELVES_REQUEST & !HOLDS_ROW & (LONG_ROWS == 1u)) {
+        if (thread == 0u) {
+            opened = open_request(row);
+        }
+    } else {
+        request = open_request(row);
+        if (SHELVES_REQUEST & (thread == 0u)) {
+            opened = request;
+        }
+    }
+    return request;
+}
 
 fn reopened(held: Request) -> Request {
     var request = held;
     if (SHELVES_REQUEST) {
         request = opened;
-        // A plain row is small enough to hold.
-        if (MASKED + ADJUSTED == 0u) {
+        if (HOLDS_ROW) {
             request.row = held.row;
         }
     }

@@ -13,13 +13,39 @@
 #import samplers/stages
 #import samplers/typical_p
 
+struct Chain {
+    kept: Kept,
+    // Those that are left, and the turn's own, which is 0 while the range is only weighed.
+    stages: u32,
+    stage: u32,
+    turns: u32,
+    query: Query,
+    // How many tokens min-keep is to make up in this turn, or 0.
+    least: u32,
+    // How far mirostat 2 reaches.
+    reach: u32,
+    // 0 is greedy.
+    temperature: u32,
+}
+
 struct Drawn {
     outcome: Outcome,
     state: u32,
-    // For final log-probabilities: the token's, and this thread's best token as `write_log_probs`
-    // takes it.
-    log_prob: u32,
-    own_best: vec3<u32>,
+    key: u32,
+    total: ExpSum,
+}
+
+// Holding these through a pass over the row makes RADV spill.
+var<workgroup> shelved_chain: Chain;
+var<workgroup> surveyed: Summary;
+var<workgroup> drawn: Drawn;
+
+fn shelve(chain: Chain) {
+    workgroupBarrier();
+    if (thread == 0u) {
+        shelved_chain = chain;
+    }
+    workgroupBarrier();
 }
 
 fn whole_range(top: u32) -> Range {
@@ -54,18 +80,26 @@ fn query_of(stage: u32, kept: Kept, slot: Slot, reach: u32) -> Query {
 
 // The row's records give its first tokens sooner than a search does. Up to SMALL_K are then held, and
 // need none.
-fn find_first(kept: ptr<function, Kept>, glimpse: Glimpse, query: ptr<function, Query>) {
-    let k = min((*query).goal.count, (*kept).row.length);
-    let is_by_count = (k != 0u) & (((*query).goal.mass.x | (*query).goal.mass.y) == 0u);
-    if (is_by_count & (*kept).is_prefix & ((*kept).held == 0u)) {
-        let best = find_best((*kept).row, glimpse, k);
-        (*kept).range.cutoff = stricter_cutoff((*kept).range.cutoff, best.cutoff);
-        if (k <= SMALL_K) {
-            (*kept).held = rank_listed(best.count, k);
-            (*kept).range.mass = Wide(0u);
-            *query = all_of_it();
-        }
+fn find_first(before: Chain, glimpse: Glimpse) -> Chain {
+    let k = min(before.query.goal.count, opened.row.length);
+    let is_by_count = (k != 0u) & all(before.query.goal.mass == Wide(0u));
+    if (!(is_by_count & before.kept.is_prefix & (before.kept.held == 0u))) {
+        return before;
     }
+    shelve(before);
+    let best = find_best(opened.row, glimpse, k);
+    var held = 0u;
+    if (k <= SMALL_K) {
+        held = rank_listed(best.count, k);
+    }
+    var chain = shelved_chain;
+    chain.kept.range.cutoff = stricter_cutoff(chain.kept.range.cutoff, best.cutoff);
+    if (held != 0u) {
+        chain.kept.held = held;
+        chain.kept.range.mass = Wide(0u);
+        chain.query = all_of_it();
+    }
+    return chain;
 }
 
 fn keep_measured(before: Kept, found: Range) -> Kept {
@@ -78,117 +112,166 @@ fn keep_measured(before: Kept, found: Range) -> Kept {
     return kept;
 }
 
-fn draw_in_stages(held_request: Request, top: u32, glimpse: Glimpse) -> Drawn {
-    let opening = reopened(held_request);
-    var kept =
-        Kept(opening.row, whole_range(top), opening.filters.scale, 0u, opening.row.length, true);
-    var temperature = select(opening.slot.header.temperature, 0u, opening.greedy);
-    let weighs_draw = is_stateful(opening.slot) | reports_range(opening);
-    var drawn = Drawn(Outcome(), NONE, NONE, vec3(NONE));
-    var total = ExpSum();
-    var drawn_key = 0u;
-    var least = 0u;
-    var turns = 0u;
+fn weighs_draw() -> bool {
+    return is_stateful(opened.slot) | reports_range(opened);
+}
+
+fn divisor_of(chain: Chain) -> u32 {
+    return select(chain.temperature, FLOAT_ONE, is_zero(chain.temperature));
+}
+
+// Takes the next stage, unless the range must first be weighed for it.
+fn next_turn(before: Chain) -> Chain {
+    var chain = before;
+    let range = chain.kept.range;
+    let stage = chain.stages & (0u - chain.stages);
+    var weighs_first = ((stage & WEIGHING) != 0u) & all(range.mass == Wide(0u));
+    if (stage == STAGE_DRAW) {
+        weighs_first = (weighs_draw() & all(range.mass == Wide(0u)))
+            | ((COUNTS_KEPT == 1u) & (range.count == NONE));
+    }
+    chain.stage = select(stage, 0u, weighs_first);
+    chain.stages -= chain.stage;
+    chain.turns++;
+    chain.query = all_of_it();
+    chain.reach = 0u;
+    return chain;
+}
+
+fn set_temperature(before: Chain) -> Chain {
+    var chain = before;
+    var scale = UNIT_SCALE;
+    if (chain.stage == STAGE_DYNATEMP) {
+        chain.temperature = dynamic_temperature(chain.kept, opened.slot, chain.temperature);
+        scale = scale_of(divisor_of(chain));
+    } else if (chain.stage == STAGE_TEMPERATURE) {
+        scale = opened.scale;
+    }
+    chain.kept = at_scale(chain.kept, scale);
+    return chain;
+}
+
+fn with_query(before: Chain) -> Chain {
+    var chain = before;
+    if (chain.least != 0u) {
+        chain.query = first_tokens(chain.least);
+        return chain;
+    }
+    if (chain.stage == STAGE_GUESS) {
+        chain.reach = guess_mirostat_2_reach(chain.kept, opened.slot);
+    } else if (chain.stage == STAGE_MIROSTAT_2) {
+        chain.reach = mirostat_2_reach(chain.kept.range, opened.slot, 0u);
+    }
+    chain.query = query_of(chain.stage, chain.kept, opened.slot, chain.reach);
+    let passes_the_fitted = (chain.query.goal.count > FITTED) & (chain.kept.held == FITTED);
+    if ((chain.stage == STAGE_ZIPF) & passes_the_fitted) {
+        chain.kept.range = whole_range(surveyed.top);
+        chain.kept.held = 0u;
+    }
+    return chain;
+}
+
+fn with_answer(before: Chain, found: Range) -> Chain {
+    var chain = before;
+    let stage = chain.stage;
+    if (stage == STAGE_GUESS) {
+        if (!is_proved(chain.kept, chain.reach, found)) {
+            return chain;
+        }
+        chain.stages -= STAGE_MIROSTAT_2;
+    }
+    chain.least = select(0u, chain.query.least, found.count < chain.query.least);
+    if (chain.least != 0u) {
+        chain.stages += stage;
+    } else if ((stage & TYPICAL_STAGES) != 0u) {
+        chain.kept.range = found;
+        chain.kept.is_prefix = false;
+    } else if (stage == STAGE_XTC) {
+        chain.kept = exclude_likely(chain.kept, opened.slot, found);
+    } else {
+        chain.kept = keep_measured(chain.kept, found);
+        let candidates = chain.kept.candidates;
+        if (stage == STAGE_TOP_K) {
+            chain.kept.candidates = min(candidates, opened.slot.header.top_k);
+        } else if ((stage & DROPPING_BANNED) != 0u) {
+            chain.kept.candidates = max(min(candidates, min_keep(opened.slot)), found.count);
+        }
+    }
+    return chain;
+}
+
+fn draw_kept(kept: Kept) {
+    let draw = draw_from_range(kept, opened.slot, opened.noise);
+    var own = Drawn(Outcome(draw, KEEP_ALL, kept.range.count), NONE, 0u, ExpSum());
+    if (weighs_draw()) {
+        own.key = load_key(opened.row, ~draw.y);
+        own.total = ExpSum(kept.range.top, bitcast<f32>(scaled_float(kept.range.mass, -40)));
+        if (is_stateful(opened.slot)) {
+            own.state = next_state(kept, opened.slot, own.key);
+        }
+    }
+    if (thread == 0u) {
+        drawn = own;
+    }
+    workgroupBarrier();
+}
+
+// It leaves its result in `drawn`, and the summary in `surveyed`.
+fn draw_in_stages(summary: Summary, glimpse: Glimpse) -> Chain {
+    let top = summary.top;
+    if (thread == 0u) {
+        surveyed = summary;
+    }
+    var chain = Chain();
+    chain.kept = Kept(whole_range(top), opened.filters.scale, 0u, opened.row.length, true);
+    chain.stages = stages_of(opened, top);
+    chain.temperature = select(opened.slot.header.temperature, 0u, opened.greedy);
     var weighed = Weighed();
     clear_bin(thread);
-    for (var stages = stages_of(opening, top); stages != 0u && turns < MOST_TURNS; turns++) {
+    while (chain.stages != 0u && chain.turns < MOST_TURNS) {
         workgroupBarrier();
-        let request = reopened(held_request);
-        let slot = request.slot;
-        let stage = stages & (0u - stages);
-        let needs_mass = ((stage & WEIGHING) != 0u) | ((stage == STAGE_DRAW) & weighs_draw);
-        let weighs_first = (needs_mass & ((kept.range.mass.x | kept.range.mass.y) == 0u))
-            | ((stage == STAGE_DRAW) & (COUNTS_KEPT == 1u) & (kept.range.count == NONE));
-        stages -= select(stage, 0u, weighs_first);
-
-        var query = all_of_it();
-        var reach = 0u;
-        if (least != 0u) {
-            query = first_tokens(least);
-        } else if (!weighs_first) {
-            if (stage == STAGE_DRAW) {
-                drawn.outcome =
-                    Outcome(draw_from_range(kept, slot, request.noise), KEEP_ALL, kept.range.count);
-                if (weighs_draw) {
-                    drawn_key = load_key(kept.row, ~drawn.outcome.draw.y);
-                    total = ExpSum(kept.range.top, bitcast<f32>(scaled_float(kept.range.mass, -40)));
-                    if (is_stateful(slot)) {
-                        drawn.state = next_state(kept, slot, drawn_key);
-                    }
-                }
+        chain = next_turn(chain);
+        if (chain.stage == STAGE_DRAW) {
+            draw_kept(chain.kept);
+            continue;
+        }
+        if ((chain.stage & TEMPERATURE_STAGES) != 0u) {
+            chain = set_temperature(chain);
+            if ((chain.stage == STAGE_UNTEMPER) | !is_zero(chain.temperature)) {
                 continue;
             }
-            if ((stage & TEMPERATURE_STAGES) != 0u) {
-                var scale = UNIT_SCALE;
-                if (stage == STAGE_DYNATEMP) {
-                    temperature = dynamic_temperature(kept, slot, temperature);
-                    scale = scale_of(select(temperature, FLOAT_ONE, is_zero(temperature)));
-                } else if (stage == STAGE_TEMPERATURE) {
-                    scale = request.scale;
-                }
-                kept = at_scale(kept, scale);
-                if ((stage == STAGE_UNTEMPER) | !is_zero(temperature)) {
-                    continue;
-                }
-            }
-            if (stage == STAGE_GUESS) {
-                reach = guess_mirostat_2_reach(kept, slot);
-            } else if (stage == STAGE_MIROSTAT_2) {
-                reach = mirostat_2_reach(kept.range, slot, 0u);
-            }
-            query = query_of(stage, kept, slot, reach);
-            if ((stage == STAGE_ZIPF) & (query.goal.count > FITTED) & (kept.held == FITTED)) {
-                kept.range = whole_range(top);
-                kept.held = 0u;
-            }
         }
-        find_first(&kept, glimpse, &query);
+        chain = find_first(with_query(chain), glimpse);
         var found: Range;
-        if (kept.held != 0u) {
-            if ((kept.range.mass.x | kept.range.mass.y) == 0u) {
-                weighed = weigh_held(kept, ((stages | stage) & ENTROPY_STAGES) != 0u);
+        if (chain.kept.held != 0u) {
+            if (all(chain.kept.range.mass == Wide(0u))) {
+                let needs_entropy = ((chain.stages | chain.stage) & ENTROPY_STAGES) != 0u;
+                weighed = weigh_held(chain.kept, needs_entropy);
             }
-            found = answer_held(kept, weighed, query);
+            found = answer_held(chain.kept, weighed, chain.query);
         } else {
-            if (query.goal.count != 0u) {
-                query.test.cutoff = search_range(kept, query);
+            shelve(chain);
+            var places = Interval();
+            if (chain.query.goal.count != 0u) {
+                places = search_range(chain.kept, chain.query.test.centre, chain.query.goal);
             }
-            found = measure(kept, query.test);
+            found = measure(shelved_chain.kept, test_of(shelved_chain.query, places));
+            chain = shelved_chain;
         }
-
-        if (stage == STAGE_GUESS) {
-            if (!is_proved(kept, reach, found)) {
-                continue;
-            }
-            stages -= STAGE_MIROSTAT_2;
-        }
-        least = select(0u, query.least, found.count < query.least);
-        if (least != 0u) {
-            stages += stage;
-        } else if (!weighs_first & ((stage & TYPICAL_STAGES) != 0u)) {
-            kept.range = found;
-            kept.is_prefix = false;
-        } else if (!weighs_first & (stage == STAGE_XTC)) {
-            kept = exclude_likely(kept, slot, found);
-        } else {
-            kept = keep_measured(kept, found);
-            if (stage == STAGE_TOP_K) {
-                kept.candidates = min(kept.candidates, slot.header.top_k);
-            } else if (!weighs_first & ((stage & DROPPING_BANNED) != 0u)) {
-                kept.candidates = max(min(kept.candidates, min_keep(slot)), found.count);
-            }
-        }
+        chain = with_answer(chain, found);
     }
-#if LOG_PROBS
-    if (reports_range(opened)) {
-        let divisor = select(temperature, FLOAT_ONE, is_zero(temperature));
-        drawn.log_prob = log_prob(drawn_key, total, divisor);
-        let own = by_rank[(held_ahead(kept) + thread) % SMALL_K];
-        if (thread < min(opened.slot.header.best_count, kept.range.count)) {
-            drawn.own_best = vec3(own.y, key_float(own.x), log_prob(own.x, total, divisor));
-        }
-    }
-#endif
     workgroupBarrier();
-    return drawn;
+    return chain;
+}
+
+// For final log-probabilities: this thread's best token, as `write_log_probs` takes it, and then the
+// drawn one's.
+fn report_range(chain: Chain) -> vec4<u32> {
+    let own = by_rank[(held_ahead(chain.kept) + thread) % SMALL_K];
+    var best = vec3(NONE);
+    if (thread < min(opened.slot.header.best_count, chain.kept.range.count)) {
+        best = vec3(own.y, key_float(own.x), log_prob(own.x, drawn.total, divisor_of(chain)));
+    }
+    workgroupBarrier();
+    return vec4(best, log_prob(drawn.key, drawn.total, divisor_of(chain)));
 }

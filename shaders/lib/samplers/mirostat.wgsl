@@ -27,7 +27,7 @@ fn mirostat_2_query(past: u32) -> Query {
 // The same from an estimate of the row's mass, with its error to spare.
 fn guess_mirostat_2_reach(kept: Kept, slot: Slot) -> u32 {
     var range = kept.range;
-    range.mass = estimate_mass(kept.row, kept.scale, range.top);
+    range.mass = estimate_mass(opened.row, kept.scale, range.top);
     return mirostat_2_reach(range, slot, ESTIMATE_ERROR);
 }
 
@@ -48,7 +48,7 @@ fn zipf_top_k(kept: Kept, slot: Slot) -> u32 {
     }
     let sums = workgroup_add_wides(wide_multiply(step, fall), wide_multiply(step, step));
     let exponent = float_divide(scaled_float(sums[0], 0), scaled_float(sums[1], 0));
-    let bits = float_of_fixed(fixed_log2(Wide(kept.row.length, 0u)));
+    let bits = float_of_fixed(fixed_log2(Wide(opened.row.length, 0u)));
     let x = float_multiply(float_subtract(exponent, FLOAT_ONE) & ~FLOAT_SIGN, bits);
     let falling = float_exp2(0, fixed(x));
     var ratio = float_divide(x, float_subtract(FLOAT_ONE, falling));

@@ -7,6 +7,7 @@
 #import softmax/cutoff_search
 #import softmax/real
 #import softmax/wide_sums
+#import sample/routes
 
 // Added to a bar on the distance, so that a probability which equals its bar passes.
 const SLACK = 64u;
@@ -27,7 +28,6 @@ struct Range {
 }
 
 struct Kept {
-    row: Row,
     range: Range,
     scale: Scale,
     // How many tokens `by_rank` has, if the range is among them, or else 0.
@@ -93,8 +93,8 @@ fn distance_in(kept: Kept, key: u32) -> u32 {
 
 fn start_tour(kept: Kept, bound: Cutoff) -> Tour {
     let cutoff = stricter_cutoff(kept.range.cutoff, bound);
-    let chunks = chunks_within(kept.row, cutoff);
-    return Tour(chunks, start_walk(kept.row, chunks), cutoff);
+    let chunks = chunks_within(opened.row, cutoff);
+    return Tour(chunks, start_walk(opened.row, chunks), cutoff);
 }
 
 fn goes_on(tour: Tour) -> bool {
@@ -104,7 +104,7 @@ fn goes_on(tour: Tour) -> bool {
 fn next_stop(kept: Kept, tour: ptr<function, Tour>) -> Stop {
     var walk = (*tour).walk;
     let octet = walk.octet;
-    let keys = walk_on(kept.row, (*tour).chunks, &walk);
+    let keys = walk_on(opened.row, (*tour).chunks, &walk);
     (*tour).walk = walk;
     let ahead = kept_bits(Cutoff(kept.range.top, kept.range.first_column), keys, octet);
     return Stop(keys, 8u * octet, kept_bits((*tour).cutoff, keys, octet) & ~ahead);

@@ -58,28 +58,38 @@ fn bin_toured(kept: Kept, centre: u32, interval: Interval) {
     }
 }
 
-// Every place passes if the range falls short of the goal.
-fn search_range(kept: Kept, query: Query) -> Cutoff {
-    let centre = query.test.centre;
+// The places that end with the token at which a goal is reached. If the range falls short, they start
+// from the key 0.
+fn search_range(kept: Kept, centre: u32, goal: Totals) -> Interval {
     var interval = Interval(EVERY_PLACE.key, NONE, 0u, 2u * MIDDLE - 1u);
     if (centre == NONE) {
-        interval = Interval(kept.range.cutoff.key, kept.range.top, 0u, kept.row.length - 1u);
+        interval = Interval(kept.range.cutoff.key, kept.range.top, 0u, opened.row.length - 1u);
     }
-    var before = Totals();
     for (var passes = 0u; passes < MAX_PASSES; passes++) {
         bin_toured(kept, centre, interval);
         let scan = scan_bins(take_own_bin());
-        if (falls_short(add_totals(before, scan.total), query.goal)) {
-            return EVERY_PLACE;
+        var before = Totals();
+        if (passes != 0u) {
+            before = reached.before;
         }
-        find_reached(scan, before, query.goal);
-        before = reached.before;
+        if (falls_short(add_totals(before, scan.total), goal)) {
+            return Interval();
+        }
+        find_reached(scan, before, goal);
         interval = part_of(interval, reached.bin);
         if (reached.inside.count == 1u) {
             break;
         }
     }
-    let end = select(interval.last + 1u, interval.first, query.drops);
-    return Cutoff(select(interval.low, interval.high, query.drops),
-        select(end, NONE, query.keeps_ties));
+    return interval;
+}
+
+// The query's test, given what its search found.
+fn test_of(query: Query, found: Interval) -> Test {
+    let end = select(found.last + 1u, found.first, query.drops);
+    let key = select(found.low, found.high, query.drops);
+    if (found.low == 0u) {
+        return query.test;
+    }
+    return Test(query.test.centre, Cutoff(key, select(end, NONE, query.keeps_ties)));
 }

@@ -40,7 +40,7 @@ fn deviation(row: Row) -> u32 {
 fn top_n_sigma_query(kept: Kept, slot: Slot) -> Query {
     let best = key_float(kept.range.top);
     let bar =
-        float_subtract(best, float_multiply(extra(slot, EXTRA_TOP_N_SIGMA), deviation(kept.row)));
+        float_subtract(best, float_multiply(extra(slot, EXTRA_TOP_N_SIGMA), deviation(opened.row)));
     let key = keys_of(vec4(select(best, bar, is_finite(best)))).x;
     return passing(Test(NONE, Cutoff(key, NONE)), 0u);
 }
