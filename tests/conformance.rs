@@ -18,9 +18,10 @@ fn passed(backend: Backend, arguments: &str) -> u64 {
 }
 
 // lavapipe compiles on one thread for each device, so two halves that share no kernel run at once.
+// scripts/test-rdna has the extra samplers, and scripts/check-all has them on lavapipe.
 #[test]
 fn the_quick_tier_of_the_sampler_passes() {
-    assert!(passed(Backend::Wgpu, "--profile native sample verify") > 700);
+    assert!(passed(Backend::Wgpu, "--profile native --no-extras sample verify") > 700);
 }
 
 #[test]
@@ -33,7 +34,7 @@ fn the_quick_tier_of_the_other_operations_passes() {
 /// Compiling for the rest takes lavapipe minutes, so scripts/check-all runs those.
 #[test]
 fn the_quick_tier_passes_at_64_emulated_lanes_in_every_thirteenth_case() {
-    assert!(passed(Backend::Wgpu, "--profile emulated-64 --share 1/13") > 100);
+    assert!(passed(Backend::Wgpu, "--profile emulated-64 --no-extras --share 1/13") > 100);
 }
 
 /// Its kernels are those above, but lavapipe compiles them again. scripts/check-all runs the rest.

@@ -93,6 +93,9 @@ pub struct Check {
     /// Run every N-th case from case I, so that N processes or machines can share the list
     #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = share)]
     pub share: (usize, usize),
+    /// Leave out the cases with the extra samplers, which take a software driver minutes to compile
+    #[arg(long)]
+    pub no_extras: bool,
     /// How many threads share the cases, with at least one for each device and profile [default: one for each core, up to 16]
     #[arg(long, value_name = "N")]
     pub jobs: Option<NonZero<u8>>,

@@ -49,7 +49,8 @@ pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> R
     let (mut counts, mut failures) = (BTreeMap::<_, [u32; 2]>::new(), Vec::new());
     let (operations, repeats) = (arguments.operations.clone(), arguments.repeat);
     let (workers, share) = (arguments.jobs.map(|jobs| jobs.get().into()), arguments.share);
-    let schedule = Schedule { operations, tier, repeats, workers, share };
+    let schedule =
+        Schedule { operations, tier, repeats, workers, share, no_extras: arguments.no_extras };
     conformance::run(&subjects, schedule, |outcome| {
         progress.set_message(outcome.case.clone());
         let [passed, failed] =

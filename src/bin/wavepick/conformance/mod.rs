@@ -58,6 +58,8 @@ pub struct Schedule {
     pub workers: Option<usize>,
     /// For (i, n), every n-th case from case i, so that several processes can share the list.
     pub share: (usize, usize),
+    /// Whether to leave out the cases that have the extra samplers.
+    pub no_extras: bool,
 }
 
 /// How one subject did on one case.
@@ -84,7 +86,7 @@ struct Job {
 /// Compiling kernels takes most of the time, and holds up a whole software device. So each subject
 /// has workers of its own, and they go through the list side by side.
 pub fn run(subjects: &[Subject], schedule: Schedule, report: impl FnMut(Outcome)) {
-    let Schedule { operations, tier, repeats, workers, share } = schedule;
+    let Schedule { operations, tier, repeats, workers, share, no_extras } = schedule;
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let workers = workers.unwrap_or(cores.min(MOST_WORKERS));
     let (outcome_sender, outcomes) = mpsc::channel();
@@ -109,7 +111,8 @@ pub fn run(subjects: &[Subject], schedule: Schedule, report: impl FnMut(Outcome)
             cases::each(tier, &mut |case| {
                 let is_wanted = operations.is_empty()
                     || operations.iter().any(|name| name == case.operation_name());
-                if !is_wanted || turns.next() != Some(share.0) {
+                let has_extras = matches!(&case.operation, case::Operation::Sample(script) if script.options.extra_samplers);
+                if !is_wanted || (no_extras && has_extras) || turns.next() != Some(share.0) {
                     return;
                 }
                 let job = Arc::new(Job { case, expected: OnceLock::new() });
