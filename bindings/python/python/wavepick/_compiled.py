@@ -158,9 +158,9 @@ def sample(logits: Array, settings: Mapping[str, Any], beside: Beside, count_kep
         count_kept,
         _integer(best),
     )
-    state = found.pop() if _gives_state(" ".join(names)) else None
+    found, state = (found[:-1], found[-1]) if _gives_state(" ".join(names)) else (found, None)
     fields = found if count_kept else [found[0], found[1], None, *found[2:]]
-    return Draws(*fields)._replace(state=state)
+    return Draws(**dict(zip(Draws._fields, fields, strict=False)), state=state)
 
 
 def score(logits: Array, ids: Any, factors: tuple[float, float, float], order: str) -> list[Array]:

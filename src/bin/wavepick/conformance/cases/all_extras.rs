@@ -27,6 +27,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     sink(in_parts);
     sink(bad_arrays());
     missing_stages(sink);
+    without_log_probs(sink);
     if tier == Tier::Full {
         alone(sink);
     }
@@ -176,6 +177,24 @@ fn missing_stages(sink: Sink) {
         answer.statuses()[..4] == [Status::BROKEN_PROMISE; 4]
             && answer.draws[4].status == Status::OK
     }));
+}
+
+/// Those are other surveys in HIP.
+fn without_log_probs(sink: Sink) {
+    let rng = &mut Rng::with_seed(6);
+    for has_rules in [false, true] {
+        let requests = Vec::from_iter((0..6).map(|seed| {
+            let plain = at(1.0).seed(seed).history(&repetitive(30, 9, rng));
+            random_samplers(if has_rules { random_rules(plain, rng) } else { plain }, true, rng)
+        }));
+        let [matrix, _] = matrices(ElementType::F32, requests.len(), 300, rng);
+        sink(Case::sample("extra samplers with no log-probabilities", matrix, requests).with(
+            |script| {
+                script.options =
+                    script.options.clone().extra_samplers(true).history_rules(has_rules);
+            },
+        ));
+    }
 }
 
 /// Each stage with no other, which is other kernels, on short rows and long ones.
