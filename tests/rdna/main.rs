@@ -9,8 +9,14 @@ use serde_json::Value;
 
 const WAVEPICK: &str = env!("CARGO_BIN_EXE_wavepick");
 /// The kernels whose waves hand each other words in global memory.
-const WITH_A_GLOBAL_BARRIER: [&str; 4] =
-    ["sample_edit", "sample_penalties", "sample_rules", "sample_survey"];
+const WITH_A_GLOBAL_BARRIER: [&str; 6] = [
+    "sample_edit",
+    "sample_gather_extras",
+    "sample_penalties",
+    "sample_rules",
+    "sample_survey",
+    "sample_verify",
+];
 
 fn script(name: &str) -> Command {
     let mut script = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts").join(name));
