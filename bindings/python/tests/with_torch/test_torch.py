@@ -61,7 +61,8 @@ def test_a_models_last_logits(device, logits, dtype):
     )
     on_host = {name: own.numpy() for name, own in settings.items()}
     expected = wavepick.sample(rows.detach().float().cpu().numpy(), **on_host, **shared)
-    for own, wanted in zip(found, expected, strict=True):
+    assert found.state is None
+    for own, wanted in zip(found[:-1], expected[:-1], strict=True):
         torch.testing.assert_close(
             own, torch.tensor(wanted, device=device), atol=2e-4, rtol=0, equal_nan=True
         )
