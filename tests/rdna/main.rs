@@ -39,7 +39,8 @@ fn json_lines(text: &str) -> Vec<Value> {
 /// Runs the quick list, and gives the launches that the interpreter logged.
 fn check(mut program: Command, arguments: &str) -> Vec<Value> {
     let log = tempfile::NamedTempFile::new().unwrap();
-    program.args(["check", "--json"]).args(arguments.split(' '));
+    // On one thread each launch gets the same random turns in every run.
+    program.args(["check", "--json", "--jobs", "1"]).args(arguments.split(' '));
     let counts = json_lines(&stdout(program.env("WAVEPICK_TEST_LAUNCHES", log.path())));
     let passed: u64 = counts.iter().map(|line| line["passed"].as_u64().unwrap()).sum();
     assert!(passed > 2000, "{counts:?}");

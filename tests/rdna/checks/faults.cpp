@@ -19,6 +19,7 @@ const std::string LOAD = "global_load_b32 v2, v1, s[0:1]",
                   STORE = "global_store_b32 v1, v3, s[0:1]";
 const std::string TWO_LOADS = ZERO + LOAD + "; global_load_b32 v4, v1, s[0:1]; ";
 const std::string HALF_IDLE = "v_mov_b32 v1, 0; s_mov_b32 exec_lo, 0xfffe; v_mov_b32 v2, 0; ";
+const std::string WORK = "s_movk_i32 s5, 40; s_sub_u32 s5, s5, 1; s_cbranch_scc0 65534; ";
 
 // Only that wave of 32 runs the next instruction.
 std::string in_wave(u32 wave) {
@@ -41,6 +42,18 @@ Snippet handed_to_group(std::string between, std::string bits, std::string proce
         + "; s_waitcnt vmcnt(0); v_cmp_eq_u32 vcc, 1, v2; s_cbranch_vccnz 65532; ";
     std::string code = ZERO + "s_cmp_eq_u32 " + id + ", 0; s_cbranch_scc0 3; " + give + spin;
     return {code + between + "; " + LOAD + " " + bits, processor, 1, 2, is_cdna ? 64u : 32u};
+}
+
+// Each of two workgroups updates a word, and then draws a ticket, 1 or 2. One of them clears the
+// word.
+Snippet cleared_by_ticket(u32 ticket, std::string between) {
+    std::string update = "global_atomic_add_u32 v2, v1, v3, s[0:1] glc; " + between + "; ";
+    std::string draw =
+        "global_atomic_add_u32 v4, v1, v3, s[0:1] offset:4 glc; s_waitcnt vmcnt(0); ";
+    std::string clear = format(
+        "v_cmp_eq_u32 vcc, %u, v4; s_cbranch_vccz 1; global_store_b32 v1, v1, s[0:1]", ticket);
+    std::string start = ZERO + "v_mov_b32 v3, 1; s_mov_b32 exec_lo, 1; ";
+    return {start + update + WORK + draw + clear, "gfx1100", 1, 2};
 }
 
 const std::string OTHER_GROUP = "another workgroup's store";
@@ -106,9 +119,13 @@ const Case CASES[] = {
     {"", handed_to_group("s_nop 0", "scope:SCOPE_DEV", "gfx1201")},
     {OTHER_GROUP, handed_to_group("s_nop 0", "sc0", "gfx942")},
     {"", handed_to_group("s_nop 0", "sc1", "gfx942")},
+
+    {"", cleared_by_ticket(2, "s_waitcnt vmcnt(0)")},
+    {"in a race", cleared_by_ticket(2, "s_nop 0")},
+    {"in a race", cleared_by_ticket(1, "s_waitcnt vmcnt(0)")},
 };
 
-constexpr u32 RUNS = 40;
+constexpr u32 RUNS = 200;
 
 std::string fault_of(const Snippet& snippet) try {
     std::vector<u32> words(64, 1);
@@ -147,8 +164,7 @@ void check_faults() {
 
     // Each wave keeps the tickets that it draws before and after some work.
     std::string ticket = "global_atomic_add_u32 v2, v1, v3, s[0:1] glc; s_waitcnt vmcnt(0); ";
-    std::string work = "s_movk_i32 s5, 40; s_sub_u32 s5, s5, 1; s_cbranch_scc0 65534; ";
-    std::string tickets = ZERO + "s_mov_b32 exec_lo, 1;" + ticket + "v_mov_b32 v4, v2;" + work
+    std::string tickets = ZERO + "s_mov_b32 exec_lo, 1;" + ticket + "v_mov_b32 v4, v2;" + WORK
         + ticket + "v_lshrrev_b32 v0, 5, v0; v_add_lshl_u32 v0, v0, s2, 3; v_mov_b32 v5, v2;"
         + "global_store_b64 v0, v[4:5], s[0:1] offset:8";
     expect(outcomes_of({tickets, "gfx1100", 2, 1}) > 2, "waves do not interleave");

@@ -79,6 +79,21 @@ Clock done_until(const Wave& wave, Counter counter) {
     return wave.grid->clock;
 }
 
+Clock global_done_until(const Wave& wave) {
+    return std::min(done_until(wave, STORES), done_until(wave, LOADS));
+}
+
+// Before RDNA 4 a relaxed atomic store is a plain one. It still comes after another wave's atomic,
+// if that wave waited for it and then updated a word whose later value this wave has waited for.
+bool is_handed_over(const Wave& wave, const Store& store) {
+    if (!store.is_atomic) return false;
+    const LastAtomic& given = wave.grid->last_atomics[store.group][store.wave];
+    const LastAtomic& taken = wave.grid->last_atomics[wave.group->serial][wave.index];
+    bool has_returned = taken.returns_old && taken.time <= done_until(wave, LOADS);
+    return store.time <= given.done && given.address == taken.address && given.time < taken.time
+        && has_returned;
+}
+
 // Before RDNA 3, one compute unit's accesses keep their order, with no wait.
 bool keeps_order(const Grid& grid) { return !grid.spans_two_caches && grid.family < Family::RDNA3; }
 
@@ -170,11 +185,16 @@ void check_global_store(Wave& wave, Span written, Change change) {
         bool is_other =
             store.group != group.serial || is_unseen(wave, store, group.global_released);
         bool races = is_other && (store.bytes & bytes) && !(is_coherent && store.is_atomic);
-        if (races && is_changed(written, word, change)) {
+        if (races && is_changed(written, word, change) && !is_handed_over(wave, store)) {
             FAIL("writes %#lx, in a race with another wave's store", 4 * word);
         }
         note(store, wave, bytes, is_coherent, group.global_released);
     });
+}
+
+void note_atomic(Wave& wave, u64 address) {
+    wave.grid->last_atomics[wave.group->serial][wave.index] = {
+        address, wave.grid->clock, global_done_until(wave), wave.step->instruction->returns_old};
 }
 
 bool is_being_loaded(const Wave& wave, Span span) {
@@ -215,9 +235,7 @@ void invalidate_l1(Wave& wave) { wave.invalidated_l1 = wave.grid->clock; }
 
 void come_to_barrier(Wave& wave) {
     wave.lds_done = done_until(wave, LDS);
-    wave.global_done = keeps_order(*wave.grid)
-        ? wave.grid->clock
-        : std::min(done_until(wave, STORES), done_until(wave, LOADS));
+    wave.global_done = keeps_order(*wave.grid) ? wave.grid->clock : global_done_until(wave);
 }
 
 void pass_barrier(Workgroup& group) {

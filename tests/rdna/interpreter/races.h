@@ -25,6 +25,9 @@ void load_checked(Wave& wave, const Region& region, Span read, bool is_scalar, u
 
 void check_global_store(Wave& wave, Span written, Change change);
 
+// With one lane's address, before the atomic is put in flight.
+void note_atomic(Wave& wave, u64 address);
+
 // A load that is in flight, even at a barrier, may come after another wave's store.
 bool is_being_loaded(const Wave& wave, Span span);
 void overtake_loads(Wave& wave, const Region& region, Span written, Change change);

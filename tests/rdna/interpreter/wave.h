@@ -39,6 +39,15 @@ struct Store {
     bool is_atomic = false;
 };
 
+// A wave's, in global memory.
+struct LastAtomic {
+    u64 address = 0;
+    Clock time = 0;
+    // How far the wave's earlier ones had finished by then.
+    Clock done = 0;
+    bool returns_old = false;
+};
+
 struct LdsWord {
     Store store;
     // The waves that have read it, since the barrier of this number.
@@ -61,6 +70,8 @@ struct Grid {
 
     static constexpr u32 PAGE_WORDS = 256;
     std::unordered_map<u64, std::array<Store, PAGE_WORDS>> stores;
+    // By workgroup and wave.
+    std::unordered_map<u32, std::array<LastAtomic, MOST_WAVES>> last_atomics;
 };
 
 struct Workgroup;

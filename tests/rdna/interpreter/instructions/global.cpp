@@ -121,6 +121,9 @@ template <Addressing FIND> void store(Wave& wave, const Instruction& in) {
         if (in.returns_old) load_lane(wave, transfer, in.operands[0].first, lane, place);
         stored.write(place);
     }
+    if (transfer.update && wave.exec() != 0) {
+        note_atomic(wave, access.addresses[std::countr_zero(wave.exec())]);
+    }
     if (in.returns_old) mark_loaded(wave, in.operands[0]);
     issue(wave, in.returns_old ? LOADS : STORES, true);
 }
