@@ -591,6 +591,8 @@ typedef struct wavepick_sampler_options {
     wavepick_bool history_rules;
     // Requests may have top-n-sigma, typical-p, XTC, the cutoffs, min-keep and the adaptive draws.
     wavepick_bool extra_samplers;
+    // Unless it is null, adds the stages that this request needs.
+    const struct wavepick_request *stages_for;
 } wavepick_sampler_options;
 
 // How long a request's lists can be in a slot.

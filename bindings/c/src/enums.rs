@@ -221,9 +221,9 @@ meanings! {
         WAVEPICK_LOG_PROBS_ADJUSTED => Some(LogProbs::Adjusted),
         WAVEPICK_LOG_PROBS_FINAL => Some(LogProbs::Final),
     }
-    preset(wavepick_preset) -> Preset {
-        WAVEPICK_PRESET_LLAMA_CPP => Preset::LLAMA_CPP,
-        WAVEPICK_PRESET_TRANSFORMERS => Preset::TRANSFORMERS,
+    preset(wavepick_preset) -> (Preset, u32) {
+        WAVEPICK_PRESET_LLAMA_CPP => (Preset::LLAMA_CPP, WAVEPICK_ORDER_LLAMA_CPP),
+        WAVEPICK_PRESET_TRANSFORMERS => (Preset::TRANSFORMERS, WAVEPICK_ORDER_TRANSFORMERS),
     }
     number(wavepick_number) -> wavepick::NumberType {
         WAVEPICK_NUMBER_F32 => wavepick::NumberType::F32,
@@ -249,11 +249,9 @@ pub fn setting(value: u32) -> Result<Setting> {
     known.ok_or_else(|| invalid("setting", value, "a wavepick_setting"))
 }
 
-const ORDERS: u32 = 2 * wavepick_order::WAVEPICK_ORDER_SCALE_FIRST as u32;
-
 pub fn order(flags: u32) -> Result<Order> {
     use wavepick_order::*;
-    if flags >= ORDERS {
+    if flags >= 2 * WAVEPICK_ORDER_SCALE_FIRST as u32 {
         return Err(invalid("order", flags, "a preset, or flags of wavepick_order"));
     }
     let has = |flag: wavepick_order| flags & flag as u32 != 0;
@@ -264,8 +262,4 @@ pub fn order(flags: u32) -> Result<Order> {
         .drop_crossing_token(has(WAVEPICK_ORDER_DROP_CROSSING_TOKEN))
         .typical_first(has(WAVEPICK_ORDER_TYPICAL_FIRST))
         .scale_first(has(WAVEPICK_ORDER_SCALE_FIRST)))
-}
-
-pub fn flags_of(wanted: Order) -> u32 {
-    (0..ORDERS).find(|&flags| order(flags).is_ok_and(|own| own == wanted)).unwrap_or(ORDERS)
 }

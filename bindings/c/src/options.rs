@@ -4,6 +4,7 @@ use wavepick::{AttentionShape, SamplerOptions, Shape, SlotCapacity, TopK, Weight
 
 use crate::enums::{self, wavepick_bool};
 use crate::error::{Result, invalid};
+use crate::request::{sampling, wavepick_request};
 
 /// A matrix. Everything counts elements.
 #[derive(Clone, Copy)]
@@ -84,6 +85,8 @@ pub struct wavepick_sampler_options {
     pub history_rules: wavepick_bool,
     /// Requests may have top-n-sigma, typical-p, XTC, the cutoffs, min-keep and the adaptive draws.
     pub extra_samplers: wavepick_bool,
+    /// Unless it is null, adds the stages that this request needs.
+    pub stages_for: *const wavepick_request,
 }
 
 /// How long a request's lists can be in a slot.
@@ -101,7 +104,7 @@ pub struct wavepick_slot_capacity {
 
 growable! {
     wavepick_top_k_options: log_sum_exp_temperature,
-    wavepick_sampler_options: extra_samplers,
+    wavepick_sampler_options: stages_for,
     wavepick_slot_capacity: stop_tokens
 }
 
@@ -138,7 +141,10 @@ impl From<wavepick_top_k_options> for TopK {
 }
 
 impl wavepick_sampler_options {
-    pub fn get(self) -> Result<SamplerOptions> {
+    /// # Safety
+    ///
+    /// By the header's contract.
+    pub unsafe fn get(self) -> Result<SamplerOptions> {
         let options = SamplerOptions::new()
             .slot_map(self.slot_map != 0)
             .masks(self.masks != 0)
@@ -157,10 +163,15 @@ impl wavepick_sampler_options {
             (most, 0) => options.promise_top_k(most),
             (most, _) => return Err(invalid("promise_top_k", most, "0 beside promise_no_filters")),
         };
-        match (self.log_probs, self.most_best) {
-            (0, 0) => Ok(options),
-            (0, most) => Err(invalid("most_best", most, "0 without log_probs")),
-            (_, most) => Ok(options.log_probs(most)),
+        let options = match (self.log_probs, self.most_best) {
+            (0, 0) => options,
+            (0, most) => return Err(invalid("most_best", most, "0 without log_probs")),
+            (_, most) => options.log_probs(most),
+        };
+        // SAFETY: By this function's contract.
+        match unsafe { self.stages_for.as_ref() } {
+            None => Ok(options),
+            request => Ok(options.with_stages_for(sampling(request)?)),
         }
     }
 }

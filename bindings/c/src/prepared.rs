@@ -91,11 +91,11 @@ pub unsafe extern "C" fn wavepick_prepare_sampler(
     out: Option<&mut MaybeUninit<*mut wavepick_prepared>>,
 ) -> wavepick_code {
     // SAFETY: By the header's contract.
-    let options = || unsafe { read("options", options) };
+    let options =
+        || unsafe { read("options", options).and_then(|own| Ok((own.get()?, own.verify))) };
     prepare!(context, out, {
-        let (element, options) = (enums::element(element)?, options()?);
-        let sampler = context.prepare_sampler(element, largest.into(), &options.get()?)?;
-        Operation::Sampler(sampler, options.verify != 0)
+        let (element, (options, verify)) = (enums::element(element)?, options()?);
+        Operation::Sampler(context.prepare_sampler(element, largest.into(), &options)?, verify != 0)
     })
 }
 
@@ -111,9 +111,9 @@ pub unsafe extern "C" fn wavepick_prepare_sampler_for_arrays(
 ) -> wavepick_code {
     // SAFETY: By the header's contract.
     let (options, widest) =
-        (|| unsafe { read("options", options) }, || unsafe { read("widest", widest) });
+        (|| unsafe { read("options", options)?.get() }, || unsafe { read("widest", widest) });
     prepare!(context, out, {
-        let (element, options) = (enums::element(element)?, options()?.get()?);
+        let (element, options) = (enums::element(element)?, options()?);
         let sampler =
             context.prepare_sampler_for_arrays(element, largest.into(), &options, widest()?.into());
         Operation::Sampler(sampler?, false)

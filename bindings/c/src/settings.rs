@@ -256,8 +256,9 @@ pub unsafe extern "C" fn wavepick_sampling_preset(
     preset: u32,
 ) -> wavepick_code {
     call(|| {
-        let Preset { temperature, top_k, top_p, min_p, order, window, .. } = enums::preset(preset)?;
-        let (order, penalty_window, dry_window) = (enums::flags_of(order), window, window);
+        let (Preset { temperature, top_k, top_p, min_p, window, .. }, order) =
+            enums::preset(preset)?;
+        let (penalty_window, dry_window) = (window, window);
         // SAFETY: By the header's contract.
         let rest = unsafe { read("settings", settings) }?;
         let all = wavepick_sampling {

@@ -239,8 +239,7 @@ static void extras(void) {
     settings.banned_sequences = &banned, settings.banned_sequence_count = 1;
     settings.typical_p = 0.5f, settings.adaptive_target = 0.2f;
     wavepick_request* request = request_for(&settings);
-    SIZED(
-        wavepick_sampler_options, options, .guidance = 1, .history_rules = 1, .extra_samplers = 1);
+    SIZED(wavepick_sampler_options, options, .stages_for = request);
     SIZED(wavepick_slot_capacity, capacity, .history = 16, .sequences = 2);
     wavepick_prepared* prepared;
     wavepick_slots* slots;

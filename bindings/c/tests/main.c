@@ -60,7 +60,7 @@ static void test_sizes(void) {
         sizeof(wavepick_vulkan_handles),
     };
     size_t released[] = {
-        72, 272, 32, 32, 56, 112, 264, 88, 312, 80, 328, 192, 32, 40, 40, 312, 40, 72};
+        72, 272, 32, 32, 56, 112, 264, 88, 312, 88, 328, 192, 32, 40, 40, 312, 40, 72};
     SAME(sizes, released);
 }
 

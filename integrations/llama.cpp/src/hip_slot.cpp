@@ -21,11 +21,8 @@ HipSlot::HipSlot(ggml_backend_buffer_type_t type, size_t card, const Request& re
     slots_ = create<wavepick_slots>(wavepick_slots_create, context.get(), 1, &capacity);
 
     auto options = sized<wavepick_sampler_options>();
-    const wavepick_sampling& own = request.settings();
-    options.bias_and_penalties = capacity.history > 0 || capacity.bias > 0;
-    options.history_rules = own.dry_window != 0;
-    options.extra_samplers = request.has_state() || own.top_n_sigma > 0 || own.typical_p < 1
-        || own.xtc_probability > 0 || own.dynatemp_range > 0 || own.min_keep > 1;
+    auto first = request.next();
+    options.stages_for = first.get();
     // llama.cpp's caller says which token follows, and it need not be the one that was drawn.
     options.unchained = true;
     buffers_.shape = {1, request.columns(), 0};

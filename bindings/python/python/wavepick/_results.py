@@ -55,7 +55,10 @@ class Draws(NamedTuple):
     best_logits: Array | None = None
     best_log_probs: Array | None = None
     state: Array | None = None
-    """From `sample` with `mirostat` or `adaptive_target`: pass it as `state` at the next step."""
+    """From `sample` with `mirostat` or `adaptive_target`: pass it as `state` at the next step.
+
+    A row that draws no token has NaN, which as a `state` is the sampler's starting one.
+    """
 
 
 class Scores(NamedTuple):

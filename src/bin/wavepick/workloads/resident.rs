@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use wavepick::dispatch::{AttentionBuffers, Context, Gpu, HeadBuffers, MarkovBuffers};
 use wavepick::dispatch::{SamplerBuffers, ScoreBuffers, TopKBuffers};
-use wavepick::{ElementType, Scoring, SlotCapacity};
+use wavepick::{ElementType, Scoring};
 
-use super::extras::LIST_TOKENS;
 use super::floats::Inputs;
 use super::selection::{Selection, Task, settle, top_k_options};
 use super::timer::{Batch, Batches, Call, OnDevice};
@@ -136,21 +135,13 @@ fn load_selection<G: Clock>(
                 ranks,
             )
         }
-        Task::Sample(kinds, options) => {
+        Task::Sample(task) => {
             let sampler =
-                timed(&mut preparing, || context.prepare_sampler(element, shape, options))?;
+                timed(&mut preparing, || context.prepare_sampler(element, shape, &task.options))?;
             let scratch = context.create_buffer(sampler.scratch_bytes())?;
             let results = new_output(context, sampler.result_bytes())?;
-            let requests = workload.requests(kinds);
-            let history = kinds[0].progress().history.len();
-            let has_rules = *options == options.clone().history_rules(true);
-            let capacity = SlotCapacity::new().history(history).sequences(if has_rules {
-                LIST_TOKENS
-            } else {
-                0
-            });
-            let slots = context.create_slots(shape.rows, capacity)?;
-            wavepick::probe::fill_slots(&slots, &requests)?;
+            let slots = context.create_slots(shape.rows, task.capacity)?;
+            wavepick::probe::fill_slots(&slots, &task.requests(shape.rows))?;
             let mut buffers =
                 SamplerBuffers::new(G::slice(&input, ..), shape, &slots, G::slice(&results, ..));
             let (masks, unconditional);

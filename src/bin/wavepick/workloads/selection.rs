@@ -2,7 +2,8 @@
 
 use wavepick::{Element, ElementType, Result, bf16};
 use wavepick::{
-    LogProbs, Logits, NONE, Picker, Preset, SamplerOptions, Sampling, Scoring, Shape, TopK,
+    LogProbs, Logits, NONE, Picker, Preset, SamplerOptions, Sampling, Scoring, Shape, SlotCapacity,
+    TopK,
 };
 
 use super::{Kind, Workload, extras};
@@ -27,8 +28,30 @@ pub(super) enum Task {
     TopK(usize),
     /// Of one token in each row.
     Score,
-    /// The rows take the requests in turn.
-    Sample(Vec<Sampling>, SamplerOptions),
+    Sample(Sampler),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Sampler {
+    /// The rows take these requests in turn.
+    pub kinds: Vec<Sampling>,
+    pub options: SamplerOptions,
+    pub capacity: SlotCapacity,
+    pub is_guided: bool,
+}
+
+impl Sampler {
+    /// It is unchained, so that every call does the same work and can be checked.
+    pub fn new(kinds: Vec<Sampling>, options: SamplerOptions) -> Self {
+        let capacity = SlotCapacity::new().history(kinds[0].progress().history.len());
+        Self { kinds, options: options.chain(false), capacity, is_guided: false }
+    }
+
+    /// A request for each row, each with its own seed.
+    pub fn requests(&self, rows: usize) -> Vec<Sampling> {
+        let kinds = self.kinds.iter().cycle();
+        (0..rows as u64).zip(kinds).map(|(seed, kind)| kind.clone().seed(seed)).collect()
+    }
 }
 
 /// A workload's logits.
@@ -79,24 +102,24 @@ pub(super) fn all() -> Vec<Workload> {
     let masked = |(name, selection)| (name, Selection { masked: true, ..selection });
     let real = |(name, selection)| (name, Selection { is_real: true, ..selection });
 
-    // Unchained, so that every call does the same work and can be checked.
-    let (warm, any) = (Sampling::new().temperature(0.8), SamplerOptions::new().chain(false));
+    let sample = |kinds, options| Task::Sample(Sampler::new(kinds, options));
+    let (warm, any) = (Sampling::new().temperature(0.8), SamplerOptions::new());
     let filtered = warm.clone().top_k(50).top_p(0.8);
-    let small_k = Task::Sample(vec![filtered.clone()], any.clone().promise_top_k(50));
+    let small_k = sample(vec![filtered.clone()], any.clone().promise_top_k(50));
     let full = |tokens: usize| {
         let mut rng = fastrand::Rng::with_seed(1);
         let history: Vec<_> = (0..tokens).map(|_| rng.u32(..VOCABULARY as u32)).collect();
         let request = filtered.clone().history(&history).repetition_penalty(1.1);
         let options = any.clone().promise_top_k(50).masks(true).bias_and_penalties(true);
-        Task::Sample(vec![request.frequency_penalty(0.2).presence_penalty(0.3)], options)
+        sample(vec![request.frequency_penalty(0.2).presence_penalty(0.3)], options)
     };
-    let reporting = Task::Sample(
+    let reporting = sample(
         vec![filtered.clone().log_probs(LogProbs::Raw, 5)],
         any.clone().promise_top_k(50).log_probs(5),
     );
-    let plain = Task::Sample(vec![warm.clone()], any.clone().promise_no_filters());
-    let top_p = Task::Sample(vec![warm.clone().top_p(0.9)], any.clone());
-    let large_k = Task::Sample(vec![warm.clone().top_k(1000).top_p(0.95)], any.clone());
+    let plain = sample(vec![warm.clone()], any.clone().promise_no_filters());
+    let top_p = sample(vec![warm.clone().top_p(0.9)], any.clone());
+    let large_k = sample(vec![warm.clone().top_k(1000).top_p(0.95)], any.clone());
     let llama_cpp = Sampling::from(Preset::LLAMA_CPP);
     let mixed = vec![
         llama_cpp.clone(),
@@ -132,7 +155,7 @@ pub(super) fn all() -> Vec<Workload> {
             "sample-top-k-no-promise",
             1,
             VOCABULARY,
-            Task::Sample(vec![filtered.clone()], any.clone()),
+            sample(vec![filtered.clone()], any.clone()),
         ),
         workload("sample-top-k-batch", 64, VOCABULARY, small_k),
         workload("sample-plain", 1, VOCABULARY, plain.clone()),
@@ -146,14 +169,14 @@ pub(super) fn all() -> Vec<Workload> {
         masked(workload("sample-full-32k", 1, VOCABULARY, full(32_768))),
         masked(workload("sample-full-32k-batch", 64, VOCABULARY, full(32_768))),
         masked(workload("sample-full-128k", 1, VOCABULARY, full(131_072))),
-        real(workload("sample-real", 1, VOCABULARY, Task::Sample(vec![llama_cpp], any.clone()))),
-        real(workload("sample-real-batch", 64, VOCABULARY, Task::Sample(mixed, any.clone()))),
+        real(workload("sample-real", 1, VOCABULARY, sample(vec![llama_cpp], any.clone()))),
+        real(workload("sample-real-batch", 64, VOCABULARY, sample(mixed, any.clone()))),
         workload("score", 1, VOCABULARY, Task::Score),
         workload("score-batch", 256, VOCABULARY, Task::Score),
     ];
-    let extras = extras::all().into_iter().map(|(name, request, options)| {
-        real(workload(name, 1, VOCABULARY, Task::Sample(vec![request], options.chain(false))))
-    });
+    let extras = extras::all()
+        .into_iter()
+        .map(|(name, sampler)| real(workload(name, 1, VOCABULARY, Task::Sample(sampler))));
     let finish = |(name, selection): (_, Selection)| Workload {
         name,
         shape: selection.shape,
@@ -213,7 +236,7 @@ impl Selection {
 
     /// For guidance: each row with its tokens moved along by one.
     pub fn unconditional(&self) -> Option<Vec<bf16>> {
-        let is_guided = matches!(&self.task, Task::Sample(_, options) if *options == options.clone().guidance(true));
+        let is_guided = matches!(&self.task, Task::Sample(sampler) if sampler.is_guided);
         let mut logits = is_guided.then(|| self.real_logits())?;
         logits.chunks_mut(self.shape.columns).for_each(|row| row.rotate_left(1));
         Some(logits)
@@ -238,19 +261,13 @@ impl Selection {
         match &self.task {
             &Task::TopK(k) => Ok(Picker::cpu().top_k(logits, &top_k_options(k))?.indices),
             Task::Score => Ok(Picker::cpu().score(logits, &self.ids(), &Scoring::new(1))?.ranks),
-            Task::Sample(kinds, _) => {
+            Task::Sample(sampler) => {
                 let masks = self.masks();
                 let logits =
                     masks.iter().fold(logits, |all, (words, shape)| all.masks(words, *shape));
-                let draws = Picker::cpu().sample(logits, &self.requests(kinds))?;
+                let draws = Picker::cpu().sample(logits, &sampler.requests(self.shape.rows))?;
                 Ok(draws.iter().map(|draw| draw.token.unwrap_or(NONE)).collect())
             }
         }
-    }
-
-    /// A request for each row, each with its own seed.
-    pub fn requests(&self, kinds: &[Sampling]) -> Vec<Sampling> {
-        let seeds = 0..self.shape.rows as u64;
-        seeds.zip(kinds.iter().cycle()).map(|(seed, kind)| kind.clone().seed(seed)).collect()
     }
 }
