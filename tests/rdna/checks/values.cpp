@@ -22,6 +22,8 @@ const std::string V2 = "v_mov_b32 v2, 0x8180FF7E; v_mov_b32 v1, 0x11223344; ";
 
 const Value VALUES[] = {
     {0x11227FBF, {V2 + "v_lshrrev_b16 v1.l, 17, v2.l"}},
+    {0x1122FE7A, {V2 + "v_mul_lo_u16 v1.l, v2.l, 3"}},
+    {0x11220083, {V2 + "v_sub_nc_u16 v1.l, 1, v2.l"}},
     {1, {"s_add_u32 s4, -1, 1" + SCC}},
     {0, {"s_add_i32 s4, -1, 1" + SCC}},
     {1, {"s_add_co_i32 s4, 0x7fffffff, 1" + SCC, "gfx1201"}},

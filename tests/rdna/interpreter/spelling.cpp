@@ -59,6 +59,9 @@ std::string rdna3_name(std::string name) {
         {"v_subbrev_co_u32", "v_subrev_co_ci_u32"},
         {"global_atomic_add", "global_atomic_add_u32"},
         {"global_atomic_add_x2", "global_atomic_add_u64"},
+        {"global_atomic_umax", "global_atomic_max_u32"},
+        {"global_atomic_or", "global_atomic_or_b32"},
+        {"global_atomic_swap", "global_atomic_swap_b32"},
     };
     auto whole = wholes.find(name);
     return whole == wholes.end() ? name : whole->second;

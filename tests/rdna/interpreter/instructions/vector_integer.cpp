@@ -151,6 +151,7 @@ void define_bitwise(Definitions& all) {
 
 void define_sums(Definitions& all) {
     all["v_add_nc_u32"] = vector([](u32 a, u32 b) { return a + b; });
+    all["v_sub_nc_u16"] = vector([](u16 a, u16 b) { return u16(a - b); });
     all["v_sub_nc_u32"] = vector([](u32 a, u32 b) { return a - b; });
     all["v_subrev_nc_u32"] = vector([](u32 a, u32 b) { return b - a; });
     all["v_add_nc_u32 clamp"] = vector([](u32 a, u32 b) { return a + b < a ? ~0u : a + b; });
@@ -182,6 +183,7 @@ void define_products(Definitions& all) {
         vector([](u32 a, u32 b, u32 c) { return unsigned_24(a) * unsigned_24(b) + c; });
     all["v_mad_i32_i24"] =
         vector([](u32 a, u32 b, u32 c) { return u32(signed_24(a)) * signed_24(b) + c; });
+    all["v_mul_lo_u16"] = vector([](u16 a, u16 b) { return u16(u32(a) * b); });
     all["v_mad_u32_u16"] = vector([](u16 a, u16 b, u32 c) { return u32(a) * b + c; });
     all["v_mad_u64_u32"] = {multiply_add_wide<u32, u64>};
     all["v_mad_i64_i32"] = {multiply_add_wide<i32, i64>};
