@@ -66,6 +66,8 @@ const Case CASES[] = {
     {"flat_load_b32", {"flat_load_b32 v1, v[2:3]"}},
     {"more vector registers", {"v_mov_b32 v32, 0"}},
     {"traps", {"s_trap 2"}},
+    {"", {"s_getpc_b64 s[4:5]; s_add_u32 s4, s4, 12; s_setpc_b64 s[4:5]; s_trap 2"}},
+    {"goes astray", {"s_getpc_b64 s[4:5]; s_add_u32 s4, s4, 10; s_setpc_b64 s[4:5]; s_trap 2"}},
     {"a wave ended while", {in_wave(0) + "s_barrier", "gfx1100", 2}},
 
     {"", {ZERO + LOAD + " offset:252"}},
@@ -88,6 +90,8 @@ const Case CASES[] = {
 
     {"lane 0, which is idle", {HALF_IDLE + "v_readlane_b32 s4, v2, 0"}},
     {"", {HALF_IDLE + "v_readlane_b32 s4, v1, 0"}},
+    {"", {HALF_IDLE + "v_writelane_b32 v3, 7, 1; v_readlane_b32 s4, v3, 0"}},
+    {"lane 0, which is idle", {HALF_IDLE + "v_writelane_b32 v2, 7, 1; v_readlane_b32 s4, v2, 0"}},
     {"lane 0, which is idle", {HALF_IDLE + "v_mov_b32_dpp v3, v1 row_shr:1 bound_ctrl:1"}},
     {"lane 0, which is idle", {HALF_IDLE + "ds_bpermute_b32 v3, v2, v1"}},
     {"lane 16, which is idle", {HALF_IDLE + "v_permlanex16_b32 v3, v1, 0, 0"}},

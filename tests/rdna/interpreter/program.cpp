@@ -46,11 +46,14 @@ Program::Program(const std::vector<Line>& lines, const Target& target, u64 addre
         const Instruction& in = *step.instruction;
         vector_registers = std::max(vector_registers, vector_registers_of(in));
         if (!in.text.starts_with("s_branch") && !in.text.starts_with("s_cbranch")) continue;
-        u32 goal = step.end + 4 * i16(in.operands[0].constant);
-        auto found = std::ranges::lower_bound(steps, goal, {}, &Step::start);
-        if (found == steps.end() || found->start != goal) FAIL("%s goes astray", in.text.c_str());
-        step.jump = &*found - &step;
+        step.jump = step_at(step.end + 4 * i16(in.operands[0].constant)) - &step;
     }
+}
+
+const Step* Program::step_at(u64 offset) const {
+    auto found = std::ranges::lower_bound(steps, offset, {}, &Step::start);
+    if (found == steps.end() || found->start != offset) FAIL("a jump to +%#lx goes astray", offset);
+    return &*found;
 }
 
 }  // namespace rdna

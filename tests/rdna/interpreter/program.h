@@ -32,6 +32,9 @@ struct Program {
 
     // Fails with the text of each kind of instruction that is not known, even if none would run.
     Program(const std::vector<Line>& lines, const Target& target, u64 address);
+
+    // For a jump to so many bytes from the entry.
+    const Step* step_at(u64 offset) const;
 };
 
 }  // namespace rdna

@@ -46,6 +46,10 @@ void define_control(Definitions& all) {
     all["s_getpc_b64"] = {[](Wave& wave, const Instruction& in) {
         wave.set_scalar(in.operands[0], wave.grid->launch.program->address + wave.step->end);
     }};
+    all["s_setpc_b64"] = {[](Wave& wave, const Instruction& in) {
+        const Program& program = *wave.grid->launch.program;
+        wave.next = program.step_at(wave.scalar<u64>(in.operands[0]) - program.address);
+    }};
     all["s_endpgm"] = {[](Wave& wave, const Instruction&) { wave.state = Wave::ENDED; }};
     all["s_trap"] = {[](Wave&, const Instruction&) { FAIL("traps"); }};
 

@@ -72,7 +72,9 @@ void define_cross_lane(Definitions& all) {
     all["v_writelane_b32"] = {[](Wave& wave, const Instruction& in) {
         u32 number = in.operands[0].first, lane = wave.scalar<u32>(in.operands[2]) % wave.lanes;
         wave.vector(number)[lane] = wave.scalar<u32>(in.operands[1]);
-        wave.written[number] |= LaneMask(1) << lane;
+        // A register that starts so holds spilled scalars. As those do, its lanes give garbage
+        // until they are set, and a loop's lane masks are loaded before that.
+        wave.written[number] |= wave.written[number] == 0 ? ~LaneMask(0) : LaneMask(1) << lane;
     }};
     all["v_permlane16_b32"] = {.run = permute_rows<false>, .reads_op_sel = true};
     all["v_permlanex16_b32"] = {.run = permute_rows<true>, .reads_op_sel = true};
