@@ -37,8 +37,8 @@ Breakers::Breakers(const llama_vocab* vocab, const std::vector<std::string>& str
         for (const std::string& whole : strings) {
             std::string own = whole.substr(0, LONGEST_STRING);
             if (!own.empty() && text.find(own) != std::string::npos) {
-                tokens.push_back(token);
-                break;
+                if (tokens.empty() || tokens.back() != token) tokens.push_back(token);
+                continue;
             }
             for (size_t shared = 1; shared < own.size() && shared <= text.size(); shared++) {
                 if (text.compare(text.size() - shared, shared, own, 0, shared) != 0) continue;
@@ -52,6 +52,7 @@ Breakers::Breakers(const llama_vocab* vocab, const std::vector<std::string>& str
 
 std::vector<llama_token> Breakers::at_end_of(const std::deque<llama_token>& text) const {
     if (heads_by_rest.empty()) return {};
+    if (std::binary_search(tokens.begin(), tokens.end(), text.back())) return {text.back()};
     for (size_t length = 0; length <= LONGEST_REST && length < text.size(); length++) {
         auto head = text.end() - length - 1;
         auto found = heads_by_rest.find({head + 1, text.end()});

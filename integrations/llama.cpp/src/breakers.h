@@ -17,10 +17,10 @@ struct Breakers {
     Breakers() = default;
     Breakers(const llama_vocab* vocab, const std::vector<std::string>& strings);
 
-    // The shortest sequence that a text ends in, or an empty one.
+    // The shortest breaker that a text ends in, or an empty one. With no sequences it finds none.
     std::vector<llama_token> at_end_of(const std::deque<llama_token>& text) const;
 
-    // Those whose text has a whole string.
+    // Those whose text has a whole string, in order.
     std::vector<llama_token> tokens;
     // A sequence is a token whose text ends in a string's start, and then the tokens of the
     // string's rest.

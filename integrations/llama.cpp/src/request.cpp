@@ -26,7 +26,11 @@ void Request::accept(llama_token token) {
     if (window_.size() == window()) window_.pop_front();
     window_.push_back(token);
     accepted_++;
-    if (auto sequence = breakers_.at_end_of(window_); !sequence.empty()) latest_breaker_ = sequence;
+    // llama.cpp takes the breaker that starts last, so one with another inside it never counts.
+    std::vector<llama_token> breaker = breakers_.at_end_of(window_);
+    if (breaker.empty() || accepted_ - breaker.size() < breaker_start_) return;
+    breaker_start_ = accepted_ - breaker.size();
+    if (breaker.size() > 1) latest_breaker_ = breaker;
 }
 
 void Request::count_draw(llama_token token, float state) {
@@ -42,7 +46,7 @@ void Request::reset() {
     settings_.state = drawn_state_ = NAN;
     drawn_ = LLAMA_TOKEN_NULL;
     position_ = 0;
-    accepted_ = 0;
+    accepted_ = breaker_start_ = 0;
     window_.clear();
     latest_breaker_.clear();
 }

@@ -47,6 +47,8 @@ private:
     uint32_t given_seed_;
     uint32_t position_;
     uint64_t accepted_;
+    // How many of those came before the latest breaker.
+    uint64_t breaker_start_;
     // Adaptive-p takes on the state of its last draw only if that token is accepted.
     llama_token drawn_;
     float drawn_state_;

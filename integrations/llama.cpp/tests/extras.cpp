@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <random>
 
 #include "engine.h"
 
@@ -111,6 +112,30 @@ void hold_adaptive_p(const Generation& generation) {
 
 void dry(Settings& s) { s.dry_multiplier = 0.8, s.dry_base = 1.1, s.dry_penalty_last_n = 100; }
 
+// Texts that repeat much, in which breakers start alike, overlap, and lie inside each other.
+void hold_overlapping_breakers() {
+    const char* pieces[] = {"\n", "User", ":", " I", " said", " hello", " there"};
+    const char* strings[] = {"\n", "\nUser", ":", "User: I", ": I said", " I said", "User:"};
+    Row row(llama_vocab_n_tokens(vocab), -INFINITY);
+    for (const char* piece : pieces) row[tokenize(piece).at(0)] = 0;
+    std::minstd_rand random;
+    for (int turn = 0; turn < 24; turn++) {
+        Settings settings =
+            settings_with(WITH(dry(s), s.dry_allowed_length = 1, s.samplers = {Stage::dry}));
+        settings.dry_sequence_breakers.clear();
+        std::sample(
+            std::begin(strings), std::end(strings),
+            std::back_inserter(settings.dry_sequence_breakers), 2 + turn % 2, random);
+        Pair pair(settings);
+        for (size_t step = 0, at = 0; step < 60; step++) {
+            at = (random() % 6 == 0 ? random() : at + 1) % std::size(pieces);
+            pair.accept(tokenize(pieces[at]));
+            pair.draw(row);
+        }
+    }
+    std::puts("ok: DRY with overlapping breakers is llama.cpp's");
+}
+
 }  // namespace
 
 void test_extras() {
@@ -123,6 +148,7 @@ void test_extras() {
         text, "DRY with long breakers",
         WITH(
             dry(s), s.dry_sequence_breakers = {"e sea", "y b", "of", ", wh", "system", "e w", ""}));
+    hold_overlapping_breakers();
     hold(text, "DRY after penalties", WITH(dry(s), s.penalty_repeat = 1.2, s.dry_base = 1.75));
     hold(text, "top-n-sigma", WITH(s.top_n_sigma = 0.5));
     hold(text, "top-n-sigma alone", WITH(s.top_n_sigma = 3, s.samplers = {Stage::top_n_sigma}));
