@@ -147,6 +147,7 @@ fn every_transform_rule_filter_and_adaptive_draw_has_a_flag() {
         ("--bias 1=0.2 --soft-cap 0.5".into(), 1, "ok"),
         ("--history 2,0,2 --no-repeat-ngram 2".into(), 1, "ok"),
         ("--history 2 --ban-sequence 2,0 --ban-sequence 1 --ban-sequence 3,2".into(), 2, "ok"),
+        ("--history 2 --ban-sequence [[2,0],[1],[3,2]]".into(), 2, "ok"),
         ("--history 2 --prompt-length 0 --stop-sequence 2,0".into(), 0, "stopped"),
     ] {
         let line = line(&format!("--temperature 0 {flags}"));
@@ -181,6 +182,50 @@ fn every_transform_rule_filter_and_adaptive_draw_has_a_flag() {
         run("sample --mirostat 1 --adaptive-target 0.3", Some(&file)),
         &["beside mirostat"],
     );
+}
+
+#[test]
+fn a_file_of_sequences_has_one_in_each_list_or_on_each_line() {
+    let folders = [(); 2].map(|()| TempDir::new().unwrap());
+    let file = save(&folders[0], b"[4, 3, 2, 1]");
+    let banning = |list: &str| {
+        let list = save(&folders[1], list.as_bytes());
+        let flags = "sample --backend cpu --json --temperature 0 --history 2 --ban-sequence";
+        command(flags, None).arg(format!("@{}", list.display())).arg(&file).output().unwrap()
+    };
+    for (list, token) in [
+        ("2 0\n1\n", 2),
+        ("\u{feff}2,0,\r\n\r\n1,,\r\n", 2),
+        ("[\n  [\n    2,\n    0\n  ],\n  [1]\n]", 2),
+        ("[2, 0]\n[1]", 2),
+        ("[\n  2,\n  0\n]", 1),
+        ("2 0 1", 0),
+        ("[]", 0),
+    ] {
+        let expected = format!(r#"{{"tokens":[{token}]"#);
+        assert!(text(&banning(list).stdout).starts_with(&expected), "{list}");
+    }
+    assert_fails(banning("2\n0\n"), &["in two ways"]);
+    assert_fails(banning("[[2, 0], [1]"), &["not in pairs"]);
+}
+
+#[test]
+fn guidance_names_its_own_tensor() {
+    let folder = TempDir::new().unwrap();
+    let at =
+        |first: usize| json!({"dtype": "F32", "shape": [2], "data_offsets": [first, first + 8]});
+    let values = encode("F32", &[3.0, 2.0, 3.0, 1.0]);
+    let file = save(&folder, &safetensors(json!({"with": at(0), "without": at(8)}), &values));
+    let guided = |more: &str| {
+        let flags = "sample --backend cpu --json --temperature 0 --guidance-scale 3 --tensor with";
+        command(&format!("{flags} {more}"), Some(&file))
+            .arg("--unconditional")
+            .arg(&file)
+            .output()
+            .unwrap()
+    };
+    assert!(text(&guided("--unconditional-tensor without").stdout).starts_with(r#"{"tokens":[1]"#));
+    assert_fails(guided(""), &["choose one with --unconditional-tensor"]);
 }
 
 #[test]
@@ -235,5 +280,5 @@ fn score_takes_the_same_tokens_in_every_row_or_one_for_each() {
         run("score --targets 0", Some(&file)),
         &["--targets needs one entry for each row"],
     );
-    assert_fails(run("score --ids 0 --temperature 0", Some(&file)), &["temperature is 0"]);
+    assert_fails(run("score --ids 0 --temperature 0", Some(&file)), &["error: temperature is 0"]);
 }

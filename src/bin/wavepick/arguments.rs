@@ -57,6 +57,14 @@ pub struct Input {
     /// The length of a bare dump's rows [default: it is one row]
     #[arg(long, value_name = "N")]
     pub columns: Option<NonZeroUsize>,
+    #[arg(skip)]
+    pub is_unconditional: bool,
+}
+
+impl Input {
+    pub fn tensor_flag(&self) -> &str {
+        if self.is_unconditional { "--unconditional-tensor" } else { "--tensor" }
+    }
 }
 
 #[derive(Args)]

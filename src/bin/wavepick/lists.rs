@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
@@ -14,17 +15,30 @@ const LONGEST_FILE: u64 = 64 << 20;
 /// Parses one item, or says what it is not.
 type Parser<T> = fn(&str) -> Result<T, &'static str>;
 
+/// Parses a whole list.
+type Reader<T> = dyn Fn(&str) -> Result<Vec<T>, String> + Send + Sync;
+
 /// A file is read later, so that its faults are a bad file's and not the command line's.
 #[derive(Clone)]
 pub enum List<T> {
     Items(Vec<T>),
-    InFile(PathBuf, Parser<T>),
+    InFile(PathBuf, Arc<Reader<T>>),
 }
 
-pub fn of<T>(item: Parser<T>) -> impl Fn(&str) -> Result<List<T>, String> + Clone {
-    move |text| match text.strip_prefix('@') {
-        Some(path) => Ok(List::InFile(path.into(), item)),
-        None => items(text, item).map(List::Items),
+pub fn of<T: 'static>(item: Parser<T>) -> impl Fn(&str) -> Result<List<T>, String> + Clone {
+    move |text| List::new(text, Arc::new(move |text| items(text, item)))
+}
+
+pub fn of_sequences(text: &str) -> Result<List<Vec<u32>>, String> {
+    List::new(text, Arc::new(sequences))
+}
+
+impl<T> List<T> {
+    fn new(text: &str, reader: Arc<Reader<T>>) -> Result<Self, String> {
+        match text.strip_prefix('@') {
+            Some(path) => Ok(Self::InFile(path.into(), reader)),
+            None => reader(text).map(Self::Items),
+        }
     }
 }
 
@@ -32,8 +46,8 @@ impl<T: Clone> List<T> {
     pub fn items(&self) -> Result<Vec<T>> {
         match self {
             Self::Items(items) => Ok(items.clone()),
-            Self::InFile(path, item) => {
-                read(path, *item).with_context(|| format!("cannot read {}", path.display()))
+            Self::InFile(path, reader) => {
+                read(path, &**reader).with_context(|| format!("cannot read {}", path.display()))
             }
         }
     }
@@ -45,13 +59,13 @@ pub fn joined<T: Clone>(lists: &[List<T>]) -> Result<Option<Vec<T>>> {
     Ok((!lists.is_empty()).then(|| all.concat()))
 }
 
-fn read<T>(path: &Path, item: Parser<T>) -> Result<Vec<T>> {
+fn read<T>(path: &Path, reader: &Reader<T>) -> Result<Vec<T>> {
     let mut bytes = Vec::new();
     let size = File::open(path)?.take(LONGEST_FILE + 1).read_to_end(&mut bytes)?;
     ensure!(size as u64 <= LONGEST_FILE, "it is past the limit of {LONGEST_FILE} bytes for a list");
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!is_damaged && !text.contains('\0'), "it is not text or JSON");
-    items(&text, item).map_err(|cause| anyhow!(cause))
+    reader(&text).map_err(|cause| anyhow!(cause))
 }
 
 fn items<T>(text: &str, item: Parser<T>) -> Result<Vec<T>, String> {
@@ -74,6 +88,24 @@ fn items<T>(text: &str, item: Parser<T>) -> Result<Vec<T>, String> {
         return Err(format!("the list is past the limit of {MOST_ITEMS} items"));
     }
     words.map(parse).collect()
+}
+
+/// Each pair of innermost brackets holds one, or with no brackets each line.
+fn sequences(text: &str) -> Result<Vec<Vec<u32>>, String> {
+    if text.matches('[').count() != text.matches(']').count() {
+        return Err("its brackets are not in pairs".into());
+    }
+    let has_brackets = text.contains('[');
+    let parts = text.split(if has_brackets { ['[', ']'] } else { ['\n', '\r'] });
+    // A spreadsheet fills its shorter lines with commas.
+    let parts = parts.map(|part| part.trim_matches(|own: char| own == ',' || own.is_whitespace()));
+    let parts = parts.filter(|part| !part.is_empty());
+    let all = parts.map(|part| items(part, token)).collect::<Result<Vec<_>, _>>()?;
+    if !has_brackets && all.len() > 1 && all.iter().all(|own| own.len() == 1) {
+        let choice = "write [1, 2] for one sequence, or [[1], [2]] for several";
+        return Err(format!("a column of ids can be read in two ways; {choice}"));
+    }
+    Ok(all)
 }
 
 /// An id that fits no vocabulary, such as a negative placeholder, becomes `NONE` and is ignored.

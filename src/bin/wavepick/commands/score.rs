@@ -58,6 +58,8 @@ pub fn run(flags: &Flags, target: &Target, out: &mut Output) -> Result<()> {
         columns: &|columns| Picker::cpu().score(no_rows(columns), &[], &options).map(drop),
         one_for_each_row: targets.as_ref().map(|targets| ("--targets", targets.len())),
     };
+    // So that a bad setting is not taken for a fault of the file.
+    (limits.columns)(1)?;
     let matrix = input::load(&flags.input, &limits)?;
     let ids = ids.or(targets).unwrap_or_default();
     let scorer = Scorer { picker: target.open()?, options, ids, each };

@@ -119,7 +119,8 @@ impl Reading<'_> {
         }
         let may_be_bare = dtype.is_some() || columns.is_some();
         let is_safetensors = safetensors::recognises(first, may_be_bare);
-        ensure!(is_safetensors || tensor.is_none(), "--tensor is for safetensors, and this is not");
+        let flag = self.flags.tensor_flag();
+        ensure!(is_safetensors || tensor.is_none(), "{flag} is for safetensors, and this is not");
 
         let matrix = if npy::recognises(first) {
             npy::read(&mut source, self)?

@@ -39,7 +39,8 @@ pub(super) fn read(source: &mut Source, reading: &Reading) -> Result<Matrix> {
         (Some(name), _) => name,
         (None, [only]) => only,
         (None, _) => {
-            bail!("it holds several tensors; choose one with --tensor: {}", listed(&names))
+            let flag = reading.flags.tensor_flag();
+            bail!("it holds several tensors; choose one with {flag}: {}", listed(&names))
         }
     };
     let Some(info) = metadata.info(name) else {

@@ -7,6 +7,7 @@ use clap::Args;
 use wavepick::Sampling;
 
 use super::settings::unless_minus_one;
+use crate::arguments::Input;
 use crate::lists::{self, List, joined};
 use crate::output::note;
 
@@ -91,22 +92,30 @@ pub struct Extras {
     numbers: Numbers,
     /// The logits without the condition, of FILE's type and shape, for --guidance-scale
     #[arg(long, value_name = "FILE", help_heading = "Before the chain")]
-    pub unconditional: Option<PathBuf>,
+    unconditional: Option<PathBuf>,
+    /// The tensor to read there, from a safetensors file that has several
+    #[arg(
+        long,
+        value_name = "NAME",
+        requires = "unconditional",
+        help_heading = "Before the chain"
+    )]
+    unconditional_tensor: Option<String>,
     /// How many of the history's last tokens DRY sees; -1 is all [default: all]
     #[arg(long, value_name = "N", allow_hyphen_values = true)]
     dry_window: Option<i64>,
     /// Tokens that a repeat cannot span, and that DRY spares, such as 9,13
     #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
     dry_breakers: Vec<List<u32>>,
-    /// A run of tokens that a repeat cannot span; this and the next two can be repeated
-    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
-    dry_breaker_sequence: Vec<List<u32>>,
+    /// A run of tokens that a repeat cannot span; this and the next two take several as [[1,2],[3]]
+    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of_sequences)]
+    dry_breaker_sequence: Vec<List<Vec<u32>>>,
     /// Ban a run's last token where the history ends in the rest, such as 4,5,6
-    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
-    ban_sequence: Vec<List<u32>>,
+    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of_sequences)]
+    ban_sequence: Vec<List<Vec<u32>>>,
     /// A run of tokens that ends a text, if all of it follows --prompt-length
-    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of(lists::token))]
-    stop_sequence: Vec<List<u32>>,
+    #[arg(long, value_name = "IDS", allow_hyphen_values = true, value_parser = lists::of_sequences)]
+    stop_sequence: Vec<List<Vec<u32>>>,
 }
 
 type SequenceSetter = fn(Sampling, &[&[u32]]) -> Sampling;
@@ -123,10 +132,16 @@ impl Extras {
             (&self.ban_sequence, Sampling::banned_sequences),
             (&self.stop_sequence, Sampling::stop_sequences),
         ] {
-            let sequences = lists.iter().map(List::items).collect::<Result<Vec<_>>>()?;
+            let sequences = joined(lists)?.unwrap_or_default();
             request = set(request, &Vec::from_iter(sequences.iter().map(Vec::as_slice)));
         }
         Ok(request)
+    }
+
+    /// A bare dump is described as the first file is.
+    pub fn unconditional(&self, first: &Input) -> Option<Input> {
+        let (file, tensor) = (self.unconditional.clone(), self.unconditional_tensor.clone());
+        file.is_some().then(|| Input { file, tensor, is_unconditional: true, ..first.clone() })
     }
 
     pub fn has_stop_sequences(&self) -> bool {
@@ -138,10 +153,13 @@ impl Extras {
         is_on(self.numbers.dynatemp_range) || is_on(self.numbers.xtc_probability)
     }
 
-    pub fn note_what_has_no_effect(&self, history: &[u32]) {
+    pub fn note_surprises(&self, history: &[u32]) {
         let numbers = &self.numbers;
         if history.is_empty() && (is_on(numbers.dry_multiplier) || is_on(numbers.no_repeat_ngram)) {
             note("DRY and --no-repeat-ngram need --history, which --draws does not extend");
+        }
+        if numbers.adaptive_target.is_some_and(|target| target >= 0.0) {
+            note("any probabilities below are those before adaptive-p reshapes them for the draw");
         }
         if self.unconditional.is_some() && numbers.guidance_scale.is_none() {
             note("--unconditional changes nothing without --guidance-scale");

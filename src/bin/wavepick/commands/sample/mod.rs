@@ -6,15 +6,12 @@ mod settings;
 
 pub use settings::Flags;
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
 use wavepick::{Element, LogProbs, Logits, Picker, Sampling, Shape};
 
 use self::report::RowReport;
 use self::settings::Settings;
 use super::batches;
-use crate::arguments::Input;
 use crate::input::{self, Limits, with_values};
 use crate::output::Output;
 use crate::target::Target;
@@ -31,8 +28,8 @@ pub fn run(arguments: &Flags, target: &Target, out: &mut Output) -> Result<()> {
         one_for_each_row: settings.seeds_listed().map(|count| ("--seed", count)),
     };
     let matrix = input::load(&arguments.input, &limits)?;
-    let like_it = |file: &PathBuf| Input { file: Some(file.clone()), ..arguments.input.clone() };
-    let second = arguments.extras.unconditional.as_ref().map(like_it);
+    let limits = Limits { one_for_each_row: None, ..limits };
+    let second = arguments.extras.unconditional(&arguments.input);
     let second = second.map(|file| input::load(&file, &limits)).transpose()?;
     let (picker, shape) = (target.open()?, matrix.shape);
     let mask = settings.mask(shape.columns());

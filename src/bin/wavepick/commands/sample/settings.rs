@@ -172,7 +172,11 @@ impl Settings {
         if counts_tokens && flags.draws > 1 {
             note("--min-tokens and --max-tokens count --history, which --draws does not extend");
         }
-        flags.extras.note_what_has_no_effect(&history);
+        if flags.extras.has_stop_sequences() && !history.is_empty() && flags.prompt_length.is_none()
+        {
+            note("without --prompt-length, no token of --history counts towards a --stop-sequence");
+        }
+        flags.extras.note_surprises(&history);
         Ok(settings)
     }
 
