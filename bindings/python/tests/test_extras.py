@@ -31,6 +31,7 @@ KEPT = [
     (DRY | {"dry_breaker_sequences": [[7], (0, 3)]}, [0]),
     ({"history": [2, 0, 2], "no_repeat_ngram": 2}, [1, 2, 3]),
     ({"history": [2], "banned_sequences": [[2, 0], np.array([1]), [3, 2]]}, [2, 3]),
+    ({"history": [2], "banned_sequences": np.array([2, 0, -1, 1, -1, -1, 3, 2])}, [2, 3]),
 ]
 
 
@@ -57,8 +58,11 @@ def test_each_row_has_its_own_sequences(place):
     )
     assert place.get(draws.tokens).tolist() == [2, 0, 0]
     assert place.get(draws.status).tolist() == [Status.STOPPED, 0, Status.STOPPED]
-    with pytest.raises(TypeError, match="banned_sequences must be a list of lists"):
-        wavepick.sample(rows, banned_sequences=[2, 0])
+    for wrong in [2, 0], ["stop"], [["\n"]], [[1, None]], [[[1], "a"]]:
+        with pytest.raises(TypeError, match="banned_sequences must be a list of lists"):
+            wavepick.sample(rows, banned_sequences=wrong)
+    draws = wavepick.sample(rows, temperature=0, banned_sequences=[{0}, [2**32 + 4, 1]])
+    assert place.get(draws.tokens).tolist() == [1, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -89,6 +93,8 @@ def test_guidance_takes_rows_at_any_spacing(place, logits):
     for wrong in None, other[:3], other.astype(np.float16):
         with pytest.raises(ValueError, match="unconditional is"):
             wavepick.sample(own, guidance_scale=3, unconditional=wrong)
+    with pytest.raises(ValueError, match="guidance"):
+        wavepick.sample(own, guidance_scale=3)
 
 
 def test_scores_have_the_shape_of_the_ids(place, logits):

@@ -119,7 +119,8 @@ def sample(
             multiplier of 0.
         no_repeat_ngram: Bans a token that would repeat a run of so many.
         banned_sequences, stop_sequences, dry_breaker_sequences: A list of lists of tokens, or one such
-            for each row. As an array, a row has negative numbers between its sequences.
+            for each row. As an array, a row has negative numbers between its sequences. All of a stop
+            sequence must follow `prompt_length`, so pass that too.
         top_n_sigma, typical_p, xtc_probability, xtc_threshold, epsilon_cutoff, eta_cutoff, min_keep:
             More filters.
         dynatemp_range, dynatemp_exponent: Dynamic temperature.

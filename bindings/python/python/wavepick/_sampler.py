@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,9 @@ def _one_request(settings: Mapping[str, Any]) -> dict[str, Any]:
             given[name] = as_list(value)
         elif name in SEQUENCE_LISTS and isinstance(value, (list, tuple)):
             given[name] = [each.tolist() if hasattr(each, "tolist") else each for each in value]
+        elif name in SEQUENCE_LISTS and getattr(value, "ndim", 0) == 1:
+            runs = itertools.groupby(value.tolist(), lambda token: token >= 0)
+            given[name] = [list(run) for is_sequence, run in runs if is_sequence]
         elif name == "bias":
             given[name] = pairs_of(value)
         else:
@@ -117,7 +121,8 @@ class Sampler:
         """Draws a token from each row, and adds it to its request.
 
         Row `r` uses slot `r`, or the one that `slot_map` names. A row mapped to -1 is padding. The
-        other arguments are those of `sample`. `torch.compile` breaks its graph here.
+        other arguments are those of `sample`. On a GPU, a request with `guidance_scale` gets
+        `BROKEN_PROMISE` if `unconditional` is left out. `torch.compile` breaks its graph here.
         """
         if is_traced(logits):
             import torch

@@ -142,13 +142,23 @@ def _bias_rows(bias: Any) -> list[list[tuple[Any, Any]]]:
 
 def _sequence_rows(name: str, value: Sequence[Any]) -> list[list[Any]]:
     """Each row's sequences, with -1 between them. A sequence holds numbers, and a row does not."""
+    refusal = f"{name} must be a list of lists of token ids, or one such for each row"
     if not all(each is None or _is_collection(each) for each in value):
-        raise TypeError(f"{name} must be a list of lists of token ids, or one such for each row")
-    is_by_row = any(each is None or (len(each) > 0 and _is_collection(each[0])) for each in value)
-    rows = [[] if row is None else row for row in (value if is_by_row else [value])]
-    # One with a negative id never occurs.
-    kept = [[own for own in map(as_list, row) if all(token >= 0 for token in own)] for row in rows]
+        raise TypeError(refusal)
+    lists = [as_list(each) for each in value]
+    is_by_row = any(each is None or (len(each) > 0 and _is_collection(each[0])) for each in lists)
+    rows = [[as_list(own) for own in row or []] for row in (lists if is_by_row else [lists])]
+    if not all(_holds_numbers(own) for row in rows for own in row):
+        raise TypeError(refusal)
+    # One with an id that no token has never occurs.
+    kept = [[own for own in row if all(0 <= token < 2**31 for token in own)] for row in rows]
     return [[token for own in row for token in [-1, *own]][1:] for row in kept]
+
+
+def _holds_numbers(value: Any) -> bool:
+    return _is_collection(value) and all(
+        isinstance(each, (int, float)) or getattr(each, "ndim", None) == 0 for each in value
+    )
 
 
 def spelt_out(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ model.generate(**inputs, custom_generate=generate, seed=7)
 import copy
 import inspect
 import itertools
+import math
 import traceback
 from collections.abc import Sequence
 from typing import Any
@@ -49,6 +50,15 @@ _UNSUPPORTED = {
 }
 
 
+def _is_replaceable(warper: Any, do_sample: bool) -> bool:
+    """A greedy draw leaves its filters out, so they must keep the best token."""
+    return (
+        getattr(warper, "min_tokens_to_keep", 1) == 1
+        and getattr(warper, "filter_value", -math.inf) == -math.inf
+        and (do_sample or type(warper) is not hf.TypicalLogitsWarper)
+    )
+
+
 def _rule_for(ban: Any) -> dict[str, Any]:
     """The setting that does the same, if there is one."""
     if type(ban) is hf.NoRepeatNGramLogitsProcessor and ban.ngram_size <= _LONGEST_NGRAM:
@@ -56,7 +66,7 @@ def _rule_for(ban: Any) -> dict[str, Any]:
     if type(ban) is hf.NoBadWordsLogitsProcessor:
         tokens = [token for word in ban.sequence_bias for token in (*word, -1)]
         if 0 < len(tokens) <= _MOST_SEQUENCE_TOKENS:
-            return {"banned_sequences": np.array(tokens, np.int32)}
+            return {"banned_sequences": np.array(tokens)}
     return {}
 
 
@@ -75,7 +85,7 @@ class Draw:
         self._replaced = [own.pop()] if own and type(own[-1]) is hf.LogitNormalization else []
         self.settings: dict[str, Any] = {}
         for kind, (name, attribute) in reversed(_FILTERS.items()):
-            if own and type(own[-1]) is kind and getattr(own[-1], "min_tokens_to_keep", 1) == 1:
+            if own and type(own[-1]) is kind and _is_replaceable(own[-1], do_sample):
                 value = getattr(own[-1], attribute)
                 self.settings[name] = value.item() if isinstance(value, torch.Tensor) else value
                 self._replaced.insert(0, own.pop())
@@ -104,12 +114,15 @@ class Draw:
         self.first_position: torch.Tensor | int = 0
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        banned, columns = self.settings.get("banned_sequences"), scores.shape[-1]
+        if banned is not None and banned.max() >= columns:
+            raise ValueError(f"bad_words_ids has {banned.max()}, but there are {columns} tokens")
         scores = self._own(input_ids, scores)
         history = input_ids if self._has_history else None
         if self._ignored is not None:
             ignored = torch.as_tensor(self._ignored, device=input_ids.device).reshape(-1, 1)
-            columns = torch.arange(input_ids.shape[1], device=input_ids.device)
-            history = input_ids.masked_fill(columns < ignored, -1)
+            places = torch.arange(input_ids.shape[1], device=input_ids.device)
+            history = input_ids.masked_fill(places < ignored, -1)
         position = self.first_position + len(self.statuses)
         draws = sample(scores, history=history, position=position, **self.settings)
         self.statuses.append(draws.status)

@@ -37,6 +37,8 @@ def inputs(tokenizer):
             "exponential_decay_length_penalty": (4, 1.5),
             "renormalize_logits": True,
         },
+        {"logits_processor": [hf.TypicalLogitsWarper(0.2), hf.EpsilonLogitsWarper(0.01)]},
+        {"logits_processor": [hf.TopKLogitsWarper(3, filter_value=99.0)]},
     ],
 )
 def test_greedy_text_and_scores_are_transformers_own(model, inputs, settings):
@@ -168,6 +170,7 @@ def test_what_it_cannot_do_is_an_error(model, inputs):
     for error, message, settings in [
         (ValueError, "beam_search", {"num_beams": 2}),
         (ValueError, "top_h is set", {"do_sample": True, "top_h": 0.5}),
+        (ValueError, "bad_words_ids has 49152", {"bad_words_ids": [[7, 49152]]}),
         (ValueError, "seed is for 2 prompts", {"do_sample": True, "seed": [1, 2]}),
         (
             RuntimeError,
