@@ -8,7 +8,8 @@ use crate::ops::sampling::{MAX_HISTORY, validate_lengths};
 use crate::ops::setting::Extras;
 use crate::{Progress, Sampling};
 
-const TOO_WIDE: &str = "the slots' capacity; raise it, or narrow the window";
+const TOO_WIDE: &str =
+    "the slots' capacity; raise it, or have the penalties and rules see less history";
 
 /// How long a request's lists can be in a slot. By default a slot has room for none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -92,9 +92,14 @@ impl Operand {
 
 /// Checks that a buffer is passed exactly when the options ask for it.
 pub(super) fn check_optional(role: Role, is_passed: bool, asked_for: bool) -> Result<()> {
+    let what = match role {
+        Role::Unconditional => "guidance",
+        Role::Drafts => "verification",
+        _ => "it",
+    };
     let (value, requirement) = match (is_passed, asked_for) {
-        (false, true) => ("missing", "passed, as the options ask for it"),
-        (true, false) => ("passed", "left out, as the options do not ask for it"),
+        (false, true) => ("missing", format!("passed, as the options ask for {what}")),
+        (true, false) => ("passed", format!("left out, as the options do not ask for {what}")),
         _ => return Ok(()),
     };
     Err(Error::invalid(role.name(), value, requirement))

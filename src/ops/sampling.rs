@@ -268,7 +268,7 @@ impl Sampling {
     /// Checks that they need none of the `dropped` tokens of a history of `length`.
     pub(crate) fn check_not_dropped(&self, length: usize, dropped: usize) -> Result<()> {
         let (seen, left) = (self.seen_of(length) as u64, (length - dropped) as u64);
-        let reason = "the tokens that a slot did not drop; pass the whole text, or narrow the penalty window";
+        let reason = "the tokens that a slot did not drop; pass the whole text, or have the penalties and rules see less";
         at_most("history", seen, left, reason)
     }
 

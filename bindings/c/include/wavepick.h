@@ -496,7 +496,7 @@ typedef struct wavepick_array {
 // A batch's requests with no slots.
 typedef struct wavepick_setting_arrays {
     size_t struct_size;
-    // Every setting that has no array. It has no history, bias or stop tokens.
+    // Every setting that has no array. It has no history, bias, stop tokens, breakers or sequences.
     const struct wavepick_request *shared;
     const struct wavepick_array *arrays;
     size_t array_count;
@@ -696,7 +696,7 @@ enum wavepick_code wavepick_request_fork(const struct wavepick_request *request,
                                          struct wavepick_request **out);
 
 // Adds tokens that the sampler did not draw. It has then stopped exactly if the last is a stop
-// token and follows the prompt.
+// token, or ends a stop sequence, and follows the prompt.
 enum wavepick_code wavepick_request_append(struct wavepick_request *request,
                                            const int32_t *tokens,
                                            size_t count);

@@ -29,7 +29,7 @@ pub struct wavepick_array {
 #[repr(C)]
 pub struct wavepick_setting_arrays {
     pub struct_size: usize,
-    /// Every setting that has no array. It has no history, bias or stop tokens.
+    /// Every setting that has no array. It has no history, bias, stop tokens, breakers or sequences.
     pub shared: *const wavepick_request,
     pub arrays: *const wavepick_array,
     pub array_count: usize,

@@ -157,7 +157,7 @@ pub extern "C" fn wavepick_request_fork(
 }
 
 /// Adds tokens that the sampler did not draw. It has then stopped exactly if the last is a stop
-/// token and follows the prompt.
+/// token, or ends a stop sequence, and follows the prompt.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavepick_request_append(
     request: Option<&mut wavepick_request>,
