@@ -84,10 +84,14 @@ fn items<T>(text: &str, item: Parser<T>) -> Result<Vec<T>, String> {
         let is_one = part.is_empty() || part.matches('=').count() == 1;
         is_one.then_some(part).into_iter().chain(part.split_whitespace().filter(move |_| !is_one))
     });
-    if words.clone().nth(MOST_ITEMS).is_some() {
-        return Err(format!("the list is past the limit of {MOST_ITEMS} items"));
+    within_limit(words)?.map(parse).collect()
+}
+
+fn within_limit<Items: Iterator + Clone>(items: Items) -> Result<Items, String> {
+    match items.clone().nth(MOST_ITEMS) {
+        Some(_) => Err(format!("the list is past the limit of {MOST_ITEMS} items")),
+        None => Ok(items),
     }
-    words.map(parse).collect()
 }
 
 /// Each pair of innermost brackets holds one, or with no brackets each line.
@@ -99,7 +103,7 @@ fn sequences(text: &str) -> Result<Vec<Vec<u32>>, String> {
     let parts = text.split(if has_brackets { ['[', ']'] } else { ['\n', '\r'] });
     // A spreadsheet fills its shorter lines with commas.
     let parts = parts.map(|part| part.trim_matches(|own: char| own == ',' || own.is_whitespace()));
-    let parts = parts.filter(|part| !part.is_empty());
+    let parts = within_limit(parts.filter(|part| !part.is_empty()))?;
     let all = parts.map(|part| items(part, token)).collect::<Result<Vec<_>, _>>()?;
     if !has_brackets && all.len() > 1 && all.iter().all(|own| own.len() == 1) {
         let choice = "write [1, 2] for one sequence, or [[1], [2]] for several";
