@@ -31,10 +31,12 @@ fn the_quick_tier_of_the_other_operations_passes() {
     );
 }
 
-/// Compiling for the rest takes lavapipe minutes, so scripts/check-all runs those.
+/// Compiling for the rest takes lavapipe minutes, so scripts/check-all runs those. scripts/test-rdna
+/// has the sampler at 64 lanes.
 #[test]
-fn the_quick_tier_passes_at_64_emulated_lanes_in_every_thirteenth_case() {
-    assert!(passed(Backend::Wgpu, "--profile emulated-64 --no-extras --share 1/13") > 100);
+fn the_quick_tier_of_the_other_operations_passes_at_64_emulated_lanes_in_every_thirteenth_case() {
+    let arguments = "--profile emulated-64 --share 1/13 topk argmax score head markov attention";
+    assert!(passed(Backend::Wgpu, arguments) > 40);
 }
 
 /// Its kernels are those above, but lavapipe compiles them again. scripts/check-all runs the rest.
