@@ -14,7 +14,7 @@
 //! # Ok::<(), wavepick::Error>(())
 //! ```
 //!
-//! Around those are a quantised output [`Head`], and a [`Markov`] draft and ring
+//! Around those are an output [`Head`], and a [`Markov`] draft and ring
 //! [attention](Picker::attention) for speculative decoding. They are float arithmetic, which
 //! devices agree on within a tolerance.
 //!
@@ -68,6 +68,7 @@ pub use logits::Logits;
 pub use ops::arrays::{Array, NumberType, SettingArrays};
 pub use ops::attention::{AttentionInputs, AttentionShape};
 pub use ops::draw::{Candidate, Draw, LogProbs};
+pub use ops::head::{HeadOptions, Products};
 pub use ops::order::Order;
 pub use ops::preset::Preset;
 pub use ops::progress::Progress;

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, at_most};
 
-const MAX_ROWS: u64 = 1 << 28;
+pub(crate) const MAX_ROWS: u64 = 1 << 28;
 const MAX_COLUMNS: u64 = 1 << 28;
 
 /// The rows and columns of a matrix of logits, and its place in a slice or buffer.

@@ -2,31 +2,32 @@
 // that is the caller's first token. Later it is the best of the tiles that `draft/markov_score`
 // wrote.
 //
-// A first token outside the embeddings makes every token NONE, and token 0 stands in for it.
+// A bad slot, or a first token outside the embeddings, makes every token NONE. Token 0 stands in
+// for such a token.
 
-#include "../lib/base/layout.h"
-#include "../lib/workgroup/reduce_scan.h"
+#include "../lib/sample/draft_noise.h"
 
 DEVICE void draft_markov_pick(const Arguments& args) {
     const Params& params = args.params;
     Workgroup group(STREAM_THREADS);
     u32 token = args.first_token ? load_uniform(args.first_token) : params.given_token;
-    bool is_valid = token < params.embedding_rows;
+    u32 faults = (token < params.embedding_rows ? 0 : STATUS_BAD_TOKEN)
+        | (has_bad_slot(args) ? STATUS_BAD_SETTINGS : 0);
     if (params.round > 0) {
-        const u64* winners = reinterpret_cast<const u64*>(args.scratch + params.candidates_offset);
+        auto* winners = reinterpret_cast<const Drafted*>(args.scratch + params.candidates_offset);
         u32 tiles = divide_up(params.columns, args.constants.tile_values);
-        u64 best = 0;
+        Drafted best = {};
         for (u32 tile = group.thread; tile < tiles; tile += LOADS_A_TURN * STREAM_THREADS) {
-            best = greater(best, winners[tile]);
+            best = best.or_better(winners[tile]);
             UNROLL(i, LOADS_A_TURN - 1) {
-                best = greater(best, winners[lesser(tile + (i + 1) * STREAM_THREADS, tiles - 1)]);
+                best = best.or_better(winners[lesser(tile + (i + 1) * STREAM_THREADS, tiles - 1)]);
             }
             loads_first<LOADS_A_TURN>();
         }
-        token = ~u32(group.max(best));
-        if (group.thread == 0) args.tokens[params.round - 1] = is_valid ? token : NONE;
+        token = best.best_in(group, args).token;
+        if (group.thread == 0) args.tokens[params.round - 1] = faults == 0 ? token : NONE;
     } else if (group.thread == 0) {
-        *args.status = is_valid ? 0 : STATUS_BAD_TOKEN;
+        *args.status = faults;
     }
     const u8* row =
         args.embeddings + 2 * params.row_units * (token < params.embedding_rows ? token : 0);

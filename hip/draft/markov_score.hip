@@ -1,13 +1,12 @@
 // One draft step on a tile of the vocabulary: each token's logit plus its row of weights times the
-// last token's embedding. Only the tile's best key and its column go to scratch, after the
+// last token's embedding. Only the tile's best rank and its column go to scratch, after the
 // embedding. Odd steps take the tiles backwards, to start with the weights that are in the cache.
 //
 // A column past the row is read as the last one and ranks as padding. Scratch has room for every
 // tile of the largest vocabulary.
 
-#include "../lib/base/key.h"
 #include "../lib/matvec/product.h"
-#include "../lib/workgroup/reduce_scan.h"
+#include "../lib/sample/draft_noise.h"
 
 DEVICE float draft_logit(const Arguments& args, u32 column) {
     u32 at = args.params.round * args.params.stride + column;
@@ -19,7 +18,7 @@ DEVICE float draft_logit(const Arguments& args, u32 column) {
 }
 
 DEVICE void draft_markov_score(const Arguments& args) {
-    using Markov = Product<8, MARKOV_LANES, 1>;
+    using Markov = Product<FORMAT_Q8_0, MARKOV_LANES, 1>;
     static_assert(Markov::WORDS == MARKOV_WORDS);
     u32 columns = args.params.columns, lane = thread_index() % MARKOV_LANES;
     u32 last_tile = (columns - 1) / Markov::ROWS;
@@ -28,15 +27,16 @@ DEVICE void draft_markov_score(const Arguments& args) {
     // Each logical warp's first four lanes take a column each.
     float logit = draft_logit(args, lesser(first + lane % 4, columns - 1));
     Sums<1> products = Markov::run(
-        args, first, columns, [&](u32) { return reinterpret_cast<const Floats*>(args.scratch); });
+        args, first, columns, Vectors{args.scratch, ELEMENT_F32, 0, 1, args.params.width / 4});
     float product = 0;
     UNROLL(i, 4) {
         u32 bits = shuffle(bits_of(products.token[0].at[i]), lane_index() | (MARKOV_LANES - 1));
         if (lane == i) product = float_of(bits);
     }
-    // Inverted, the lowest column is the largest.
-    u64 own = u64(key_of(bits_of(logit + product))) << 32 | ~(first + lane);
-    u64 best = Workgroup(MATVEC_THREADS).max(lane < 4 && first + lane < columns ? own : 0);
-    u64* winners = reinterpret_cast<u64*>(args.scratch + args.params.candidates_offset);
+    bool counts = lane < 4 && first + lane < columns;
+    u32 key = counts ? key_of(bits_of(logit + product)) : KEY_PADDING;
+    Workgroup group(MATVEC_THREADS);
+    Drafted best = Drafted::of(args, key, first + lane).best_in(group, args);
+    auto* winners = reinterpret_cast<Drafted*>(args.scratch + args.params.candidates_offset);
     if (thread_index() == 0) winners[tile] = best;
 }

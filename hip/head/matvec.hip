@@ -6,15 +6,14 @@
 
 #include "../lib/matvec/product.h"
 
-template <u32 BITS, u32 WARP_LANES, u32 TOKEN_TILE> DEVICE void head_matvec(const Arguments& args) {
-    using Head = Product<BITS, WARP_LANES, TOKEN_TILE>;
+template <u32 FORMAT, u32 WARP_LANES, u32 TOKEN_TILE>
+DEVICE void head_matvec(const Arguments& args) {
+    using Head = Product<FORMAT, WARP_LANES, TOKEN_TILE>;
     const Params& params = args.params;
     u32 first_token = group_x() * TOKEN_TILE, tokens = params.columns;
     u32 first_row = group_y() * Head::ROWS + thread_index() / WARP_LANES * 4;
-    Sums<TOKEN_TILE> logits = Head::run(args, first_row, params.part_rows, [&](u32 token) {
-        u32 row = lesser(first_token + token, tokens - 1);
-        return reinterpret_cast<const Floats*>(args.hidden) + row * (params.width / 4);
-    });
+    Sums<TOKEN_TILE> logits =
+        Head::run(args, first_row, params.part_rows, Vectors::hidden(args, first_token));
     if (thread_index() % WARP_LANES != WARP_LANES - 1) return;
     UNROLL(token, TOKEN_TILE) {
         if (first_token + token >= tokens) return;

@@ -2,25 +2,29 @@
 // that is the caller's first token. Later it is the best of the tiles that `draft/markov_score`
 // wrote.
 //
-// A first token outside the embeddings makes every token NONE, and token 0 stands in for it.
+// A bad slot, or a first token outside the embeddings, makes every token NONE. Token 0 stands in for
+// such a token.
 
 #import workgroup/reduce_scan
+#import sample/draft_noise
 
 fn best_of_tiles() -> u32 {
-    var best = vec2(0u);
+    var best = Drafted();
     for (var tile = thread; tile * TILE_VALUES < params.columns; tile += THREADS) {
-        let winner = scratch[(params.scratch_at + params.candidates_offset) / 4u + tile].xy;
-        best = select(best, winner, winner.x > best.x);
+        best = better_draft(best, scratch[(params.scratch_at + params.candidates_offset) / 4u + tile].xyz);
 #if LOADS_AHEAD
 #unroll i 3
         tile = min(tile + THREADS, (params.columns - 1u) / TILE_VALUES);
-        let later = scratch[(params.scratch_at + params.candidates_offset) / 4u + tile].xy;
-        best = select(best, later, later.x > best.x);
+        best = better_draft(best, scratch[(params.scratch_at + params.candidates_offset) / 4u + tile].xyz);
 #endunroll
 #endif
     }
-    let top = workgroup_max(best.x);
-    return ~workgroup_max(select(0u, ~best.y, best.x == top));
+    let high = workgroup_max(best.y);
+    let low = workgroup_max(select(0u, best.x, best.y == high));
+    if (!has_noise()) {
+        return ~low;
+    }
+    return ~workgroup_max(select(0u, ~best.z, all(best.xy == Wide(low, high))));
 }
 
 // The place counts two bytes.
@@ -36,14 +40,15 @@ fn main(invocation: Invocation) {
     if (params.first_token_at != NONE) {
         token = first_token[params.first_token_at];
     }
-    let is_valid = token < params.embedding_rows;
+    let faults = select(STATUS_BAD_TOKEN, 0u, token < params.embedding_rows)
+        | select(0u, STATUS_BAD_SETTINGS, has_bad_slot());
     if (params.round > 0u) {
         token = best_of_tiles();
         if (thread == 0u) {
-            tokens[params.tokens_at + params.round - 1u] = select(NONE, token, is_valid);
+            tokens[params.tokens_at + params.round - 1u] = select(NONE, token, faults == 0u);
         }
     } else if (thread == 0u) {
-        status[params.statuses_at] = select(STATUS_BAD_TOKEN, 0u, is_valid);
+        status[params.statuses_at] = faults;
     }
     let row = select(0u, token, token < params.embedding_rows);
     for (var quad = thread; 4u * quad < params.width; quad += THREADS) {

@@ -1,5 +1,5 @@
 // One draft step on a tile of the vocabulary: each token's logit plus its row of weights times the
-// last token's embedding. Only the tile's best key and its column go to scratch, after the
+// last token's embedding. Only the tile's best rank and its column go to scratch, after the
 // embedding. Odd steps take the tiles backwards, to start with the weights that are in the cache.
 //
 // A column past the row is read as the last one and ranks as padding. Scratch has room for every
@@ -7,9 +7,10 @@
 
 #import base/fixed
 #import base/key
+#import sample/draft_noise
 #import matvec/product
 
-var<workgroup> warp_winners: array<vec2<u32>, WARPS>;
+var<workgroup> warp_winners: array<Drafted, WARPS>;
 
 // The f32 bits of this step's logits.
 fn load_logits(columns: vec4<u32>) -> vec4<u32> {
@@ -38,19 +39,15 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         let is_finite = (bits & vec4(INFINITY_BITS)) != vec4(INFINITY_BITS);
         let scores = bitcast<vec4<f32>>(select(vec4(0u), bits, is_finite)) + products;
         let keys = keys_of(select(bits, bitcast<vec4<u32>>(scores), is_finite));
-        var best = vec2(KEY_PADDING, 0u);
-#unroll i 4
-        let wins = columns[i] < params.columns && keys[i] > best.x;
-        best = select(best, vec2(keys[i], columns[i]), wins);
-#endunroll
-        warp_winners[thread] = best;
+        let is_in_row = columns < vec4(params.columns);
+        warp_winners[thread] = best_draft(select(vec4(KEY_PADDING), keys, is_in_row), columns);
     }
     workgroupBarrier();
     if (thread == 0u) {
         var best = warp_winners[0];
         for (var warp = 1u; warp < WARPS; warp++) {
-            best = select(best, warp_winners[warp], warp_winners[warp].x > best.x);
+            best = better_draft(best, warp_winners[warp]);
         }
-        scratch[(params.scratch_at + params.candidates_offset) / 4u + tile] = vec4(best, 0u, 0u);
+        scratch[(params.scratch_at + params.candidates_offset) / 4u + tile] = vec4(best, 0u);
     }
 }

@@ -1,6 +1,6 @@
-//! From blocks of quantised weights to f32.
+//! From blocks of weights to f32.
 
-use half::f16;
+use half::{bf16, f16};
 
 use crate::BlockFormat;
 
@@ -18,7 +18,22 @@ pub(super) fn dequantise(format: BlockFormat, row: &[u8], weights: &mut [f32]) {
                     *weight = scale * f32::from(byte as i8);
                 }
             }
+            BlockFormat::Q4_0 => {
+                let scale = half_at(block, 0);
+                for (column, weight) in weights.iter_mut().enumerate() {
+                    let nibble = block[2 + column % 16] >> (column / 16 * 4) & 15;
+                    *weight = scale * f32::from(nibble as i8 - 8);
+                }
+            }
+            BlockFormat::F16 => widen(block, weights, f16::from_le_bytes),
+            BlockFormat::Bf16 => widen(block, weights, bf16::from_le_bytes),
         }
+    }
+}
+
+fn widen<T: Into<f32>>(block: &[u8], weights: &mut [f32], read: impl Fn([u8; 2]) -> T) {
+    for (weight, &bytes) in weights.iter_mut().zip(block.as_chunks().0) {
+        *weight = read(bytes).into();
     }
 }
 

@@ -1,4 +1,4 @@
-//! Quantised weights times hidden states.
+//! Weights times hidden states.
 
 use super::dequantise::dequantise;
 use crate::WeightShape;
@@ -16,11 +16,12 @@ pub(crate) fn head(shape: &WeightShape, weights: &[u8], hidden: &[f32]) -> Resul
     Ok(logits)
 }
 
-/// Sixteen sums side by side vectorise, and keep the error small. The width is a multiple of 16.
+/// Sixteen sums side by side vectorise, and keep the error small.
 fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
     let mut sums = [0.0; 16];
-    for (a, b) in a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0) {
+    for (a, b) in a.iter().zip(b) {
         sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
     }
-    sums.iter().sum()
+    sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
 }

@@ -2,9 +2,9 @@
 
 use super::operand::Operand;
 use super::program::Program;
-use super::{Context, Gpu};
+use super::{Context, Gpu, Slots};
 use crate::error::{Result, at_most};
-use crate::kernel::{Params, Role};
+use crate::kernel::{Params, Role, slot::Header};
 use crate::ops::markov::{validate_first_token, validate_logits, validate_steps, validate_weights};
 use crate::plan;
 use crate::{ElementType, Shape, WeightShape};
@@ -64,13 +64,36 @@ impl<G: Gpu> PreparedMarkov<G> {
 
     /// Checks the buffers against their shape, and binds them.
     pub fn bind(&self, buffers: &MarkovBuffers<G::Slice<'_>>) -> Result<G::Bound> {
-        self.bind_from(buffers, Some(buffers.first_token), 0)
+        self.bind_from(buffers, Some(buffers.first_token), 0, None)
     }
 
     /// [`bind`](Self::bind), for a first token that the host holds. A bad one is an error.
     pub fn bind_by_value(&self, buffers: &MarkovBuffers<G::Slice<'_>, u32>) -> Result<G::Bound> {
-        validate_first_token(&self.weights, buffers.first_token)?;
-        self.bind_from(buffers, None, buffers.first_token)
+        self.bind_from(buffers, None, buffers.first_token, None)
+    }
+
+    /// [`bind`](Self::bind), but it draws each token at a slot's temperature, with the noise of that
+    /// slot's next draws. Far more are then accepted above temperature 0.
+    ///
+    /// The slot is read when the work runs, and is left as it is. An empty one makes every token
+    /// [`NONE`](crate::NONE), with [`Status::BAD_SETTINGS`](crate::Status::BAD_SETTINGS).
+    pub fn bind_with_noise_of<'a>(
+        &self,
+        buffers: &MarkovBuffers<G::Slice<'a>>,
+        slots: &'a Slots<G>,
+        slot: usize,
+    ) -> Result<G::Bound> {
+        self.bind_from(buffers, Some(buffers.first_token), 0, Some((slots, slot)))
+    }
+
+    /// The same, for a first token that the host holds.
+    pub fn bind_by_value_with_noise_of<'a>(
+        &self,
+        buffers: &MarkovBuffers<G::Slice<'a>, u32>,
+        slots: &'a Slots<G>,
+        slot: usize,
+    ) -> Result<G::Bound> {
+        self.bind_from(buffers, None, buffers.first_token, Some((slots, slot)))
     }
 
     fn bind_from<'a, Token>(
@@ -78,7 +101,13 @@ impl<G: Gpu> PreparedMarkov<G> {
         buffers: &MarkovBuffers<G::Slice<'a>, Token>,
         first_token: Option<G::Slice<'a>>,
         given_token: u32,
+        slot: Option<(&'a Slots<G>, usize)>,
     ) -> Result<G::Bound> {
+        validate_first_token(&self.weights, given_token)?;
+        let header = match slot {
+            Some((slots, slot)) => Some(G::slice(&slots.buffer, slots.first_byte(slot)?..)),
+            None => None,
+        };
         let (shape, rows) = (&buffers.shape, self.weights.rows as u64);
         validate_logits(&self.weights, shape)?;
         let reason = "the draft that the operation was prepared for";
@@ -88,6 +117,7 @@ impl<G: Gpu> PreparedMarkov<G> {
         let weights = Operand::blocks(Role::Weights, &self.weights);
         let embeddings = Operand::blocks(Role::Embeddings, &self.weights);
         let operands = vec![
+            (header, Operand::whole(Role::Slots, Header::WORDS as u64)),
             (Some(buffers.embeddings), embeddings.all_of(rows)),
             (Some(buffers.weights), weights.all_of(rows)),
             (Some(buffers.logits), Operand::matrix(Role::Logits, shape, program.element)),
@@ -105,6 +135,7 @@ impl<G: Gpu> PreparedMarkov<G> {
             embedding_rows: rows as u32,
             first_token_at: part.place(Role::FirstToken),
             given_token,
+            slots_at: part.place(Role::Slots),
             tokens_at: part.place(Role::Tokens),
             statuses_at: part.place(Role::Status),
             ..Params::default()

@@ -1,6 +1,6 @@
 //! A plan with its pipelines, and handing its launches to the driver.
 
-use super::driver::{Pass, Region, Use};
+use super::driver::{Pass, Use};
 use super::launches::{Part, rows_at_once, split};
 use super::operand::Operand;
 use super::{Context, Gpu};
@@ -21,6 +21,9 @@ pub(super) struct Program<G: Gpu> {
 
 /// The slices of a call, each with its layout. One that is `None` was not passed.
 pub(super) type Operands<Slice> = Vec<(Option<Slice>, Operand)>;
+
+/// Those that kernels touch, each with its address and its use.
+type Touched<'a, Buffer> = (Vec<Operand>, Vec<Use<'a, Buffer>>);
 
 impl<G: Gpu> Program<G> {
     pub fn compile(
@@ -107,12 +110,7 @@ impl<G: Gpu> Program<G> {
     ) -> Result<Vec<Pass<'p, G>>> {
         let mut passes = Vec::new();
         for (batch, (shape, given)) in batches.iter().enumerate() {
-            let is_touched = |&(slice, operand): &(Option<_>, Operand)| {
-                let region = G::locate(slice.filter(|_| operand.width > 0)?);
-                Some((Operand { address: region.address, ..operand }, region))
-            };
-            let (operands, regions): (Vec<_>, _) = given.iter().filter_map(is_touched).unzip();
-            let uses = self.check(shape, &operands, regions)?;
+            let (operands, uses) = self.check(shape, given)?;
             for part in split(&self.plan, &self.context.limits, shape, &operands)? {
                 let buffers = uses.iter().zip(part.windows());
                 let buffers = buffers.map(|(used, window)| (used.role, used.region.buffer, window));
@@ -126,12 +124,16 @@ impl<G: Gpu> Program<G> {
     }
 
     /// Checks that each operand is inside its slice, and clear of any that is written.
-    fn check<'a>(
+    pub fn check<'a>(
         &self,
         shape: &Shape,
-        operands: &[Operand],
-        regions: Vec<Region<'a, G::Buffer>>,
-    ) -> Result<Vec<Use<'a, G::Buffer>>> {
+        given: &Operands<G::Slice<'a>>,
+    ) -> Result<Touched<'a, G::Buffer>> {
+        let is_touched = |&(slice, operand): &(Option<_>, Operand)| {
+            let region = G::locate(slice.filter(|_| operand.width > 0)?);
+            Some((Operand { address: region.address, ..operand }, region))
+        };
+        let (operands, regions): (Vec<_>, Vec<_>) = given.iter().filter_map(is_touched).unzip();
         let mut uses = Vec::new();
         for (operand, region) in operands.iter().zip(regions) {
             let rows = match operand.role {
@@ -152,6 +154,6 @@ impl<G: Gpu> Program<G> {
                 return Err(Error::Overlap { first: a.role.name(), second: b.role.name() });
             }
         }
-        self.context.driver.check(&uses).map(|()| uses)
+        self.context.driver.check(&uses).map(|()| (operands, uses))
     }
 }

@@ -50,6 +50,7 @@ const CONSTANTS: &[(&[Family], &[Constant])] = &[
     (&[Sample], &[OCTETS, HAS_FILTERS, COUNTS_KEPT, HAS_HISTOGRAM, ADJUSTED, LOG_PROBS]),
     (&[Sample], &[MISSING_FLAGS]),
     (&[Sample, Gather, Attention], &[STRIPES]),
+    (&[Head], &[WEIGHT_PLANES, HIDDEN_PLANES]),
 ];
 
 /// The fields in one place, each with the families that read it.

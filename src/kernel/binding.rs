@@ -51,7 +51,7 @@ impl Binding {
             Family::Head => vec![(Weights, Quads), (Hidden, FloatQuads), (Output, Floats)],
             Family::Markov => vec![
                 (Weights, Quads), (Embeddings, Words), (Scratch, Quads), (Logits, Words),
-                (FirstToken, Words), (Tokens, Words), (Status, Words),
+                (FirstToken, Words), (Tokens, Words), (Status, Words), (Slots, Quads),
             ],
             Family::Attention => vec![
                 (Queries, FloatQuads), (Kv, FloatQuads), (Scratch, Quads), (Ring, Words),

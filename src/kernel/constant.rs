@@ -66,8 +66,8 @@ constants! {
         STRIPES,
         /// The threads that share one query's softmax.
         READERS,
-        /// Of a quantised weight.
-        BITS,
+        /// Of the weights.
+        FORMAT,
         /// The packed words of weights that a lane takes at a time.
         WORDS,
         /// `WORDS`, in fours.
@@ -78,6 +78,16 @@ constants! {
         FETCHES,
         /// The groups whose vector it sums in a round.
         SUM_TURNS,
+        /// The matrices of f16s whose sum stands for the weights, and for the hidden states.
+        WEIGHT_PLANES,
+        HIDDEN_PLANES,
+        /// The matrices along what is staged at once, and along a tile of tokens.
+        SLICE_MATRICES,
+        TOKEN_MATRICES,
+        /// The rows of weights that a thread stages a part of.
+        ROWS_EACH,
+        /// The most units of 32 rows that a subgroup multiplies.
+        UNITS_EACH,
     }
     switches {
         /// Top-k ranks the smallest first.
@@ -129,10 +139,8 @@ constants! {
         TRANSFORMS_HERE,
         /// Requests may ask for log-probabilities.
         LOG_PROBS,
-        /// The weights' format, which is Q4_K if it is none of these three.
-        IS_Q5_K,
-        IS_Q6_K,
-        IS_Q8_0,
+        /// Weights and hidden states may be rounded to one plane.
+        ROUNDED,
         /// A product is too long to unroll over its groups.
         LOOPS_OVER_GROUPS,
         /// A loop loads for several turns at once. RADV would wait for each.

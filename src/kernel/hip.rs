@@ -30,6 +30,8 @@ impl Variant {
         let lds_bytes = match kernel.id {
             TopKSelect | SortBlocks => 8 * kernel.value(CAPACITY),
             HeadMatvec | MarkovScore => 16 * kernel.value(STAGED),
+            // A row of weights for each thread, and the tokens, in `ROW_CELLS` each.
+            HeadMatmul => 16 * 9 * (kernel.value(THREADS) + kernel.value(TOKEN_TILE)),
             _ => 0,
         };
         Self {

@@ -70,7 +70,8 @@ kernels! {
     ScoreReduce     "score/reduce"             Score     Words      [OCTETS]
     ScoreFinish     "score/finish"             Score     Words      []
 
-    HeadMatvec      "head/matvec"              Head      Words      [BITS WARP_LANES TOKEN_TILE]
+    HeadMatvec      "head/matvec"              Head      Words      [FORMAT WARP_LANES TOKEN_TILE]
+    HeadMatmul      "head/matmul"              Head      Words      [FORMAT]
 
     MarkovPick      "draft/markov_pick"        Markov    Quads      []
     MarkovScore     "draft/markov_score"       Markov    Quads      []

@@ -9,6 +9,7 @@ pub(crate) mod binding;
 pub(crate) mod constant;
 pub(crate) mod edit;
 pub(crate) mod extras;
+pub(crate) mod format;
 pub(crate) mod gather;
 pub(crate) mod hip;
 mod id;

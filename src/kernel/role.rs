@@ -79,7 +79,7 @@ roles! {
     LogProbs   "log_probs"   true    4     "u32"
     Ranks      "ranks"       true    4     "u32"
     Weights    "weights"     false   2     "u8"
-    Hidden     "hidden"      false   16    "float"
+    Hidden     "hidden"      false   16    "u8"
     Output     "output"      true    4     "float"
     Embeddings "embeddings"  false   2     "u8"
     FirstToken "first_token" false   4     "u32"

@@ -96,6 +96,11 @@ pub(crate) const MOST_NATIVE_CANDIDATES: u32 = 7168;
 pub(crate) const MATVEC_THREADS: u32 = 128;
 /// The tokens that can share one read of the weights.
 pub(crate) const TOKEN_TILES: [u32; 5] = [1, 2, 4, 6, 8];
+/// The same with matrix instructions. The native kernel has one tile, and skips its empty part.
+pub(crate) const MATRIX_TILES: [u32; 3] = [32, 64, 128];
+pub(crate) const NATIVE_MATRIX_TILE: u32 = 64;
+/// The workgroup memory that holds the first of those tiles in any format.
+pub(crate) const LEAST_MATRIX_BYTES: u32 = 19 << 10;
 /// Past this many products for each row of a piece, unrolled code outgrows the instruction cache.
 pub(crate) const MOST_UNROLLED_PRODUCTS: u32 = 192;
 /// The lanes that share attention's sums, when it scores and when it mixes.
@@ -106,19 +111,35 @@ pub(crate) const ATTENTION_TILE: u32 = 4;
 /// The ring's count is on the device, so a short one leaves up to this many workgroups idle.
 pub(crate) const MOST_STRIPES: u32 = 16;
 
-/// The lanes that share a row of quantised weights, and the packed words that each takes at a time.
+/// The lanes that share a row of weights, and the packed words that each takes at a time.
 pub(crate) struct Sharing {
     pub lanes: u32,
     pub words_on_rdna: u32,
     pub words_elsewhere: u32,
 }
 
-/// RDNA's words are those published for an RX 7900 XTX. The rest were measured on an H100.
+/// RDNA's words for Q4_K to Q8_0 are those published for an RX 7900 XTX. The rest were measured on an H100.
 pub(crate) fn head_sharing(format: BlockFormat) -> Sharing {
     match format {
         Q4K | Q5K => Sharing { lanes: 8, words_on_rdna: 4, words_elsewhere: 8 },
         Q6K => Sharing { lanes: 16, words_on_rdna: 2, words_elsewhere: 4 },
-        Q8_0 => Sharing { lanes: 16, words_on_rdna: 4, words_elsewhere: 4 },
+        Q8_0 => Sharing { lanes: 16, words_on_rdna: 4, words_elsewhere: 8 },
+        Q4_0 => Sharing { lanes: 16, words_on_rdna: 4, words_elsewhere: 4 },
+        F16 | Bf16 => Sharing { lanes: 16, words_on_rdna: 2, words_elsewhere: 2 },
+    }
+}
+
+/// The sums that a thread has registers for. RDNA 3's operands take twice as many as NVIDIA's.
+pub(crate) fn most_matrix_sums(is_rdna: bool) -> u32 {
+    if is_rdna { 64 } else { 128 }
+}
+
+/// The words that a thread stages for cooperative matrices. More share the work of a scale, and fewer
+/// touch fewer cache lines in a load.
+pub(crate) fn matrix_words(format: BlockFormat) -> u32 {
+    match format {
+        Q4K | Q5K | Q6K => 4,
+        Q8_0 | Q4_0 | F16 | Bf16 => 2,
     }
 }
 

@@ -234,6 +234,13 @@ impl Sampling {
         })
     }
 
+    /// All that a draft shares with its next draws. It spends none of their noise.
+    pub(crate) fn for_draft(&self) -> Self {
+        let position = self.next_position();
+        let seed = self.seed.spend(position.into()..position.into());
+        Self::new().temperature(self.temperature).seed(seed).stream(self.stream).position(position)
+    }
+
     /// Whether top-p or min-p is on. Top-k depends on the row's length.
     pub(crate) fn filters_by_probability(&self) -> bool {
         self.top_p < 1.0 || self.min_p > 0.0

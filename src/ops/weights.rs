@@ -1,4 +1,4 @@
-//! Quantised weights: their block formats, and the shape of a matrix of them.
+//! Weights: their block formats, and the shape of a matrix of them.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use crate::error::{Error, Result, at_most, holds};
 /// The widest row of weights, and the widest attention head.
 pub(crate) const MAX_WIDTH: u64 = 1 << 16;
 
-/// One of GGUF's formats for a block of quantised weights.
+/// One of GGUF's formats for a block of weights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BlockFormat {
@@ -20,16 +20,24 @@ pub enum BlockFormat {
     Q6K,
     /// `Q8_0`: 32 weights in 34 bytes.
     Q8_0,
+    /// `Q4_0`: 32 weights in 18 bytes.
+    Q4_0,
+    /// `F16`. A block is eight weights, in 16 bytes.
+    F16,
+    /// `BF16`, with the same block.
+    Bf16,
 }
 
 impl BlockFormat {
-    const ALL: [Self; 4] = [Self::Q4K, Self::Q5K, Self::Q6K, Self::Q8_0];
+    pub(crate) const ALL: [Self; 7] =
+        [Self::Q4K, Self::Q5K, Self::Q6K, Self::Q8_0, Self::Q4_0, Self::F16, Self::Bf16];
 
     /// The weights in one block.
     pub const fn block_weights(self) -> usize {
         match self {
             Self::Q4K | Self::Q5K | Self::Q6K => 256,
-            Self::Q8_0 => 32,
+            Self::Q8_0 | Self::Q4_0 => 32,
+            Self::F16 | Self::Bf16 => 8,
         }
     }
 
@@ -40,6 +48,8 @@ impl BlockFormat {
             Self::Q5K => 176,
             Self::Q6K => 210,
             Self::Q8_0 => 34,
+            Self::Q4_0 => 18,
+            Self::F16 | Self::Bf16 => 16,
         }
     }
 
@@ -57,11 +67,14 @@ impl fmt::Display for BlockFormat {
             Self::Q5K => "Q5_K",
             Self::Q6K => "Q6_K",
             Self::Q8_0 => "Q8_0",
+            Self::Q4_0 => "Q4_0",
+            Self::F16 => "F16",
+            Self::Bf16 => "BF16",
         })
     }
 }
 
-/// A matrix of quantised weights as a GGUF file holds it: a row of blocks for each token of the
+/// A matrix of weights as a GGUF file holds it: a row of blocks for each token of the
 /// vocabulary, with no padding.
 ///
 /// ```
@@ -119,16 +132,14 @@ impl WeightShape {
     ) -> Result<()> {
         let fills =
             |shape: &Self| [shape.bytes(), shape.bytes().saturating_add(3) & !3].contains(&bytes);
-        let mut others = (BlockFormat::ALL.into_iter())
+        let others = (BlockFormat::ALL.into_iter())
             .filter(|format| self.width.is_multiple_of(format.block_weights()))
-            .map(|format| Self { format, ..*self });
-        match others.find(fills).filter(|_| !fills(self)) {
-            Some(other) => {
-                Err(self
-                    .wrong_size(argument, format!("{bytes} bytes, its size in {}", other.format)))
-            }
-            None => Ok(()),
+            .filter(|&format| fills(&Self { format, ..*self }));
+        let names = Vec::from_iter(others.map(|format| format.to_string()));
+        if names.is_empty() || fills(self) {
+            return Ok(());
         }
+        Err(self.wrong_size(argument, format!("{bytes} bytes, its size in {}", names.join(" or "))))
     }
 
     /// The matrix, from bytes that hold no more than it and the padding that GGUF puts after it.

@@ -40,7 +40,11 @@ pub(super) fn open(device: &DeviceInfo) -> Result<Option<Arc<dyn OnGpu>>> {
         #[cfg(has_wgpu)]
         Backend::Wgpu => {
             let options = wgpu::ContextOptions::new();
-            Ok(Some(Arc::new(wgpu::Context::open(device, wgpu::device_descriptor, &options)?)))
+            Ok(Some(Arc::new(wgpu::Context::open(
+                device,
+                wgpu::Context::own_descriptor,
+                &options,
+            )?)))
         }
         #[cfg(feature = "hip")]
         Backend::Hip | Backend::Cuda => Ok(Some(Arc::new(hip::Context::open(device)?))),

@@ -7,7 +7,7 @@ use super::on_gpu::MarkovOnGpu;
 use crate::error::copy;
 use crate::ops::markov::{validate_first_token, validate_logits, validate_weights};
 use crate::wait::block_on;
-use crate::{Element, Logits, Picker, Result, WeightShape, cpu};
+use crate::{Element, Logits, Picker, Result, Sampling, WeightShape, cpu};
 
 /// A Markov draft with its two matrices, from [`Picker::load_markov`]. Threads may share it.
 ///
@@ -55,7 +55,7 @@ impl Picker {
 }
 
 impl Markov {
-    /// Drafts a token for each row of the logits, going on from `first_token`.
+    /// Drafts the best token for each row of the logits, going on from `first_token`.
     pub fn draft<'a, T: Element>(
         &self,
         logits: impl Into<Logits<'a, T>>,
@@ -70,15 +70,47 @@ impl Markov {
         logits: impl Into<Logits<'a, T>>,
         first_token: u32,
     ) -> Result<Vec<u32>> {
-        let logits = logits.into();
+        self.run(logits.into(), first_token, None).await
+    }
+
+    /// Draws each token at the request's temperature, with the noise of its next draws. Far more are then
+    /// [accepted](Picker::verify) above temperature 0. The request's other settings are not used.
+    pub fn draft_with_noise_of<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        first_token: u32,
+        request: &Sampling,
+    ) -> Result<Vec<u32>> {
+        block_on(self.draft_with_noise_of_async(logits, first_token, request))
+    }
+
+    /// [`draft_with_noise_of`](Self::draft_with_noise_of), without blocking while a GPU works.
+    pub async fn draft_with_noise_of_async<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        first_token: u32,
+        request: &Sampling,
+    ) -> Result<Vec<u32>> {
+        request.validate()?;
+        self.run(logits.into(), first_token, Some(&request.for_draft())).await
+    }
+
+    async fn run<T: Element>(
+        &self,
+        logits: Logits<'_, T>,
+        first_token: u32,
+        noise: Option<&Sampling>,
+    ) -> Result<Vec<u32>> {
         validate_logits(&self.shape, &logits.shape)?;
         validate_first_token(&self.shape, first_token)?;
         refuse_masks(&logits)?;
         refuse_ranges(&logits, "left out: a draft reads whole rows")?;
         logits.validate()?;
         match &self.matrices {
-            Matrices::Cpu([w1, w2]) => cpu::markov(&self.shape, w1, w2, &logits, first_token),
-            Matrices::Gpu(markov) => markov.draft(&logits.raw(), first_token).await,
+            Matrices::Cpu([w1, w2]) => {
+                cpu::markov(&self.shape, w1, w2, &logits, first_token, noise)
+            }
+            Matrices::Gpu(markov) => markov.draft(&logits.raw(), first_token, noise).await,
         }
     }
 }

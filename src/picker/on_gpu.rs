@@ -5,7 +5,8 @@ use std::fmt::Debug;
 use crate::logits::RawLogits;
 use crate::wait::Task;
 use crate::{
-    AttentionInputs, Draw, Ranked, Result, Sampling, Scores, Scoring, TopK, Verified, WeightShape,
+    AttentionInputs, Draw, ElementType, Products, Ranked, Result, Sampling, Scores, Scoring, TopK,
+    Verified, WeightShape,
 };
 
 /// Every input has been validated.
@@ -21,16 +22,22 @@ pub(super) trait OnGpu: Debug + Send + Sync {
     ) -> Task<'a, Vec<Verified>>;
     fn score<'a>(&'a self, _: &'a RawLogits, ids: &'a [u32], _: &'a Scoring) -> Task<'a, Scores>;
     fn attention<'a>(&'a self, _: &'a AttentionInputs) -> Task<'a, Vec<f32>>;
-    fn load_head(&self, _: WeightShape, weights: &[u8]) -> Result<Box<dyn HeadOnGpu>>;
+    fn load_head(&self, _: WeightShape, weights: &[u8], _: Products) -> Result<Box<dyn HeadOnGpu>>;
     fn load_markov(&self, _: WeightShape, w1: &[u8], w2: &[u8]) -> Result<Box<dyn MarkovOnGpu>>;
 }
 
 pub(super) trait HeadOnGpu: Send + Sync {
-    fn logits<'a>(&'a self, hidden: &'a [f32]) -> Task<'a, Vec<f32>>;
+    fn logits<'a>(&'a self, hidden: &'a [u8], _: ElementType) -> Task<'a, Vec<f32>>;
+    fn products(&self) -> Products;
 }
 
 pub(super) trait MarkovOnGpu: Send + Sync {
-    fn draft<'a>(&'a self, _: &'a RawLogits, first_token: u32) -> Task<'a, Vec<u32>>;
+    fn draft<'a>(
+        &'a self,
+        _: &'a RawLogits,
+        first_token: u32,
+        noise: Option<&'a Sampling>,
+    ) -> Task<'a, Vec<u32>>;
 }
 
 #[cfg(has_gpu)]
@@ -74,8 +81,13 @@ mod for_every_backend {
             Box::pin(host::attention(self, inputs))
         }
 
-        fn load_head(&self, shape: WeightShape, weights: &[u8]) -> Result<Box<dyn HeadOnGpu>> {
-            Ok(Box::new(LoadedHead::new(self, shape, weights)?))
+        fn load_head(
+            &self,
+            shape: WeightShape,
+            weights: &[u8],
+            products: Products,
+        ) -> Result<Box<dyn HeadOnGpu>> {
+            Ok(Box::new(LoadedHead::new(self, shape, weights, products)?))
         }
 
         fn load_markov(
@@ -89,14 +101,23 @@ mod for_every_backend {
     }
 
     impl<G: Gpu> HeadOnGpu for LoadedHead<G> {
-        fn logits<'a>(&'a self, hidden: &'a [f32]) -> Task<'a, Vec<f32>> {
-            Box::pin(self.logits(hidden))
+        fn logits<'a>(&'a self, hidden: &'a [u8], element: ElementType) -> Task<'a, Vec<f32>> {
+            Box::pin(self.logits(hidden, element))
+        }
+
+        fn products(&self) -> Products {
+            self.products
         }
     }
 
     impl<G: Gpu> MarkovOnGpu for LoadedMarkov<G> {
-        fn draft<'a>(&'a self, rows: &'a RawLogits, first: u32) -> Task<'a, Vec<u32>> {
-            Box::pin(self.draft(rows, first))
+        fn draft<'a>(
+            &'a self,
+            rows: &'a RawLogits,
+            first: u32,
+            noise: Option<&'a Sampling>,
+        ) -> Task<'a, Vec<u32>> {
+            Box::pin(self.draft(rows, first, noise))
         }
     }
 }

@@ -3,10 +3,10 @@
 use super::Capabilities;
 use super::tuning::{
     ATTENTION_TILE, MARKOV_SHARING, MATVEC_THREADS, MIX_LANES, MOST_UNROLLED_PRODUCTS, SCORE_LANES,
-    Sharing, TOKEN_TILES, head_sharing,
+    Sharing, head_sharing,
 };
-use crate::BlockFormat::{self, *};
-use crate::kernel::{Constant::*, Kernel, KernelId};
+use crate::BlockFormat::{self, Q8_0};
+use crate::kernel::{Constant::*, Kernel, KernelId, format::groups};
 
 /// A workgroup of logical warps, each of which shares four sums for each of `tile` tokens.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +38,7 @@ impl LogicalWarps {
     }
 }
 
-/// How a workgroup multiplies quantised weights.
+/// How a workgroup multiplies weights and a few vectors.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Product {
     format: BlockFormat,
@@ -71,23 +71,17 @@ impl Product {
         self.warps(1).values()
     }
 
-    /// The smallest tile that takes a batch in the fewest reads of the weights.
-    pub fn tile(self, tokens: u32) -> u32 {
-        let fits = |&tile: &u32| {
-            let group_sums = 4 * self.groups() * tile * self.lanes;
-            16 * self.warps(tile).staged(self.staged_inputs(tile)) + group_sums
-                <= self.workgroup_bytes
-        };
-        TOKEN_TILES.into_iter().filter(fits).min_by_key(|&tile| tokens.div_ceil(tile)).unwrap_or(1)
+    pub fn fits(self, tile: u32) -> bool {
+        let group_sums = 4 * self.groups() * tile * self.lanes;
+        16 * self.warps(tile).staged(self.staged_inputs(tile)) + group_sums <= self.workgroup_bytes
     }
 
     fn warps(self, tile: u32) -> LogicalWarps {
         LogicalWarps { lanes: self.lanes, tile }
     }
 
-    /// The groups of weights, each with a scale of its own, that a packed word has a part of.
     fn groups(self) -> u32 {
-        if self.format == Q8_0 { 1 } else { 2 }
+        groups(self.format)
     }
 
     fn staged_inputs(self, tile: u32) -> u32 {
@@ -96,21 +90,9 @@ impl Product {
 
     pub fn kernel(self, id: KernelId, tile: u32) -> Kernel {
         let quads = tile * self.groups() * self.words;
-        let bits: u32 = match self.format {
-            Q4K => 4,
-            Q5K => 5,
-            Q6K => 6,
-            Q8_0 => 8,
-        };
         self.warps(tile)
             .kernel(id, self.staged_inputs(tile))
-            .with(IS_Q5_K, self.format == Q5K)
-            .with(IS_Q6_K, self.format == Q6K)
-            .with(IS_Q8_0, self.format == Q8_0)
-            .with(BITS, bits)
-            .with(WORDS, self.words)
-            .with(WORD_QUADS, self.words / 4)
-            .with(GROUPS, self.groups())
+            .with_format(self.format, self.words)
             .with(FETCHES, (quads * self.lanes).div_ceil(MATVEC_THREADS))
             .with(SUM_TURNS, (tile * self.groups() * self.lanes).div_ceil(MATVEC_THREADS))
             .with(LOOPS_OVER_GROUPS, self.groups() > 1 && 4 * quads > MOST_UNROLLED_PRODUCTS)

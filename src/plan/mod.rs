@@ -7,6 +7,7 @@ pub(crate) mod edit;
 pub(crate) mod gather;
 pub(crate) mod head;
 pub(crate) mod markov;
+pub(crate) mod matmul;
 pub(crate) mod matvec;
 pub(crate) mod sample;
 pub(crate) mod score;
@@ -16,9 +17,9 @@ pub(crate) mod tests;
 pub(crate) mod tiling;
 pub(crate) mod top_k;
 
-use crate::Shape;
 use crate::kernel::Kernel;
 pub(crate) use crate::kernel::tuning;
+use crate::{Products, Shape};
 
 /// What a device reports that planning depends on.
 #[derive(Clone, Copy, Debug)]
@@ -34,12 +35,14 @@ pub(crate) struct Capabilities {
     /// Whether it has 64-bit atomics, and a binding to spare for a row's tallies.
     pub hands_over: bool,
     pub is_rdna: bool,
+    /// Whether its subgroups multiply matrices of 16 × 16 f16s into f32s.
+    pub has_matrices: bool,
 }
 
 impl Capabilities {
     /// Every AMD card since GCN gives a workgroup 1,024 threads and 64 KiB of LDS.
     #[cfg(any(test, feature = "hip"))]
-    pub fn native(lanes: u32) -> Self {
+    pub fn native(lanes: u32, has_matrices: bool) -> Self {
         Self {
             max_threads: 1024,
             workgroup_bytes: 64 << 10,
@@ -48,7 +51,14 @@ impl Capabilities {
             // A captured graph outlives its `Bound`, so nothing could own the tallies.
             hands_over: false,
             is_rdna: lanes == 32,
+            has_matrices,
         }
+    }
+
+    /// What a head gets when it asks for these.
+    pub fn products(&self, asked: Products) -> Products {
+        let has_room = self.workgroup_bytes >= tuning::LEAST_MATRIX_BYTES;
+        if self.has_matrices && has_room { asked } else { Products::Vectors }
     }
 
     /// One whole subgroup, and no fewer than 32 threads, so that a histogram takes five bits.

@@ -59,8 +59,10 @@ fn check_hip(card: &str, code: Option<&Path>) -> Vec<Value> {
         BTreeSet::from_iter(launches.iter().map(|each| each["kernel"].as_str().unwrap()));
     let source = include_str!("../../hip/module.hip").lines();
     let kernels = source.filter_map(|line| Some(line.strip_prefix("KERNEL(")?.split_once(',')?.0));
-    let missed = Vec::from_iter(kernels.filter(|name| !launched.contains(name)));
-    assert!(missed.is_empty(), "never launched on {card}: {missed:?}");
+    let has_wmma = ["gfx11", "gfx12"].iter().any(|family| card.starts_with(family));
+    let is_due = |name: &str| has_wmma || !name.contains("head_matmul");
+    let missed = Vec::from_iter(kernels.filter(|name| launched.contains(name) != is_due(name)));
+    assert!(missed.is_empty(), "never launched on {card}, or not meant to be: {missed:?}");
     launches
 }
 

@@ -156,16 +156,27 @@ constexpr u32 WAVE_K = 64;
 constexpr u32 SORT_BLOCK = 1024;
 constexpr u32 TRANSFORM_TILE = 512;
 constexpr u32 MATVEC_THREADS = 128;
+constexpr u32 NATIVE_MATRIX_TILE = 64;
 constexpr u32 SCORE_LANES = 16;
 constexpr u32 MIX_LANES = 8;
 constexpr u32 ATTENTION_TILE = 4;
 constexpr u32 ELEMENT_F32 = 0;
 constexpr u32 ELEMENT_F16 = 1;
 constexpr u32 ELEMENT_BF16 = 2;
+constexpr u32 FORMAT_Q4_K = 1;
 constexpr u32 Q4_K_WORDS = 4;
+constexpr u32 FORMAT_Q5_K = 2;
 constexpr u32 Q5_K_WORDS = 4;
+constexpr u32 FORMAT_Q6_K = 3;
 constexpr u32 Q6_K_WORDS = 2;
+constexpr u32 FORMAT_Q8_0 = 4;
 constexpr u32 Q8_0_WORDS = 4;
+constexpr u32 FORMAT_Q4_0 = 5;
+constexpr u32 Q4_0_WORDS = 4;
+constexpr u32 FORMAT_F16 = 6;
+constexpr u32 F16_WORDS = 2;
+constexpr u32 FORMAT_BF16 = 7;
+constexpr u32 BF16_WORDS = 2;
 constexpr u32 MARKOV_LANES = 8;
 constexpr u32 MARKOV_WORDS = 4;
 constexpr u32 SLOT_POSITION = 0;
@@ -242,8 +253,8 @@ struct Params {
 
 struct Constants {
     u32 element;
-    u32 tile_values;
-    union { u32 threads; u32 octets; };
+    union { u32 tile_values; u32 weight_planes; };
+    union { u32 threads; u32 octets; u32 hidden_planes; };
     union { u32 capacity; u32 has_filters; };
     union { u32 direct_values; u32 counts_kept; };
     union { u32 buckets; u32 has_histogram; };
@@ -257,14 +268,14 @@ struct Constants {
 };
 
 struct Arguments {
-    union { const u8* logits; const float* hidden; const float* queries; const u32* index_map; };
+    union { const u8* logits; const u8* hidden; const float* queries; const u32* index_map; };
     union { u32* scratch; const u32* array_0; };
-    union { const i32* starts; u32* slots; const u32* ids; const u8* weights; const float* kv; };
-    union { const i32* lengths; u32* results; const u8* unconditional; u32* log_probs; float* output; const u8* embeddings; const u32* array_1; };
-    union { u32* indices; const u32* masks; u32* ranks; const u32* first_token; const float* sinks; const u32* array_2; };
-    union { u8* values; const u32* slot_map; u32* tokens; const u32* ring; const u32* array_3; };
-    union { u32* log_sum_exp; const u32* mask_map; u32* status; const u32* array_4; };
-    union { const u32* drafts; const u32* array_5; };
+    union { const i32* starts; u32* slots; const u32* ids; float* output; };
+    union { const i32* lengths; u32* results; const u8* unconditional; u32* log_probs; const u8* weights; const float* kv; const u32* array_1; };
+    union { u32* indices; const u32* masks; u32* ranks; const u8* embeddings; const float* sinks; const u32* array_2; };
+    union { u8* values; const u32* slot_map; const u32* first_token; const u32* ring; const u32* array_3; };
+    union { u32* log_sum_exp; const u32* mask_map; u32* tokens; const u32* array_4; };
+    union { const u32* drafts; u32* status; const u32* array_5; };
     Params params;
     Constants constants;
 };

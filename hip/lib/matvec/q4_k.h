@@ -4,7 +4,7 @@
 
 #include "blocks.h"
 
-template <u32 BITS> struct Piece {
+template <u32 BITS> struct PieceWithMinima {
     static constexpr u32 WORDS = BITS == 4 ? Q4_K_WORDS : Q5_K_WORDS;
     static constexpr u32 GROUPS = 2, GROUP_GAP = 8, BLOCK_QUADS = 64;
     static constexpr u32 NIBBLES_AT = BITS == 4 ? 16 : 48, BLOCK_BYTES = NIBBLES_AT + 128;
@@ -30,9 +30,13 @@ template <u32 BITS> struct Piece {
             -float_of(widen_f16(header.word[0] >> 16)) * float(minimum)};
     }
 
-    DEVICE u32 values(u32 piece, u32 word, u32 group) const {
+    DEVICE Floats values(u32 piece, u32 word, u32 group) const {
         u32 low = nibbles.word[word] >> 4 * group & 0x0F0F0F0F;
-        if constexpr (BITS == 4) return low;
-        return low | (fifth_bits.word[word] >> (piece & 6) << (4 - group) & 0x10101010);
+        if constexpr (BITS == 4) return byte_values(low);
+        return byte_values(
+            low | (fifth_bits.word[word] >> (piece & 6) << (4 - group) & 0x10101010));
     }
 };
+
+template <> struct Piece<FORMAT_Q4_K> : PieceWithMinima<4> {};
+template <> struct Piece<FORMAT_Q5_K> : PieceWithMinima<5> {};

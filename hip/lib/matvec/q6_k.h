@@ -5,7 +5,7 @@
 
 #include "blocks.h"
 
-template <> struct Piece<6> {
+template <> struct Piece<FORMAT_Q6_K> {
     static constexpr u32 WORDS = Q6_K_WORDS;
     static constexpr u32 GROUPS = 2, GROUP_GAP = 16, BLOCK_QUADS = 64;
     static constexpr u32 BLOCK_BYTES = 210;
@@ -27,8 +27,8 @@ template <> struct Piece<6> {
         return {size, -32 * size};
     }
 
-    DEVICE u32 values(u32 piece, u32 word, u32 group) const {
+    DEVICE Floats values(u32 piece, u32 word, u32 group) const {
         u32 pairs = upper_bits[word] >> piece * WORDS / 8 % 2 * 2 << (4 - 4 * group);
-        return (nibbles[word] >> 4 * group & 0x0F0F0F0F) | (pairs & 0x30303030);
+        return byte_values((nibbles[word] >> 4 * group & 0x0F0F0F0F) | (pairs & 0x30303030));
     }
 };

@@ -3,7 +3,7 @@
 
 #include "blocks.h"
 
-template <> struct Piece<8> {
+template <> struct Piece<FORMAT_Q8_0> {
     static constexpr u32 WORDS = Q8_0_WORDS;
     static constexpr u32 GROUPS = 1, GROUP_GAP = 8, BLOCK_QUADS = 8;
     static constexpr u32 BLOCK_BYTES = 34;
@@ -21,5 +21,5 @@ template <> struct Piece<8> {
     }
 
     // Flipping the sign bit adds 128.
-    DEVICE u32 values(u32, u32 word, u32) const { return bytes[word] ^ 0x80808080; }
+    DEVICE Floats values(u32, u32 word, u32) const { return byte_values(bytes[word] ^ 0x80808080); }
 };

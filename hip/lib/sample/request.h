@@ -47,14 +47,9 @@ struct Request : FilteredRow {
         return {header[SLOT_SEED_LOW], header[SLOT_SEED_HIGH], header[SLOT_STREAM], position};
     }
 
-    static DEVICE bool is_scale(Scale scale) {
-        return (scale.mantissa >= 0x80000000)
-            & (scale.shift - MIN_SCALE_SHIFT <= MAX_SCALE_SHIFT - MIN_SCALE_SHIFT);
-    }
-
     DEVICE bool has_valid_settings() const {
-        bool valid = ((header[SLOT_FLAGS] & ~ALL_FLAGS) == SLOT_TAG) & is_scale(scale())
-            & is_scale(filter_scale()) & (header[SLOT_TOP_K] != 0)
+        bool valid = ((header[SLOT_FLAGS] & ~ALL_FLAGS) == SLOT_TAG) & scale().is_valid()
+            & filter_scale().is_valid() & (header[SLOT_TOP_K] != 0)
             & (header[SLOT_STOPPED] <= row.length)
             & (header[SLOT_STOP_COUNT] <= args.params.stop_capacity);
         if (args.constants.adjusted) {

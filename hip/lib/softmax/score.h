@@ -17,6 +17,11 @@ struct Scale {
         return {u32(quotient >> dropped), 41 + divisor.exponent - dropped};
     }
 
+    DEVICE bool is_valid() const {
+        return (mantissa >= 0x80000000)
+            & (shift - MIN_SCALE_SHIFT <= MAX_SCALE_SHIFT - MIN_SCALE_SHIFT);
+    }
+
     // Whether so large a logit is scored by its bits alone.
     DEVICE bool is_beyond_noise(u32 magnitude) const {
         return (shift <= greater(magnitude >> 23, 1u)) | (magnitude >= FLOAT_INFINITY);

@@ -2,7 +2,7 @@
 // weights from each of GROUPS groups, whose columns lie GROUP_GAP quads apart. A format supplies
 // its block's size in BLOCK_UNITS and BLOCK_QUADS, and for four rows at a time:
 //
-// - `load_piece(blocks, piece)`: the piece's bits;
+// - `load_piece(blocks, piece)`: the piece's bits, untouched so that nothing waits for them yet;
 // - `values_of(packed, piece, word, group)` and `group_scale(packed, piece, group)`: the weights of
 //   four columns are `values × size + offset`.
 //
@@ -34,34 +34,44 @@ fn join_nibbles(low: vec4<u32>, high: vec4<u32>) -> vec4<u32> {
     return high ^ ((low ^ high) & vec4(0x0F0F0F0Fu + params.zero));
 }
 
-fn low_halves(words: vec4<u32>) -> vec4<f32> {
-    var values: vec4<f32>;
-#unroll row 4
-    values[row] = unpack2x16float(words[row]).x;
-#endunroll
-    return values;
+fn widen_quad(words: vec2<u32>, is_f16: bool) -> vec4<f32> {
+    let as_bf16 = bitcast<vec4<f32>>((words.xxyy << vec4(16u, 0u, 16u, 0u)) & vec4(0xFFFF0000u));
+    return select(as_bf16, vec4(unpack2x16float(words.x), unpack2x16float(words.y)), is_f16);
 }
 
 #if UNALIGNED_BLOCKS
-// Blocks of Q6_K and Q8_0 are only 2-byte aligned. Places count two bytes.
+// Blocks of Q4_0, Q6_K and Q8_0 are only 2-byte aligned. Places count two bytes.
 
-// The words from `skipped` whole words after each place. It reads one word more, unless these may
-// end the buffer.
-fn load_words(at: vec4<u32>, skipped: u32, may_end: bool) -> array<vec4<u32>, WORDS> {
-    var words: array<vec4<u32>, WORDS>;
-    let first = at / 2u + skipped;
-    var low = gather(first);
-#unroll i WORDS
-    let high = gather(first + i + select(vec4(1u), at % 2u, may_end && i + 1u == WORDS));
-    words[i] = select(low, (low >> vec4(16u)) | (high << vec4(16u)), at % 2u == vec4(1u));
-    low = high;
-#endunroll
-    return words;
+// WORDS words of four rows, within the aligned ones that were loaded.
+struct Run {
+    aligned: array<vec4<u32>, WORDS + 1u>,
+    places: vec4<u32>,
 }
 
-// The two bytes there, with anything above them.
-fn load_half(at: vec4<u32>, skipped: u32) -> vec4<u32> {
-    return gather(at / 2u + skipped) >> (at % 2u * 16u);
+// From `skipped` whole words after each place. It reads one word more, unless these may end the buffer.
+fn load_run(at: vec4<u32>, skipped: u32, may_end: bool) -> Run {
+    var run: Run;
+    run.places = at;
+#unroll i WORDS
+    run.aligned[i] = gather(at / 2u + skipped + i);
+#endunroll
+    run.aligned[WORDS] = gather(at / 2u + skipped + WORDS - select(vec4(0u), ~at & vec4(1u), may_end));
+    return run;
+}
+
+fn word_of(run: Run, word: u32) -> vec4<u32> {
+    let low = run.aligned[word];
+    let joined = (low >> vec4(16u)) | (run.aligned[word + 1u] << vec4(16u));
+    return select(low, joined, run.places % 2u == vec4(1u));
+}
+
+// The f16 at each place, from the aligned word that holds it.
+fn half_at(words: vec4<u32>, places: vec4<u32>) -> vec4<f32> {
+    var values: vec4<f32>;
+#unroll row 4
+    values[row] = unpack2x16float(words[row] >> (places[row] % 2u * 16u)).x;
+#endunroll
+    return values;
 }
 
 fn gather(at: vec4<u32>) -> vec4<u32> {

@@ -1,4 +1,4 @@
-// Quantised weights times TOKEN_TILE vectors, for the 4 × WARPS rows of a workgroup.
+// Weights times TOKEN_TILE vectors, for the 4 × WARPS rows of a workgroup.
 //
 // A logical warp takes four rows, and each lane the same piece of all four. So every value here is
 // a vec4 over rows, and one read of a vector serves four weights. No weight is dequantised: a group
@@ -8,18 +8,12 @@
 // A row or a block past the end is read as the last one, and such a block is multiplied by zeros.
 
 #import matvec/logical_warp
-#if IS_Q8_0
-#import matvec/q8_0
-#else
-#if IS_Q6_K
-#import matvec/q6_k
-#else
-#import matvec/q4_k
-#endif
+#import matvec/formats
+#if IS_HEAD
+#import matvec/hidden
 #endif
 
 const QUADS = GROUPS * WORDS;
-const BLOCK_PIECES = BLOCK_QUADS / QUADS;
 const ROUND_BLOCKS = WARP_LANES / BLOCK_PIECES;
 const ROUND_QUADS = WARP_LANES * QUADS;
 // An odd distance keeps lanes in different banks.
@@ -27,11 +21,10 @@ const PIECE_CELLS = QUADS + 1u;
 
 var<workgroup> group_sums: array<f32, GROUPS * TOKEN_TILE * WARP_LANES>;
 
-// The head's hidden states, of which one past the batch is the last, or the draft's one embedding.
+// The head's hidden states, or the draft's one embedding.
 fn vector_quad(token: u32, quad: u32) -> vec4<f32> {
 #if IS_HEAD
-    let row = min(token, params.columns - 1u);
-    return hidden[params.vectors_at + row * (params.width / 4u) + quad];
+    return widen_hidden(load_hidden(token, quad));
 #else
     return bitcast<vec4<f32>>(scratch[params.scratch_at / 4u + quad]);
 #endif
@@ -85,6 +78,7 @@ fn stage_vectors(thread: u32, first_token: u32, first_block: u32) {
     }
 #endunroll
     workgroupBarrier();
+#if !FLOAT_WEIGHTS
 #unroll turn SUM_TURNS
     let place = turn * THREADS + thread;
     if (place < GROUPS * TOKEN_TILE * WARP_LANES) {
@@ -98,6 +92,7 @@ fn stage_vectors(thread: u32, first_token: u32, first_block: u32) {
     }
 #endunroll
     workgroupBarrier();
+#endif
 }
 
 fn add_piece(sums: ptr<function, Sums>, packed: Packed, piece: u32, lane: u32) {
@@ -127,7 +122,11 @@ fn add_group(
 #endunroll
 #endunroll
 #unroll token TOKEN_TILE
+#if FLOAT_WEIGHTS
+    (*sums)[token] += dots[token];
+#else
     let x = group_sums[(group * TOKEN_TILE + token) * WARP_LANES + lane];
     (*sums)[token] = fma(scale.size, dots[token], fma(scale.offset, vec4(x), (*sums)[token]));
+#endif
 #endunroll
 }

@@ -4,7 +4,7 @@
 #import matvec/blocks
 
 const GROUP_GAP = 8u;
-const NIBBLES_AT = select(1u, 3u, BITS == 5u);
+const NIBBLES_AT = select(1u, 3u, IS_Q5_K == 1u);
 const BLOCK_UNITS = NIBBLES_AT + 8u;
 const BLOCK_QUADS = 64u;
 
@@ -63,7 +63,7 @@ fn scales_and_minima(header: array<vec4<u32>, 4>, slice: u32) -> vec4<u32> {
 fn group_scale(packed: Packed, piece: u32, group: u32) -> GroupScale {
     let both = scales_and_minima(packed.header, slice_of(piece)) >> vec4(8u * group);
     // Q4_K's high nibbles stay where they are, 16 times too large.
-    let to_size = select(0x1p48f, 0x1p44f, group == 1u && BITS == 4u);
+    let to_size = select(0x1p48f, 0x1p44f, group == 1u && IS_Q5_K == 0u);
     var scale: GroupScale;
 #unroll row 4
     let pair = unpack2x16float(packed.header[0][row]) * unpack2x16float(both[row] & 0x3F003Fu);

@@ -26,11 +26,6 @@ struct Request {
     early_refusal: u32,
 }
 
-fn is_scale(scale: Scale) -> bool {
-    return (scale.mantissa >= 0x80000000u)
-        & (scale.shift - MIN_SCALE_SHIFT <= MAX_SCALE_SHIFT - MIN_SCALE_SHIFT);
-}
-
 fn has_valid_settings(header: SlotHeader, row_length: u32) -> bool {
     var valid = ((header.flags & ~ALL_FLAGS) == SLOT_TAG)
         & is_scale(Scale(header.scale_mantissa, header.scale_shift))

@@ -26,6 +26,11 @@ fn scale_of(temperature: u32) -> Scale {
     return Scale(wide_shift_right(rest, dropped).x, 41u + u32(divisor.exponent) - dropped);
 }
 
+fn is_scale(scale: Scale) -> bool {
+    return (scale.mantissa >= 0x80000000u)
+        & (scale.shift - MIN_SCALE_SHIFT <= MAX_SCALE_SHIFT - MIN_SCALE_SHIFT);
+}
+
 // Whether so large a logit is scored by its bits alone.
 fn is_beyond_noise(scale: Scale, magnitude: u32) -> bool {
     return scale.shift <= max(magnitude >> 23u, 1u) || magnitude >= 0x7F800000u;

@@ -40,7 +40,7 @@ impl Context {
         let card = Card::new(device)?;
         // Splitting a batch as wgpu does lets the kernels keep to 32-bit offsets.
         let limits = Limits {
-            capabilities: Capabilities::native(card.lanes()),
+            capabilities: Capabilities::native(card.lanes(), card.has_matrices()),
             binding_bytes: Limits::MOST_BINDING_BYTES,
             binding_alignment: 1,
             buffer_bytes: card.memory_bytes,

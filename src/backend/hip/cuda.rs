@@ -104,7 +104,7 @@ pub(super) fn on_device<T>(number: i32, work: impl FnOnce() -> Result<T>) -> Res
 ///
 /// The function is live, and its device is current.
 pub(super) unsafe fn allow_all_lds(function: Handle) -> Result<()> {
-    let (all, mut declared) = (Capabilities::native(32).workgroup_bytes as i32, 0);
+    let (all, mut declared) = (Capabilities::native(32, true).workgroup_bytes as i32, 0);
     // SAFETY: By this function's contract, and the pointer is to a live integer.
     unsafe {
         own!(cuFuncGetAttribute(&raw mut declared, STATIC_SHARED_BYTES, function))?;

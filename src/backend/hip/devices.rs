@@ -35,6 +35,11 @@ impl Card {
     pub fn lanes(&self) -> u32 {
         if self.target.starts_with("gfx9") { 64 } else { 32 }
     }
+
+    /// Whether `matrix.h` has instructions for it: NVIDIA's cards, and RDNA 3 and 4.
+    pub fn has_matrices(&self) -> bool {
+        ["sm_", "gfx110", "gfx115", "gfx120"].iter().any(|start| self.target.starts_with(start))
+    }
 }
 
 /// How many cards there are, which is at least one.

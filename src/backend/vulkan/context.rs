@@ -9,7 +9,7 @@ use super::physical::Physical;
 use super::pipelines::{Pipelines, Subgroups};
 use super::queue::Queue;
 use super::{Context, Slots, Vulkan};
-use crate::backend::wgsl::{EMULATED_LANES, is_rdna};
+use crate::backend::wgsl::{EMULATED_LANES, is_rdna, takes_matrices};
 use crate::kernel::{binding::TALLIES_BINDING, wgsl::Dialect};
 use crate::plan::{Capabilities, Limits};
 use crate::{Error, Result};
@@ -30,12 +30,13 @@ pub struct Handles<'a> {
     pub queue_family: u32,
 }
 
-/// What your device was created with. The results are the same with none of it.
+/// What your device was created with. Every token is the same with none of it.
 #[derive(Clone, Debug, Default)]
 pub struct ContextOptions {
     pipeline_cache: vk::PipelineCache,
     full_subgroups: bool,
     wide_atomics: bool,
+    matrices: bool,
 }
 
 impl ContextOptions {
@@ -53,6 +54,10 @@ impl ContextOptions {
         pub fn full_subgroups(full_subgroups: bool);
         /// You enabled `shaderInt64` and `shaderBufferInt64Atomics`. Argmax then takes one dispatch.
         pub fn wide_atomics(wide_atomics: bool);
+        /// Beside full subgroups, you enabled `cooperativeMatrix`, `vulkanMemoryModel`, `shaderFloat16`,
+        /// `storageBuffer16BitAccess` and `uniformAndStorageBuffer16BitAccess`. A head can then have
+        /// [`Products::Matrices`](crate::Products::Matrices).
+        pub fn matrices(matrices: bool);
     }
 }
 
@@ -160,10 +165,14 @@ fn check(physical: &Physical, options: &ContextOptions) -> Result<()> {
     for (name, is_claimed, is_offered) in [
         ("full_subgroups", options.full_subgroups, physical.has_full_subgroups),
         ("wide_atomics", options.wide_atomics, physical.has_wide_atomics),
+        ("matrices", options.matrices, physical.has_matrices),
     ] {
         if is_claimed && !is_offered {
             return Err(Error::invalid(name, "on", "off, as the device does not offer it"));
         }
+    }
+    if options.matrices && !options.full_subgroups {
+        return Err(Error::invalid("full_subgroups", "off", "on, as matrices need them"));
     }
     Ok(())
 }
@@ -195,6 +204,7 @@ fn tune(physical: &Physical, options: &ContextOptions) -> (Limits, Dialect, Subg
             && physical.has_mapped_local_memory
             && limits.max_per_stage_descriptor_storage_buffers >= TALLIES_BINDING,
         is_rdna,
+        has_matrices: options.matrices && sizes.is_some() && takes_matrices(properties.vendor_id),
     };
     let [across, down, _] = limits.max_compute_work_group_count;
     let limits = Limits {

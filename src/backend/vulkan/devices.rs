@@ -1,10 +1,12 @@
 //! Finding and opening devices, for callers who bring none of their own.
 
+use std::ffi::CStr;
 use std::sync::LazyLock;
 
 use ash::{ext, khr, vk};
 
 use super::device::{RawDevice, failure};
+use super::matrices::MatrixFeatures;
 use super::physical::{Physical, text};
 use super::{Context, ContextOptions, Handles};
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
@@ -96,8 +98,16 @@ impl Context {
             extensions.push(khr::shader_atomic_int64::NAME.as_ptr());
             wanted = wanted.push_next(&mut atomics);
         }
-        let options =
-            ContextOptions::new().full_subgroups(full_subgroups).wide_atomics(wide_atomics);
+        let (matrices, mut for_matrices) =
+            (full_subgroups && physical.has_matrices, MatrixFeatures::default());
+        if matrices {
+            extensions.extend(MatrixFeatures::EXTENSIONS.map(CStr::as_ptr));
+            wanted = for_matrices.to_enable(wanted);
+        }
+        let options = ContextOptions::new()
+            .full_subgroups(full_subgroups)
+            .wide_atomics(wide_atomics)
+            .matrices(matrices);
         // SAFETY: The physical device offers all that is asked for. The context owns the new device,
         // and nothing else has its queue.
         unsafe {

@@ -35,6 +35,7 @@ mod context;
 mod device;
 pub(crate) mod devices;
 mod driver;
+mod matrices;
 mod memory;
 mod physical;
 mod pipelines;

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use ash::{ext, khr, vk};
 
 use super::device::failure;
+use super::matrices::MatrixFeatures;
 use crate::Result;
 
 #[cfg_attr(test, derive(Default))]
@@ -21,6 +22,8 @@ pub(super) struct Physical {
     pub most_sized_subgroups: Option<u32>,
     pub has_full_subgroups: bool,
     pub has_wide_atomics: bool,
+    /// With all that `ContextOptions::matrices` lists.
+    pub has_matrices: bool,
     /// Whether the host can write some of the device's own memory.
     pub has_mapped_local_memory: bool,
 }
@@ -54,6 +57,7 @@ impl Physical {
         let mut pci = vk::PhysicalDevicePCIBusInfoPropertiesEXT::default();
         let mut control = vk::PhysicalDeviceSubgroupSizeControlFeatures::default();
         let mut atomics = vk::PhysicalDeviceShaderAtomicInt64Features::default();
+        let mut matrices = MatrixFeatures::default();
         let all = vk::PhysicalDeviceProperties2::default();
         let mut all = all.push_next(&mut subgroups).push_next(&mut memory_limits);
         let mut features = vk::PhysicalDeviceFeatures2::default();
@@ -62,6 +66,9 @@ impl Physical {
         }
         if has(khr::shader_atomic_int64::NAME) {
             features = features.push_next(&mut atomics);
+        }
+        if MatrixFeatures::EXTENSIONS.into_iter().all(has) {
+            features = matrices.to_query(features);
         }
         if has(khr::driver_properties::NAME) {
             all = all.push_next(&mut driver);
@@ -102,6 +109,7 @@ impl Physical {
             has_full_subgroups: [control.subgroup_size_control, control.compute_full_subgroups]
                 == [vk::TRUE; 2],
             has_wide_atomics: has_wide_integers && atomics.shader_buffer_int64_atomics == vk::TRUE,
+            has_matrices: matrices.has_all(),
             has_mapped_local_memory: (memory.memory_types_as_slice().iter())
                 .any(|kind| kind.property_flags.contains(mapped)),
         }))

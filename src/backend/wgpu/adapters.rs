@@ -4,7 +4,10 @@ use std::sync::LazyLock;
 
 use super::errors::contain_panic;
 use super::wgpu;
-use super::{Context, context::ContextOptions};
+use super::{
+    Context,
+    context::{ContextOptions, device_descriptor_with_matrices},
+};
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
 
 /// Found once, so that a `DeviceInfo` keeps meaning the same adapter.
@@ -40,6 +43,13 @@ pub(crate) fn devices() -> impl Iterator<Item = DeviceInfo> {
 }
 
 impl Context {
+    /// All that wavepick can use, for a device that only it will.
+    #[doc(hidden)]
+    pub fn own_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+        // SAFETY: Only this crate's kernels run there, and the one with matrices stays in bounds.
+        device_descriptor_with_matrices(adapter, unsafe { wgpu::ExperimentalFeatures::enabled() })
+    }
+
     pub(crate) fn open(
         info: &DeviceInfo,
         describe: impl FnOnce(&wgpu::Adapter) -> wgpu::DeviceDescriptor<'static>,

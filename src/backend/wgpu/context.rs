@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::errors::{check_not_lost, guard_allocation};
 use super::pipelines::Pipelines;
 use super::{Context, Wgpu, driver::Shared, is_own_queue, placeholders::Placeholders, wgpu};
-use crate::backend::wgsl::{EMULATED_LANES, is_rdna};
+use crate::backend::wgsl::{EMULATED_LANES, is_rdna, takes_matrices};
 use crate::error::{Error, Result};
 use crate::kernel::{binding::TALLIES_BINDING, wgsl::Dialect};
 use crate::plan::{Capabilities, Limits};
@@ -13,6 +13,10 @@ use crate::plan::{Capabilities, Limits};
 const WIDE_ATOMICS: wgpu::Features = wgpu::Features::SHADER_INT64
     .union(wgpu::Features::SHADER_INT64_ATOMIC_MIN_MAX)
     .union(wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS);
+
+const MATRICES: wgpu::Features = wgpu::Features::SUBGROUP
+    .union(wgpu::Features::SHADER_F16)
+    .union(wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
 
 /// The features and limits that make wavepick fastest on an adapter.
 ///
@@ -37,6 +41,23 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
         required_limits,
         ..Default::default()
     }
+}
+
+/// [`device_descriptor`], and cooperative matrices where the adapter has them, for a head with
+/// [`Products::Matrices`](crate::Products::Matrices).
+///
+/// wgpu calls them experimental, and gives them only to a device whose owner accepts that. So you pass
+/// its token, `wgpu::ExperimentalFeatures::enabled()`.
+pub fn device_descriptor_with_matrices(
+    adapter: &wgpu::Adapter,
+    experimental_features: wgpu::ExperimentalFeatures,
+) -> wgpu::DeviceDescriptor<'static> {
+    let mut descriptor = device_descriptor(adapter);
+    if experimental_features.is_enabled() && adapter.features().contains(MATRICES) {
+        descriptor.required_features |= MATRICES;
+        descriptor.experimental_features = experimental_features;
+    }
+    descriptor
 }
 
 /// How a [`Context`] compiles its kernels.
@@ -105,6 +126,10 @@ impl Context {
                 && features.contains(WIDE_ATOMICS)
                 && limits.max_storage_buffers_per_shader_stage >= TALLIES_BINDING,
             is_rdna: options.poses_as_rdna || is_rdna(adapter.vendor, adapter.subgroup_min_size),
+            has_matrices: adapter.backend == wgpu::Backend::Vulkan
+                && features.contains(MATRICES)
+                && !dialect.is_emulated
+                && takes_matrices(adapter.vendor),
         };
         let limits = Limits {
             capabilities,

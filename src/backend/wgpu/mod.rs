@@ -23,7 +23,7 @@ use public::Context;
 /// What each wgpu version's module exports.
 pub(super) mod public {
     pub use super::bound::Bound;
-    pub use super::context::{ContextOptions, device_descriptor};
+    pub use super::context::{ContextOptions, device_descriptor, device_descriptor_with_matrices};
     pub use super::driver::Wgpu;
 
     aliases!(Wgpu, super::wgpu::BufferSlice<'a>);

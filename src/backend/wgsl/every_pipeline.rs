@@ -30,7 +30,7 @@ pub fn build<G: Gpu>(context: &Context<G>, subnormals: &Subnormals) {
             continue;
         }
         let elements = match kernel.id.family() {
-            Family::Head | Family::Attention => &[F32][..],
+            Family::Attention => &[F32][..],
             _ => &[F32, F16, Bf16],
         };
         for &element in elements {

@@ -1,34 +1,51 @@
 //! The output head, with its weights on the device and the rest in host memory.
 
+use super::batches;
 use crate::dispatch::{Context, Gpu, HeadBuffers};
 use crate::error::reserve;
-use crate::{Result, Shape, WeightShape};
+use crate::{ElementType, HeadOptions, Products, Result, Shape, WeightShape};
 
 pub(crate) struct LoadedHead<G: Gpu> {
     context: Context<G>,
     shape: WeightShape,
+    pub products: Products,
     /// As few buffers of whole rows as the device allows.
     weights: Vec<G::Buffer>,
 }
 
 impl<G: Gpu> LoadedHead<G> {
-    pub fn new(context: &Context<G>, shape: WeightShape, weights: &[u8]) -> Result<Self> {
+    pub fn new(
+        context: &Context<G>,
+        shape: WeightShape,
+        weights: &[u8],
+        products: Products,
+    ) -> Result<Self> {
         let most_bytes =
             context.limits.buffer_bytes.min(context.limits.binding_bytes) as usize & !3;
         let rows = (most_bytes / shape.row_bytes()).max(1);
         let weights = weights.chunks(rows * shape.row_bytes()).map(|rows| context.upload(rows));
-        Ok(Self { context: context.clone(), shape, weights: weights.collect::<Result<_>>()? })
+        let products = context.limits.capabilities.products(products);
+        Ok(Self {
+            context: context.clone(),
+            shape,
+            products,
+            weights: weights.collect::<Result<_>>()?,
+        })
     }
 
-    pub async fn logits(&self, hidden: &[f32]) -> Result<Vec<f32>> {
-        let Self { context, shape, weights } = self;
-        let mut logits = reserve("the logits", hidden.len() / shape.width * shape.rows)?;
-        let tokens_at_once = (context.limits.binding_bytes as usize / (4 * shape.rows)).max(1);
-        for hidden in hidden.chunks(tokens_at_once * shape.width) {
-            let tokens = Shape::new(hidden.len() / shape.width, shape.rows);
-            let prepared = context.prepare_head(*shape, tokens.rows)?;
-            let (hidden, output) =
-                (context.upload(hidden)?, context.create_buffer(4 * tokens.extent())?);
+    pub async fn logits(&self, hidden: &[u8], element: ElementType) -> Result<Vec<f32>> {
+        let Self { context, shape, products, weights } = self;
+        let state_bytes = shape.width * element.bytes();
+        let all = Shape::new(hidden.len() / state_bytes, shape.rows);
+        let mut logits = reserve("the logits", all.extent() as usize)?;
+        let (largest, batches) = batches(ElementType::F32, &all, state_bytes);
+        let options = HeadOptions::new().hidden(element).products(*products);
+        let prepared = context.prepare_head_with(*shape, largest.rows, &options)?;
+        for batch in batches {
+            let tokens = Shape::new(batch.len(), shape.rows);
+            let hidden =
+                context.upload(&hidden[batch.start * state_bytes..batch.end * state_bytes])?;
+            let output = context.create_buffer(4 * tokens.extent())?;
             let weights = weights.iter().map(|rows| G::slice(rows, ..));
             let buffers =
                 HeadBuffers::new(weights, G::slice(&hidden, ..), G::slice(&output, ..), tokens);

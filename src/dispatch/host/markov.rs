@@ -4,7 +4,7 @@ use super::{batches, upload_rows};
 use crate::dispatch::{Context, Gpu, MarkovBuffers};
 use crate::error::at_most;
 use crate::logits::RawLogits;
-use crate::{Result, WeightShape};
+use crate::{Result, Sampling, SlotCapacity, WeightShape};
 
 pub(crate) struct LoadedMarkov<G: Gpu> {
     context: Context<G>,
@@ -26,12 +26,18 @@ impl<G: Gpu> LoadedMarkov<G> {
         Ok(Self { context: context.clone(), shape, embeddings, weights })
     }
 
-    pub async fn draft(&self, logits: &RawLogits<'_>, first_token: u32) -> Result<Vec<u32>> {
+    pub async fn draft(
+        &self,
+        logits: &RawLogits<'_>,
+        first_token: u32,
+        noise: Option<&Sampling>,
+    ) -> Result<Vec<u32>> {
         let Self { context, shape, embeddings, weights } = self;
         let (largest, batches) = batches(logits.element, &logits.shape, 4);
         let prepared = context.prepare_markov(logits.element, *shape, largest.rows)?;
         let (scratch, status) =
             (context.create_buffer(prepared.scratch_bytes())?, context.create_buffer(4)?);
+        let slots = noise.map(|_| context.allocate_slots(1, SlotCapacity::new())).transpose()?;
         let mut draft = Vec::new();
         for steps in batches {
             let (input, shape) = upload_rows(context, logits, &steps)?;
@@ -50,7 +56,15 @@ impl<G: Gpu> LoadedMarkov<G> {
                 status,
                 scratch,
             };
-            context.run(&[prepared.bind_by_value(&buffers)?])?;
+            let bound = match slots.as_ref().zip(noise) {
+                Some((slots, request)) => {
+                    let position = request.next_position().wrapping_add(steps.start as u32);
+                    slots.write_all(&[request.clone().position(position)])?;
+                    prepared.bind_by_value_with_noise_of(&buffers, slots, 0)?
+                }
+                None => prepared.bind_by_value(&buffers)?,
+            };
+            context.run(&[bound])?;
             draft.append(&mut context.read_async(tokens).await?);
         }
         Ok(draft)

@@ -1,22 +1,26 @@
 //! Makes `hip/lib/base/layout.h`.
 
-use crate::BlockFormat::*;
+use crate::BlockFormat;
 use crate::ElementType::{Bf16, F16, F32};
 use crate::exact::{fixed::LOG_RATIO, mass::EXP2, transform::RISING_EXP2};
 use crate::kernel::arguments::{LAYOUT, Place};
 use crate::kernel::constant::{self, named};
 use crate::kernel::hip::WORDS_AT_ONCE;
 use crate::kernel::tuning::*;
-use crate::kernel::{Constant, Role, params, slot};
+use crate::kernel::{Constant, Role, format, params, slot};
 
 /// The constants that only HIP has.
 pub(super) fn own_constants() -> Vec<(String, u32)> {
     let mut all = Vec::from(named![STREAM_THREADS MOST_TOP_K_THREADS SAMPLER_THREADS MAX_OCTETS
-        LARGEST_TILE SHORT_ROW RECORD_QUADS MOST_LISTED_CHUNKS NATIVE_VALUE_SPAN WAVE_K SORT_BLOCK TRANSFORM_TILE MATVEC_THREADS SCORE_LANES MIX_LANES ATTENTION_TILE]);
+        LARGEST_TILE SHORT_ROW RECORD_QUADS MOST_LISTED_CHUNKS NATIVE_VALUE_SPAN WAVE_K SORT_BLOCK TRANSFORM_TILE MATVEC_THREADS NATIVE_MATRIX_TILE SCORE_LANES MIX_LANES ATTENTION_TILE]);
     let elements = [F32, F16, Bf16].map(|element| (format!("ELEMENT_{element:?}"), element as u32));
-    let words = [Q4K, Q5K, Q6K, Q8_0]
-        .map(|format| (format!("{format}_WORDS"), head_sharing(format).words_on_rdna));
-    all.extend(elements.into_iter().chain(words).map(|(name, value)| (name.to_uppercase(), value)));
+    let formats = BlockFormat::ALL.into_iter().flat_map(|own| {
+        let words = head_sharing(own).words_on_rdna;
+        [(format!("FORMAT_{own}"), format::number(own)), (format!("{own}_WORDS"), words)]
+    });
+    all.extend(
+        elements.into_iter().chain(formats).map(|(name, value)| (name.to_uppercase(), value)),
+    );
     all.push(("MARKOV_LANES".into(), MARKOV_SHARING.lanes));
     all.push(("MARKOV_WORDS".into(), MARKOV_SHARING.words_on_rdna));
     all

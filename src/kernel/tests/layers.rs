@@ -10,8 +10,15 @@ const LAYERS: [&str; 8] =
     ["base", "workgroup", "load", "select", "softmax", "sample", "samplers", "matvec"];
 
 const ONLY_IN_WGSL: [&str; 2] = ["lib/base/scratch", "lib/workgroup/hand_over"];
-const ONLY_IN_HIP: [&str; 6] =
-    ["lib/base/ids", "lib/base/layout", "lib/base/platform", "module", "top_k/wave", "write_words"];
+const ONLY_IN_HIP: [&str; 7] = [
+    "lib/base/ids",
+    "lib/base/layout",
+    "lib/base/platform",
+    "lib/matvec/matrix",
+    "module",
+    "top_k/wave",
+    "write_words",
+];
 
 /// `None` for an entry point.
 fn layer(path: &str) -> Option<usize> {

@@ -17,19 +17,20 @@ const FILES: &[(&str, &str)] = files! {
         radix_select rank records source workgroup_select]
     "lib/softmax" [cutoff_refine cutoff_search filters float_scale log_sum_exp mass mass_histogram
         nucleus real score scored transform wide_sums]
-    "lib/sample" [arrays best_draw count_table dry finalize gumbel gumbel_max history log_probs
+    "lib/sample" [arrays best_draw count_table draft_noise dry finalize gumbel gumbel_max history log_probs
         min_length noise_bounds partials penalties repeats report request results routes sequences slot
         small_k survey token_counts]
     "lib/samplers" [adaptive_p chain cutoffs dynamic_temperature held mass_estimate mirostat moments range
         range_draw range_search
         stages top_n_sigma typical_p xtc]
-    "lib/matvec" [blocks kv_ring logical_warp product q4_k q6_k q8_0]
+    "lib/matvec" [blocks floats formats hidden kv_ring logical_warp planes product q4_0 q4_k q6_k q8_0
+        stage]
     "top_k" [argmax_finish argmax_reduce chunk_max log_sum_exp_finish log_sum_exp_reduce nominate quad
         radix_clear radix_count radix_histogram radix_scan radix_scatter select sort_blocks
         sort_merge write_values]
     "sample" [draw edit gather gather_extras mass_histogram penalties rules survey transform verify]
     "score" [finish reduce]
-    "head" [matvec]
+    "head" [matmul matvec]
     "draft" [attention_mix attention_score markov_pick markov_score]
 };
 

@@ -5,7 +5,7 @@ mod files;
 
 use super::binding::{Binding, PARAMS_BINDING, ROW_TALLIES, TALLIES_BINDING};
 use super::role::View;
-use super::{Constant, Family, Kernel, Role, constant, params, slot};
+use super::{Constant, Family, Kernel, KernelId, Role, constant, params, slot};
 use crate::ElementType;
 use crate::exact::{fixed::LOG_RATIO, mass::EXP2, transform::RISING_EXP2};
 pub(super) use directives::expand;
@@ -34,6 +34,9 @@ pub(crate) fn compose_text(
 ) -> String {
     let constants = constants(kernel, element, dialect);
     let mut wgsl = String::new();
+    if kernel.id == KernelId::HeadMatmul {
+        wgsl += "enable f16;\nenable wgpu_cooperative_matrix;\n";
+    }
     for (name, value) in &constants {
         wgsl.extend(value.map(|value| format!("const {name} = {value}u;\n")));
     }
@@ -45,9 +48,9 @@ pub(crate) fn compose_text(
     }
     wgsl += &struct_of_words("Params", params::FIELDS.iter().copied());
     wgsl += &struct_of_words("SlotHeader", slot::fields());
-    wgsl += &bindings(kernel, dialect);
+    wgsl += &bindings(kernel, element, dialect);
     match kernel.id.family() {
-        Family::Sample | Family::Transform => wgsl += &slot_accessors(),
+        Family::Sample | Family::Transform | Family::Markov => wgsl += &slot_accessors(),
         Family::Gather => wgsl += &slot_word_store(),
         _ => {}
     }
@@ -76,24 +79,22 @@ pub(super) fn constants(
         ("MOST_LANE_BITS", dialect.max_lanes.next_power_of_two().ilog2()),
         ("IS_TOP_K", (family == Family::TopK).into()),
         ("IS_HEAD", (family == Family::Head).into()),
-        ("UNALIGNED_BLOCKS", has_unaligned_blocks(kernel).into()),
+        ("NARROW_ELEMENTS", (element != ElementType::F32).into()),
         ("ROW_TALLIES", ROW_TALLIES),
         ("COUNT_BITS", super::tuning::COUNT_BITS),
         ("READS_DRAFTS", id.reads_drafts().into()),
         ("SCRATCH_QUADS", (id.scratch() == View::Quads).into()),
         ("SCRATCH_ATOMICS", (id.scratch() == View::Atomics).into()),
     ];
-    let always = derived.map(|(name, value)| (name.to_owned(), value));
-    let planned = Constant::ALL.iter().map(|&constant| {
+    let always = derived.into_iter().chain(kernel.format_switches());
+    let always = always.map(|(name, value)| (name.to_owned(), value));
+    let in_wgsl = Constant::ALL.iter().filter(|&&constant| constant != Constant::FORMAT);
+    let planned = in_wgsl.map(|&constant| {
         let is_declared = constant.is_switch() || kernel.has(constant);
         (format!("{constant:?}"), is_declared.then(|| kernel.value(constant)))
     });
-    let always = always.into_iter().chain(constant::shared());
+    let always = always.chain(constant::shared());
     always.map(|(name, value)| (name, Some(value))).chain(planned).collect()
-}
-
-fn has_unaligned_blocks(kernel: &Kernel) -> bool {
-    kernel.has(Constant::IS_Q6_K) || kernel.has(Constant::IS_Q8_0)
 }
 
 fn struct_of_words<'a>(name: &str, fields: impl Iterator<Item = &'a str>) -> String {
@@ -102,7 +103,7 @@ fn struct_of_words<'a>(name: &str, fields: impl Iterator<Item = &'a str>) -> Str
 }
 
 /// Each has its role's name, but for `logit_quads`.
-fn bindings(kernel: &Kernel, dialect: Dialect) -> String {
+fn bindings(kernel: &Kernel, element: ElementType, dialect: Dialect) -> String {
     // A kernel that reads drafts still imports code that names the binding which they replace.
     let drafts = kernel.bindings().filter(|binding| binding.role == Role::Drafts);
     let mut wgsl = format!("@group(0) @binding({PARAMS_BINDING}) var<uniform> params: Params;\n");
@@ -115,7 +116,8 @@ fn bindings(kernel: &Kernel, dialect: Dialect) -> String {
         let (name, view) = match role {
             Role::Logits if view == View::Quads => ("logit_quads", view),
             Role::Scratch => (role.name(), kernel.id.scratch()),
-            Role::Weights if has_unaligned_blocks(kernel) => (role.name(), View::Words),
+            Role::Weights if kernel.has_unaligned_blocks() => (role.name(), View::Words),
+            Role::Hidden if element != ElementType::F32 => (role.name(), View::Pairs),
             _ => (role.name(), view),
         };
         let element = match view {

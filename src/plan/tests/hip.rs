@@ -2,18 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::plans;
+use super::{native_devices, plans};
 use crate::ElementType::F32;
 use crate::kernel::Constant::{CAPACITY, RANK_BY_COUNTING};
 use crate::kernel::hip::{Variant, template_arguments};
 use crate::kernel::tests::assert_generated;
 use crate::kernel::{KernelId, tuning};
-use crate::plan::Capabilities;
 
 #[test]
 fn the_generated_module_has_exactly_the_variants_that_plans_ask_for() {
     let (mut variants, mut most_threads) = (BTreeMap::new(), BTreeMap::new());
-    for device in [32, 64].map(Capabilities::native) {
+    for device in native_devices() {
         for kernel in plans(&device).into_iter().flat_map(|plan| plan.steps).map(|step| step.kernel)
         {
             let Variant { symbol, threads, lds_bytes, .. } = Variant::new(&kernel, F32);

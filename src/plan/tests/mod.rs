@@ -3,10 +3,15 @@
 mod hip;
 mod wgsl;
 
-use super::{Capabilities, Plan, attention, edit, gather, head, markov, sample, score, top_k};
-use crate::BlockFormat::*;
+use super::{
+    Capabilities, Plan, attention, edit, gather, head::Tiles, markov, sample, score, top_k,
+};
+use crate::BlockFormat::{self, *};
+use crate::Products::*;
 use crate::kernel::Constant::WORDS;
-use crate::{AttentionShape, ElementType, SamplerOptions, Scoring, Shape, TopK, WeightShape};
+use crate::{
+    AttentionShape, ElementType, HeadOptions, SamplerOptions, Scoring, Shape, TopK, WeightShape,
+};
 
 const fn portable(max_threads: u32, workgroup_bytes: u32, max_lanes: u32) -> Capabilities {
     Capabilities {
@@ -16,14 +21,19 @@ const fn portable(max_threads: u32, workgroup_bytes: u32, max_lanes: u32) -> Cap
         is_native: false,
         hands_over: max_threads > 256,
         is_rdna: max_lanes == 64,
+        has_matrices: max_threads > 256,
     }
 }
 
 const PORTABLE_DEVICES: [Capabilities; 3] =
     [portable(256, 16 << 10, 128), portable(1024, 32 << 10, 64), portable(1024, 48 << 10, 32)];
 
+fn native_devices() -> [Capabilities; 2] {
+    [Capabilities::native(32, true), Capabilities::native(64, false)]
+}
+
 fn all_devices() -> impl Iterator<Item = Capabilities> {
-    PORTABLE_DEVICES.into_iter().chain([32, 64].map(Capabilities::native))
+    PORTABLE_DEVICES.into_iter().chain(native_devices())
 }
 
 /// Every mix of the sampler's stages, under each kind of promise.
@@ -56,13 +66,21 @@ fn options_with_extras() -> impl Iterator<Item = SamplerOptions> {
         })
 }
 
+fn head_options() -> impl Iterator<Item = HeadOptions> {
+    [Vectors, Matrices, RoundedMatrices].into_iter().flat_map(|products| {
+        [ElementType::F32, ElementType::Bf16]
+            .map(|hidden| HeadOptions::new().hidden(hidden).products(products))
+    })
+}
+
 /// Plans that have every kernel that a device can get.
 fn plans(device: &Capabilities) -> Vec<Plan> {
     let selections = selection_plans(device).into_iter();
     let mut plans: Vec<_> = selections.map(|(.., plan)| plan).collect();
-    for format in [Q4K, Q5K, Q6K, Q8_0] {
-        let tiles = head::tiles(format, 32, device).into_iter();
-        plans.extend(tiles.map(|tile| head::plan(format, tile, device)));
+    for tiles in head_options()
+        .flat_map(|own| BlockFormat::ALL.map(|format| Tiles::new(format, &own, device)))
+    {
+        plans.extend(tiles.up_to(u32::MAX).into_iter().map(|tile| tiles.plan(tile)));
     }
     plans.push(markov::plan(&WeightShape::new(Q8_0, 1000, 256), 1, device));
     plans.push(attention::plan(&AttentionShape::new(1, 1, 4, 1000)));
@@ -168,18 +186,35 @@ fn an_optional_stage_takes_no_scratch_from_the_draw() {
 #[test]
 fn a_small_batch_reads_the_weights_once_with_a_tile_that_fits() {
     for (device, format) in
-        all_devices().flat_map(|device| [Q4K, Q5K, Q6K, Q8_0].map(|format| (device, format)))
+        all_devices().flat_map(|device| BlockFormat::ALL.map(|format| (device, format)))
     {
-        let product = super::matvec::Product::for_head(format, &device);
-        assert_eq!([1, 2, 3, 4, 5, 6].map(|tokens| product.tile(tokens)), [1, 2, 4, 4, 6, 6]);
-        assert_eq!(product.tile(12), 6, "{device:?}");
+        let tiles = Tiles::new(format, &HeadOptions::new(), &device);
+        assert_eq!([1, 2, 3, 4, 5, 6].map(|tokens| tiles.for_batch(tokens)), [1, 2, 4, 4, 6, 6]);
+        assert_eq!(tiles.for_batch(12), 6, "{device:?}");
+    }
+}
+
+#[test]
+fn every_batch_has_a_prepared_tile_even_in_the_least_memory_for_matrices() {
+    for device in all_devices().chain([portable(1024, super::tuning::LEAST_MATRIX_BYTES, 32)]) {
+        for (options, format) in
+            head_options().flat_map(|own| BlockFormat::ALL.map(|format| (own, format)))
+        {
+            let tiles = Tiles::new(format, &options, &device);
+            let prepared = tiles.up_to(1 << 20);
+            assert!(
+                (1..300).chain([1 << 20]).all(|tokens| prepared.contains(&tiles.for_batch(tokens)))
+            );
+        }
     }
 }
 
 #[test]
 fn rdna_takes_its_published_words_on_both_backends() {
-    for device in [PORTABLE_DEVICES[1], Capabilities::native(32)] {
-        let words = |format| head::plan(format, 1, &device).steps[0].kernel.value(WORDS);
+    for device in [PORTABLE_DEVICES[1], native_devices()[0]] {
+        let words = |format| {
+            Tiles::new(format, &HeadOptions::new(), &device).plan(1).steps[0].kernel.value(WORDS)
+        };
         assert_eq!([Q4K, Q5K, Q6K, Q8_0].map(words), [4, 4, 2, 4]);
     }
 }

@@ -28,11 +28,12 @@ fn every_planned_kernel_is_valid_and_fits_its_device() {
             if !seen.insert(kernel.clone()) {
                 continue;
             }
-            // Emulation takes the most memory. The other choices take turns.
+            // Emulation takes the most memory, but rules out matrices. The other choices take turns.
             let turn = seen.len();
             let element = [ElementType::F32, ElementType::F16, ElementType::Bf16][turn % 3];
+            let is_emulated = kernel.id != KernelId::HeadMatmul;
             let dialect =
-                Dialect { max_lanes: device.max_lanes, is_emulated: true, pooled: turn % 5 == 0 };
+                Dialect { max_lanes: device.max_lanes, is_emulated, pooled: turn % 5 == 0 };
             let (module, info) = validated(&compose(&kernel, element, dialect));
             let used = module.global_variables.iter().filter(|(handle, variable)| {
                 variable.space == naga::AddressSpace::WorkGroup

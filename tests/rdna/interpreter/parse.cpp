@@ -211,6 +211,13 @@ void read_halves(Instruction& in, Modifiers& modifiers, Family family) {
     }
 }
 
+// LLVM prints their registers for 32 lanes, whatever the wave has.
+void size_matrices(Instruction& in, const Target& target) {
+    in.operands[0].count = 256 / target.lanes;
+    if (in.operands[3].kind == Operand::VECTOR) in.operands[3].count = in.operands[0].count;
+    if (target.family() == Family::RDNA4) in.operands[1].count = in.operands[2].count = 128 / target.lanes;
+}
+
 Registers registers_of(const Operand& operand) {
     Registers registers;
     for (u32 place = operand.first; place < operand.first + operand.count; place++) {
@@ -263,6 +270,7 @@ std::unique_ptr<Instruction> parse_single(std::string_view text, const Target& t
         && read_cache_bits(*in, modifiers, target.family()) && modifiers.are_all_taken();
     if (!is_known) return nullptr;
 
+    if (name.starts_with("v_wmma")) size_matrices(*in, target);
     if (in->accumulates) in->operands.push_back(in->operands[0]);
     if (in->reads_vcc || words[0] == "v_dual_cndmask_b32")
         in->operands.push_back(*operand_of(target.lanes == 64 ? "vcc" : "vcc_lo"));

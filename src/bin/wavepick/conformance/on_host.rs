@@ -6,7 +6,7 @@ use wavepick::{Element, Logits, NONE, Picker, Result, Sampling, Status};
 use super::answer::Answer;
 use super::arrays::Tables;
 use super::case::{Case, Operation, Spelling, widened};
-use super::floats::{MarkovInputs, Quantised};
+use super::floats::{MarkovInputs, Noise, Quantised};
 use super::matrix::{rows_of, words};
 use super::oracle::Rings;
 use super::script::{Edit, Script};
@@ -49,15 +49,25 @@ pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
         }
         Operation::Head(inputs) => {
             let Quantised { shape, bytes } = &inputs.weights;
-            let head = picker.load_head(*shape, bytes)?;
-            let alone = floats.chunks(shape.width).map(|state| head.logits(state));
+            let head = picker.load_head_with(
+                *shape,
+                bytes,
+                &wavepick::HeadOptions::new().products(inputs.products),
+            )?;
+            let alone = values.chunks(shape.width).map(|state| head.logits_from(state));
             let alone = alone.collect::<Result<Vec<_>>>()?.concat();
-            Ok(Answer { floats: head.logits(floats)?, alone, ..Answer::default() })
+            Ok(Answer { floats: head.logits_from(&values)?, alone, ..Answer::default() })
         }
         Operation::Markov(inputs) => {
-            let MarkovInputs { embeddings, weights, first_token, .. } = &**inputs;
+            let MarkovInputs { embeddings, weights, first_token, noise, .. } = &**inputs;
             let markov = picker.load_markov(weights.shape, &embeddings.bytes, &weights.bytes)?;
-            Ok(Answer { indices: markov.draft(logits, *first_token)?, ..Answer::default() })
+            let indices = match noise {
+                Noise::Of(request) => {
+                    markov.draft_with_noise_of(logits, *first_token, &request.build())
+                }
+                _ => markov.draft(logits, *first_token),
+            };
+            Ok(Answer { indices: indices?, ..Answer::default() })
         }
         Operation::Attention(inputs) => {
             Ok(Answer { floats: picker.attention(&inputs.borrow(floats))?, ..Answer::default() })

@@ -27,6 +27,9 @@ pub(super) fn head(format: BlockFormat) -> (Quantised, Vec<f64>) {
         BlockFormat::Q5K => (values!("q5_k_weights"), values!("q5_k_logits")),
         BlockFormat::Q6K => (values!("q6_k_weights"), values!("q6_k_logits")),
         BlockFormat::Q8_0 => (values!("q8_0_weights"), values!("q8_0_logits")),
+        BlockFormat::Q4_0 => (values!("q4_0_weights"), values!("q4_0_logits")),
+        BlockFormat::F16 => (values!("f16_weights"), values!("f16_logits")),
+        BlockFormat::Bf16 => (values!("bf16_weights"), values!("bf16_logits")),
         _ => unimplemented!("data/quant has no {format} weights"),
     };
     let shape = WeightShape::new(format, ROWS, WIDTH);

@@ -67,7 +67,7 @@ pub struct Subject {
 /// Each version of wgpu has types of its own.
 macro_rules! on_wgpu {
     ($version:ident, $device:expr, $profile:expr) => {{
-        use wavepick::$version::{Context, ContextOptions, device_descriptor, wgpu};
+        use wavepick::$version::{Context, ContextOptions, wgpu};
         let (profile, options) = ($profile, ContextOptions::new());
         let describe = |adapter: &wgpu::Adapter| match profile {
             Profile::Checked => wgpu::DeviceDescriptor {
@@ -75,7 +75,7 @@ macro_rules! on_wgpu {
                 ..Default::default()
             },
             Profile::Emulated64 | Profile::Emulated128 => Default::default(),
-            _ => device_descriptor(adapter),
+            _ => Context::own_descriptor(adapter),
         };
         let options = match profile {
             Profile::Checked => options.runtime_checks(true).pooled(true),

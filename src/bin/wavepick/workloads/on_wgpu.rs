@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use wavepick::wgpu31::wgpu::{self, Buffer, BufferUsages as Usages};
-use wavepick::wgpu31::{Bound, Context, ContextOptions, Wgpu, device_descriptor};
+use wavepick::wgpu31::{Bound, Context, ContextOptions, Wgpu};
 use wavepick::{DeviceInfo, Result};
 
 use super::resident::{Clock, Jobs};
@@ -13,7 +13,7 @@ const MOST_BYTES_WRITTEN_TO_HOST: u64 = 4096;
 
 pub(super) fn open(device: &DeviceInfo) -> Result<Context> {
     let with_timestamps = |adapter: &wgpu::Adapter| {
-        let mut descriptor = device_descriptor(adapter);
+        let mut descriptor = Context::own_descriptor(adapter);
         descriptor.required_features |= wgpu::Features::TIMESTAMP_QUERY
             | (adapter.features() & wgpu::Features::MAPPABLE_PRIMARY_BUFFERS);
         descriptor

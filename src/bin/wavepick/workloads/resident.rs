@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use wavepick::dispatch::{AttentionBuffers, Context, Gpu, HeadBuffers, MarkovBuffers};
 use wavepick::dispatch::{SamplerBuffers, ScoreBuffers, TopKBuffers};
-use wavepick::{ElementType, Scoring};
+use wavepick::{ElementType, HeadOptions, Scoring, SlotCapacity};
 
 use super::floats::Inputs;
 use super::selection::{Selection, Task, settle, top_k_options};
 use super::timer::{Batch, Batches, Call, OnDevice};
 use super::{Kind, Sweep, Workload, resident_sweep};
+use crate::conformance::floats::Noise;
 
 /// What each job runs in a turn.
 pub(super) type Jobs<Bound> = [Vec<Bound>];
@@ -177,8 +178,11 @@ fn load_floats<G: Clock>(
     let (output, status) = (G::slice(&written, ..), G::slice(&status, ..));
     let mut preparing = Duration::ZERO;
     let bound = match inputs {
-        Inputs::Head(weights, hidden) => {
-            let head = timed(&mut preparing, || context.prepare_head(weights.shape, shape.rows))?;
+        Inputs::Head(weights, products, hidden) => {
+            let options = HeadOptions::new().products(*products);
+            let head = timed(&mut preparing, || {
+                context.prepare_head_with(weights.shape, shape.rows, &options)
+            })?;
             let (weights, hidden) = (context.upload(&weights.bytes)?, context.upload(hidden)?);
             let weights = [G::slice(&weights, ..)];
             head.bind(&HeadBuffers::new(weights, G::slice(&hidden, ..), output, shape))?
@@ -196,7 +200,7 @@ fn load_floats<G: Clock>(
             ];
             let [embeddings, weights, logits, first_token, scratch] =
                 given.each_ref().map(|buffer| G::slice(buffer, ..));
-            markov.bind(&MarkovBuffers {
+            let buffers = MarkovBuffers {
                 embeddings,
                 weights,
                 logits,
@@ -205,7 +209,15 @@ fn load_floats<G: Clock>(
                 tokens: output,
                 status,
                 scratch,
-            })?
+            };
+            match &inputs.noise {
+                Noise::Of(request) => {
+                    let slots = context.create_slots(1, SlotCapacity::new())?;
+                    slots.write(0, &request.build())?;
+                    markov.bind_with_noise_of(&buffers, &slots, 0)?
+                }
+                _ => markov.bind(&buffers)?,
+            }
         }
         Inputs::Attention(inputs, queries) => {
             let attention = timed(&mut preparing, || context.prepare_attention(inputs.shape))?;

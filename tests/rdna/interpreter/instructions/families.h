@@ -12,6 +12,7 @@ void define_vector_integer(Definitions&);
 void define_float(Definitions&);
 void define_compare(Definitions&);
 void define_cross_lane(Definitions&);
+void define_matrix(Definitions&);
 void define_lds(Definitions&);
 void define_global(Definitions&);
 

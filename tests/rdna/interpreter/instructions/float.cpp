@@ -55,6 +55,15 @@ void multiply_add_mixed(Wave& wave, const Instruction& in, Lanes& result) {
     wave.each_lane([&](u32 l) { result.low[l] = to_bits(std::fma(a[l], b[l], c[l])); });
 }
 
+template <u32 SHIFT> void multiply_add_to_half(Wave& wave, const Instruction& in, Lanes& result) {
+    multiply_add_mixed(wave, in, result);
+    const u32* old = wave.vector(in.operands[0].first);
+    wave.each_lane([&](u32 lane) {
+        u32 half = to_bits(f16(from_bits<float>(result.low[lane])));
+        result.low[lane] = half << SHIFT | (old[lane] & ~(0xFFFFu << SHIFT));
+    });
+}
+
 // Division is three instructions around Newton's method. The first scales the numerator or the
 // denominator, whichever `value` is, so that no step is subnormal. It gives the power of two, and
 // whether the quotient then needs scaling back.
@@ -137,6 +146,10 @@ void define_float(Definitions& all) {
     }
     all["v_fmac_f32"].accumulates = all["s_fmac_f32"].accumulates = true;
     all["v_fma_mix_f32"] = {.run = run_vector, .compute = multiply_add_mixed, .reads_op_sel = true};
+    all["v_fma_mixlo_f16"] = {
+        .run = run_vector, .compute = multiply_add_to_half<0>, .reads_op_sel = true};
+    all["v_fma_mixhi_f16"] = {
+        .run = run_vector, .compute = multiply_add_to_half<16>, .reads_op_sel = true};
 
     define("floor_f32", [](float a) { return std::floor(a); });
     define("ceil_f32", [](float a) { return std::ceil(a); });
@@ -162,6 +175,8 @@ void define_float(Definitions& all) {
     define("cvt_u32_f32", [](float a) { return saturated<u32>(a); });
     define("cvt_i32_f32", [](float a) { return saturated<i32>(a); });
     define("cvt_f32_f16", [](f16 a) { return float(a); });
+    define("cvt_f16_f32", [](float a) { return f16(a); });
+    all["v_pack_b32_f16"] = vector([](f16 a, f16 b) { return u32(to_bits(a) | to_bits(b) << 16); });
     all["s_cvt_hi_f32_f16"] = scalar([](u32 a) { return float(from_bits<f16>(a >> 16)); });
     all["v_cvt_f32_ubyte0"] = vector([](u32 a) { return float(field(a, 0, 8)); });
     all["v_cvt_f32_ubyte1"] = vector([](u32 a) { return float(field(a, 8, 8)); });

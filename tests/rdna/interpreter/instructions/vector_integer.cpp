@@ -152,6 +152,7 @@ void define_bitwise(Definitions& all) {
 void define_sums(Definitions& all) {
     all["v_add_nc_u32"] = vector([](u32 a, u32 b) { return a + b; });
     all["v_sub_nc_u16"] = vector([](u16 a, u16 b) { return u16(a - b); });
+    all["v_add_nc_u16"] = vector([](u16 a, u16 b) { return u16(a + b); });
     all["v_sub_nc_u32"] = vector([](u32 a, u32 b) { return a - b; });
     all["v_subrev_nc_u32"] = vector([](u32 a, u32 b) { return b - a; });
     all["v_add_nc_u32 clamp"] = vector([](u32 a, u32 b) { return a + b < a ? ~0u : a + b; });

@@ -3,7 +3,7 @@
 use wavepick::{BlockFormat, f16};
 
 use super::*;
-use crate::conformance::floats::{MarkovInputs, gaussians};
+use crate::conformance::floats::{MarkovInputs, Noise, gaussians};
 
 pub(super) fn each(tier: Tier, sink: Sink) {
     let rng = &mut Rng::with_seed(5);
@@ -11,6 +11,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     chains(rng, sink);
     ranking(rng, sink);
     faults(rng, sink);
+    noise(rng, sink);
 }
 
 fn case(name: &str, inputs: MarkovInputs, logits: Matrix) -> Case {
@@ -56,8 +57,13 @@ fn sizes(tier: Tier, rng: &mut Rng, sink: Sink) {
 
 fn chains(rng: &mut Rng, sink: Sink) {
     let (weights, _) = real_weights::head(BlockFormat::Q8_0);
-    let real =
-        MarkovInputs { embeddings: weights.clone(), weights, first_token: 66, misalignment: 0 };
+    let real = MarkovInputs {
+        embeddings: weights.clone(),
+        weights,
+        first_token: 66,
+        noise: Noise::None,
+        misalignment: 0,
+    };
     let wide: Vec<_> = gaussians(8 * 67, rng).iter().map(|logit| 3.0 * logit).collect();
     sink(case("GPT-2", real, Matrix::rows(8, &wide)));
 
@@ -110,6 +116,51 @@ fn ranking(rng: &mut Rng, sink: Sink) {
     values[2 * MANY - 1] = 1.0;
     let name = "a tie over more tiles than threads, then the last token";
     sink(case(name, equal, Matrix::rows(2, &values)).gives_indices([0, MANY as u32 - 1]));
+}
+
+fn noise(rng: &mut Rng, sink: Sink) {
+    let request =
+        |temperature| Sampling::new().temperature(temperature).seed(0x1234_5678_9ABC).stream(3);
+    let with = |request, inputs: &MarkovInputs| MarkovInputs {
+        noise: Noise::Of(Box::new(request)),
+        ..inputs.clone()
+    };
+    let plain = MarkovInputs::random(517, 64, rng);
+    let requests = [
+        request(0.0),
+        request(0.7).history(&[4, 5, 6]).top_k(1),
+        request(30.0).position(u32::MAX - 1),
+        request(1e-30),
+        request(f32::MAX),
+    ];
+    for (turn, request) in requests.into_iter().enumerate() {
+        let name = format!("with noise at {:e}", request.temperature);
+        sink(case(&name, with(request, &plain), logits(ELEMENTS[turn % 3], 4, 515, rng)));
+    }
+
+    // With equal weights, only noise parts equal logits.
+    let mut equal = MarkovInputs::random(1 << 13, 32, rng);
+    (1..1 << 13).for_each(|row| equal.weights.copy_row(0, row));
+    let fills = [0.0, INF, -INF, NAN, f32::MIN];
+    let mut values = fills.map(|fill| vec![fill; 1 << 13]);
+    values[3][700] = -INF;
+    values[4][..8000].fill(-INF);
+    sink(case(
+        "ties, infinities and NaN with noise",
+        with(request(1.0), &equal),
+        Matrix::rows(5, &values.concat()),
+    ));
+
+    let empty = MarkovInputs { noise: Noise::EmptySlot, ..plain.clone() };
+    let mut empty = case("an empty slot", empty, logits(ElementType::F32, 3, 517, rng));
+    empty.device.only = true;
+    sink(empty.gives_status(Status::BAD_SETTINGS, "slot"));
+    let bad = case(
+        "a bad temperature",
+        with(request(-1.0), &plain),
+        logits(ElementType::F32, 1, 517, rng),
+    );
+    sink(bad.gives_error("temperature"));
 }
 
 fn faults(rng: &mut Rng, sink: Sink) {

@@ -1,12 +1,12 @@
 //! Runs a case of the head, the Markov draft or attention.
 
 use wavepick::dispatch::{AttentionBuffers, Gpu, HeadBuffers, MarkovBuffers};
-use wavepick::{AttentionShape, Result, Shape, Status};
+use wavepick::{AttentionShape, HeadOptions, Result, Shape, SlotCapacity, Status};
 
 use super::Run;
 use super::memory::{GUARD, Memory};
 use crate::conformance::answer::{Answer, Failure};
-use crate::conformance::floats::{AttentionInputs, HeadInputs, MarkovInputs};
+use crate::conformance::floats::{AttentionInputs, HeadInputs, MarkovInputs, Noise};
 
 /// Bytes of all ones read as NaN scales.
 fn misaligned(bytes: &[u8], by: usize) -> Vec<u8> {
@@ -16,9 +16,10 @@ fn misaligned(bytes: &[u8], by: usize) -> Vec<u8> {
 /// The whole batch, and then each token by itself, in one submit.
 pub(super) fn head<G: Gpu>(run: &Run<G>, inputs: &HeadInputs) -> Result<Answer, Failure> {
     let Run { context, case, .. } = run;
-    let HeadInputs { weights, cuts, misalignment, gap } = inputs;
+    let HeadInputs { weights, products, cuts, misalignment, gap } = inputs;
     let (tokens, rows) = (case.matrix.shape.rows, weights.shape.rows);
-    let head = context.prepare_head(weights.shape, tokens)?;
+    let options = HeadOptions::new().hidden(case.matrix.element).products(*products);
+    let head = context.prepare_head_with(weights.shape, tokens, &options)?;
     let edges = [&[0], &cuts[..], &[weights.bytes.len()]].concat();
     let cut = |edge: &[usize]| misaligned(&weights.bytes[edge[0]..edge[1]], *misalignment);
     let ranges: Vec<_> = edges.windows(2).map(cut).collect();
@@ -33,7 +34,7 @@ pub(super) fn head<G: Gpu>(run: &Run<G>, inputs: &HeadInputs) -> Result<Answer, 
     };
     let mut work = vec![bind(memory.logits(), 0, shape)?];
     for token in 0..tokens {
-        let hidden = memory.logits_from(4 * token * weights.shape.width);
+        let hidden = memory.logits_from(case.matrix.element.bytes() * token * weights.shape.width);
         work.push(bind(hidden, 1, Shape::new(1, rows).with_offset(token * rows))?);
     }
     memory.run((run.submitter)(context, &work)?, || Ok(()))?;
@@ -49,7 +50,7 @@ pub(super) fn head<G: Gpu>(run: &Run<G>, inputs: &HeadInputs) -> Result<Answer, 
 
 pub(super) fn markov<G: Gpu>(run: &Run<G>, inputs: &MarkovInputs) -> Result<Answer, Failure> {
     let Run { context, case, .. } = run;
-    let MarkovInputs { embeddings, weights, first_token, misalignment } = inputs;
+    let MarkovInputs { embeddings, weights, first_token, noise, misalignment } = inputs;
     let shape = case.matrix.shape;
     let most_steps = case.device.prepared_for.unwrap_or(shape).rows;
     let markov = context.prepare_markov(case.matrix.element, weights.shape, most_steps)?;
@@ -58,16 +59,28 @@ pub(super) fn markov<G: Gpu>(run: &Run<G>, inputs: &MarkovInputs) -> Result<Answ
     let outputs = [4 * shape.rows, 4].repeat(2);
     let memory = Memory::new(run, &given, &outputs, markov.scratch_bytes())?;
 
+    // The slots on both sides stay empty.
+    let slots = context.create_slots(3, SlotCapacity::new())?;
+    if let Noise::Of(request) = noise {
+        slots.write(1, &request.build())?;
+    }
     let [embeddings, weights] = [0, 1].map(|matrix| memory.input_from(matrix, *misalignment));
     let (logits, first_token) = (memory.logits(), memory.input(2));
     let (tokens, status, scratch) = (memory.output(0), memory.output(1), memory.scratch());
     let buffers =
         MarkovBuffers { embeddings, weights, logits, shape, first_token, tokens, status, scratch };
-    let in_buffer = markov.bind(&buffers)?;
+    let in_buffer = match noise {
+        Noise::None => markov.bind(&buffers)?,
+        _ => markov.bind_with_noise_of(&buffers, &slots, 1)?,
+    };
     let (first_token, tokens, status) = (inputs.first_token, memory.output(2), memory.output(3));
     let buffers =
         MarkovBuffers { embeddings, weights, logits, shape, first_token, tokens, status, scratch };
-    let (indices, status) = both_ways(run, &memory, in_buffer, markov.bind_by_value(&buffers))?;
+    let by_value = match noise {
+        Noise::None => markov.bind_by_value(&buffers),
+        _ => markov.bind_by_value_with_noise_of(&buffers, &slots, 1),
+    };
+    let (indices, status) = both_ways(run, &memory, in_buffer, by_value)?;
     Ok(Answer { indices, status, ..Answer::default() })
 }
 
@@ -92,7 +105,7 @@ pub(super) fn attention<G: Gpu>(run: &Run<G>, inputs: &AttentionInputs) -> Resul
 }
 
 /// Each binding has an output and a status. A value from the host gives the same as one in a buffer,
-/// or is refused where that gives a status.
+/// or is refused where that value gives a status.
 fn both_ways<G: Gpu>(
     run: &Run<G>,
     memory: &Memory<G>,
@@ -106,6 +119,7 @@ fn both_ways<G: Gpu>(
         Ok((run.context.read::<u32>(memory.output(output))?, status))
     };
     let found = read(0)?;
-    let agrees = if found.1 == Status::OK { read(2)? == found } else { by_value.is_err() };
+    let is_seen_by_host = ![Status::OK, Status::BAD_SETTINGS].contains(&found.1);
+    let agrees = if is_seen_by_host { by_value.is_err() } else { read(2)? == found };
     agrees.then_some(found).ok_or_else(|| Failure::Fault("by value it gives another result".into()))
 }

@@ -1,9 +1,10 @@
 //! The float operations by their textbook formulas in f64, with the tolerances that
 //! `docs/head-and-draft.md` states. Each says what is wrong with an answer, if anything.
 
-use wavepick::{BlockFormat, f16};
+use wavepick::{BlockFormat, Products, bf16, f16};
 
-use crate::conformance::floats::{AttentionInputs, MarkovInputs, Quantised};
+use super::arithmetic::{ONE, gumbel, word};
+use crate::conformance::floats::{AttentionInputs, MarkovInputs, Noise, Quantised};
 use crate::conformance::matrix::Matrix;
 
 type Verdict = Result<(), String>;
@@ -16,7 +17,10 @@ fn slack(terms: usize) -> f64 {
 /// Covers the subnormal terms that a device may flush.
 const FLOOR: f64 = 1e-18;
 
-/// A weight, and the largest size that its group's scale and minimum allow.
+/// What rounding both sides to f16 adds to the slack.
+const ROUNDING: f64 = 2e-3;
+
+/// A weight, and its reach.
 fn weight(format: BlockFormat, row: &[u8], column: usize) -> (f64, f64) {
     let block = &row[column / format.block_weights() * format.block_bytes()..];
     let e = column % format.block_weights();
@@ -27,6 +31,16 @@ fn weight(format: BlockFormat, row: &[u8], column: usize) -> (f64, f64) {
     let nibble = |at: usize, is_high: bool| if is_high { byte(at) / 16 } else { byte(at) % 16 };
     match format {
         BlockFormat::Q8_0 => (half(0) * signed(2 + e), 128.0 * half(0).abs()),
+        BlockFormat::Q4_0 => {
+            (half(0) * (f64::from(nibble(2 + e % 16, e >= 16)) - 8.0), 8.0 * half(0).abs())
+        }
+        BlockFormat::F16 | BlockFormat::Bf16 => {
+            let float = |i: usize| match format {
+                BlockFormat::F16 => half(2 * i),
+                _ => bf16::from_le_bytes([block[2 * i], block[2 * i + 1]]).into(),
+            };
+            (float(e), (0..8).map(|i| float(i).abs()).fold(0.0, f64::max))
+        }
         BlockFormat::Q6K => {
             let (h, g) = (j / 4, j % 4);
             let low = nibble(64 * h + 32 * (g % 2) + l, g >= 2);
@@ -60,13 +74,14 @@ fn weights_of(weights: &Quantised, row: usize) -> Vec<(f64, f64)> {
 }
 
 /// The product, and its tolerance.
-fn product(weights: &[(f64, f64)], vector: &[f32]) -> (f64, f64) {
+fn product(weights: &[(f64, f64)], vector: &[f32], products: Products) -> (f64, f64) {
     let (mut sum, mut sizes) = (0.0, 0.0);
     for (&(weight, largest), &value) in weights.iter().zip(vector) {
         sum += weight * f64::from(value);
         sizes += largest * f64::from(value.abs());
     }
-    (sum, slack(weights.len()) * sizes + FLOOR)
+    let rounding = if products == Products::RoundedMatrices { ROUNDING } else { 0.0 };
+    (sum, (slack(weights.len()) + rounding) * sizes + FLOOR)
 }
 
 fn near(what: impl Fn() -> String, found: f32, expected: f64, tolerance: f64) -> Verdict {
@@ -82,13 +97,19 @@ fn has_length(found: usize, expected: usize) -> Verdict {
 }
 
 /// Checks the last row of the weights, and each `every`-th before it.
-pub fn head(weights: &Quantised, hidden: &[f32], logits: &[f32], every: usize) -> Verdict {
+pub fn head(
+    weights: &Quantised,
+    products: Products,
+    hidden: &[f32],
+    logits: &[f32],
+    every: usize,
+) -> Verdict {
     let (rows, width) = (weights.shape.rows, weights.shape.width);
     has_length(logits.len(), hidden.len() / width * rows)?;
     for row in (0..rows).rev().step_by(every) {
         let own = weights_of(weights, row);
         for (token, state) in hidden.chunks(width).enumerate() {
-            let (expected, tolerance) = product(&own, state);
+            let (expected, tolerance) = product(&own, state, products);
             let what = || format!("logit {row} of token {token}");
             near(what, logits[token * rows + row], expected, tolerance)?;
         }
@@ -96,21 +117,41 @@ pub fn head(weights: &Quantised, hidden: &[f32], logits: &[f32], every: usize) -
     Ok(())
 }
 
-/// A step is right unless a token beats it by more than both their tolerances, or a lower one has
-/// the same logit and weights. The next step goes on from the token that was found.
+/// A step is right unless a token beats it by more than both their tolerances, or one with the same
+/// logit and weights has more noise, or as much and is lower. The next step goes on from the token that was found.
 pub fn markov(inputs: &MarkovInputs, logits: &Matrix, tokens: &[u32]) -> Verdict {
     let (shape, mut last) = (logits.shape, inputs.first_token as usize);
     has_length(tokens.len(), shape.rows)?;
+    let request = match &inputs.noise {
+        Noise::Of(request) if request.temperature > 0.0 => Some(request),
+        _ => None,
+    };
+    // The least step of the noise, as a logit.
+    let unit =
+        request.map_or(0.0, |request| f64::from(request.temperature) * 2_f64.ln() / ONE as f64);
     for (step, &token) in tokens.iter().enumerate() {
         let embedding: Vec<_> =
             weights_of(&inputs.embeddings, last).iter().map(|z| z.0 as f32).collect();
         let logit = |column: usize| {
             logits.decode(logits.words[shape.offset + step * shape.stride + column])
         };
+        let noise = |column: usize| match request {
+            Some(request) if logit(column) > f32::NEG_INFINITY => {
+                let position = request
+                    .position
+                    .unwrap_or(request.history.len() as u32)
+                    .wrapping_add(step as u32);
+                gumbel(word(request.seed, request.stream, position, column as u32))
+            }
+            _ => 0,
+        };
         let score = |column: usize| {
-            let (product, tolerance) = product(&weights_of(&inputs.weights, column), &embedding);
+            let (product, tolerance) =
+                product(&weights_of(&inputs.weights, column), &embedding, Products::Vectors);
             let score = f64::from(logit(column)) + product;
-            (score, if score.is_finite() { tolerance + 2e-7 * score.abs() } else { 0.0 })
+            let tolerance =
+                if score.is_finite() { tolerance + 2e-7 * score.abs() + unit } else { 0.0 };
+            (score + unit * noise(column) as f64, tolerance)
         };
         last = token as usize;
         if last >= shape.columns {
@@ -128,7 +169,7 @@ pub fn markov(inputs: &MarkovInputs, logits: &Matrix, tokens: &[u32]) -> Verdict
             };
             other - tolerance > own + own_tolerance
                 || (own.is_nan() && !other.is_nan())
-                || (is_twin && column < last)
+                || (is_twin && (noise(column), last) > (noise(last), column))
         };
         if let Some(better) = (0..shape.columns).find(beats_it) {
             return Err(format!("step {step} gave {token}, but {better} ranks before it"));

@@ -40,7 +40,9 @@ pub(super) fn judge_floats(case: &Case, found: &Answer) -> Result<(), String> {
         _ if case.refused => Ok(()),
         _ if found.status != Status::OK => Err(format!("the status is {}", found.status)),
         Operation::Head(inputs) => {
-            floats::head(&inputs.weights, values, &found.floats, 1)?;
+            let hidden =
+                Vec::from_iter(case.matrix.words.iter().map(|&word| case.matrix.decode(word)));
+            floats::head(&inputs.weights, inputs.products, &hidden, &found.floats, 1)?;
             let bits = bytemuck::cast_slice::<f32, u32>;
             let is_same = bits(&found.floats) == bits(&found.alone);
             is_same.then_some(()).ok_or("a token's logits depend on its batch".into())

@@ -1,0 +1,53 @@
+// How a draft ranks its tokens: by key, or as the plain sampler would with a slot's next noise.
+//
+// The slot's words only enter arithmetic, so garbage there stays in bounds.
+
+#import softmax/score
+#import sample/gumbel
+
+fn has_noise() -> bool {
+    return params.slots_at != NONE;
+}
+
+fn has_bad_slot() -> bool {
+    if (!has_noise()) {
+        return false;
+    }
+    let header = load_slot_header(params.slots_at / 4u);
+    return (header.flags & ~ALL_FLAGS) != SLOT_TAG || !is_scale(Scale(header.scale_mantissa, header.scale_shift));
+}
+
+// A rank's two words, and then its token. A key's rank has the inverted token below it, so only those
+// with noise can tie. Every score lies above the keys that get none.
+alias Drafted = vec3<u32>;
+
+// The first has the lower token, and wins a tie.
+fn better_draft(a: Drafted, b: Drafted) -> Drafted {
+    return select(a, b, wide_less(a.xy, b.xy));
+}
+
+// The best of four tokens from a multiple of four, in this round's step.
+fn best_draft(keys: vec4<u32>, tokens: vec4<u32>) -> Drafted {
+    var lows = ~tokens;
+    var highs = keys;
+    if (has_noise()) {
+        let header = load_slot_header(params.slots_at / 4u);
+        let seed = Wide(header.seed_low, header.seed_high);
+        let noise = Noise(seed, header.stream, header.position + params.round);
+        let halves = array(noise_halves(noise, tokens.x / 8u, 0u), noise_halves(noise, tokens.x / 8u, 1u));
+#unroll i 4
+        if ((header.flags & FLAG_GREEDY) == 0u && keys[i] > KEY_WORST_INFINITY) {
+            let word = (half_of(halves[0], tokens[i]) << 16u) | half_of(halves[1], tokens[i]);
+            let score = score_of(Scale(header.scale_mantissa, header.scale_shift), keys[i]);
+            let rank = wide_add(score, Wide(gumbel(word), 0u));
+            lows[i] = rank.x;
+            highs[i] = rank.y;
+        }
+#endunroll
+    }
+    var best = Drafted();
+#unroll i 4
+    best = better_draft(best, Drafted(lows[i], highs[i], tokens[i]));
+#endunroll
+    return best;
+}
