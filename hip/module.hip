@@ -18,13 +18,16 @@
 #include "top_k/sort_blocks.hip"
 #include "top_k/sort_merge.hip"
 #include "top_k/write_values.hip"
+#include "sample/blank.hip"
 #include "sample/transform.hip"
+#include "sample/path.hip"
 #include "sample/rules.hip"
 #include "sample/penalties.hip"
 #include "sample/survey.hip"
 #include "sample/mass_histogram.hip"
 #include "sample/draw.hip"
 #include "sample/verify.hip"
+#include "sample/verify_tree.hip"
 #include "sample/edit.hip"
 #include "sample/gather.hip"
 #include "sample/gather_extras.hip"
@@ -75,7 +78,12 @@ KERNEL(wavepick_top_k_radix_scatter, 256, top_k_radix_scatter)
 KERNEL(wavepick_top_k_sort_blocks, 256, top_k_sort_blocks)
 KERNEL(wavepick_top_k_sort_merge, 256, top_k_sort_merge)
 KERNEL(wavepick_top_k_write_values, 256, top_k_write_values)
-KERNEL(wavepick_sample_transform, 256, sample_transform)
+KERNEL(wavepick_sample_blank, 256, sample_blank)
+KERNEL(wavepick_sample_transform_0_0, 256, sample_transform<0, 0>)
+KERNEL(wavepick_sample_transform_0_1, 256, sample_transform<0, 1>)
+KERNEL(wavepick_sample_transform_1_0, 256, sample_transform<1, 0>)
+KERNEL(wavepick_sample_transform_1_1, 256, sample_transform<1, 1>)
+KERNEL(wavepick_sample_path, 256, sample_path)
 KERNEL(wavepick_sample_rules, 256, sample_rules)
 KERNEL(wavepick_sample_penalties, 256, sample_penalties)
 KERNEL(wavepick_sample_survey_1_0_0_0, 256, sample_survey<1, 0, 0, 0>)
@@ -95,6 +103,7 @@ KERNEL(wavepick_sample_draw_0_0, 256, sample_draw<0, 0>)
 KERNEL(wavepick_sample_draw_1_0, 256, sample_draw<1, 0>)
 KERNEL(wavepick_sample_draw_1_1, 256, sample_draw<1, 1>)
 KERNEL(wavepick_sample_verify, 256, sample_verify)
+KERNEL(wavepick_sample_verify_tree, 256, sample_verify_tree)
 KERNEL(wavepick_sample_edit, 256, sample_edit)
 KERNEL(wavepick_sample_gather, 256, sample_gather)
 KERNEL(wavepick_sample_gather_extras, 256, sample_gather_extras)

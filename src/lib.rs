@@ -78,7 +78,7 @@ pub use ops::scoring::{Scores, Scoring};
 pub use ops::setting::Setting;
 pub use ops::status::Status;
 pub use ops::top_k::{LogSumExp, Ranked, TopK};
-pub use ops::verify::Verified;
+pub use ops::verify::{Draft, Verified};
 pub use ops::weights::{BlockFormat, WeightShape};
 pub use picker::explain::{Stage, explain};
 pub use picker::{Picker, devices::devices, head::Head, markov::Markov};

@@ -1,6 +1,7 @@
 //! Logits in host memory.
 
 use crate::error::{Result, holds};
+use crate::ops::maps::Maps;
 use crate::ops::masks::Masks;
 use crate::ops::ranges::{LENGTHS_ARE_ENDS, LENGTHS_ARE_WIDE, Ranges, STARTS_ARE_WIDE};
 use crate::{Element, ElementType, Shape};
@@ -22,6 +23,7 @@ pub struct Logits<'a, T> {
     pub(crate) shape: Shape,
     pub(crate) ranges: Ranges<&'a [i32]>,
     pub(crate) masks: Masks<&'a [u32]>,
+    pub(crate) maps: Maps<&'a [u32]>,
 }
 
 /// The same as bytes, which is all that a GPU needs.
@@ -34,13 +36,14 @@ pub(crate) struct RawLogits<'a> {
     pub shape: Shape,
     pub ranges: Ranges<&'a [i32]>,
     pub masks: Masks<&'a [u32]>,
+    pub maps: Maps<&'a [u32]>,
 }
 
 impl<'a, T: Element> Logits<'a, T> {
     /// The matrix that `shape` describes within `values`.
     pub fn new(values: &'a [T], shape: Shape) -> Self {
-        let (unconditional, ranges, masks) = Default::default();
-        Self { values, unconditional, shape, ranges, masks }
+        let (unconditional, ranges, masks, maps) = Default::default();
+        Self { values, unconditional, shape, ranges, masks, maps }
     }
 
     /// For top-k and argmax: each row's first column. Indices count from it.
@@ -132,6 +135,37 @@ impl<'a, T: Element> Logits<'a, T> {
         Self { unconditional: Some(values), ..self }
     }
 
+    /// For sampling: the batch has a row for each entry, which names its row of the logits. So forks
+    /// can share one. Requests, masks and drafts go by the batch's rows.
+    #[must_use]
+    pub fn row_map(mut self, map: &'a [u32]) -> Self {
+        self.maps.rows = Some((map, map.len()));
+        self
+    }
+
+    /// For sampling: column `c` stands for token `map[c]` of a vocabulary of so many, and no token has
+    /// two columns. A draw is that from the whole vocabulary, with −inf for its other tokens.
+    ///
+    /// ```
+    /// use wavepick::{Logits, Picker, Sampling};
+    ///
+    /// let (picker, request) = (Picker::cpu(), Sampling::new().seed(7));
+    /// let short = Logits::from(&[0.5, 0.7_f32]).token_map(&[3, 1], 4);
+    /// let full = [f32::NEG_INFINITY, 0.7, f32::NEG_INFINITY, 0.5];
+    /// assert_eq!(picker.sample(short, &request)?, picker.sample(&full, &request)?);
+    /// # Ok::<(), wavepick::Error>(())
+    /// ```
+    #[must_use]
+    pub fn token_map(mut self, map: &'a [u32], vocabulary: usize) -> Self {
+        self.maps.tokens = Some((map, vocabulary));
+        self
+    }
+
+    /// The rows and the tokens that are sampled.
+    pub(crate) fn batch(&self) -> Shape {
+        self.maps.batch(&self.shape)
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         self.shape.validate()?;
         holds("logits", self.values.len() as u64, self.shape.extent(), "values")?;
@@ -139,15 +173,17 @@ impl<'a, T: Element> Logits<'a, T> {
             holds("unconditional", values.len() as u64, self.shape.extent(), "values")?;
         }
         self.ranges.validate(self.shape.rows, |list| list.len() as u64)?;
-        self.masks.validate(self.shape.rows, |list| list.len() as u64)?;
-        self.masks.validate_entries(self.shape.rows)
+        self.maps.validate(&self.shape, |list| list.len() as u64)?;
+        self.maps.validate_entries(&self.shape)?;
+        self.masks.validate(self.batch().rows, |list| list.len() as u64)?;
+        self.masks.validate_entries(self.batch().rows)
     }
 
     pub(crate) fn raw(&self) -> RawLogits<'a> {
-        let Self { values, unconditional, shape, ranges, masks } = *self;
+        let Self { values, unconditional, shape, ranges, masks, maps } = *self;
         let (bytes, unconditional) =
             (bytemuck::cast_slice(values), unconditional.map(bytemuck::cast_slice));
-        RawLogits { element: T::TYPE, bytes, unconditional, shape, ranges, masks }
+        RawLogits { element: T::TYPE, bytes, unconditional, shape, ranges, masks, maps }
     }
 
     /// The values of a validated matrix's row that count.

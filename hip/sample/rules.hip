@@ -114,7 +114,8 @@ DEVICE void sample_rules(const Arguments& args) {
         verdicts.bits[chunk] = 0;
     }
     rules::sifted()[group.thread] = 0;
-    History history(request.slot, request.header[SLOT_LENGTH], args.drafts + request.batch_row);
+    History history(
+        request.slot, request.header[SLOT_LENGTH], drafts_before(args, request.batch_row));
     rules::note_repeats(group, verdicts, request.slot, history);
 
     RuleList list(request.slot, LIST_BANNED_SEQUENCES);

@@ -16,7 +16,7 @@ use crate::{Draw, Element, LogProbs, Logits, Result, Sampling, Status};
 pub(crate) fn sample<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> Result<Vec<Draw>> {
     let mut draws = reserve("draws", requests.len())?;
     draws.resize(requests.len(), Draw::empty(Status::OK));
-    fill_each(&mut draws, 1, logits.shape.columns, |row, own| {
+    fill_each(&mut draws, 1, logits.batch().columns, |row, own| {
         own[0] = draw(logits, row, &requests[row]);
         Ok(())
     })?;

@@ -1,4 +1,5 @@
-//! A row as the sampler first sees it: widened to f32, then scaled, capped and guided.
+//! A row as the sampler first sees it: widened to f32, scaled, capped and guided, and
+//! with each logit at its token.
 
 use std::borrow::Cow;
 
@@ -7,7 +8,20 @@ use half::{f16, slice::HalfFloatSliceExt};
 use crate::exact::transform::{Transform, guided};
 use crate::{Element, ElementType, Logits, Sampling};
 
+/// For a row of the batch.
 pub(super) fn transformed<'a, T: Element>(
+    logits: &Logits<'a, T>,
+    row: usize,
+    request: &Sampling,
+) -> Cow<'a, [f32]> {
+    let columns = by_column(logits, logits.maps.source_of(row), request);
+    let Some((map, vocabulary)) = logits.maps.tokens else { return columns };
+    let mut whole = vec![f32::NEG_INFINITY; vocabulary];
+    map.iter().zip(&*columns).for_each(|(&token, &logit)| whole[token as usize] = logit);
+    whole.into()
+}
+
+fn by_column<'a, T: Element>(
     logits: &Logits<'a, T>,
     row: usize,
     request: &Sampling,

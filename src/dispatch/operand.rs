@@ -95,6 +95,7 @@ pub(super) fn check_optional(role: Role, is_passed: bool, asked_for: bool) -> Re
     let what = match role {
         Role::Unconditional => "guidance",
         Role::Drafts => "verification",
+        Role::Parents => "trees",
         _ => "it",
     };
     let (value, requirement) = match (is_passed, asked_for) {

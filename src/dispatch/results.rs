@@ -36,10 +36,13 @@ pub enum ResultArray {
     BestLogProbs,
     /// With [`SamplerOptions::extra_samplers`], the [state](crate::Sampling::state) after the draw, as an `f32`.
     States,
+    /// With [`SamplerOptions::trees`], the numbers of a sequence's accepted tokens in its draft, in
+    /// turn from its first row. Other rows have [`NONE`].
+    Paths,
 }
 
 impl ResultArray {
-    const ALL: [Self; States as usize + 1] = [
+    const ALL: [Self; Paths as usize + 1] = [
         Tokens,
         Statuses,
         Kept,
@@ -50,6 +53,7 @@ impl ResultArray {
         BestLogits,
         BestLogProbs,
         States,
+        Paths,
     ];
 
     fn words_each(self, i64_tokens: bool) -> usize {
@@ -69,8 +73,9 @@ impl ResultLayout {
     pub fn new(rows: usize, options: &SamplerOptions) -> Self {
         let (one, best) = (Some(1), options.log_probs);
         let (kept, verified) = (options.count_kept.then_some(1), options.verify.then_some(1));
-        let states = options.extra_samplers.then_some(1);
-        let widths = [one, one, kept, verified, verified, best.and(one), best, best, best, states];
+        let (states, paths) = (options.extra_samplers.then_some(1), options.trees.then_some(1));
+        let widths =
+            [one, one, kept, verified, verified, best.and(one), best, best, best, states, paths];
         let (mut end, i64_tokens) = (0_u64, options.i64_tokens);
         let arrays = ResultArray::ALL.map(|array| {
             let (width, words) = (widths[array as usize]?, array.words_each(i64_tokens) as u64);
@@ -99,6 +104,7 @@ impl ResultLayout {
             accepted_at: place(Accepted),
             next_at: place(NextTokens),
             states_at: place(States),
+            paths_at: place(Paths),
             log_probs_at: place(LogProbs),
             best_tokens_at: place(BestTokens),
             best_logits_at: place(BestLogits),
@@ -137,8 +143,15 @@ impl ResultLayout {
         let counts = &words[self.words_of(Accepted)?.start as usize..][..rows];
         let sequence = |(first, &accepted): (usize, &u32)| {
             let accepted = unless_none(accepted)? as usize;
-            let draws = (first..rows).take(accepted + 1).map(|row| self.draw(words, row));
-            Some(Verified { accepted, draws: draws.collect() })
+            let node = |step| self.entry(words, Paths, first + step).unwrap_or(step as u32);
+            let path = Vec::from_iter((0..accepted.min(rows - first)).map(node));
+            let later = path.iter().map(|&node| (first + 1).saturating_add(node as usize));
+            let draws = [first].into_iter().chain(later).filter(|&row| row < rows);
+            Some(Verified {
+                accepted,
+                draws: draws.map(|row| self.draw(words, row)).collect(),
+                path,
+            })
         };
         Some(counts.iter().enumerate().filter_map(sequence).collect())
     }

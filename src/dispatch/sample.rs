@@ -12,7 +12,7 @@ use super::slots::Slots;
 use super::{Context, Gpu};
 use crate::error::{Error, Result, at_most, holds};
 use crate::kernel::{Params, Role};
-use crate::ops::{masks::Masks, sample::validate_shape};
+use crate::ops::{maps::Maps, masks::Masks, sample::validate_shape};
 use crate::plan;
 use crate::wait::block_on;
 use crate::{
@@ -36,6 +36,8 @@ pub struct SamplerBuffers<Slice> {
     masks: Masks<Slice>,
     drafts: Option<Slice>,
     unconditional: Option<Slice>,
+    maps: Maps<Slice>,
+    parents: Option<Slice>,
 }
 
 impl<Slice> SamplerBuffers<Slice> {
@@ -56,7 +58,20 @@ impl<Slice> SamplerBuffers<Slice> {
     /// The same, for [`PreparedSampler::bind_arrays`].
     pub fn without_slots(logits: Slice, shape: Shape, results: Slice) -> Self {
         let (slots, scratch, slot_map, masks, drafts, unconditional) = Default::default();
-        Self { logits, shape, slots, results, scratch, slot_map, masks, drafts, unconditional }
+        let (maps, parents) = Default::default();
+        Self {
+            logits,
+            shape,
+            slots,
+            results,
+            scratch,
+            slot_map,
+            masks,
+            drafts,
+            unconditional,
+            maps,
+            parents,
+        }
     }
 
     setters! {
@@ -72,6 +87,9 @@ impl<Slice> SamplerBuffers<Slice> {
         /// For [`SamplerOptions::guidance`], the logits that the model gives without its condition. They have
         /// the type and the shape of the others, and may lie in the same buffer.
         pub fn unconditional(unconditional: Slice);
+        /// For [`SamplerOptions::trees`], a `u32` beside each entry of the drafts: the number of the
+        /// earlier token of its sequence that it follows, or [`NONE`] if it follows the text.
+        pub fn parents(parents: Slice);
     }
 
     /// Grammar masks, as for [`Logits::masks`](crate::Logits::masks). They need
@@ -87,6 +105,27 @@ impl<Slice> SamplerBuffers<Slice> {
     pub fn mask_map(mut self, map: Slice) -> Self {
         self.masks.map = Some(map);
         self
+    }
+
+    /// For [`SamplerOptions::row_map`]: the batch has so many rows, each with a `u32` that names its
+    /// row of the logits. All else that has an entry a row goes by the batch's.
+    #[must_use]
+    pub fn row_map(mut self, map: Slice, rows: usize) -> Self {
+        self.maps.rows = Some((map, rows));
+        self
+    }
+
+    /// For [`SamplerOptions::token_map`], a `u32` a column: the token that it stands for, as for
+    /// [`Logits::token_map`](crate::Logits::token_map).
+    #[must_use]
+    pub fn token_map(mut self, map: Slice, vocabulary: usize) -> Self {
+        self.maps.tokens = Some((map, vocabulary));
+        self
+    }
+
+    /// The rows and the tokens that are sampled.
+    fn batch(&self) -> Shape {
+        self.maps.batch(&self.shape)
     }
 }
 
@@ -175,7 +214,7 @@ impl<G: Gpu> PreparedSampler<G> {
             let value = if buffers.slots.is_some() { "passed" } else { "missing" };
             return Err(Error::invalid("slots", value, requirement));
         };
-        let (rows, is_mapped) = (buffers.shape.rows as u64, buffers.slot_map.is_some());
+        let (rows, is_mapped) = (buffers.batch().rows as u64, buffers.slot_map.is_some());
         // With a map, a row that names no slot still reads the first.
         holds("slots", count as u64, if is_mapped { rows.min(1) } else { rows }, "slots")?;
         let (count, words) = (if is_mapped { count as u64 } else { rows }, capacity.words() as u64);
@@ -195,7 +234,7 @@ impl<G: Gpu> PreparedSampler<G> {
             let requirement = "in place of slots, to a sampler that was prepared for arrays";
             return Err(Error::invalid("arrays", "passed", format!("passed only {requirement}")));
         };
-        let SamplerBuffers { shape, scratch, .. } = buffers;
+        let (shape, scratch) = (&buffers.batch(), &buffers.scratch);
         let capacity = gather.check(arrays, shape.rows)?;
         let passed = scratch.map_or(0, |slice| G::locate(slice).size);
         holds("scratch", passed, self.scratch_for(shape.rows), "bytes")?;
@@ -217,22 +256,36 @@ impl<G: Gpu> PreparedSampler<G> {
         capacity: SlotCapacity,
         slot_words: u64,
     ) -> Result<Vec<Pass<'p, G>>> {
-        let SamplerBuffers { shape, masks, .. } = buffers;
-        let (rows, slot_count) = (shape.rows as u64, slots.1.width / slot_words);
+        let (SamplerBuffers { shape, masks, maps, .. }, batch) = (buffers, buffers.batch());
+        if batch.rows == 0 {
+            return Ok(Vec::new());
+        }
+        let (rows, slot_count) = (batch.rows as u64, slots.1.width / slot_words);
+        let laid_out = if maps.rows.is_some() { Operand::matrix } else { Operand::rows };
+        let of_logits = |role| laid_out(role, shape, self.program.element);
         let mask_shape = masks.bits.map_or(Shape::new(0, 0), |(_, shape)| shape);
         let operands = vec![
+            (Some(buffers.logits), of_logits(Role::Logits)),
+            (buffers.scratch, self.program.scratch(buffers.scratch, batch.rows)?),
             slots,
             (Some(buffers.results), Operand::whole(Role::Results, self.layout.words())),
             (buffers.slot_map, Operand::whole(Role::SlotMap, rows)),
             (masks.bits.map(|(words, _)| words), Operand::whole(Role::Masks, mask_shape.extent())),
             (masks.map, Operand::whole(Role::MaskMap, rows)),
-            (buffers.drafts, Operand::whole(Role::Drafts, rows.saturating_sub(1))),
-            (
-                buffers.unconditional,
-                Operand::rows(Role::Unconditional, shape, self.program.element),
-            ),
+            (buffers.drafts, Operand::whole(Role::Drafts, rows - 1)),
+            (buffers.unconditional, of_logits(Role::Unconditional)),
+            (buffers.parents, Operand::whole(Role::Parents, rows - 1)),
+            (maps.rows.map(|(map, _)| map), Operand::whole(Role::RowMap, rows)),
+            (maps.tokens.map(|(map, _)| map), Operand::whole(Role::TokenMap, shape.columns as u64)),
         ];
-        let params = |part: &Part| Params {
+        let params = |_, part: &Part| Params {
+            // Two rows that are bound together fit one binding. A lone row never uses its stride.
+            stride: shape.stride as u32,
+            logit_rows: shape.rows as u32,
+            logit_columns: shape.columns as u32,
+            row_map_at: part.place(Role::RowMap),
+            token_map_at: part.place(Role::TokenMap),
+            parents_at: part.place(Role::Parents),
             slot_map_at: part.place(Role::SlotMap),
             // Masks of no words have no binding and are never read, but still ban every token.
             masks_at: part.place(Role::Masks).wrapping_add(mask_shape.offset as u32),
@@ -251,12 +304,17 @@ impl<G: Gpu> PreparedSampler<G> {
                 self.layout.params(part.place(Role::Results)),
             )
         };
-        self.program.passes_on_logits(shape, buffers.logits, buffers.scratch, operands, params)
+        self.program.passes(&[(batch, operands)], params)
     }
 
     fn check(&self, buffers: &SamplerBuffers<G::Slice<'_>>) -> Result<()> {
-        let SamplerBuffers { shape, masks, slot_map, drafts, .. } = buffers;
-        self.program.check_shape(shape)?;
+        let SamplerBuffers { shape, masks, maps, slot_map, drafts, .. } = buffers;
+        check_optional(Role::RowMap, maps.rows.is_some(), self.options.row_map)?;
+        check_optional(Role::TokenMap, maps.tokens.is_some(), self.options.token_map)?;
+        maps.validate(shape, |&list| G::locate(list).size / 4)?;
+        self.program.check_shape(&buffers.batch())?;
+        shape.validate()?;
+        check_optional(Role::Parents, buffers.parents.is_some(), self.options.trees)?;
         check_optional(Role::Drafts, drafts.is_some(), self.options.verify)?;
         check_optional(
             Role::Unconditional,
@@ -269,7 +327,7 @@ impl<G: Gpu> PreparedSampler<G> {
         if !self.options.masks {
             check_optional(Role::Masks, masks.bits.is_some(), false)?;
         }
-        masks.validate(shape.rows, |&list| G::locate(list).size / 4)
+        masks.validate(buffers.batch().rows, |&list| G::locate(list).size / 4)
     }
 
     /// Waits for submitted work, and reads back the results of the first `rows` rows, which are

@@ -11,29 +11,31 @@ use super::binding::Binding;
 use super::{Kernel, Params, Role, params};
 use crate::ElementType;
 
-const EVERY: &[Family] = &[TopK, Sample, Gather, Transform, Score, Head, Markov, Attention];
-const ON_ROWS: &[Family] = &[TopK, Sample, Transform, Score, Head, Markov, Attention];
+const EVERY: &[Family] = &[TopK, Sample, Gather, Transform, Drafts, Score, Head, Markov, Attention];
+const ON_ROWS: &[Family] = &[TopK, Sample, Transform, Drafts, Score, Head, Markov, Attention];
 
 const PARAMS: &[(&[Family], &str)] = &[
     (ON_ROWS, "stride columns scratch_stride candidates_offset"),
     (EVERY, "first_row"),
     (ON_ROWS, "part_rows"),
-    (&[TopK, Sample], "bins_offset wide_ids"),
+    (&[TopK, Sample], "bins_offset"),
+    (&[TopK, Sample, Drafts], "wide_ids"),
     (&[TopK, Gather, Markov], "round"),
-    (&[Sample, Gather, Attention], "ring_capacity"),
+    (&[Sample, Gather, Drafts, Attention], "ring_capacity"),
     (&[TopK, Score], "k scale_mantissa scale_shift"),
     (&[TopK], "rows_per_sequence sequence_phase compression"),
     (&[TopK], "winners_in_scratch range_flags"),
-    (&[Sample, Transform], "slot_count"),
-    (&[Sample, Gather, Transform], "slot_words"),
+    (&[Sample, Transform, Drafts], "slot_count"),
+    (&[Sample, Gather, Transform, Drafts], "slot_words"),
     (&[Sample], "adjusted_bits_offset adjusted_keys_offset"),
     (&[Sample], "masks_at mask_count mask_words mask_stride"),
-    (&[Sample, Gather], "stop_capacity bias_capacity ring_offset"),
-    (&[Sample], "promised_top_k chains batch_rows most_best tokens_at statuses_at"),
-    (&[Sample], "kept_at accepted_at next_at states_at log_probs_at"),
-    (&[Sample], "best_tokens_at best_logits_at best_log_probs_at"),
+    (&[Sample, Gather, Drafts], "stop_capacity bias_capacity ring_offset"),
+    (&[Sample, Drafts], "promised_top_k chains batch_rows most_best tokens_at statuses_at"),
+    (&[Sample, Drafts], "kept_at accepted_at next_at states_at log_probs_at"),
+    (&[Sample, Drafts], "best_tokens_at best_logits_at best_log_probs_at"),
     (&[Head, Markov, Attention], "width row_units output_at embedding_rows heads score_scale"),
-    (&[Transform], "transformed_offset"),
+    (&[Transform], "transformed_offset logit_rows logit_columns"),
+    (&[Drafts], "paths_at"),
     (&[Score], "logit_scale soft_cap scale_first temperature"),
     (&[Markov], "given_token"),
     (&[Attention], "given_start given_count"),
@@ -48,7 +50,7 @@ const CONSTANTS: &[(&[Family], &[Constant])] = &[
     (&[TopK], &[THREADS, CAPACITY, DIRECT_VALUES, BUCKETS, SAMPLES, ONE_TILE, SMALLEST]),
     (&[TopK], &[NOMINEES, ANY_ORDER, RANK_BY_COUNTING, RANK_BY_SORTING]),
     (&[Sample], &[OCTETS, HAS_FILTERS, COUNTS_KEPT, HAS_HISTOGRAM, ADJUSTED, LOG_PROBS]),
-    (&[Sample], &[MISSING_FLAGS]),
+    (&[Sample], &[MISSING_FLAGS, REMAPPED, TREES]),
     (&[Sample, Gather, Attention], &[STRIPES]),
     (&[Head], &[WEIGHT_PLANES, HIDDEN_PLANES]),
 ];

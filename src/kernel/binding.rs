@@ -42,7 +42,11 @@ impl Binding {
             ],
             Family::Transform => vec![
                 (Logits, Words), (Logits, Quads), (Scratch, Quads), (Slots, Quads),
-                (Unconditional, Words), (SlotMap, Words),
+                (Unconditional, Words), (SlotMap, Words), (RowMap, Words), (TokenMap, Words),
+            ],
+            Family::Drafts => vec![
+                (Scratch, Quads), (Slots, Quads), (Results, Words), (SlotMap, Words),
+                (Drafts, Words), (Parents, Words),
             ],
             Family::Score => vec![
                 (Logits, Words), (Logits, Quads), (Scratch, Quads), (Ids, Words),

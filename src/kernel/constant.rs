@@ -135,6 +135,14 @@ constants! {
         MISSING_FLAGS,
         /// The logits are the f32s that `sample/transform` left in scratch.
         TRANSFORMED,
+        /// `sample/transform` finds each row's logits through a map.
+        ROW_MAP,
+        /// It puts each logit at the token that a map gives its column.
+        TOKEN_MAP,
+        /// It has one of those maps, and notes the rows for which that is bad.
+        REMAPPED,
+        /// Drafts are trees, so a row's earlier tokens are those that `sample/path` noted.
+        TREES,
         /// Logits may be scaled and capped as they are scored.
         TRANSFORMS_HERE,
         /// Requests may ask for log-probabilities.

@@ -57,6 +57,11 @@ impl Kernel {
     pub fn has(&self, constant: Constant) -> bool {
         self.value(constant) != 0
     }
+
+    /// What WGSL sees its scratch as. Under a token map, two threads may write one word.
+    fn scratch(&self) -> role::View {
+        if self.has(Constant::TOKEN_MAP) { role::View::Atomics } else { self.id.scratch() }
+    }
 }
 
 impl fmt::Debug for Kernel {

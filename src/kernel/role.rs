@@ -7,6 +7,7 @@ pub(crate) enum Family {
     Sample,
     Gather,
     Transform,
+    Drafts,
     Score,
     Head,
     Markov,
@@ -75,6 +76,9 @@ roles! {
     MaskMap    "mask_map"    false   4     "u32"
     Drafts     "drafts"      false   4     "u32"
     Unconditional "unconditional" false 2  "u8"
+    RowMap     "row_map"     false   4     "u32"
+    TokenMap   "token_map"   false   4     "u32"
+    Parents    "parents"     false   4     "u32"
     Ids        "ids"         false   4     "u32"
     LogProbs   "log_probs"   true    4     "u32"
     Ranks      "ranks"       true    4     "u32"

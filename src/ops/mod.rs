@@ -7,6 +7,7 @@ pub(crate) mod edits;
 pub(crate) mod extras;
 pub(crate) mod head;
 pub(crate) mod history;
+pub(crate) mod maps;
 pub(crate) mod markov;
 pub(crate) mod masks;
 pub(crate) mod order;

@@ -32,6 +32,9 @@ pub struct SamplerOptions {
     pub(crate) chain: bool,
     pub(crate) verify: bool,
     pub(crate) i64_tokens: bool,
+    pub(crate) row_map: bool,
+    pub(crate) token_map: bool,
+    pub(crate) trees: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,6 +67,9 @@ impl SamplerOptions {
             chain: true,
             verify: false,
             i64_tokens: false,
+            row_map: false,
+            token_map: false,
+            trees: false,
         }
     }
 
@@ -124,6 +130,14 @@ impl SamplerOptions {
         /// Writes the results' tokens as `i64`, as PyTorch has them, with -1 for none. Each array of
         /// them starts a multiple of 8 bytes into the results.
         pub fn i64_tokens(i64_tokens: bool);
+        /// Every binding has a map from its rows to those of the logits. It costs what
+        /// [`transforms`](Self::transforms) do, and nothing more beside them.
+        pub fn row_map(row_map: bool);
+        /// Every binding has a map from the logits' columns to tokens, for that and one more dispatch.
+        /// The largest shape then counts the tokens of the vocabulary.
+        pub fn token_map(token_map: bool);
+        /// With [`verify`](Self::verify), the drafts are trees, and every binding has their parents.
+        pub fn trees(trees: bool);
     }
 
     #[cfg(has_gpu)]
@@ -137,7 +151,21 @@ impl SamplerOptions {
     }
 
     #[cfg(has_gpu)]
+    pub(crate) fn remaps(&self) -> bool {
+        self.row_map || self.token_map
+    }
+
+    /// Whether `sample/transform` leaves each row in scratch.
+    #[cfg(has_gpu)]
+    pub(crate) fn copies_rows(&self) -> bool {
+        self.has_transforms() || self.remaps()
+    }
+
+    #[cfg(has_gpu)]
     pub(crate) fn validate(&self) -> Result<()> {
+        if self.trees && !self.verify {
+            return Err(crate::Error::invalid("trees", "on", "off without verify"));
+        }
         if self.promise == Promise::TopK(0) {
             return Err(crate::Error::invalid("promise_top_k", 0, "at least 1"));
         }

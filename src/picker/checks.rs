@@ -29,9 +29,10 @@ pub(super) fn check_for_sampling<T: Element>(
     requests: &[Sampling],
 ) -> Result<()> {
     check_requests(logits, requests)?;
-    if requests.len() != logits.shape.rows {
+    let rows = logits.batch().rows;
+    if requests.len() != rows {
         let value = format!("a list of {}", requests.len());
-        let requirement = format!("a list of {}, one for each row", logits.shape.rows);
+        let requirement = format!("a list of {rows}, one for each row");
         return Err(Error::invalid("requests", value, requirement));
     }
     Ok(())
@@ -52,7 +53,7 @@ pub(super) fn check_requests<T: Element>(logits: &Logits<T>, requests: &[Samplin
     refuse_ranges(logits, "left out: the sampler reads whole rows")?;
     logits.validate()?;
     // A stopped request repeats its token, which must be one of the row's.
-    let columns = logits.shape.columns;
+    let columns = logits.batch().columns;
     let mut stops = requests.iter().filter_map(Sampling::stop_token);
     if let Some(stop) = stops.find(|&stop| stop as usize >= columns) {
         let value = format!("a list with one that stopped at token {stop}");
@@ -70,8 +71,12 @@ pub(super) fn check_requests<T: Element>(logits: &Logits<T>, requests: &[Samplin
 }
 
 pub(super) fn refuse_masks<T>(logits: &Logits<T>) -> Result<()> {
-    let given =
-        [("masks", logits.masks.bits.is_some()), ("unconditional", logits.unconditional.is_some())];
+    let given = [
+        ("masks", logits.masks.bits.is_some()),
+        ("unconditional", logits.unconditional.is_some()),
+        ("row_map", logits.maps.rows.is_some()),
+        ("token_map", logits.maps.tokens.is_some()),
+    ];
     match given.iter().find(|(_, is_set)| *is_set) {
         Some((name, _)) => {
             Err(Error::invalid(name, "set", "left out: only the sampler takes them"))

@@ -20,7 +20,7 @@ use self::router::{Kind, Router};
 use crate::logits::RawLogits;
 use crate::ops::{top_k::unless_none, verify::validate_drafts};
 use crate::wait::{Task, block_on};
-use crate::{AttentionInputs, Scores, Scoring, Verified, cpu};
+use crate::{AttentionInputs, Draft, Scores, Scoring, Verified, cpu};
 use crate::{Backend, DeviceInfo, Draw, Element, Logits, Ranked, Result, Sampling, TopK};
 
 /// Runs the operations on logits in host memory. Threads may share it.
@@ -180,6 +180,29 @@ impl Picker {
         block_on(self.verify_async(logits, requests, drafts))
     }
 
+    /// [`verify`](Self::verify), for drafts that may be trees.
+    ///
+    /// ```
+    /// use wavepick::{Draft, Logits, NONE, Picker, Sampling, Shape};
+    ///
+    /// // The text goes on with 0 or with 1, and 1 is followed by 2.
+    /// let tree = Draft::new(&[0, 1, 2]).parents(&[NONE, NONE, 1]);
+    /// let rows = [[0.0, 9.0, 0.0], [0.0; 3], [0.0, 0.0, 9.0], [9.0, 0.0, 0.0_f32]];
+    /// let logits = Logits::new(rows.as_flattened(), Shape::new(4, 3));
+    /// let request = Sampling::new().temperature(0.5);
+    /// let verified = &Picker::cpu().verify_drafts(logits, &request, &[tree])?[0];
+    /// assert_eq!((&verified.path[..], verified.draws[2].token), (&[1, 2][..], Some(0)));
+    /// # Ok::<(), wavepick::Error>(())
+    /// ```
+    pub fn verify_drafts<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        requests: &(impl AsRef<[Sampling]> + ?Sized),
+        drafts: &[Draft<'_>],
+    ) -> Result<Vec<Verified>> {
+        block_on(self.verify_drafts_async(logits, requests, drafts))
+    }
+
     /// The log-probability and the rank of each of some tokens, as a prompt's log-probabilities and
     /// evaluation need. `ids` has the tokens of each row in turn.
     ///
@@ -281,9 +304,20 @@ impl Picker {
         requests: &(impl AsRef<[Sampling]> + ?Sized),
         drafts: &[&[u32]],
     ) -> Result<Vec<Verified>> {
+        let chains = Vec::from_iter(drafts.iter().map(|tokens| Draft::new(tokens)));
+        self.verify_drafts_async(logits, requests, &chains).await
+    }
+
+    /// [`verify_drafts`](Self::verify_drafts), without blocking while a GPU works. The CPU works when polled.
+    pub async fn verify_drafts_async<'a, T: Element>(
+        &self,
+        logits: impl Into<Logits<'a, T>>,
+        requests: &(impl AsRef<[Sampling]> + ?Sized),
+        drafts: &[Draft<'_>],
+    ) -> Result<Vec<Verified>> {
         let (logits, requests) = (logits.into(), requests.as_ref());
         check_requests(&logits, requests)?;
-        validate_drafts(logits.shape.rows, requests, drafts)?;
+        validate_drafts(logits.batch().rows, requests, drafts)?;
         let (requests, raw) = (&seeded(requests)?, &logits.raw());
         let (kind, on_cpu) =
             (Kind::sample(requests, true), || cpu::verify(&logits, requests, drafts));
@@ -313,7 +347,7 @@ impl Picker {
     ) -> Result<T> {
         let Some(gpu) = self.gpu.as_deref() else { return on_cpu() };
         let Some(router) = &self.router else { return on_gpu(gpu).await };
-        let RawLogits { element, shape, .. } = logits;
+        let (element, shape) = (logits.element, logits.maps.batch(&logits.shape));
         let bytes = shape.rows.saturating_mul(shape.columns).saturating_mul(element.bytes());
         router.run(kind, bytes, on_cpu, || on_gpu(gpu)).await
     }

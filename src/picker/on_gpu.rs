@@ -5,8 +5,8 @@ use std::fmt::Debug;
 use crate::logits::RawLogits;
 use crate::wait::Task;
 use crate::{
-    AttentionInputs, Draw, ElementType, Products, Ranked, Result, Sampling, Scores, Scoring, TopK,
-    Verified, WeightShape,
+    AttentionInputs, Draft, Draw, ElementType, Products, Ranked, Result, Sampling, Scores, Scoring,
+    TopK, Verified, WeightShape,
 };
 
 /// Every input has been validated.
@@ -18,7 +18,7 @@ pub(super) trait OnGpu: Debug + Send + Sync {
         &'a self,
         _: &'a RawLogits,
         _: &'a [Sampling],
-        drafts: &'a [&[u32]],
+        drafts: &'a [Draft],
     ) -> Task<'a, Vec<Verified>>;
     fn score<'a>(&'a self, _: &'a RawLogits, ids: &'a [u32], _: &'a Scoring) -> Task<'a, Scores>;
     fn attention<'a>(&'a self, _: &'a AttentionInputs) -> Task<'a, Vec<f32>>;
@@ -63,7 +63,7 @@ mod for_every_backend {
             &'a self,
             rows: &'a RawLogits,
             requests: &'a [Sampling],
-            drafts: &'a [&[u32]],
+            drafts: &'a [Draft],
         ) -> Task<'a, Vec<Verified>> {
             Box::pin(host::verify(self, rows, requests, drafts))
         }

@@ -165,6 +165,8 @@ pub(crate) struct Scratch {
     pub adjusted_keys: u32,
     /// The row after its scale, cap and guidance.
     pub transformed: u32,
+    /// What `lib/sample/notes` describes. Kernels find it from the end.
+    pub notes: u32,
 }
 
 impl Scratch {
@@ -189,7 +191,9 @@ impl Scratch {
     }
 
     pub fn words(&self) -> u32 {
-        self.transformed_offset() + self.transformed.next_multiple_of(4)
+        self.transformed_offset()
+            + self.transformed.next_multiple_of(4)
+            + self.notes.next_multiple_of(4)
     }
 }
 

@@ -11,6 +11,11 @@ use crate::ops::sample::Promise;
 use crate::ops::verify::MAX_DRAFT;
 use crate::{SamplerOptions, Sampling, Shape};
 
+/// One for each row of the longest sequence.
+const SEQUENCE_THREADS: u32 = MAX_DRAFT as u32 + 1;
+/// A row's notes, without the list that comes before them.
+const NOTE_WORDS: u32 = 4;
+
 pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilities) -> Plan {
     let mut plan = Plan::default();
     let tiling = Tiling::for_sampler(largest, options);
@@ -33,7 +38,7 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
         plan.steps.insert(0, Kernel::new(Rules, STREAM_THREADS).on(Grid::Fixed(1)));
     }
     if options.verify {
-        let accept = Kernel::new(Verify, MAX_DRAFT as u32 + 1);
+        let accept = Kernel::new(if options.trees { VerifyTree } else { Verify }, SEQUENCE_THREADS);
         plan.steps.push(Step { on_whole_batch: true, ..accept.on(Grid::Fixed(1)) });
     }
     let is_mapped = options.slot_map || options.verify;
@@ -41,7 +46,9 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
         let stages = [
             (MAPPED, is_mapped),
             (MASKED, options.masks && !step.on_whole_batch),
-            (TRANSFORMED, options.has_transforms() && !step.on_whole_batch),
+            (TRANSFORMED, options.copies_rows() && !step.on_whole_batch),
+            (REMAPPED, options.remaps() && !step.on_whole_batch),
+            (TREES, options.trees && !step.on_whole_batch),
             (ADJUSTED, options.adjusts()),
             (RULES, options.history_rules),
             (LOG_PROBS, options.log_probs.is_some()),
@@ -49,12 +56,27 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
         stages.into_iter().for_each(|(stage, is_on)| step.kernel.set(stage, is_on));
         step.kernel.set(MISSING_FLAGS, missing_flags(options));
     }
-    if options.has_transforms() {
-        let kernel = Kernel::new(Transform, STREAM_THREADS).with(TILE_VALUES, TRANSFORM_TILE);
-        plan.steps.insert(0, kernel.with(MAPPED, is_mapped).on(Grid::Tiles(TRANSFORM_TILE)));
-        plan.scratch.transformed = (largest.columns as u32).max(1);
+    if options.copies_rows() {
+        copy_rows(&mut plan, largest, options, is_mapped);
+    }
+    if options.trees {
+        let kernel = Kernel::new(Path, SEQUENCE_THREADS).with(MAPPED, true);
+        plan.steps.insert(0, kernel.on(Grid::Fixed(1)));
+        plan.scratch.notes = NOTE_WORDS + MAX_DRAFT as u32;
     }
     plan
+}
+
+fn copy_rows(plan: &mut Plan, largest: &Shape, options: &SamplerOptions, is_mapped: bool) {
+    let kernel = Kernel::new(Transform, STREAM_THREADS).with(TILE_VALUES, TRANSFORM_TILE);
+    let kernel = kernel.with(ROW_MAP, options.row_map).with(TOKEN_MAP, options.token_map);
+    plan.steps.insert(0, kernel.with(MAPPED, is_mapped).on(Grid::Tiles(TRANSFORM_TILE)));
+    if options.token_map {
+        plan.steps
+            .insert(0, Kernel::new(Blank, STREAM_THREADS).on(Grid::Tiles(4 * STREAM_THREADS)));
+    }
+    plan.scratch.transformed = (largest.columns as u32).max(1);
+    plan.scratch.notes = if options.remaps() { NOTE_WORDS } else { 0 };
 }
 
 fn missing_flags(options: &SamplerOptions) -> u32 {
@@ -104,11 +126,11 @@ fn survey_and_draw(
     plan.scratch.candidates = records * tiles * tiling.values() / CHUNK;
 }
 
-/// Bias and penalties come first. A long row's survey does them itself, unless they need the drafts,
-/// for which it has no binding to spare.
+/// Bias and penalties come first. A long row's survey does them itself, unless they need a chain
+/// of drafts, for which it has no binding to spare.
 fn adjust(plan: &mut Plan, largest: &Shape, tiling: Tiling, options: &SamplerOptions) {
     let first = &mut plan.steps[0];
-    if first.kernel.id == Survey && !options.verify {
+    if first.kernel.id == Survey && (options.trees || !options.verify) {
         first.kernel.set(ADJUSTS_HERE, true);
     } else {
         let kernel = tiling.kernel(Penalties);

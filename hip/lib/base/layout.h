@@ -221,10 +221,10 @@ struct Params {
     union { u32 candidates_offset; u32 mapped_rows; };
     u32 first_row;
     union { u32 part_rows; u32 stride_0; };
-    union { u32 bins_offset; u32 width; u32 transformed_offset; u32 logit_scale; u32 stride_1; };
-    union { u32 wide_ids; u32 row_units; u32 soft_cap; u32 stride_2; };
+    union { u32 bins_offset; u32 width; u32 transformed_offset; u32 paths_at; u32 logit_scale; u32 stride_1; };
+    union { u32 wide_ids; u32 row_units; u32 logit_rows; u32 soft_cap; u32 stride_2; };
     union { u32 round; u32 slot_count; u32 scale_first; u32 given_start; };
-    union { u32 ring_capacity; u32 k; u32 given_token; };
+    union { u32 ring_capacity; u32 k; u32 logit_columns; u32 given_token; };
     union { u32 scale_mantissa; u32 slot_words; u32 output_at; };
     union { u32 scale_shift; u32 adjusted_bits_offset; u32 embedding_rows; u32 stride_3; };
     union { u32 rows_per_sequence; u32 adjusted_keys_offset; u32 heads; u32 temperature; u32 stride_4; };
@@ -261,9 +261,9 @@ struct Constants {
     union { u32 samples; u32 adjusted; };
     union { u32 one_tile; u32 log_probs; };
     union { u32 smallest; u32 missing_flags; };
-    union { u32 nominees; u32 stripes; };
-    u32 any_order;
-    u32 rank_by_counting;
+    union { u32 nominees; u32 remapped; };
+    union { u32 any_order; u32 trees; };
+    union { u32 rank_by_counting; u32 stripes; };
     u32 rank_by_sorting;
 };
 

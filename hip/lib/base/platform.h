@@ -73,6 +73,7 @@ DEVICE void global_add(u32* sum, u32 value) { __nvvm_atom_add_gen_i((i32*)sum, v
 DEVICE u32 global_or(u32* word, u32 value) { return lds_or(word, value); }
 DEVICE void global_max(u32* word, u32 value) { __nvvm_atom_max_gen_ui(word, value); }
 DEVICE void global_add(u64* sum, u64 value) { __nvvm_atom_add_gen_ll((long long*)sum, value); }
+DEVICE u32 global_swap(u32* word, u32 value) { return __nvvm_atom_xchg_gen_i((i32*)word, value); }
 
 // NVIDIA has no 64-bit add in workgroup memory, and its stand-in retries under contention.
 DEVICE void lds_add(u64* sum, u64 value) {
@@ -174,6 +175,10 @@ DEVICE u32 lds_or(u32* word, u32 value) {
 
 template <class T> DEVICE void global_add(T* sum, T value) {
     __hip_atomic_fetch_add(sum, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+DEVICE u32 global_swap(u32* word, u32 value) {
+    return __hip_atomic_exchange(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
 // These two are atomic only among a workgroup's threads.

@@ -25,13 +25,14 @@ DEVICE u32 search_lists(Workgroup& group, const Request& request, u32 token) {
     u32 stops = token == NONE ? 0 : request.header[SLOT_STOP_COUNT];
     u32 rivals = chains_here(args) && args.slot_map ? args.params.batch_rows : 0;
     u32 longest = greater(greater(stops, request.bias_count()), rivals);
-    // In verification, that is left to the launch that cuts the drafts.
-    bool has_sequences = request.asks_for(FLAG_RULES) && !verifies(args);
+    // In a chain of drafts, that is left to the launch that cuts it.
+    bool has_sequences = request.asks_for(FLAG_RULES) && (args.constants.trees || !verifies(args));
     if (longest == 0 && !has_sequences) return 0;
     u32 found = 0;
     if (has_sequences
         && completes_stop(
-            slot, request.header[SLOT_LENGTH], slot.ring(), token, group.thread, group.threads)) {
+            slot, request.header[SLOT_LENGTH], notes_of(args), token, group.thread,
+            group.threads)) {
         found = STATUS_STOPPED;
     }
     KEEP_ROLLED

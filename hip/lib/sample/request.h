@@ -87,6 +87,10 @@ struct Request : FilteredRow {
 
     // For the launches that draw: the status of a row that draws nothing, or 0.
     DEVICE u32 refusal() const {
+        if (args.constants.remapped && !slot.is_padding()
+            && load_uniform(notes_of(args) + NOTE_BAD_MAP) != 0) {
+            return STATUS_BAD_MAP;
+        }
         if (u32 status = early_refusal()) return status;
         return !args.constants.has_filters && is_filtered() ? STATUS_BROKEN_PROMISE : 0;
     }

@@ -3,7 +3,7 @@
 // A row whose map entry names no slot reads the first one, and is refused before it writes.
 #pragma once
 
-#include "../base/layout.h"
+#include "notes.h"
 
 DEVICE bool verifies(const Arguments& args) { return args.params.accepted_at != NONE; }
 
@@ -26,7 +26,7 @@ struct Slot {
     // The row's entry in the map.
     u32 index;
     u32* words;
-    // In verification, how many rows of its sequence come before this one, up to one too many.
+    // In verification, how many drafts lead to this row, up to one too many.
     u32 drafted;
 
     DEVICE bool is_padding() const { return index == NONE; }
@@ -67,6 +67,10 @@ DEVICE Slot slot_at(const Arguments& args, u32 index) {
 DEVICE Slot open_slot(const Arguments& args, u32 batch_row) {
     Slot slot = slot_at(args, slot_of(args, batch_row));
     if (verifies(args) && !slot.is_padding()) {
+        if (args.constants.trees) {
+            slot.drafted = load_uniform(notes_of(args) + NOTE_DEPTH);
+            return slot;
+        }
         u32 most = lesser(batch_row, MAX_DRAFT + 1);
         while (slot.drafted < most
             && load_uniform(args.slot_map + (batch_row - slot.drafted - 1)) == slot.index) {
@@ -74,4 +78,9 @@ DEVICE Slot open_slot(const Arguments& args, u32 batch_row) {
         }
     }
     return slot;
+}
+
+// Just past the last of the drafts that lead to a row.
+DEVICE const u32* drafts_before(const Arguments& args, u32 batch_row) {
+    return args.constants.trees ? notes_of(args) : in_global(args.drafts) + batch_row;
 }

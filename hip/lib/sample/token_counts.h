@@ -124,7 +124,7 @@ struct TokenCounter {
         u32 recent = lesser(from_ring, length - CountTable{request}.length());
         if (recent != 0) note_ring(length - recent, recent);
         if (thread < from_draft) {
-            u32 token = in_global(request.args.drafts)[request.batch_row - thread - 1];
+            u32 token = *(drafts_before(request.args, request.batch_row) - thread - 1);
             note_history(token, length + drafted - thread - 1);
         }
         KEEP_ROLLED

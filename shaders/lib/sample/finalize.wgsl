@@ -26,8 +26,8 @@ fn is_valid_bias(slot: Slot, entry: u32) -> bool {
 fn search_lists(slot: Slot, batch_row: u32, token: u32) -> u32 {
     let rivals = select(0u, params.batch_rows, chains_here() && has_slot_map());
     let longest = max(max(slot.header.stop_count, bias_count(slot)), rivals);
-    // In verification, only the kernel that has the drafts can tell.
-    let has_sequences = has_rules(slot.header) & !verifies();
+    // In verification, only a kernel that has the drafts can tell.
+    let has_sequences = has_rules(slot.header) & ((TREES == 1u) | !verifies());
     if ((longest == 0u) & !has_sequences) {
         return 0u;
     }

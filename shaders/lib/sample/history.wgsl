@@ -26,7 +26,7 @@ fn open_history(slot: Slot, batch_row: u32) -> History {
 fn token_back(history: History, back: u32) -> u32 {
 #if READS_DRAFTS
     if (back < history.drafted) {
-        return drafts[params.drafts_at + history.batch_row - back - 1u];
+        return drafted_token(history.batch_row, back);
     }
 #endif
     let unwrapped = history.end + history.drafted - back - 1u;

@@ -10,6 +10,10 @@
 #import softmax/filters
 #import sample/gumbel
 #import sample/slot
+#if REMAPPED
+#import base/scratch
+#import sample/notes
+#endif
 
 // The status of a row whose slot has stopped.
 const REPEATS_STOP = STATUS_STOPPED | STATUS_SKIPPED;
@@ -67,7 +71,10 @@ fn early_refusal(row: Row, slot: Slot, top_k: u32) -> u32 {
     refusal = select(refusal, STATUS_MAX_TOKENS | STATUS_SKIPPED, is_complete);
     refusal = select(refusal, REPEATS_STOP, header.stopped != 0u);
     refusal = select(STATUS_BAD_SETTINGS, refusal, has_valid_settings(header, row.length));
-    let is_unmapped = names_no_slot(slot.index) | has_bad_mask(row.adjustments);
+    var is_unmapped = names_no_slot(slot.index) | has_bad_mask(row.adjustments);
+#if REMAPPED
+    is_unmapped |= scratch_word(notes_at(params.first_row + row.index) + NOTE_BAD_MAP) != 0u;
+#endif
     refusal = select(refusal, STATUS_BAD_MAP, is_unmapped | (slot.drafted > MAX_DRAFT));
     return select(refusal, STATUS_SKIPPED, is_padding(slot.index));
 }

@@ -2,12 +2,17 @@
 //
 // A row whose map entry names no slot reads the first one, and is refused before it writes.
 
+#if TREES
+#import base/scratch
+#import sample/notes
+#endif
+
 struct Slot {
     // The row's entry in the map.
     index: u32,
     first_quad: u32,
     header: SlotHeader,
-    // In verification, how many rows of its sequence come before this one, up to one too many.
+    // In verification, how many drafts lead to this row, up to one too many.
     drafted: u32,
 }
 
@@ -42,6 +47,9 @@ fn open_slot(batch_row: u32) -> Slot {
     let index = slot_of(batch_row);
     let first_quad = first_quad_of(select(index, 0u, names_no_slot(index)));
     let header = load_slot_header(first_quad);
+#if TREES
+    let drafted = scratch_word(notes_at(batch_row) + NOTE_DEPTH);
+#else
     var drafted = 0u;
     if (verifies() && !is_padding(index)) {
         let most = min(batch_row, MAX_DRAFT + 1u);
@@ -49,8 +57,20 @@ fn open_slot(batch_row: u32) -> Slot {
             drafted++;
         }
     }
+#endif
     return Slot(index, first_quad, header, drafted);
 }
+
+#if READS_DRAFTS
+// One of the drafts that lead to a row. The last has 0.
+fn drafted_token(batch_row: u32, back: u32) -> u32 {
+#if TREES
+    return scratch_word(notes_at(batch_row) - back - 1u);
+#else
+    return drafts[params.drafts_at + batch_row - back - 1u];
+#endif
+}
+#endif
 
 // With the draft's earlier tokens.
 fn history_length(slot: Slot) -> u32 {

@@ -183,8 +183,7 @@ fn count_tokens(request: Request, tile: Tokens) {
     }
 #if READS_DRAFTS
     if (thread < from_draft) {
-        let token = drafts[params.drafts_at + request.batch_row - thread - 1u];
-        note_history(slot, tile, token, length - thread - 1u);
+        note_history(slot, tile, drafted_token(request.batch_row, thread), length - thread - 1u);
     }
 #endif
     if (length < slot.header.min_length && has_stop_token(slot, tile.first, tile.size)) {

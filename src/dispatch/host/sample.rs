@@ -7,7 +7,7 @@ use crate::dispatch::{Context, Gpu, PreparedSampler, SamplerBuffers};
 use crate::dispatch::{capacity::SlotCapacity, results::ResultLayout, sample::MAX_STATEFUL_ROWS};
 use crate::error::reserve;
 use crate::logits::RawLogits;
-use crate::{Draw, NONE, Result, SamplerOptions, Sampling, Shape, Verified};
+use crate::{Draft, Draw, NONE, Result, SamplerOptions, Sampling, Shape, Verified};
 
 pub(crate) async fn sample<G: Gpu>(
     context: &Context<G>,
@@ -16,7 +16,7 @@ pub(crate) async fn sample<G: Gpu>(
 ) -> Result<Vec<Draw>> {
     let mut draws = reserve("draws", requests.len())?;
     let job = Job::new(logits, requests, None);
-    let (largest, batches) = batches(logits.element, &logits.shape, job.row_bytes());
+    let (largest, batches) = job.batches();
     let sampler = context.prepare_sampler(logits.element, largest, &job.options)?;
     for rows in batches {
         let results = job.submit(context, &sampler, &rows, &rows)?;
@@ -29,24 +29,24 @@ pub(crate) async fn verify<G: Gpu>(
     context: &Context<G>,
     logits: &RawLogits<'_>,
     requests: &[Sampling],
-    drafts: &[&[u32]],
+    drafts: &[Draft<'_>],
 ) -> Result<Vec<Verified>> {
     let mut verified = reserve("sequences", requests.len())?;
     let job = Job::new(logits, requests, Some(drafts));
     // A batch holds whole sequences, so at least the longest, but no more slots for that.
-    let most_slots = batches(logits.element, &logits.shape, job.row_bytes()).0.rows;
+    let most_slots = job.batches().0.rows;
     let at_once = most_slots.clamp(job.longest_draft + 1, MAX_STATEFUL_ROWS);
-    let largest = Shape::new(at_once, logits.shape.columns);
+    let largest = Shape::new(at_once, job.batch.columns);
     let sampler = context.prepare_sampler(logits.element, largest, &job.options)?;
     let (mut sequences, mut rows) = (0..0, 0..0);
     while sequences.end < drafts.len() {
         (sequences.start, rows.start) = (sequences.end, rows.end);
         for draft in drafts[sequences.start..].iter().take(most_slots) {
-            if rows.len() + draft.len() >= at_once {
+            if rows.len() + draft.tokens.len() >= at_once {
                 break;
             }
             sequences.end += 1;
-            rows.end += draft.len() + 1;
+            rows.end += draft.tokens.len() + 1;
         }
         let results = job.submit(context, &sampler, &sequences, &rows)?;
         verified
@@ -59,7 +59,8 @@ pub(crate) async fn verify<G: Gpu>(
 struct Job<'a> {
     logits: &'a RawLogits<'a>,
     requests: &'a [Sampling],
-    drafts: Option<&'a [&'a [u32]]>,
+    drafts: Option<&'a [Draft<'a>]>,
+    batch: Shape,
     longest_draft: usize,
     options: SamplerOptions,
     capacity: SlotCapacity,
@@ -69,24 +70,33 @@ impl<'a> Job<'a> {
     fn new(
         logits: &'a RawLogits<'a>,
         requests: &'a [Sampling],
-        drafts: Option<&'a [&'a [u32]]>,
+        drafts: Option<&'a [Draft<'a>]>,
     ) -> Self {
         let longest_draft =
-            drafts.into_iter().flatten().map(|draft| draft.len()).max().unwrap_or(0);
+            drafts.into_iter().flatten().map(|draft| draft.tokens.len()).max().unwrap_or(0);
         let options = SamplerOptions::tightest_for(requests)
             .masks(logits.masks.bits.is_some())
             .verify(drafts.is_some())
+            .trees(drafts.into_iter().flatten().any(|draft| draft.parents.is_some()))
+            .token_map(logits.maps.tokens.is_some())
             .count_kept(true);
         let capacity = SlotCapacity::least_for(requests, longest_draft);
-        Self { logits, requests, drafts, longest_draft, options, capacity }
+        let batch = logits.maps.batch(&logits.shape);
+        Self { logits, requests, drafts, batch, longest_draft, options, capacity }
+    }
+
+    fn batches(&self) -> (Shape, impl Iterator<Item = Range<usize>> + use<>) {
+        let RawLogits { element, shape, maps, .. } = self.logits;
+        let stride = if maps.rows.is_some() { shape.columns } else { shape.stride };
+        batches(*element, &self.batch.with_stride(stride), self.row_bytes())
     }
 
     /// The most that a row takes of any buffer but the logits.
     fn row_bytes(&self) -> usize {
         let each =
-            5 * (usize::from(self.options.adjusts()) + usize::from(self.options.has_transforms()));
-        let scratch =
-            each * self.logits.shape.columns + 2048 * usize::from(self.options.extra_samplers);
+            5 * (usize::from(self.options.adjusts()) + usize::from(self.options.copies_rows()));
+        let scratch = each * self.batch.columns
+            + 2048 * usize::from(self.options.extra_samplers || self.options.trees);
         let results = ResultLayout::new(1, &self.options).words() as usize;
         scratch.max(4 * self.capacity.words().max(results))
     }
@@ -99,7 +109,7 @@ impl<'a> Job<'a> {
         requests: &Range<usize>,
         rows: &Range<usize>,
     ) -> Result<G::Buffer> {
-        let (input, shape) = upload_rows(context, self.logits, rows)?;
+        let (input, shape) = self.upload(context, self.logits.bytes, rows)?;
         let slots = context.allocate_slots(requests.len(), self.capacity)?;
         slots.write_all(&self.requests[requests.clone()])?;
         let scratch = context.create_buffer(sampler.scratch_bytes())?;
@@ -108,9 +118,9 @@ impl<'a> Job<'a> {
             SamplerBuffers::new(G::slice(&input, ..), shape, &slots, G::slice(&results, ..))
                 .scratch(G::slice(&scratch, ..));
 
-        let (unconditional, masks, mask_map, slot_map, draft_tokens);
+        let (unconditional, masks, mask_map, token_map, slot_map, draft_tokens, parents);
         if let Some(bytes) = self.logits.unconditional.filter(|_| self.options.guidance) {
-            (unconditional, _) = upload_rows(context, &RawLogits { bytes, ..*self.logits }, rows)?;
+            (unconditional, _) = self.upload(context, bytes, rows)?;
             buffers = buffers.unconditional(G::slice(&unconditional, ..));
         }
         if self.options.masks {
@@ -119,21 +129,57 @@ impl<'a> Job<'a> {
             buffers =
                 buffers.masks(G::slice(&masks, ..), mask_shape).mask_map(G::slice(&mask_map, ..));
         }
+        if let Some((map, vocabulary)) = self.logits.maps.tokens {
+            token_map = context.upload(&map[..shape.columns])?;
+            buffers = buffers.token_map(G::slice(&token_map, ..), vocabulary);
+        }
         if let Some(drafts) = self.drafts {
-            let by_row = (0..).zip(&drafts[requests.clone()]).flat_map(|(slot, draft)| {
-                draft.iter().chain([&NONE]).map(move |&token| (slot, token))
-            });
-            let (map, tokens): (Vec<u32>, Vec<u32>) = by_row.unzip();
-            (slot_map, draft_tokens) = (context.upload(&map)?, context.upload(&tokens)?);
+            let by_row = |entry: fn(u32, &Draft, usize) -> u32| {
+                let rows = (0..).zip(&drafts[requests.clone()]).flat_map(|(slot, draft)| {
+                    (0..=draft.tokens.len()).map(move |node| entry(slot, draft, node))
+                });
+                context.upload(&Vec::from_iter(rows))
+            };
+            slot_map = by_row(|slot, _, _| slot)?;
+            draft_tokens = by_row(|_, draft, node| *draft.tokens.get(node).unwrap_or(&NONE))?;
             buffers = buffers.slot_map(G::slice(&slot_map, ..)).drafts(G::slice(&draft_tokens, ..));
+            if self.options.trees {
+                parents =
+                    by_row(
+                        |_, draft, node| {
+                            if node < draft.tokens.len() { draft.parent_of(node) } else { NONE }
+                        },
+                    )?;
+                buffers = buffers.parents(G::slice(&parents, ..));
+            }
         }
         context.run(&[sampler.bind(&buffers)?])?;
         Ok(results)
     }
 
+    /// A row map is followed here, as on the device all the logits would have to fit one binding.
+    fn upload<G: Gpu>(
+        &self,
+        context: &Context<G>,
+        bytes: &[u8],
+        rows: &Range<usize>,
+    ) -> Result<(G::Buffer, Shape)> {
+        let RawLogits { element, shape, maps, .. } = self.logits;
+        if maps.rows.is_none() {
+            return upload_rows(context, &RawLogits { bytes, ..*self.logits }, rows);
+        }
+        let width = shape.columns * element.bytes();
+        let mut copies = reserve("logits", rows.len() * width)?;
+        for row in rows.clone().filter(|_| width > 0) {
+            let first = shape.row_start(maps.source_of(row)) as usize * element.bytes();
+            copies.extend_from_slice(&bytes[first..][..width]);
+        }
+        Ok((context.upload(&copies)?, Shape::new(rows.len(), shape.columns)))
+    }
+
     /// The masks that some rows use, cut to the row's width, with their shape and their map.
     fn masks_of(&self, rows: &Range<usize>) -> (Vec<u32>, Shape, Vec<u32>) {
-        let RawLogits { masks, shape, .. } = self.logits;
+        let (masks, shape) = (self.logits.masks, self.batch);
         let width =
             masks.bits.map_or(0, |(_, masks)| masks.columns.min(shape.columns.div_ceil(32)));
         let (mut words, mut map, mut count) = (Vec::new(), Vec::new(), 0);

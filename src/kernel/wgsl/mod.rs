@@ -50,7 +50,9 @@ pub(crate) fn compose_text(
     wgsl += &struct_of_words("SlotHeader", slot::fields());
     wgsl += &bindings(kernel, element, dialect);
     match kernel.id.family() {
-        Family::Sample | Family::Transform | Family::Markov => wgsl += &slot_accessors(),
+        Family::Sample | Family::Transform | Family::Drafts | Family::Markov => {
+            wgsl += &slot_accessors();
+        }
         Family::Gather => wgsl += &slot_word_store(),
         _ => {}
     }
@@ -82,9 +84,9 @@ pub(super) fn constants(
         ("NARROW_ELEMENTS", (element != ElementType::F32).into()),
         ("ROW_TALLIES", ROW_TALLIES),
         ("COUNT_BITS", super::tuning::COUNT_BITS),
-        ("READS_DRAFTS", id.reads_drafts().into()),
-        ("SCRATCH_QUADS", (id.scratch() == View::Quads).into()),
-        ("SCRATCH_ATOMICS", (id.scratch() == View::Atomics).into()),
+        ("READS_DRAFTS", (id.reads_drafts() || kernel.has(Constant::TREES)).into()),
+        ("SCRATCH_QUADS", (kernel.scratch() == View::Quads).into()),
+        ("SCRATCH_ATOMICS", (kernel.scratch() == View::Atomics).into()),
     ];
     let always = derived.into_iter().chain(kernel.format_switches());
     let always = always.map(|(name, value)| (name.to_owned(), value));
@@ -105,7 +107,8 @@ fn struct_of_words<'a>(name: &str, fields: impl Iterator<Item = &'a str>) -> Str
 /// Each has its role's name, but for `logit_quads`.
 fn bindings(kernel: &Kernel, element: ElementType, dialect: Dialect) -> String {
     // A kernel that reads drafts still imports code that names the binding which they replace.
-    let drafts = kernel.bindings().filter(|binding| binding.role == Role::Drafts);
+    let drafts =
+        kernel.bindings().filter(|own| own.role == Role::Drafts && kernel.id.reads_drafts());
     let mut wgsl = format!("@group(0) @binding({PARAMS_BINDING}) var<uniform> params: Params;\n");
     if kernel.has(Constant::HANDS_OVER) {
         wgsl += &format!("@group(0) @binding({TALLIES_BINDING}) ");
@@ -115,7 +118,7 @@ fn bindings(kernel: &Kernel, element: ElementType, dialect: Dialect) -> String {
     {
         let (name, view) = match role {
             Role::Logits if view == View::Quads => ("logit_quads", view),
-            Role::Scratch => (role.name(), kernel.id.scratch()),
+            Role::Scratch => (role.name(), kernel.scratch()),
             Role::Weights if kernel.has_unaligned_blocks() => (role.name(), View::Words),
             Role::Hidden if element != ElementType::F32 => (role.name(), View::Pairs),
             _ => (role.name(), view),

@@ -73,6 +73,17 @@ fn head_options() -> impl Iterator<Item = HeadOptions> {
     })
 }
 
+/// Each way to map the logits and to verify, alone and beside every stage.
+fn options_for_drafts() -> impl Iterator<Item = SamplerOptions> {
+    let any = SamplerOptions::new();
+    let staged = any.clone().masks(true).guidance(true).history_rules(true).log_probs(5);
+    let ranged = staged.clone().extra_samplers(true);
+    [any.clone().promise_no_filters(), any, staged, ranged].into_iter().flat_map(|mix| {
+        let (mapped, verified) = (mix.clone().row_map(true), mix.clone().verify(true));
+        [mix.token_map(true), mapped.clone().token_map(true), mapped, verified.trees(true)]
+    })
+}
+
 /// Plans that have every kernel that a device can get.
 fn plans(device: &Capabilities) -> Vec<Plan> {
     let selections = selection_plans(device).into_iter();
@@ -89,6 +100,7 @@ fn plans(device: &Capabilities) -> Vec<Plan> {
     for (shape, cap) in [(Shape::new(1, 100), 0.0), (Shape::new(64, 151_936), 30.0)] {
         plans.push(score::plan(&shape, &Scoring::new(3).soft_cap(cap)));
         plans.extend(options_with_extras().map(|options| sample::plan(&shape, &options, device)));
+        plans.extend(options_for_drafts().map(|options| sample::plan(&shape, &options, device)));
     }
     plans
 }

@@ -24,6 +24,7 @@ pub(super) struct Answer {
     pub draws: Vec<Draw>,
     /// For each verified sequence.
     pub accepted: Vec<usize>,
+    pub paths: Vec<Vec<u32>>,
     /// For each watched slot, after the last step.
     pub progress: Vec<Progress>,
     /// The head's logits, attention's output, or scoring's log-probabilities, whose ranks are the indices.

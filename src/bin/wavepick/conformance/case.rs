@@ -143,11 +143,11 @@ impl Case {
 
     /// Prepares for a larger shape, which takes another path, or shares another case's kernels.
     pub fn prepared_for(mut self, rows: usize, columns: usize) -> Self {
-        let own_rows = match &self.operation {
-            Operation::Sample(script) => script.most_rows(),
-            _ => self.matrix.shape.rows,
+        let (own_rows, own_columns) = match &self.operation {
+            Operation::Sample(script) => (script.most_rows(), script.vocabulary(&self.matrix)),
+            _ => (self.matrix.shape.rows, self.matrix.shape.columns),
         };
-        let columns = columns.max(self.matrix.shape.columns);
+        let columns = columns.max(own_columns);
         self.device.prepared_for = Some(Shape::new(rows.max(own_rows), columns));
         self
     }

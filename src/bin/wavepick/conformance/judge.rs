@@ -31,7 +31,7 @@ impl Case {
         if let (Operation::Sample(script), false) = (&self.operation, self.refused) {
             let mut draws = found.draws.clone();
             for row in script.unpredictable_rows() {
-                let in_range = |token: u32| (token as usize) < self.matrix.shape.columns;
+                let in_range = |token: u32| (token as usize) < script.vocabulary(&self.matrix);
                 if let Some(draw) =
                     draws.get_mut(row).filter(|draw| draw.token.is_none_or(in_range))
                 {
@@ -42,6 +42,7 @@ impl Case {
                 same_draw(a, b) && (a.kept == b.kept || !script.options.count_kept)
             })?;
             compare("accepted", &found.accepted, &expected.accepted, PartialEq::eq)?;
+            compare("paths", &found.paths, &expected.paths, PartialEq::eq)?;
             compare("progress", &found.progress, &expected.progress, PartialEq::eq)?;
         }
         match &self.statement {

@@ -1,7 +1,7 @@
 //! Runs a case on the CPU, doing a chained sampler's part between the calls.
 
 use wavepick::probe::blank_draw;
-use wavepick::{Element, Logits, NONE, Picker, Result, Sampling, Status};
+use wavepick::{Draft, Element, Logits, NONE, Picker, Result, Sampling, Status};
 
 use super::answer::Answer;
 use super::arrays::Tables;
@@ -88,7 +88,13 @@ fn play<T: Element>(picker: &Picker, values: &[T], case: &Case, script: &Script)
         apply_edits(script, number, &mut requests, &mut rings)?;
         for (slot, rows) in script.sequences(step) {
             if slot != NONE {
-                let mut logits = Logits::new(values, rows_of(case.matrix.shape, rows.clone()));
+                let mut logits = Logits::new(values, script.logits_of(&case.matrix, &rows));
+                logits =
+                    script.row_map.iter().fold(logits, |own, map| own.row_map(&map[rows.clone()]));
+                logits = script
+                    .token_map
+                    .iter()
+                    .fold(logits, |own, (map, all)| own.token_map(map, *all));
                 logits = unconditional.iter().fold(logits, |own, other| own.unconditional(other));
                 let mask_map: Vec<_> = rows.clone().map(|row| script.mask_of(row)).collect();
                 logits = match (&script.masks, &script.mask_map) {
@@ -102,18 +108,25 @@ fn play<T: Element>(picker: &Picker, values: &[T], case: &Case, script: &Script)
                 };
 
                 let request = &mut requests[slot as usize..][..1];
-                let draws = if script.options.verify {
-                    let verified =
-                        picker.verify(logits, request, &[script.draft(&rows)])?.remove(0);
+                let (draws, path) = if script.options.verify {
+                    let draft = Draft::new(script.draft(&rows));
+                    let draft = script.parents(&rows).into_iter().fold(draft, Draft::parents);
+                    let verified = picker.verify_drafts(logits, request, &[draft])?.remove(0);
                     answer.accepted.push(verified.accepted);
-                    verified.draws
+                    answer.paths.push(verified.path.clone());
+                    (verified.draws, verified.path)
                 } else {
-                    picker.sample(logits, request)?
+                    (picker.sample(logits, request)?, Vec::new())
                 };
                 if script.options.chain {
                     draws.iter().for_each(|draw| request[0].advance(draw));
                 }
-                answer.draws.extend(draws);
+                for (row, draw) in
+                    [0].into_iter().chain(path.iter().map(|node| node + 1)).zip(draws)
+                {
+                    answer.draws.resize(rows.start + row as usize, blank_draw(Status::SKIPPED));
+                    answer.draws.push(draw);
+                }
             }
             answer.draws.resize(rows.end, blank_draw(Status::SKIPPED));
         }

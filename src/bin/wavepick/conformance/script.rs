@@ -5,10 +5,11 @@ use std::ops::Range;
 use wavepick::Shape;
 
 use super::arrays::Layout;
-use super::matrix::Matrix;
+use super::matrix::{Matrix, rows_of};
 use crate::conformance::settings::{SamplerOptions, Sampling, SlotCapacity};
 
-/// Lists that have an entry for each row count the rows of the case's whole matrix.
+/// Lists that have an entry for each row count the rows of all the steps. Without a row map, those are
+/// the rows of the case's matrix.
 #[derive(Clone, Debug)]
 pub(super) struct Script {
     /// One for each slot.
@@ -25,6 +26,10 @@ pub(super) struct Script {
     pub masks: Option<(Vec<u32>, Shape)>,
     pub mask_map: Option<Vec<u32>>,
     pub drafts: Option<Vec<u32>>,
+    pub parents: Option<Vec<u32>>,
+    pub row_map: Option<Vec<u32>>,
+    /// With the size of the vocabulary.
+    pub token_map: Option<(Vec<u32>, usize)>,
     /// Of the type and the shape of the case's own logits.
     pub unconditional: Option<Matrix>,
     /// (slot, word, value) written over the slots. Each must spoil its slot's rows and no other.
@@ -63,6 +68,9 @@ impl Script {
             masks: None,
             mask_map: None,
             drafts: None,
+            parents: None,
+            row_map: None,
+            token_map: None,
             unconditional: None,
             garbage: Vec::new(),
             noise: Vec::new(),
@@ -102,6 +110,20 @@ impl Script {
 
     pub fn draft(&self, rows: &Range<usize>) -> &[u32] {
         self.drafts.as_ref().map_or(&[], |drafts| &drafts[rows.start..rows.end - 1])
+    }
+
+    /// Those of a sequence's draft, if it is a tree.
+    pub fn parents(&self, rows: &Range<usize>) -> Option<&[u32]> {
+        self.parents.as_ref().map(|parents| &parents[rows.start..rows.end - 1])
+    }
+
+    pub fn vocabulary(&self, matrix: &Matrix) -> usize {
+        self.token_map.as_ref().map_or(matrix.shape.columns, |&(_, vocabulary)| vocabulary)
+    }
+
+    /// The logits that some rows are given.
+    pub fn logits_of(&self, matrix: &Matrix, rows: &Range<usize>) -> Shape {
+        if self.row_map.is_some() { matrix.shape } else { rows_of(matrix.shape, rows.clone()) }
     }
 
     pub fn edits_before(&self, step: usize) -> impl Iterator<Item = &Edit> {

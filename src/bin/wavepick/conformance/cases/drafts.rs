@@ -119,11 +119,11 @@ fn stated(add: EveryPath) {
     }
 }
 
-const COLUMNS: usize = 300;
-const MASKS: usize = 3;
+pub(super) const COLUMNS: usize = 300;
+pub(super) const MASKS: usize = 3;
 
 /// A model whose logits and mask depend on the last token, and which likes to repeat a few.
-fn model(last: u32) -> (Vec<f32>, u32) {
+pub(super) fn model(last: u32) -> (Vec<f32>, u32) {
     let rng = &mut Rng::with_seed(last.into());
     let logit = |token| gaussian(rng) + if token < 6 { 5.0 } else { 0.0 };
     ((0..COLUMNS).map(logit).collect(), [0, 1, 2, NONE, NONE][last as usize % 5])

@@ -15,6 +15,7 @@ mod head;
 mod lengths;
 mod log_probs;
 mod long_histories;
+mod maps;
 mod markov;
 mod orders;
 mod races;
@@ -30,6 +31,7 @@ mod sizes;
 mod top_k_faults;
 mod top_k_paths;
 mod transforms;
+mod trees;
 
 use fastrand::Rng;
 use wavepick::{ElementType, LogProbs, NONE, Order, Shape, Status};
@@ -67,6 +69,8 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     log_probs::each(tier, sink);
     chains::each(tier, sink);
     drafts::each(tier, sink);
+    trees::each(tier, sink);
+    maps::each(tier, sink);
     edits::each(tier, sink);
     long_histories::each(tier, sink);
     lengths::each(tier, sink);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use wavepick::dispatch::{Gpu, SamplerBuffers};
 use wavepick::probe;
-use wavepick::{Result, ResultArray, Shape};
+use wavepick::{NONE, Result, ResultArray, Shape};
 
 use super::memory::Memory;
 use super::{Run, narrowed};
@@ -15,8 +15,8 @@ use crate::conformance::script::{Edit, Script};
 
 pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failure> {
     let Run { context, case, .. } = run;
-    let all = case.matrix.shape;
-    let largest = case.device.prepared_for.unwrap_or(Shape::new(script.most_rows(), all.columns));
+    let vocabulary = script.vocabulary(&case.matrix);
+    let largest = case.device.prepared_for.unwrap_or(Shape::new(script.most_rows(), vocabulary));
     let (element, options) =
         (case.matrix.element, &script.options.build().i64_tokens(case.has_i64_ids()));
     let capacity = script.capacity.build();
@@ -31,8 +31,11 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
     probe::fill_slots(&slots, &requests)?;
 
     let mask_words = script.masks.as_ref().map(|(words, _)| words);
-    let lists =
-        [script.slot_map.as_ref(), script.mask_map.as_ref(), script.drafts.as_ref(), mask_words];
+    let token_map = script.token_map.as_ref().map(|(map, _)| map);
+    let Script { slot_map, mask_map, drafts, parents, row_map, .. } = script;
+    let [slot_map, mask_map, drafts, parents, row_map] =
+        [slot_map, mask_map, drafts, parents, row_map].map(Option::as_ref);
+    let lists = [slot_map, mask_map, drafts, parents, row_map, token_map, mask_words];
     let inputs = lists.map(|list| list.map_or(&[][..], |words| bytemuck::cast_slice(words)));
     let arrays = tables.iter().flat_map(|tables| &tables.arrays).map(|(_, bytes, ..)| &bytes[..]);
     let unconditional = script.unconditional.as_ref().map(Matrix::bytes);
@@ -42,7 +45,7 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
 
     let mut steps = Vec::new();
     for (step, rows) in script.steps.iter().enumerate() {
-        let shape = rows_of(all, rows.clone());
+        let shape = script.logits_of(&case.matrix, rows);
         let (logits, results) = (memory.logits(), memory.output(step));
         let mut buffers = match &tables {
             Some(_) => SamplerBuffers::without_slots(logits, shape, results),
@@ -50,16 +53,27 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
         }
         .scratch(memory.scratch());
         let by_row = |list: usize| lists[list].map(|_| memory.input_from(list, 4 * rows.start));
-        let setters = [SamplerBuffers::slot_map, SamplerBuffers::mask_map, SamplerBuffers::drafts];
+        let setters = [
+            SamplerBuffers::slot_map,
+            SamplerBuffers::mask_map,
+            SamplerBuffers::drafts,
+            SamplerBuffers::parents,
+        ];
         for (list, set) in setters.into_iter().enumerate() {
             buffers = by_row(list).into_iter().fold(buffers, set);
+        }
+        if let Some(map) = by_row(4) {
+            buffers = buffers.row_map(map, rows.len());
+        }
+        if token_map.is_some() {
+            buffers = buffers.token_map(memory.input(5), vocabulary);
         }
         if unconditional.is_some() {
             buffers = buffers.unconditional(memory.input(inputs.len() - 1));
         }
         if let Some((_, masks)) = script.masks {
             let skipped = if script.mask_map.is_some() { 0 } else { rows.start };
-            buffers = buffers.masks(memory.input(3), rows_of(masks, skipped..masks.rows));
+            buffers = buffers.masks(memory.input(6), rows_of(masks, skipped..masks.rows));
         }
         steps.push(match &tables {
             Some(tables) => sampler
@@ -110,6 +124,14 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
         if script.options.verify {
             let verified = sampler.read_verified(memory.output(step), rows.len())?;
             answer.accepted.extend(verified.iter().map(|sequence| sequence.accepted));
+            if let Some(bytes) = sampler.result_range(ResultArray::Paths) {
+                let entries = words[bytes.start as usize / 4..][..rows.len()].iter();
+                let steps = verified.iter().flat_map(|sequence| &sequence.path);
+                if !entries.filter(|&&entry| entry != NONE).eq(steps) {
+                    return Err(Failure::Fault("a row past its path is not NONE".into()));
+                }
+            }
+            answer.paths.extend(verified.into_iter().map(|sequence| sequence.path));
         }
     }
     let watched = script.watched_slots().map(|slot| slots.read(slot));

@@ -4,6 +4,7 @@
 
 pub mod arithmetic;
 pub mod floats;
+mod maps;
 mod rings;
 mod row;
 mod rules;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use wavepick::probe::blank_draw;
 use wavepick::{Draw, NONE, Progress, Status};
 
-use super::{Rings, row, row_values, rules, transform};
+use super::{Rings, maps, row, rules, transform};
 use crate::conformance::answer::Answer;
 use crate::conformance::case::Case;
 use crate::conformance::script::{Edit, Script};
@@ -22,17 +22,19 @@ pub(super) fn play(case: &Case, script: &Script) -> Answer {
         for (slot, rows) in &sequences {
             let shared = script.options.chain
                 && sequences.iter().any(|(other, theirs)| other == slot && theirs != rows);
-            let draws = match requests.get_mut(*slot as usize) {
-                _ if *slot == NONE => Vec::new(),
-                _ if shared || rows.len() > MAX_DRAFT + 1 => {
-                    vec![blank_draw(Status::BAD_MAP); rows.len()]
+            let mut parents = (0..).zip(script.parents(rows).unwrap_or_default());
+            let points_forwards = parents.any(|(own, &parent)| parent != NONE && parent >= own);
+            let (draws, path) = match requests.get_mut(*slot as usize) {
+                _ if *slot == NONE => Default::default(),
+                _ if shared || points_forwards || rows.len() > MAX_DRAFT + 1 => {
+                    (vec![blank_draw(Status::BAD_MAP); rows.len()], Vec::new())
                 }
-                None => vec![blank_draw(Status::BAD_MAP)],
+                None => (vec![blank_draw(Status::BAD_MAP)], Vec::new()),
                 Some(request) => sequence(case, script, &rings, rows, *slot as usize, request),
             };
             if script.options.verify && *slot != NONE {
-                let accepted = draws[..draws.len() - 1].iter().flat_map(|draw| draw.token).count();
-                answer.accepted.push(accepted);
+                answer.accepted.push(path.len());
+                answer.paths.push(path);
             }
             answer.draws.extend(draws);
             answer.draws.resize(rows.end, blank_draw(Status::SKIPPED));
@@ -43,6 +45,7 @@ pub(super) fn play(case: &Case, script: &Script) -> Answer {
     answer
 }
 
+/// A draw for each row up to the last that is reached, and the drafts that were accepted.
 fn sequence(
     case: &Case,
     script: &Script,
@@ -50,17 +53,18 @@ fn sequence(
     rows: &Range<usize>,
     slot: usize,
     request: &mut Sampling,
-) -> Vec<Draw> {
+) -> (Vec<Draw>, Vec<u32>) {
     let mut ahead = request.clone();
-    let mut draws = Vec::new();
-    for (row, guess) in rows.clone().zip(script.draft(rows).iter().chain([&NONE])) {
+    let (mut draws, mut path, vocabulary) =
+        (Vec::new(), Vec::new(), script.vocabulary(&case.matrix));
+    loop {
+        let row = rows.start + draws.len();
+        let logits = maps::row(&case.matrix, script, row);
         let mask_count = script.masks.as_ref().map_or(0, |(_, shape)| shape.rows);
         let mask = script.mask_map.as_ref().map_or(NONE, |map| map[row]);
-        let draw = if mask != NONE && mask as usize >= mask_count {
+        let draw = if logits.is_none() || (mask != NONE && mask as usize >= mask_count) {
             blank_draw(Status::BAD_MAP)
-        } else if script.is_spoiled(slot)
-            || stop_token(&ahead) >= Some(case.matrix.shape.columns as u32)
-        {
+        } else if script.is_spoiled(slot) || stop_token(&ahead) >= Some(vocabulary as u32) {
             blank_draw(Status::BAD_SETTINGS)
         } else if let Some(stop) = stop_token(&ahead) {
             let mut repeat = blank_draw(Status::STOPPED | Status::SKIPPED);
@@ -68,15 +72,13 @@ fn sequence(
             repeat
         } else if row::generated(&ahead) >= ahead.max_tokens as i128 {
             blank_draw(Status::MAX_TOKENS | Status::SKIPPED)
-        } else if breaks(&script.options, &ahead, case.matrix.shape.columns) {
+        } else if breaks(&script.options, &ahead, vocabulary) {
             blank_draw(Status::BROKEN_PROMISE)
         } else if rings.is_outgrown(slot, ahead.history.len()) {
             blank_draw(Status::HISTORY_FULL)
         } else {
-            let other = script.unconditional.as_ref().map(|all| (all, all.row_words(row)));
-            let other = other
-                .map(|(all, words)| Vec::from_iter(words.iter().map(|&word| all.decode(word))));
-            let values = transform::applied(row_values(case, row), other, &ahead);
+            let other = script.unconditional.as_ref().and_then(|all| maps::row(all, script, row));
+            let values = transform::applied(logits.unwrap(), other, &ahead);
             row::draw(&values, mask_words(script, row), &ahead)
         };
         let (token, status) = (draw.token, draw.status);
@@ -84,14 +86,21 @@ fn sequence(
         draws.push(draw);
         let Some(token) = token.filter(|_| !status.contains(Status::SKIPPED)) else { break };
         ahead.append(token);
-        if token != *guess || stop_token(&ahead).is_some() || status.contains(Status::MAX_TOKENS) {
-            break;
-        }
+        let follows = |node: u32| match script.parents(rows) {
+            Some(parents) => parents[node as usize] == *path.last().unwrap_or(&NONE),
+            None => node as usize == path.len(),
+        };
+        let child =
+            (0..).zip(script.draft(rows)).find(|&(node, &own)| own == token && follows(node));
+        let goes_on = stop_token(&ahead).is_none() && !status.contains(Status::MAX_TOKENS);
+        let Some((node, _)) = child.filter(|_| goes_on) else { break };
+        path.push(node);
+        draws.resize(node as usize + 1, blank_draw(Status::SKIPPED));
     }
     if script.options.chain {
         *request = ahead;
     }
-    draws
+    (draws, path)
 }
 
 fn mask_words(script: &Script, row: usize) -> Option<&[u32]> {

@@ -1,0 +1,15 @@
+// What the launches before the survey note of a row, for those that have no argument to see it: the
+// last quad of its scratch, and a list that ends there. The plan leaves room for the list.
+#pragma once
+
+#include "../base/layout.h"
+
+// Not 0 if its row map or its token map is bad.
+constexpr u32 NOTE_BAD_MAP = 0;
+// In a tree, how many drafts lead to it, up to one too many. They are the list.
+constexpr u32 NOTE_DEPTH = 1;
+
+// Those of the workgroup's row.
+DEVICE u32* notes_of(const Arguments& args) {
+    return in_global(args.scratch) + ((group_y() + 1) * args.params.scratch_stride - 4);
+}
