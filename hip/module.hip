@@ -21,6 +21,7 @@
 #include "sample/blank.hip"
 #include "sample/transform.hip"
 #include "sample/path.hip"
+#include "sample/draft_probs.hip"
 #include "sample/rules.hip"
 #include "sample/penalties.hip"
 #include "sample/survey.hip"
@@ -84,6 +85,7 @@ KERNEL(wavepick_sample_transform_0_1, 256, sample_transform<0, 1>)
 KERNEL(wavepick_sample_transform_1_0, 256, sample_transform<1, 0>)
 KERNEL(wavepick_sample_transform_1_1, 256, sample_transform<1, 1>)
 KERNEL(wavepick_sample_path, 256, sample_path)
+KERNEL(wavepick_sample_draft_probs, 256, sample_draft_probs)
 KERNEL(wavepick_sample_rules, 256, sample_rules)
 KERNEL(wavepick_sample_penalties, 256, sample_penalties)
 KERNEL(wavepick_sample_survey_1_0_0_0, 256, sample_survey<1, 0, 0, 0>)

@@ -34,6 +34,20 @@ DEVICE void record_raw_maxima(const Request& request) {
     }
 }
 
+// For a row that keeps no range. A sampler that rejects takes every row for a long one.
+template <bool LONG_ROWS>
+DEVICE Outcome draw_by_route(Routes<LONG_ROWS>& routes, const Request& request, Quad maxima) {
+    Outcome outcome = routes.draw(request, maxima);
+    if constexpr (LONG_ROWS) {
+        if (!reload(routes.args).constants.rejects) return outcome;
+        Scale scale = routes.open().request.scale();
+        Support support = {{parked(routes.summary.top), 0}, parked(outcome.cutoff),
+            {parked(scale.mantissa), parked(scale.shift)}};
+        outcome.token = Rejection{routes, support}.accept_or_redraw(outcome.kept, outcome.token);
+    }
+    return outcome;
+}
+
 template <bool LONG_ROWS, bool RANGED> DEVICE void sample_draw(const Arguments& args) {
     Claimant group(SAMPLER_THREADS);
     Request request(args);
@@ -70,9 +84,9 @@ template <bool LONG_ROWS, bool RANGED> DEVICE void sample_draw(const Arguments& 
             log_prob = chain.report(own_best);
         }
         routes.summary = {uniform(held.top), uniform(held.lead), count};
-        if (uniform(is_plain)) outcome = routes.draw(request.reopened(), maxima);
+        if (uniform(is_plain)) outcome = draw_by_route(routes, request.reopened(), maxima);
     } else if (has_token) {
-        outcome = routes.draw(opened, maxima);
+        outcome = draw_by_route(routes, opened, maxima);
     }
     if (reload(args).constants.counts_kept && uniform(outcome.kept) == NONE) {
         outcome.kept = count_kept(routes.open().surveyed, outcome.cutoff);

@@ -9,6 +9,9 @@
 #if RANGED
 #import samplers/chain
 #endif
+#if REJECTS
+#import sample/rejection
+#endif
 
 #if !LONG_ROWS
 fn survey_row(request: Request, glimpse: Glimpse) -> Summary {
@@ -76,6 +79,10 @@ fn main(invocation: Invocation) {
 #endif
     if (has_token) {
         outcome = draw_row(reopened(request), summary, glimpse, &ranked);
+#if REJECTS
+        let support = Support(Cutoff(summary.top, 0u), outcome.cutoff, opened.scale);
+        outcome.draw = accept_or_redraw(reopened(request), support, outcome.kept, outcome.draw);
+#endif
     }
     if ((COUNTS_KEPT == 1u) & (outcome.kept == NONE)) {
         outcome.kept = count_kept(opened.row, outcome.cutoff);

@@ -12,6 +12,7 @@ mod log_probs;
 mod markov;
 mod max_score;
 mod ranking;
+mod rejection;
 mod row;
 mod rules;
 mod sample;

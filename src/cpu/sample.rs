@@ -7,23 +7,30 @@ use super::cores::fill_each;
 use super::filter::filter;
 use super::gumbel_max::{gumbel_max, noise_of};
 use super::log_probs::log_probs;
+use super::rejection::accept_or_redraw;
 use super::row::{Row, has_nan};
 use super::samplers::draw_from_range;
 use super::transform::transformed;
 use crate::error::reserve;
+use crate::ops::verify::Proposal;
 use crate::{Draw, Element, LogProbs, Logits, Result, Sampling, Status};
 
 pub(crate) fn sample<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> Result<Vec<Draw>> {
     let mut draws = reserve("draws", requests.len())?;
     draws.resize(requests.len(), Draw::empty(Status::OK));
     fill_each(&mut draws, 1, logits.batch().columns, |row, own| {
-        own[0] = draw(logits, row, &requests[row]);
+        own[0] = draw(logits, row, &requests[row], None);
         Ok(())
     })?;
     Ok(draws)
 }
 
-pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Sampling) -> Draw {
+pub(super) fn draw<T: Element>(
+    logits: &Logits<T>,
+    row: usize,
+    request: &Sampling,
+    draft: Option<Proposal>,
+) -> Draw {
     if let Some(ended) = request.ended() {
         return Draw { token: request.stop_token(), ..Draw::empty(ended | Status::SKIPPED) };
     }
@@ -32,7 +39,8 @@ pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Samplin
     let status = flag(has_nan(&raw), Status::HAD_NAN);
     let row = adjusted(&raw, logits.masks.of_row(row), request);
 
-    let drawn = if request.is_ranged() { draw_from_range } else { draw_from_prefix }(&row, request);
+    let drawn =
+        if request.is_ranged() { draw_from_range } else { draw_from_prefix }(&row, request, draft);
     let Some((token, mut draw)) = drawn.and_then(|draw| Some((draw.token?, draw))) else {
         return Draw::empty(status | Status::NOTHING_KEPT);
     };
@@ -50,9 +58,11 @@ pub(super) fn draw<T: Element>(logits: &Logits<T>, row: usize, request: &Samplin
 }
 
 /// With no status, and log-probabilities only if they are final.
-fn draw_from_prefix(row: &Row, request: &Sampling) -> Option<Draw> {
+fn draw_from_prefix(row: &Row, request: &Sampling, draft: Option<Proposal>) -> Option<Draw> {
     let kept = filter(row, request)?;
-    let token = Some(gumbel_max(row, &kept, request.temperature, noise_of(request)));
+    let (temperature, noise) = (request.temperature, noise_of(request));
+    let token = accept_or_redraw(row, &kept, temperature, noise, draft)
+        .or_else(|| Some(gumbel_max(row, &kept, temperature, noise)));
     let mut draw = Draw { token, kept: Some(kept.count as u32), ..Draw::empty(Status::OK) };
     if let Some((LogProbs::Final, best)) = request.log_probs {
         log_probs(&mut draw, row, Some(&kept), request.temperature, best);

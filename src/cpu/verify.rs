@@ -1,4 +1,5 @@
-//! Speculative verification: plain decoding, for as long as it follows the draft.
+//! Speculative verification: plain decoding, for as long as it follows the draft. With the
+//! draft's probabilities, rejection sampling takes the place of each plain draw but the last.
 
 use super::cores::fill_each;
 use super::sample::draw;
@@ -32,7 +33,7 @@ fn follow<T: Element>(
     loop {
         let parent = path.last().copied().unwrap_or(NONE);
         let row = parent.wrapping_add(1) as usize;
-        let drawn = draw(logits, first_row + row, &request);
+        let drawn = draw(logits, first_row + row, &request, draft.proposal(row));
         let matches = |&node: &usize| {
             draft.parent_of(node) == parent && drawn.token == Some(draft.tokens[node])
         };

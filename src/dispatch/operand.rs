@@ -96,6 +96,7 @@ pub(super) fn check_optional(role: Role, is_passed: bool, asked_for: bool) -> Re
         Role::Unconditional => "guidance",
         Role::Drafts => "verification",
         Role::Parents => "trees",
+        Role::DraftProbs => "them",
         _ => "it",
     };
     let (value, requirement) = match (is_passed, asked_for) {

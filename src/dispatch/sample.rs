@@ -38,6 +38,7 @@ pub struct SamplerBuffers<Slice> {
     unconditional: Option<Slice>,
     maps: Maps<Slice>,
     parents: Option<Slice>,
+    draft_probs: Option<Slice>,
 }
 
 impl<Slice> SamplerBuffers<Slice> {
@@ -58,7 +59,7 @@ impl<Slice> SamplerBuffers<Slice> {
     /// The same, for [`PreparedSampler::bind_arrays`].
     pub fn without_slots(logits: Slice, shape: Shape, results: Slice) -> Self {
         let (slots, scratch, slot_map, masks, drafts, unconditional) = Default::default();
-        let (maps, parents) = Default::default();
+        let (maps, parents, draft_probs) = Default::default();
         Self {
             logits,
             shape,
@@ -71,6 +72,7 @@ impl<Slice> SamplerBuffers<Slice> {
             unconditional,
             maps,
             parents,
+            draft_probs,
         }
     }
 
@@ -90,6 +92,9 @@ impl<Slice> SamplerBuffers<Slice> {
         /// For [`SamplerOptions::trees`], a `u32` beside each entry of the drafts: the number of the
         /// earlier token of its sequence that it follows, or [`NONE`] if it follows the text.
         pub fn parents(parents: Slice);
+        /// For [`SamplerOptions::draft_probs`], a dense row of `f32` for each row: the probability of
+        /// every token in what its entry of the drafts was drawn from. A sequence's last is not read.
+        pub fn draft_probs(draft_probs: Slice);
     }
 
     /// Grammar masks, as for [`Logits::masks`](crate::Logits::masks). They need
@@ -275,6 +280,7 @@ impl<G: Gpu> PreparedSampler<G> {
             (buffers.drafts, Operand::whole(Role::Drafts, rows - 1)),
             (buffers.unconditional, of_logits(Role::Unconditional)),
             (buffers.parents, Operand::whole(Role::Parents, rows - 1)),
+            (buffers.draft_probs, Operand::dense(Role::DraftProbs, batch.columns as u64)),
             (maps.rows.map(|(map, _)| map), Operand::whole(Role::RowMap, rows)),
             (maps.tokens.map(|(map, _)| map), Operand::whole(Role::TokenMap, shape.columns as u64)),
         ];
@@ -286,6 +292,7 @@ impl<G: Gpu> PreparedSampler<G> {
             row_map_at: part.place(Role::RowMap),
             token_map_at: part.place(Role::TokenMap),
             parents_at: part.place(Role::Parents),
+            draft_probs_at: part.place(Role::DraftProbs),
             slot_map_at: part.place(Role::SlotMap),
             // Masks of no words have no binding and are never read, but still ban every token.
             masks_at: part.place(Role::Masks).wrapping_add(mask_shape.offset as u32),
@@ -315,6 +322,7 @@ impl<G: Gpu> PreparedSampler<G> {
         self.program.check_shape(&buffers.batch())?;
         shape.validate()?;
         check_optional(Role::Parents, buffers.parents.is_some(), self.options.trees)?;
+        check_optional(Role::DraftProbs, buffers.draft_probs.is_some(), self.options.draft_probs)?;
         check_optional(Role::Drafts, drafts.is_some(), self.options.verify)?;
         check_optional(
             Role::Unconditional,

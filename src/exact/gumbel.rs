@@ -65,6 +65,11 @@ impl Noise {
         self.pairs(0, 2)[0]
     }
 
+    /// Another, by which a draft is accepted.
+    pub fn draft_coin(&self) -> u32 {
+        self.pairs(0, 2)[1]
+    }
+
     pub fn word(&self, token: u32) -> u32 {
         let half = |which| u32::from(self.halves(token / 8, which)[token as usize % 8]);
         (half(0) << 16) | half(1)

@@ -11,5 +11,6 @@ pub(crate) mod fixed;
 pub(crate) mod gumbel;
 pub(crate) mod mass;
 pub(crate) mod real;
+pub(crate) mod rejection;
 pub(crate) mod score;
 pub(crate) mod transform;

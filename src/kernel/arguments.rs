@@ -50,7 +50,7 @@ const CONSTANTS: &[(&[Family], &[Constant])] = &[
     (&[TopK], &[THREADS, CAPACITY, DIRECT_VALUES, BUCKETS, SAMPLES, ONE_TILE, SMALLEST]),
     (&[TopK], &[NOMINEES, ANY_ORDER, RANK_BY_COUNTING, RANK_BY_SORTING]),
     (&[Sample], &[OCTETS, HAS_FILTERS, COUNTS_KEPT, HAS_HISTOGRAM, ADJUSTED, LOG_PROBS]),
-    (&[Sample], &[MISSING_FLAGS, REMAPPED, TREES]),
+    (&[Sample], &[MISSING_FLAGS, REMAPPED, TREES, REJECTS]),
     (&[Sample, Gather, Attention], &[STRIPES]),
     (&[Head], &[WEIGHT_PLANES, HIDDEN_PLANES]),
 ];

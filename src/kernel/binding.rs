@@ -46,7 +46,7 @@ impl Binding {
             ],
             Family::Drafts => vec![
                 (Scratch, Quads), (Slots, Quads), (Results, Words), (SlotMap, Words),
-                (Drafts, Words), (Parents, Words),
+                (Drafts, Words), (Parents, Words), (DraftProbs, Words),
             ],
             Family::Score => vec![
                 (Logits, Words), (Logits, Quads), (Scratch, Quads), (Ids, Words),

@@ -143,6 +143,8 @@ constants! {
         REMAPPED,
         /// Drafts are trees, so a row's earlier tokens are those that `sample/path` noted.
         TREES,
+        /// A row with a draft takes its token by rejection sampling.
+        REJECTS,
         /// Logits may be scaled and capped as they are scored.
         TRANSFORMS_HERE,
         /// Requests may ask for log-probabilities.
@@ -159,6 +161,7 @@ constants! {
 /// The constants that every kernel has, in both languages.
 pub(super) fn shared() -> Vec<(String, u32)> {
     use super::tuning::*;
+    use crate::exact::rejection::RESIDUAL_HALVES;
     use crate::ops::ranges::{LENGTHS_ARE_ENDS, LENGTHS_ARE_WIDE, STARTS_ARE_WIDE};
     use crate::ops::{attention::MAX_RING_COUNT, scoring::MAX_SCORED, verify::MAX_DRAFT};
     use crate::{NONE, Status};
@@ -170,7 +173,8 @@ pub(super) fn shared() -> Vec<(String, u32)> {
     let layouts = super::slot::constants().chain(super::extras::constants());
     let layouts = layouts.chain(super::edit::constants()).chain(super::gather::constants());
     let ranges = named![STARTS_ARE_WIDE LENGTHS_ARE_WIDE LENGTHS_ARE_ENDS];
-    sizes.into_iter().chain(statuses).chain(layouts).chain(ranges).collect()
+    let noise = named![RESIDUAL_HALVES];
+    sizes.into_iter().chain(statuses).chain(layouts).chain(ranges).chain(noise).collect()
 }
 
 /// Rust's constants, each with its own name.

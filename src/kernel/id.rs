@@ -59,6 +59,7 @@ kernels! {
     Blank           "sample/blank"             Transform Quads      []
     Transform       "sample/transform"         Transform Words      [ROW_MAP TOKEN_MAP]
     Path            "sample/path"              Drafts    Words      []
+    DraftProbs      "sample/draft_probs"       Drafts    Words      []
     Rules           "sample/rules"             Sample    Atomics    []
     Penalties       "sample/penalties"         Sample    Words      []
     Survey          "sample/survey"            Sample    Words      [OCTETS ADJUSTS_HERE LOG_PROBS RANGED]

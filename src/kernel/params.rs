@@ -39,7 +39,7 @@ params! {
     slots_at slot_count slot_words stop_capacity bias_capacity ring_offset ring_capacity
     slot_map_at masks_at mask_count mask_words mask_stride mask_map_at drafts_at
     unconditional_at
-    row_map_at token_map_at parents_at paths_at
+    row_map_at token_map_at parents_at paths_at draft_probs_at
     /// The shape of the logits themselves, which under a row or token map is not the batch's.
     logit_rows logit_columns
     promised_top_k chains

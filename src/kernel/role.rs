@@ -79,6 +79,7 @@ roles! {
     RowMap     "row_map"     false   4     "u32"
     TokenMap   "token_map"   false   4     "u32"
     Parents    "parents"     false   4     "u32"
+    DraftProbs "draft_probs" false   4     "u32"
     Ids        "ids"         false   4     "u32"
     LogProbs   "log_probs"   true    4     "u32"
     Ranks      "ranks"       true    4     "u32"

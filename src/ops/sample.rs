@@ -15,7 +15,8 @@ pub(crate) fn validate_shape(shape: &Shape) -> Result<()> {
 /// step advances its slots.
 ///
 /// Settings live on the device, so the host cannot see which stages a batch needs. A promise
-/// may leave some out, and the other options add them. The default needs none to be fast. None changes a token: a row that needs a
+/// may leave some out, and the other options add them. The default needs none to be fast. None but [`draft_probs`](Self::draft_probs)
+/// changes a token: a row that needs a
 /// missing stage gets [`Status::BROKEN_PROMISE`](crate::Status::BROKEN_PROMISE).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SamplerOptions {
@@ -35,6 +36,7 @@ pub struct SamplerOptions {
     pub(crate) row_map: bool,
     pub(crate) token_map: bool,
     pub(crate) trees: bool,
+    pub(crate) draft_probs: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +72,7 @@ impl SamplerOptions {
             row_map: false,
             token_map: false,
             trees: false,
+            draft_probs: false,
         }
     }
 
@@ -138,6 +141,10 @@ impl SamplerOptions {
         pub fn token_map(token_map: bool);
         /// With [`verify`](Self::verify), the drafts are trees, and every binding has their parents.
         pub fn trees(trees: bool);
+        /// With [`verify`](Self::verify) and no trees, every binding has the drafts' probabilities, for
+        /// rejection sampling. It takes a dispatch and 32 more bits of scratch a token, and finds each
+        /// row's exact cutoff, as [`count_kept`](Self::count_kept) does.
+        pub fn draft_probs(draft_probs: bool);
     }
 
     #[cfg(has_gpu)]
@@ -165,6 +172,13 @@ impl SamplerOptions {
     pub(crate) fn validate(&self) -> Result<()> {
         if self.trees && !self.verify {
             return Err(crate::Error::invalid("trees", "on", "off without verify"));
+        }
+        if self.draft_probs && (self.trees || !self.verify) {
+            return Err(crate::Error::invalid(
+                "draft_probs",
+                "on",
+                "off with trees, or without verify",
+            ));
         }
         if self.promise == Promise::TopK(0) {
             return Err(crate::Error::invalid("promise_top_k", 0, "at least 1"));

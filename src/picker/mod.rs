@@ -180,7 +180,7 @@ impl Picker {
         block_on(self.verify_async(logits, requests, drafts))
     }
 
-    /// [`verify`](Self::verify), for drafts that may be trees.
+    /// [`verify`](Self::verify), for drafts that may be trees, or have [probabilities](Draft::probs).
     ///
     /// ```
     /// use wavepick::{Draft, Logits, NONE, Picker, Sampling, Shape};
@@ -317,7 +317,7 @@ impl Picker {
     ) -> Result<Vec<Verified>> {
         let (logits, requests) = (logits.into(), requests.as_ref());
         check_requests(&logits, requests)?;
-        validate_drafts(logits.batch().rows, requests, drafts)?;
+        validate_drafts(&logits.batch(), requests, drafts)?;
         let (requests, raw) = (&seeded(requests)?, &logits.raw());
         let (kind, on_cpu) =
             (Kind::sample(requests, true), || cpu::verify(&logits, requests, drafts));

@@ -19,8 +19,8 @@ const NOTE_WORDS: u32 = 4;
 pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilities) -> Plan {
     let mut plan = Plan::default();
     let tiling = Tiling::for_sampler(largest, options);
-    // The extra samplers are much to compile, so they have no variant for short rows.
-    if largest.columns as u32 > SHORT_ROW || options.extra_samplers {
+    // The extra samplers are much to compile, so they have no variant for short rows. Nor has rejection.
+    if largest.columns as u32 > SHORT_ROW || options.extra_samplers || options.draft_probs {
         survey_and_draw(&mut plan, largest, tiling, options, device);
     } else {
         plan.steps.push(draw(1, SHORT_ROW / CHUNK));
@@ -28,7 +28,8 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
     for step in &mut plan.steps {
         step.kernel.set(HAS_FILTERS, options.promise != Promise::NoFilters);
         step.kernel.set(ONLY_SMALL_K, promised_top_k(options) <= SMALL_K);
-        step.kernel.set(COUNTS_KEPT, options.count_kept);
+        step.kernel.set(COUNTS_KEPT, needs_cutoffs(options));
+        step.kernel.set(REJECTS, options.draft_probs && step.kernel.id == Draw);
         step.kernel.set(RANGED, options.extra_samplers);
     }
     if options.adjusts() {
@@ -64,7 +65,17 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
         plan.steps.insert(0, kernel.on(Grid::Fixed(1)));
         plan.scratch.notes = NOTE_WORDS + MAX_DRAFT as u32;
     }
+    if options.draft_probs {
+        let kernel = Kernel::new(DraftProbs, STREAM_THREADS).with(MAPPED, true);
+        plan.steps.insert(0, kernel.on(Grid::Tiles(4 * STREAM_THREADS)));
+        plan.scratch.notes = NOTE_WORDS + largest.columns as u32;
+    }
     plan
+}
+
+/// Rejection sampling weighs the kept tokens, so it needs them exactly, as counting them does.
+fn needs_cutoffs(options: &SamplerOptions) -> bool {
+    options.count_kept || options.draft_probs
 }
 
 fn copy_rows(plan: &mut Plan, largest: &Shape, options: &SamplerOptions, is_mapped: bool) {
@@ -104,7 +115,7 @@ fn survey_and_draw(
     device: &Capabilities,
 ) {
     let has_filters = options.promise != Promise::NoFilters;
-    let searches = options.count_kept && has_filters && promised_top_k(options) > SMALL_K;
+    let searches = needs_cutoffs(options) && has_filters && promised_top_k(options) > SMALL_K;
     let has_histogram = searches && largest.columns as u32 > LONGEST_DIRECT_ROW;
     let has_room = device.workgroup_bytes >= 32 << 10;
     plan.steps.push(tiling.kernel(Survey).on(tiling.grid()));

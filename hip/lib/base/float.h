@@ -6,6 +6,8 @@
 
 DEVICE bool is_finite(u32 value) { return (value & ~FLOAT_SIGN) < FLOAT_INFINITY; }
 DEVICE bool is_zero(u32 value) { return (value & ~FLOAT_SIGN) == 0; }
+// Above 0, and at most 1.
+DEVICE bool is_probability(u32 value) { return value - 1 < FLOAT_ONE; }
 DEVICE bool is_positive_and_finite(u32 value) { return value - 1 < FLOAT_INFINITY - 1; }
 
 // A magnitude, as mantissa × 2^(exponent − 150).

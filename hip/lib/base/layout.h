@@ -143,6 +143,7 @@ constexpr u32 IS_LAST_LAUNCH = 0x80000000;
 constexpr u32 STARTS_ARE_WIDE = 1;
 constexpr u32 LENGTHS_ARE_WIDE = 2;
 constexpr u32 LENGTHS_ARE_ENDS = 4;
+constexpr u32 RESIDUAL_HALVES = 3;
 constexpr u32 STREAM_THREADS = 256;
 constexpr u32 MOST_TOP_K_THREADS = 1024;
 constexpr u32 SAMPLER_THREADS = 256;
@@ -263,8 +264,8 @@ struct Constants {
     union { u32 smallest; u32 missing_flags; };
     union { u32 nominees; u32 remapped; };
     union { u32 any_order; u32 trees; };
-    union { u32 rank_by_counting; u32 stripes; };
-    u32 rank_by_sorting;
+    union { u32 rank_by_counting; u32 rejects; };
+    union { u32 rank_by_sorting; u32 stripes; };
 };
 
 struct Arguments {

@@ -59,3 +59,7 @@ DEVICE u32 gumbel(u32 word) {
     u32 inner = small ? product : ((zeros + 1) << 24) + (product >> 4);
     return negative_log2(inner) + (small ? (zeros + 4) << 24 : 0) - (2 << 24);
 }
+
+DEVICE u32 most_gumbel(u32 high_half) {
+    return (high_half == 0 ? 39 : leading_zeros(high_half) - 9) << 24;
+}

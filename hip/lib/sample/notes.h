@@ -8,8 +8,11 @@
 constexpr u32 NOTE_BAD_MAP = 0;
 // In a tree, how many drafts lead to it, up to one too many. They are the list.
 constexpr u32 NOTE_DEPTH = 1;
+// For rejection sampling, its draft, or NONE to draw plainly. Its probabilities are the list.
+constexpr u32 NOTE_DRAFT = 2;
 
 // Those of the workgroup's row.
 DEVICE u32* notes_of(const Arguments& args) {
-    return in_global(args.scratch) + ((group_y() + 1) * args.params.scratch_stride - 4);
+    u32 stride = args.params.scratch_stride;
+    return in_global(args.scratch) + group_y() * stride + (stride - 4);
 }

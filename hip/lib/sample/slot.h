@@ -72,8 +72,9 @@ DEVICE Slot open_slot(const Arguments& args, u32 batch_row) {
             return slot;
         }
         u32 most = lesser(batch_row, MAX_DRAFT + 1);
-        while (slot.drafted < most
-            && load_uniform(args.slot_map + (batch_row - slot.drafted - 1)) == slot.index) {
+        // Counting back from the row's number would hold one more scalar register.
+        const u32* own = args.slot_map + batch_row;
+        while (slot.drafted < most && load_uniform(own - slot.drafted - 1) == slot.index) {
             slot.drafted++;
         }
     }

@@ -5,6 +5,7 @@
 // one to make up min-keep. Every query keeps a token. The bounds are those of `samplers/range`.
 #pragma once
 
+#include "../sample/rejection.h"
 #include "../sample/results.h"
 #include "../sample/routes.h"
 #include "../softmax/log_sum_exp.h"
@@ -87,6 +88,10 @@ struct Chain {
             auto [request, surveyed] = routes.open();
             outcome = {parked(draw_from_range(surveyed, kept, request)), Cutoff::keep_all(),
                 kept.range.count};
+        }
+        if (reload(routes.args).constants.rejects) {
+            Rejection rejection = {routes, {kept.range.ahead(), kept.range.cutoff, kept.scale}};
+            outcome.token = parked(rejection.accept_or_redraw(outcome.kept, outcome.token));
         }
         if (!is_weighed) return;
         Request request = routes.open().request;

@@ -7,10 +7,6 @@
 #include "adaptive_p.h"
 #include "mirostat.h"
 
-DEVICE u32 most_gumbel(u32 high_half) {
-    return (high_half == 0 ? 39 : leading_zeros(high_half) - 9) * ONE;
-}
-
 DEVICE u32 draw_from_range(
     const SurveyedRow<true>& surveyed, const Kept& kept, const Request& request) {
     MaxScore max_score = kept.max_score();

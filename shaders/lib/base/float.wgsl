@@ -25,6 +25,11 @@ fn is_positive_and_finite(value: u32) -> bool {
     return value - 1u < FLOAT_INFINITY - 1u;
 }
 
+// Above 0, and at most 1.
+fn is_probability(value: u32) -> bool {
+    return value - 1u < FLOAT_ONE;
+}
+
 fn unpack(value: u32) -> Unpacked {
     let magnitude = value & ~FLOAT_SIGN;
     let exponent = max(magnitude >> 23u, 1u);

@@ -59,3 +59,7 @@ fn gumbel(word: u32) -> u32 {
     let inner = select(((zeros + 1u) << 24u) + (product >> 4u), product, small);
     return negative_log2(inner) + select(0u, (zeros + 4u) << 24u, small) - (2u << 24u);
 }
+
+fn most_gumbel(high_half: u32) -> u32 {
+    return select(countLeadingZeros(high_half) - 9u, 39u, high_half == 0u) << 24u;
+}

@@ -5,6 +5,8 @@
 const NOTE_BAD_MAP = 0u;
 // In a tree, how many drafts lead to it, up to one too many. They are the list.
 const NOTE_DEPTH = 1u;
+// For rejection sampling, its draft, or NONE to draw plainly. The draft's probabilities are the list.
+const NOTE_DRAFT = 2u;
 
 fn notes_at(batch_row: u32) -> u32 {
     return params.scratch_at + (batch_row - params.first_row + 1u) * params.scratch_stride - 4u;

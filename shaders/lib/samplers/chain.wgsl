@@ -12,6 +12,9 @@
 #import samplers/range_draw
 #import samplers/stages
 #import samplers/typical_p
+#if REJECTS
+#import sample/rejection
+#endif
 
 struct Chain {
     kept: Kept,
@@ -201,7 +204,12 @@ fn with_answer(before: Chain, found: Range) -> Chain {
 }
 
 fn draw_kept(kept: Kept) {
-    let draw = draw_from_range(kept, opened.slot, opened.noise);
+    var draw = draw_from_range(kept, opened.slot, opened.noise);
+#if REJECTS
+    let ahead = Cutoff(kept.range.top, kept.range.first_column);
+    let support = Support(ahead, kept.range.cutoff, kept.scale);
+    draw = accept_or_redraw(opened, support, kept.range.count, draw);
+#endif
     var own = Drawn(Outcome(draw, KEEP_ALL, kept.range.count), NONE, 0u, ExpSum());
     if (weighs_draw()) {
         own.key = load_key(opened.row, ~draw.y);

@@ -6,10 +6,6 @@
 #import samplers/adaptive_p
 #import samplers/mirostat
 
-fn most_gumbel(high_half: u32) -> u32 {
-    return select(countLeadingZeros(high_half) - 9u, 39u, high_half == 0u) * ONE;
-}
-
 fn lead_at(range: Range, aim: u32, distance: u32) -> u32 {
     if (aim == NONE) {
         return saturating_subtract(OUT_OF_REACH, distance);

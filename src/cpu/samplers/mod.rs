@@ -14,18 +14,25 @@ mod xtc;
 use self::range::Range;
 use super::gumbel_max::{gumbel_max, noise_of};
 use super::log_probs::Softmax;
+use super::rejection::accept_or_redraw;
 use super::row::Row;
+use crate::ops::verify::Proposal;
 use crate::{Draw, LogProbs, Sampling, Status};
 
 /// With no status, and log-probabilities only if they are final.
-pub(super) fn draw_from_range(row: &Row, request: &Sampling) -> Option<Draw> {
+pub(super) fn draw_from_range(
+    row: &Row,
+    request: &Sampling,
+    draft: Option<Proposal>,
+) -> Option<Draw> {
     let mut range = narrow(row, request, &mut |_, _| ())?;
     let (extras, noise, kept) = (&request.extras, noise_of(request), range.kept()?);
     let (token, state) = if extras.has_adaptive_p() {
         let (token, mean) = adaptive_p::draw(&mut range, extras, noise)?;
         (token, Some(mean))
     } else {
-        let token = gumbel_max(row, &kept, range.temperature, noise);
+        let token = accept_or_redraw(row, &kept, range.temperature, noise, draft)
+            .unwrap_or_else(|| gumbel_max(row, &kept, range.temperature, noise));
         (token, (extras.mirostat != 0).then(|| mirostat::next_mu(&range, extras, token)))
     };
     let (token, kept) = (Some(token), Some(kept.count as u32));

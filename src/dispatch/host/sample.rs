@@ -78,6 +78,7 @@ impl<'a> Job<'a> {
             .masks(logits.masks.bits.is_some())
             .verify(drafts.is_some())
             .trees(drafts.into_iter().flatten().any(|draft| draft.parents.is_some()))
+            .draft_probs(drafts.into_iter().flatten().any(|draft| draft.probs.is_some()))
             .token_map(logits.maps.tokens.is_some())
             .count_kept(true);
         let capacity = SlotCapacity::least_for(requests, longest_draft);
@@ -93,8 +94,8 @@ impl<'a> Job<'a> {
 
     /// The most that a row takes of any buffer but the logits.
     fn row_bytes(&self) -> usize {
-        let each =
-            5 * (usize::from(self.options.adjusts()) + usize::from(self.options.copies_rows()));
+        let stages = [self.options.adjusts(), self.options.copies_rows(), self.options.draft_probs];
+        let each = 5 * stages.into_iter().map(usize::from).sum::<usize>();
         let scratch = each * self.batch.columns
             + 2048 * usize::from(self.options.extra_samplers || self.options.trees);
         let results = ResultLayout::new(1, &self.options).words() as usize;
@@ -118,7 +119,7 @@ impl<'a> Job<'a> {
             SamplerBuffers::new(G::slice(&input, ..), shape, &slots, G::slice(&results, ..))
                 .scratch(G::slice(&scratch, ..));
 
-        let (unconditional, masks, mask_map, token_map, slot_map, draft_tokens, parents);
+        let (unconditional, masks, mask_map, token_map, slot_map, draft_tokens, parents, probs);
         if let Some(bytes) = self.logits.unconditional.filter(|_| self.options.guidance) {
             (unconditional, _) = self.upload(context, bytes, rows)?;
             buffers = buffers.unconditional(G::slice(&unconditional, ..));
@@ -152,6 +153,10 @@ impl<'a> Job<'a> {
                     )?;
                 buffers = buffers.parents(G::slice(&parents, ..));
             }
+            if self.options.draft_probs {
+                probs = context.upload(&self.probs_of(&drafts[requests.clone()], rows.len())?)?;
+                buffers = buffers.draft_probs(G::slice(&probs, ..));
+            }
         }
         context.run(&[sampler.bind(&buffers)?])?;
         Ok(results)
@@ -175,6 +180,17 @@ impl<'a> Job<'a> {
             copies.extend_from_slice(&bytes[first..][..width]);
         }
         Ok((context.upload(&copies)?, Shape::new(rows.len(), shape.columns)))
+    }
+
+    /// A row for each of some drafts' rows. Zeros leave a token to be matched.
+    fn probs_of(&self, drafts: &[Draft], rows: usize) -> Result<Vec<f32>> {
+        let mut all = reserve("draft_probs", rows * self.batch.columns)?;
+        for draft in drafts {
+            let end = all.len() + (draft.tokens.len() + 1) * self.batch.columns;
+            all.extend_from_slice(draft.probs.unwrap_or_default());
+            all.resize(end, 0.0);
+        }
+        Ok(all)
     }
 
     /// The masks that some rows use, cut to the row's width, with their shape and their map.

@@ -19,7 +19,7 @@ const FILES: &[(&str, &str)] = files! {
         nucleus real score scored transform wide_sums]
     "lib/sample" [arrays best_draw count_table draft_noise dry finalize gumbel gumbel_max history log_probs
         min_length noise_bounds partials penalties repeats report request results routes sequences slot
-        notes small_k survey token_counts verdict]
+        notes rejection small_k survey token_counts verdict]
     "lib/samplers" [adaptive_p chain cutoffs dynamic_temperature held mass_estimate mirostat moments range
         range_draw range_search
         stages top_n_sigma typical_p xtc]
@@ -28,7 +28,7 @@ const FILES: &[(&str, &str)] = files! {
     "top_k" [argmax_finish argmax_reduce chunk_max log_sum_exp_finish log_sum_exp_reduce nominate quad
         radix_clear radix_count radix_histogram radix_scan radix_scatter select sort_blocks
         sort_merge write_values]
-    "sample" [blank draw edit gather gather_extras mass_histogram path penalties rules survey transform
+    "sample" [blank draft_probs draw edit gather gather_extras mass_histogram path penalties rules survey transform
         verify verify_tree]
     "score" [finish reduce]
     "head" [matmul matvec]

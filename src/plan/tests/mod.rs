@@ -80,7 +80,8 @@ fn options_for_drafts() -> impl Iterator<Item = SamplerOptions> {
     let ranged = staged.clone().extra_samplers(true);
     [any.clone().promise_no_filters(), any, staged, ranged].into_iter().flat_map(|mix| {
         let (mapped, verified) = (mix.clone().row_map(true), mix.clone().verify(true));
-        [mix.token_map(true), mapped.clone().token_map(true), mapped, verified.trees(true)]
+        let [trees, rejecting] = [verified.clone().trees(true), verified.draft_probs(true)];
+        [mix.token_map(true), mapped.clone().token_map(true), mapped, trees, rejecting]
     })
 }
 

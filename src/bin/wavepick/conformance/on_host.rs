@@ -111,6 +111,8 @@ fn play<T: Element>(picker: &Picker, values: &[T], case: &Case, script: &Script)
                 let (draws, path) = if script.options.verify {
                     let draft = Draft::new(script.draft(&rows));
                     let draft = script.parents(&rows).into_iter().fold(draft, Draft::parents);
+                    let probs = script.draft_probs(&rows, script.vocabulary(&case.matrix));
+                    let draft = probs.into_iter().fold(draft, Draft::probs);
                     let verified = picker.verify_drafts(logits, request, &[draft])?.remove(0);
                     answer.accepted.push(verified.accepted);
                     answer.paths.push(verified.path.clone());

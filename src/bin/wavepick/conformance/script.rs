@@ -27,6 +27,8 @@ pub(super) struct Script {
     pub mask_map: Option<Vec<u32>>,
     pub drafts: Option<Vec<u32>>,
     pub parents: Option<Vec<u32>>,
+    /// A row of the vocabulary for each row.
+    pub draft_probs: Option<Vec<f32>>,
     pub row_map: Option<Vec<u32>>,
     /// With the size of the vocabulary.
     pub token_map: Option<(Vec<u32>, usize)>,
@@ -69,6 +71,7 @@ impl Script {
             mask_map: None,
             drafts: None,
             parents: None,
+            draft_probs: None,
             row_map: None,
             token_map: None,
             unconditional: None,
@@ -115,6 +118,12 @@ impl Script {
     /// Those of a sequence's draft, if it is a tree.
     pub fn parents(&self, rows: &Range<usize>) -> Option<&[u32]> {
         self.parents.as_ref().map(|parents| &parents[rows.start..rows.end - 1])
+    }
+
+    /// The rows of probabilities of a sequence's draft, if it has them.
+    pub fn draft_probs(&self, rows: &Range<usize>, vocabulary: usize) -> Option<&[f32]> {
+        let all = self.draft_probs.as_ref()?;
+        Some(&all[rows.start * vocabulary..(rows.end - 1) * vocabulary])
     }
 
     pub fn vocabulary(&self, matrix: &Matrix) -> usize {

@@ -248,7 +248,8 @@ settings!(SamplerOptions {
     slot_map: bool = false, masks: bool = false, bias_and_penalties: bool = false,
     count_kept: bool = false, chain: bool = true, verify: bool = false,
     transforms: bool = false, guidance: bool = false, history_rules: bool = false,
-    extra_samplers: bool = false, row_map: bool = false, token_map: bool = false, trees: bool = false;
+    extra_samplers: bool = false, row_map: bool = false, token_map: bool = false, trees: bool = false,
+    draft_probs: bool = false;
     log_probs: usize;
     promise: Promise
 });

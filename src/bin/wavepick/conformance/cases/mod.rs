@@ -21,6 +21,7 @@ mod orders;
 mod races;
 mod random;
 mod real;
+mod rejection;
 mod rules;
 mod sample_faults;
 mod sample_kit;
@@ -71,6 +72,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     drafts::each(tier, sink);
     trees::each(tier, sink);
     maps::each(tier, sink);
+    rejection::each(tier, sink);
     edits::each(tier, sink);
     long_histories::each(tier, sink);
     lengths::each(tier, sink);

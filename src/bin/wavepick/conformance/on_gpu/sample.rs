@@ -32,10 +32,12 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
 
     let mask_words = script.masks.as_ref().map(|(words, _)| words);
     let token_map = script.token_map.as_ref().map(|(map, _)| map);
+    let probs = script.draft_probs.as_deref().map(bytemuck::pod_collect_to_vec);
     let Script { slot_map, mask_map, drafts, parents, row_map, .. } = script;
     let [slot_map, mask_map, drafts, parents, row_map] =
         [slot_map, mask_map, drafts, parents, row_map].map(Option::as_ref);
-    let lists = [slot_map, mask_map, drafts, parents, row_map, token_map, mask_words];
+    let lists =
+        [slot_map, mask_map, drafts, parents, row_map, token_map, mask_words, probs.as_ref()];
     let inputs = lists.map(|list| list.map_or(&[][..], |words| bytemuck::cast_slice(words)));
     let arrays = tables.iter().flat_map(|tables| &tables.arrays).map(|(_, bytes, ..)| &bytes[..]);
     let unconditional = script.unconditional.as_ref().map(Matrix::bytes);
@@ -67,6 +69,9 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
         }
         if token_map.is_some() {
             buffers = buffers.token_map(memory.input(5), vocabulary);
+        }
+        if probs.is_some() {
+            buffers = buffers.draft_probs(memory.input_from(7, 4 * rows.start * vocabulary));
         }
         if unconditional.is_some() {
             buffers = buffers.unconditional(memory.input(inputs.len() - 1));

@@ -88,7 +88,12 @@ pub fn times(value: i64, fraction: i64) -> i64 {
 
 /// A token's 32 random bits.
 pub fn word(seed: u64, stream: u32, position: u32, token: u32) -> u32 {
-    let [high, low] = [0, 1].map(|half| {
+    word_from(seed, stream, position, token, [0, 1])
+}
+
+/// The same, from these halves.
+pub fn word_from(seed: u64, stream: u32, position: u32, token: u32, halves: [u32; 2]) -> u32 {
+    let [high, low] = halves.map(|half| {
         let key = [seed as u32, (seed >> 32) as u32, stream, 0];
         let output = threefry(key, [token / 8, position, 0, half]);
         (output[token as usize % 8 / 2] >> (16 * (token % 2))) % 65_536
@@ -99,6 +104,11 @@ pub fn word(seed: u64, stream: u32, position: u32, token: u32) -> u32 {
 /// The word for XTC's coin.
 pub fn coin(seed: u64, stream: u32, position: u32) -> u32 {
     threefry([seed as u32, (seed >> 32) as u32, stream, 0], [0, position, 0, 2])[0]
+}
+
+/// The word for the coin that accepts a draft.
+pub fn draft_coin(seed: u64, stream: u32, position: u32) -> u32 {
+    threefry([seed as u32, (seed >> 32) as u32, stream, 0], [0, position, 0, 2])[1]
 }
 
 /// Threefry-4x32-13 in the form of Threefish: a round mixes two pairs, the words are permuted

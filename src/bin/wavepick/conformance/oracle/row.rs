@@ -9,6 +9,16 @@ use super::{ranking, rules};
 use crate::conformance::settings::Sampling;
 
 pub fn draw(raw: &[f32], mask: Option<&[u32]>, request: &Sampling) -> Draw {
+    draw_against(raw, mask, request, None)
+}
+
+/// With a draft's token and its probabilities, for rejection sampling.
+pub(super) fn draw_against(
+    raw: &[f32],
+    mask: Option<&[u32]>,
+    request: &Sampling,
+    draft: Option<(u32, &[f32])>,
+) -> Draw {
     let mut draw = blank_draw(Status::OK);
     if raw.iter().any(|value| value.is_nan()) {
         draw.status = Status::HAD_NAN;
@@ -24,7 +34,9 @@ pub fn draw(raw: &[f32], mask: Option<&[u32]>, request: &Sampling) -> Draw {
     } else if request.temperature != 0.0 {
         chain.kept = &all[..kept_count(&values, &all, request)];
     }
-    let (token, state) = chain.draw();
+    let (plain, state) = chain.draw();
+    let token =
+        draft.and_then(|(token, probs)| chain.accept_or_redraw(token, probs)).unwrap_or(plain);
     let (kept, temperature) = (chain.kept, chain.temperature);
     (draw.token, draw.kept, draw.state) = (Some(token), Some(kept.len() as u32), state);
     if rules::stops(request, &[&request.history[..], &[token]].concat(), generated(request) + 1) {

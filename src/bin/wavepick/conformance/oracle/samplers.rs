@@ -3,6 +3,7 @@
 use wavepick::Order;
 
 use super::arithmetic::{ONE, coin, gumbel, mass, min_p_distance, minus_log2, scores, word};
+use super::arithmetic::{draft_coin, word_from};
 use super::row::rounded;
 use crate::conformance::settings::Sampling;
 
@@ -288,5 +289,29 @@ impl<'a> Chain<'a> {
             })
         });
         (self.kept[rank], state)
+    }
+
+    /// Rejection sampling, after the plain draw. `None` leaves that as it is.
+    pub fn accept_or_redraw(&self, draft: u32, probs: &[f32]) -> Option<u32> {
+        let chance = |token: u32| probs.get(token as usize).filter(|&&own| own > 0.0 && own <= 1.0);
+        chance(draft)?;
+        let masses =
+            Vec::from_iter(self.distances().iter().map(|&own| i128::from(mass(own as u64))));
+        let total: i128 = masses.iter().sum();
+        // A chance from 2⁻⁶² up has no bit below 2⁻⁸⁵, and a lesser one has no share.
+        let share = |token| {
+            let fixed = (f64::from(*chance(token).unwrap_or(&0.0)) * 2f64.powi(85)) as i128;
+            (total * (fixed >> 40) + ((total * (fixed % (1 << 40))) >> 40)) >> 45
+        };
+        let (seed, stream, position) = (self.request.seed, self.request.stream, self.position());
+        let weighed = || self.kept.iter().copied().zip(masses.iter().copied());
+        let own = weighed().find(|&(token, _)| token == draft).map_or(0, |(_, mass)| mass);
+        if share(draft) * i128::from(draft_coin(seed, stream, position)) < own << 32 {
+            return Some(draft);
+        }
+        let noise = |token| gumbel(word_from(seed, stream, position, token, [3, 4]));
+        let left = weighed().map(|(token, mass)| (token, (mass - share(token)) as i64));
+        let finish = |&(token, left): &(u32, i64)| (log2(left) + noise(token), !token);
+        left.filter(|&(_, left)| left > 0).max_by_key(finish).map(|(token, _)| token)
     }
 }

@@ -79,7 +79,10 @@ fn sequence(
         } else {
             let other = script.unconditional.as_ref().and_then(|all| maps::row(all, script, row));
             let values = transform::applied(logits.unwrap(), other, &ahead);
-            row::draw(&values, mask_words(script, row), &ahead)
+            let probs = script.draft_probs(&(row..rows.end), vocabulary);
+            let draft = script.draft(&(row..rows.end)).first().copied().zip(probs);
+            let draft = draft.map(|(token, probs)| (token, &probs[..vocabulary]));
+            row::draw_against(&values, mask_words(script, row), &ahead, draft)
         };
         let (token, status) = (draw.token, draw.status);
         ahead.state = draw.state.or(ahead.state);
