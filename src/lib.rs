@@ -70,6 +70,7 @@ pub use ops::attention::{AttentionInputs, AttentionShape};
 pub use ops::draw::{Candidate, Draw, LogProbs};
 pub use ops::head::{HeadOptions, Products};
 pub use ops::order::Order;
+pub use ops::pages::PageTable;
 pub use ops::preset::Preset;
 pub use ops::progress::Progress;
 pub use ops::sample::SamplerOptions;

@@ -4,7 +4,7 @@ use crate::error::{Result, holds};
 use crate::ops::maps::Maps;
 use crate::ops::masks::Masks;
 use crate::ops::ranges::{LENGTHS_ARE_ENDS, LENGTHS_ARE_WIDE, Ranges, STARTS_ARE_WIDE};
-use crate::{Element, ElementType, Shape};
+use crate::{Element, ElementType, PageTable, Shape};
 
 /// A matrix of logits in host memory. A slice, array or `Vec` converts into one row.
 ///
@@ -24,6 +24,7 @@ pub struct Logits<'a, T> {
     pub(crate) ranges: Ranges<&'a [i32]>,
     pub(crate) masks: Masks<&'a [u32]>,
     pub(crate) maps: Maps<&'a [u32]>,
+    pub(crate) page_table: Option<PageTable<&'a [u32]>>,
 }
 
 /// The same as bytes, which is all that a GPU needs.
@@ -43,7 +44,7 @@ impl<'a, T: Element> Logits<'a, T> {
     /// The matrix that `shape` describes within `values`.
     pub fn new(values: &'a [T], shape: Shape) -> Self {
         let (unconditional, ranges, masks, maps) = Default::default();
-        Self { values, unconditional, shape, ranges, masks, maps }
+        Self { values, unconditional, shape, ranges, masks, maps, page_table: None }
     }
 
     /// For top-k and argmax: each row's first column. Indices count from it.
@@ -109,6 +110,12 @@ impl<'a, T: Element> Logits<'a, T> {
             [1, 1],
         );
         self
+    }
+
+    /// For argmax and a [paged](crate::TopK::paged) top-k: the table that turns indices into places.
+    #[must_use]
+    pub fn page_table(self, table: PageTable<&'a [u32]>) -> Self {
+        Self { page_table: Some(table), ..self }
     }
 
     /// For sampling: grammar masks, as xgrammar and llguidance make them. Row `r` uses mask `r`.
@@ -180,7 +187,7 @@ impl<'a, T: Element> Logits<'a, T> {
     }
 
     pub(crate) fn raw(&self) -> RawLogits<'a> {
-        let Self { values, unconditional, shape, ranges, masks, maps } = *self;
+        let Self { values, unconditional, shape, ranges, masks, maps, .. } = *self;
         let (bytes, unconditional) =
             (bytemuck::cast_slice(values), unconditional.map(bytemuck::cast_slice));
         RawLogits { element: T::TYPE, bytes, unconditional, shape, ranges, masks, maps }

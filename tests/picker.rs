@@ -6,7 +6,7 @@ mod common;
 use std::sync::LazyLock;
 
 use wavepick::{Backend, DeviceKind, Error, Logits, NONE, Picker, Sampling, Shape, TopK, f16};
-use wavepick::{Draw, LogProbs};
+use wavepick::{Draft, Draw, LogProbs, PageTable, Verified};
 
 const BACKEND: Backend = if cfg!(feature = "hip") { Backend::Hip } else { Backend::Wgpu };
 
@@ -161,6 +161,64 @@ fn masks_adjustments_and_drafts_reach_the_gpu_across_batches() {
             (found.accepted, exact(&found.draws)),
             (expected.accepted, exact(&expected.draws))
         );
+    }
+}
+
+#[test]
+fn trees_probabilities_and_maps_reach_the_gpu() {
+    let values = [9.0, 0.0, 0.0, 0.0, 9.0, 0.0, 1.0, 1.0, 1.0_f32];
+    let mapped =
+        |rows| Logits::new(&values, Shape::new(3, 3)).row_map(rows).token_map(&[4, 2, 0], 5);
+    let on_both = |rows, drafts: &[Draft]| {
+        let requests =
+            Vec::from_iter((0..).zip(drafts).map(|(seed, _)| Sampling::new().top_k(3).seed(seed)));
+        let [found, expected] = [&*GPU, &Picker::cpu()]
+            .map(|picker| picker.verify_drafts(mapped(rows), &requests, drafts).unwrap());
+        assert_eq!(found, expected);
+        Vec::from_iter(found.into_iter().map(|Verified { path, .. }| path))
+    };
+    let tree = Draft::new(&[2, 4, 2]).parents(&[NONE, NONE, 1]);
+    assert_eq!(on_both(&[0, 0, 1, 2, 1, 2], &[tree, Draft::new(&[2])]), [vec![1, 2], vec![0]]);
+    // The target gives it a third, so it always stays. The others are only matched.
+    let unlikely = Draft::new(&[2]).probs(&[0.0, 0.0, 0.3, 0.7, 0.0]);
+    let paths = on_both(&[2; 24], &[unlikely, Draft::new(&[2])].repeat(6));
+    assert!(paths.iter().step_by(2).all(|path| path == &[0]) && paths.contains(&vec![]));
+}
+
+#[test]
+fn a_bad_tree_probability_or_page_is_named() {
+    let (logits, plain) = (Logits::new(&[1.0, 2.0_f32], Shape::new(2, 1)), Sampling::new());
+    let draft = Draft::new(&[0]);
+    for picker in [&*GPU, &Picker::cpu()] {
+        for (draft, start) in [
+            (draft.parents(&[0]), "parents is 0 for token 0 of draft 0"),
+            (draft.parents(&[]), "parents is a list of 0"),
+            (draft.probs(&[f32::NAN]), "draft_probs is NaN in row 0"),
+            (draft.probs(&[0.5, 0.5]), "draft_probs is a list of 2"),
+            (draft.probs(&[1.0]).parents(&[NONE]), "draft_probs is passed"),
+        ] {
+            let message = picker.verify_drafts(logits, &plain, &[draft]).unwrap_err().to_string();
+            assert!(message.starts_with(start), "{message}");
+        }
+
+        let table = |entries| PageTable::new(entries, Shape::new(2, 1), 4, 3);
+        let sound = logits.page_table(table(&[2, 1][..]));
+        assert_eq!(picker.argmax(sound), Ok(vec![Some(8), Some(4)]));
+        for (table, start) in [
+            (table(&[2, 3]), "page_table is 3 in entry 0 of its row 1"),
+            (table(&[2, 1]).table_map(&[0, NONE]), "table_map is -1 for row 1"),
+            (PageTable::new(&[], Shape::new(2, 0), 4, 3), "page_table is 0 entries wide"),
+        ] {
+            let message = picker.argmax(logits.page_table(table)).unwrap_err().to_string();
+            assert!(message.starts_with(start), "{message}");
+        }
+        for (refusal, start) in [
+            (picker.top_k(sound, &TopK::new(1)).err(), "page_table is passed"),
+            (picker.top_k(logits, &TopK::new(1).paged(true)).err(), "page_table is missing"),
+            (picker.sample(sound, &[plain.clone(), plain.clone()]).err(), "page_table is set"),
+        ] {
+            assert!(refusal.is_some_and(|error| error.to_string().starts_with(start)), "{start}");
+        }
     }
 }
 

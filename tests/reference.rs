@@ -5,7 +5,7 @@ mod common;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
-use wavepick::{LogProbs, Logits, NONE, Order, Picker, Sampling, Shape, TopK};
+use wavepick::{Draft, LogProbs, Logits, NONE, Order, Picker, Sampling, Shape, TopK};
 
 fn seeded() -> Config {
     Config {
@@ -187,6 +187,35 @@ fn draws_follow_the_softmax_and_a_2_percent_error_would_show() {
 }
 
 /// The mapping from a seed to its tokens is public behaviour.
+/// The draft is far flatter than the target, and half of its tokens are past the top-k.
+#[test]
+fn rejection_sampling_follows_the_softmax_and_a_2_percent_error_would_show() {
+    const DRAWS: usize = 100_000;
+    let (logits, temperature) = ([2.0, 1.0, 0.0, -1.0, -2.0, -2.5, -3.0_f32], 0.8);
+    let probs = [0.05, 0.3, 0.05, 0.0, 0.1, 0.25, 0.25];
+    // Each token as often as its probability says.
+    let twentieths = (0..7).flat_map(|token| vec![token; (20.0 * probs[token as usize]) as usize]);
+    let (twentieths, mut rng) = (Vec::from_iter(twentieths), fastrand::Rng::with_seed(1));
+    let guesses = Vec::from_iter((0..DRAWS).map(|_| twentieths[rng.usize(..20)]));
+    let drafts = Vec::from_iter(guesses.chunks(1).map(|token| Draft::new(token).probs(&probs)));
+    let request =
+        |position| Sampling::new().temperature(temperature).top_k(5).seed(1).position(position);
+    let requests = Vec::from_iter((0..DRAWS as u32).map(request));
+    let rows = Logits::new(&logits, Shape::new(2 * DRAWS, 7).with_stride(0));
+    let verified = Picker::cpu().verify_drafts(rows, &requests, &drafts).unwrap();
+    let drawn = Vec::from_iter(verified.iter().map(|own| own.draws[0].token.unwrap()));
+
+    // The 99.9th percentile with 4 degrees of freedom.
+    let fits = |factor: f32| chi_square(&drawn, &logits, temperature * factor, 5) < 18.47;
+    assert_eq!([1.0 / 1.02, 1.0, 1.02].map(fits), [false, true, false]);
+    let kept = &weighed(&logits, temperature)[..5];
+    let total: f64 = kept.iter().map(|(_, weight)| weight).sum();
+    let in_common =
+        |&(token, weight): &(u32, f64)| (weight / total).min(probs[token as usize].into());
+    let accepted = verified.iter().map(|own| own.accepted).sum::<usize>() as f64 / DRAWS as f64;
+    assert!((accepted - kept.iter().map(in_common).sum::<f64>()).abs() < 0.005, "{accepted}");
+}
+
 #[test]
 fn a_seed_keeps_its_tokens() {
     let row = &common::real_rows("smollm2.npy")[1];

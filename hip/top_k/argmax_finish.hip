@@ -4,7 +4,7 @@
 #include "../lib/select/output.h"
 #include "../lib/workgroup/reduce_scan.h"
 
-DEVICE void top_k_argmax_finish(const Arguments& args) {
+template <bool PAGED> DEVICE void top_k_argmax_finish(const Arguments& args) {
     Workgroup group(args.constants.threads);
     Row row = open_range(args, group_y());
     u64 best = 0;
@@ -13,5 +13,5 @@ DEVICE void top_k_argmax_finish(const Arguments& args) {
         best = greater(best, reinterpret_cast<const u64*>(row.scratch)[tile]);
     }
     best = group.max(best);
-    if (group.thread == 0) write_entry(args, row, 0, ~u32(best));
+    if (group.thread == 0) write_argmax<PAGED>(args, row, ~u32(best));
 }

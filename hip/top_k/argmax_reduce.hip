@@ -6,7 +6,7 @@
 #include "../lib/load/tile.h"
 #include "../lib/select/output.h"
 
-template <u32 OCTETS>
+template <u32 OCTETS, bool PAGED>
 DEVICE void reduce_tile(const Arguments& args, Workgroup& group, const Row& row, u32 tile) {
     Octets<OCTETS> places = tile_octets<OCTETS>(group, tile);
     Keys<OCTETS> keys = row.load(places);
@@ -24,16 +24,16 @@ DEVICE void reduce_tile(const Arguments& args, Workgroup& group, const Row& row,
     if (group.wave != 0) return;
     winner = wave_max(winner);
     if (group.thread != 0) return;
-    if (args.constants.one_tile) return write_entry(args, row, 0, ~u32(winner));
+    if (args.constants.one_tile) return write_argmax<PAGED>(args, row, ~u32(winner));
     reinterpret_cast<u64*>(row.scratch)[tile] = winner;
 }
 
-template <u32 OCTETS> DEVICE void top_k_argmax_reduce(const Arguments& args) {
+template <u32 OCTETS, bool PAGED> DEVICE void top_k_argmax_reduce(const Arguments& args) {
     Workgroup group(args.constants.threads);
     Row row = open_range(args, group_y());
     KEEP_ROLLED
     for (u32 tile = group_x(); tile == 0 || is_in_row<OCTETS>(group, tile, row);
         tile += grid_stride(args)) {
-        reduce_tile<OCTETS>(args, group, row, tile);
+        reduce_tile<OCTETS, PAGED>(args, group, row, tile);
     }
 }

@@ -12,7 +12,7 @@
 // Inverted, the lowest place is the largest, and 0 stands for NONE.
 DEVICE u32 first_in_quad(u32 place) { return ~quad_max(~place); }
 
-template <u32 OCTETS> DEVICE void top_k_quad(const Arguments& args) {
+template <u32 OCTETS, bool PAGED> DEVICE void top_k_quad(const Arguments& args) {
     u32 index = group_y() * (STREAM_THREADS / 4) + thread_index() / 4;
     u32 member = thread_index() % 4;
     Row row = open_range(args, lesser(index, args.params.part_rows - 1));
@@ -26,6 +26,7 @@ template <u32 OCTETS> DEVICE void top_k_quad(const Arguments& args) {
 
     // The last winner. Only what ranks after it is left.
     u32 last_key = KEY_MAX, last_column = 0;
+    bool has_lost = false;
     KEEP_ROLLED
     for (u32 slot = 0; slot < args.params.k; slot++) {
         u32 best = KEY_PADDING, own_octet = NONE;
@@ -53,7 +54,9 @@ template <u32 OCTETS> DEVICE void top_k_quad(const Arguments& args) {
         next = quad_max(next);
         UNROLL(i, OCTETS) best_left[i] = 4 * i + member == octet ? next : best_left[i];
         if (member == 0 && index < args.params.part_rows) {
-            write_entry(args, row, slot, best == KEY_PADDING ? NONE : last_column);
+            has_lost |=
+                write_entry<PAGED>(args, row, slot, best == KEY_PADDING ? NONE : last_column);
         }
     }
+    if (PAGED && member == 0 && index < args.params.part_rows) write_status(args, index, has_lost);
 }

@@ -33,34 +33,45 @@ template <bool CHUNKED, u32 SPAN, bool ONE_ROUND> DEVICE void list_best(Workgrou
     edge.list_items(own, ends.across(group));
 }
 
-template <bool CHUNKED, bool BY_COUNTING, u32 SPAN = NATIVE_VALUE_SPAN, bool ONE_ROUND = false>
+template <
+    bool CHUNKED, bool BY_COUNTING, bool PAGED, u32 SPAN = NATIVE_VALUE_SPAN,
+    bool ONE_ROUND = false>
 DEVICE void top_k_select(const Arguments& args) {
     Workgroup group(args.constants.threads);
     Row row = open_range(args, group_y());
     u32 k = lesser(args.params.k, row.length);
     KEEP_ROLLED
     for (u32 slot = k + group.thread; slot < args.params.k; slot += group.threads) {
-        write_entry(args, row, slot, NONE);
+        write_entry<PAGED>(args, row, slot, NONE);
     }
+    if (PAGED && k == 0 && group.thread == 0) write_status(args, row.index, false);
     if (k == 0) return;
 
     WorkgroupSelect select = {args, group, row, k, BY_COUNTING ? 1 : args.constants.any_order};
     const Candidates& list = select.list;
-    auto write = [&](u32 entry, u32 slot) { write_entry(args, row, slot, list.columns[entry]); };
+    u32 has_lost = 0;
+    auto write = [&](u32 entry, u32 slot) {
+        has_lost |= write_entry<PAGED>(PAGED ? reload(args) : args, row, slot, list.columns[entry]);
+    };
     if constexpr (BY_COUNTING) {
         MinMax ends = {KEY_PADDING};
         u32 count = select.fill<CHUNKED, SPAN, ONE_ROUND>(ends);
-        return rank_candidates(select, count, ends, write);
-    }
-    list_best<CHUNKED, SPAN, ONE_ROUND>(select);
-    barrier();
-    if (args.constants.rank_by_sorting) {
-        KEEP_ROLLED
-        for (u32 slot = group.thread; slot < k; slot += group.threads) {
-            list.keys[slot] = row.key(list.columns[slot]);
+        rank_candidates(select, count, ends, write);
+    } else {
+        list_best<CHUNKED, SPAN, ONE_ROUND>(select);
+        barrier();
+        if (args.constants.rank_by_sorting) {
+            KEEP_ROLLED
+            for (u32 slot = group.thread; slot < k; slot += group.threads) {
+                list.keys[slot] = row.key(list.columns[slot]);
+            }
+            list.sort(group, k);
         }
-        list.sort(group, k);
+        KEEP_ROLLED
+        for (u32 slot = group.thread; slot < k; slot += group.threads) write(slot, slot);
     }
-    KEEP_ROLLED
-    for (u32 slot = group.thread; slot < k; slot += group.threads) write(slot, slot);
+    if constexpr (PAGED) {
+        has_lost = group.bitwise_or(has_lost);
+        if (opaque_vector(group.thread) == 0) write_status(reload(args), group_y(), has_lost);
+    }
 }

@@ -35,7 +35,7 @@ DEVICE Threshold threshold_in_wave(const Keys<OCTETS>& keys, u32 k, u32 enough) 
     return {bar, k - count_keys(bar + 1)};
 }
 
-template <u32 OCTETS> DEVICE void top_k_wave(const Arguments& args) {
+template <u32 OCTETS, bool PAGED> DEVICE void top_k_wave(const Arguments& args) {
     constexpr u32 WAVES = STREAM_THREADS / WAVE;
     static LDS u64 lists[WAVES][WAVE_K];
     u32 lane = lane_index(), wave = uniform(thread_index() / WAVE);
@@ -45,8 +45,9 @@ template <u32 OCTETS> DEVICE void top_k_wave(const Arguments& args) {
     u32 k = lesser(args.params.k, row.length);
     KEEP_ROLLED
     for (u32 slot = k + lane; slot < args.params.k; slot += WAVE) {
-        write_entry(args, row, slot, NONE);
+        write_entry<PAGED>(args, row, slot, NONE);
     }
+    if (PAGED && k == 0 && lane == 0) write_status(args, index, false);
     if (k == 0) return;
 
     bool ranks = args.constants.rank_by_counting;
@@ -65,12 +66,17 @@ template <u32 OCTETS> DEVICE void top_k_wave(const Arguments& args) {
     }
     wave_barrier();
 
+    bool has_lost = false;
     KEEP_ROLLED
     for (u32 entry = lane; entry < count; entry += WAVE) {
         u64 own = list[entry];
         u32 rank = ranks ? 0 : entry;
         if (ranks)
             for (u32 other = 0; other < count; other++) rank += list[other] > own;
-        if (rank < k) write_entry(args, row, rank, ~u32(own));
+        if (rank < k) has_lost |= write_entry<PAGED>(args, row, rank, ~u32(own));
+    }
+    if constexpr (PAGED) {
+        has_lost = ballot(has_lost) != 0;
+        if (lane == 0) write_status(args, index, has_lost);
     }
 }

@@ -17,6 +17,6 @@ fn main(invocation: Invocation) {
     let top = workgroup_max(best.x);
     let inverted = workgroup_max(select(0u, best.y, best.x == top));
     if (thread == 0u) {
-        write_entry(row, 0u, ~inverted);
+        write_entry_alone(row, 0u, ~inverted);
     }
 }

@@ -41,7 +41,7 @@ fn reduce_and_hand_over(row: Row, workgroup: u32) {
     let workgroups = clamp(tile_count(row), 1u, grid_stride());
     if ((thread == 0u) & (workgroup < workgroups)) {
         if (is_last_to_raise(row.index, workgroups, &best)) {
-            write_entry(row, 0u, select(~u32(best) & COLUMNS, NONE, row.length == 0u));
+            write_entry_alone(row, 0u, select(~u32(best) & COLUMNS, NONE, row.length == 0u));
         }
     }
 }
@@ -58,7 +58,7 @@ fn main(invocation: Invocation) {
 #if ONE_TILE
     let winner = reduce_tile(row, 0u);
     if (thread == 0u) {
-        write_entry(row, 0u, ~winner.y);
+        write_entry_alone(row, 0u, ~winner.y);
     }
 #else
     for (var tile = invocation.group.x; tile < tile_count(row); tile += grid_stride()) {

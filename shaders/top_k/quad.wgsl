@@ -68,7 +68,7 @@ fn main(invocation: Invocation) {
         best_left[i] = select(best_left[i], next, 4u * i + member == octet);
 #endunroll
         if ((member == 0u) & (index < params.part_rows)) {
-            write_entry(row, slot, select(last_column, NONE, best == KEY_PADDING));
+            write_entry_alone(row, slot, select(last_column, NONE, best == KEY_PADDING));
         }
     }
 }

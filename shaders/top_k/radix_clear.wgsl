@@ -1,5 +1,5 @@
 // Clears a row's histograms: one bin a thread for each byte of the key, which is what the plan
-// reserves.
+// reserves. In a paged top-k it also clears the status, which several workgroups may set.
 
 #import select/device_select
 
@@ -10,4 +10,9 @@ fn main(invocation: Invocation) {
     for (var round = 0u; round < ELEMENT_BYTES; round++) {
         atomicStore(&scratch[own_bin_at(row, round)], 0u);
     }
+#if PAGED
+    if (thread == 0u) {
+        clear_status(row.index);
+    }
+#endif
 }

@@ -71,8 +71,16 @@ fn list_best(input: Input, k: u32) {
 @compute @workgroup_size(THREADS)
 fn main(invocation: Invocation) {
     read_builtins(invocation);
+#if PAGED
+    if (thread == 0u) {
+        clear_status(invocation.group.y);
+    }
+#endif
     let row = open_row(invocation.group.y);
     start_workgroup();
+#if PAGED
+    storageBarrier();
+#endif
     let k = min(params.k, row.length);
     for (var slot = k + thread; slot < params.k; slot += THREADS) {
         write_entry(row, slot, NONE);

@@ -25,7 +25,7 @@ pub(crate) fn top_k<T: Element>(logits: &Logits<T>, options: &TopK) -> Result<Ra
             Ok(())
         })?;
     }
-    ranked.with_values(logits, options)
+    ranked.completed(logits, options)
 }
 
 fn log_sum_exp(row: impl Iterator<Item = f32> + Clone, temperature: f32) -> LogSumExp {

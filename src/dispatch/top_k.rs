@@ -9,7 +9,7 @@ use crate::exact::score::Scale;
 use crate::kernel::{Params, Role};
 use crate::ops::ranges::{LENGTHS_ARE_ENDS, LENGTHS_ARE_WIDE, Ranges, STARTS_ARE_WIDE};
 use crate::plan;
-use crate::{ElementType, Result, Shape, TopK};
+use crate::{ElementType, PageTable, Result, Shape, TopK};
 
 /// The buffers of one top-k call.
 #[derive(Clone, Debug)]
@@ -22,13 +22,15 @@ pub struct TopKBuffers<Slice> {
     values: Option<Slice>,
     log_sum_exp: Option<Slice>,
     pub(crate) scratch: Option<Slice>,
+    /// With the rows' statuses.
+    pages: Option<(PageTable<Slice>, Slice)>,
 }
 
 impl<Slice> TopKBuffers<Slice> {
     /// The input, and room for `rows × k` indices as `u32`.
     pub fn new(logits: Slice, shape: Shape, indices: Slice) -> Self {
-        let (ranges, values, log_sum_exp, scratch) = (Ranges::default(), None, None, None);
-        Self { logits, shape, ranges, indices, i64_indices: false, values, log_sum_exp, scratch }
+        let (ranges, i64_indices, values, log_sum_exp, scratch, pages) = Default::default();
+        Self { logits, shape, ranges, indices, i64_indices, values, log_sum_exp, scratch, pages }
     }
 
     setters! {
@@ -41,6 +43,13 @@ impl<Slice> TopKBuffers<Slice> {
         pub fn values(values: Slice);
         /// Room for a [`LogSumExp`](crate::LogSumExp) a row, for [`TopK::log_sum_exp`].
         pub fn log_sum_exp(log_sum_exp: Slice);
+    }
+
+    /// For [`TopK::paged`]: the table, and room for a `u32` a row with its [`Status`](crate::Status). An
+    /// entry that has no place in the cache is [`NONE`](crate::NONE), and gives its row `BAD_MAP`.
+    #[must_use]
+    pub fn page_table(self, table: PageTable<Slice>, status: Slice) -> Self {
+        Self { pages: Some((table, status)), ..self }
     }
 
     /// An `i32` a row, as for [`Logits::starts`](crate::Logits::starts).
@@ -143,7 +152,11 @@ impl<G: Gpu> PreparedTopK<G> {
         let Self { program, options } = self;
         let TopKBuffers { shape, ranges, .. } = buffers;
         program.check_shape(shape)?;
-        ranges.validate(shape.rows, |&list| G::locate(list).size / 4)?;
+        let words = |&list: &_| G::locate(list).size / 4;
+        ranges.validate(shape.rows, words)?;
+        let (table, status) = buffers.pages.unzip();
+        let rows = (shape.rows, ranges.sequences.rows_each);
+        PageTable::validate(table.as_ref(), options, rows, words)?;
         check_optional(Role::Values, buffers.values.is_some(), options.values)?;
         check_optional(
             Role::LogSumExp,
@@ -156,13 +169,31 @@ impl<G: Gpu> PreparedTopK<G> {
         let [start, length] =
             [STARTS_ARE_WIDE, LENGTHS_ARE_WIDE].map(|wide| ranges.words_each(wide));
         let wide_ids = u32::from(buffers.i64_indices);
-        let operands = vec![
+        let mut operands = vec![
             (ranges.starts, Operand::dense(Role::Starts, start)),
             (ranges.lengths, Operand { rows_each, ..Operand::dense(Role::Lengths, length) }),
             (Some(buffers.indices), Operand::dense(Role::Indices, k << wide_ids)),
             (buffers.values, Operand { unit, ..Operand::dense(Role::Values, k) }),
             (buffers.log_sum_exp, Operand::dense(Role::LogSumExp, 2)),
         ];
+        if let Some(PageTable { entries, shape, table_map, .. }) = &table {
+            let laid_out = if table_map.is_some() { Operand::matrix } else { Operand::rows };
+            let of_words = laid_out(Role::PageTable, shape, ElementType::F32);
+            operands.extend([
+                (Some(*entries), Operand { rows_each, ..of_words }),
+                (*table_map, Operand::dense(Role::TableMap, 1)),
+                (status, Operand::dense(Role::Status, 1)),
+            ]);
+        }
+        let paging = table.map_or_else(Params::default, |table| Params {
+            table_rows: table.shape.rows as u32,
+            table_columns: table.shape.columns as u32,
+            // Two rows that are bound together fit one binding. A lone row never uses its stride.
+            table_stride: table.shape.stride as u32,
+            page_size: table.page_size as u32,
+            page_count: table.page_count as u32,
+            ..Params::default()
+        });
         let scale = Scale::new(options.log_sum_exp.unwrap_or(1.0));
         let params = |part: &Part| Params {
             k: k as u32,
@@ -178,7 +209,10 @@ impl<G: Gpu> PreparedTopK<G> {
             log_sum_exp_at: part.place(Role::LogSumExp),
             scale_mantissa: scale.mantissa,
             scale_shift: scale.shift,
-            ..Params::default()
+            page_table_at: part.place(Role::PageTable),
+            table_map_at: part.place(Role::TableMap),
+            statuses_at: part.place(Role::Status),
+            ..paging
         };
         let passes =
             program.passes_on_logits(shape, buffers.logits, buffers.scratch, operands, params)?;

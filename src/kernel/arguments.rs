@@ -39,6 +39,7 @@ const PARAMS: &[(&[Family], &str)] = &[
     (&[Score], "logit_scale soft_cap scale_first temperature"),
     (&[Markov], "given_token"),
     (&[Attention], "given_start given_count"),
+    (&[TopK], "table_rows table_columns table_stride page_size page_count"),
     (&[Gather], "switches first_arrays last_arrays mapped_rows"),
     (&[Gather], "stride_0 stride_1 stride_2 stride_3 stride_4 stride_5"),
     (&[Gather], "shared_0 shared_1 shared_2 shared_3 shared_4 shared_5 shared_6 shared_7"),
@@ -68,12 +69,12 @@ pub(super) struct Layout {
 
 pub(super) static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
     let has = |family, role| {
-        let bindings = Binding::all(family, false).chain(Binding::all(family, family == Sample));
+        let bindings = Binding::all(family, false).chain(Binding::all(family, true));
         bindings.into_iter().any(|binding| binding.role == role)
     };
-    let roles = Role::ALL
-        .iter()
-        .map(|&role| (role, EVERY.iter().copied().filter(|&family| has(family, role)).collect()));
+    let families = || EVERY.iter().copied().chain([Paged]);
+    let roles =
+        Role::ALL.iter().map(|&role| (role, families().filter(|&own| has(own, role)).collect()));
     let number = |name| params::FIELDS.iter().position(|&known| known == name);
     let params = PARAMS.iter().flat_map(|&(families, names)| {
         let numbers = names.split(' ').map(|name| number(name).expect("a test names every field"));
@@ -117,7 +118,7 @@ pub(crate) fn arguments(
     let constants =
         own(&LAYOUT.constants, family).map(|field| field.map_or(0, |name| kernel.value(name)));
     let words = Vec::from_iter(params.chain([element as u32]).chain(constants));
-    let pointers = own(&LAYOUT.pointers, family).map(|role| role.map_or(0, &address));
+    let pointers = own(&LAYOUT.pointers, kernel.roles()).map(|role| role.map_or(0, &address));
     // This adds the padding that a struct of pointers ends in.
     pointers.chain(bytemuck::pod_collect_to_vec::<_, u64>(&words)).collect()
 }

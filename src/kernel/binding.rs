@@ -1,7 +1,7 @@
 //! Which role each of the shaders' bindings holds.
 
 use super::role::View;
-use super::{Family, Kernel, Params, Role};
+use super::{Constant, Family, Kernel, KernelId, Params, Role};
 
 pub(crate) const PARAMS_BINDING: u32 = 0;
 /// Where a kernel hands over. It follows the eight that every device has.
@@ -21,16 +21,23 @@ pub(crate) struct Binding {
 }
 
 impl Binding {
-    /// The storage bindings of an operation's kernels, or of those among them that read drafts.
-    pub fn all(family: Family, reads_drafts: bool) -> impl Iterator<Item = Self> {
+    /// The storage bindings of an operation's kernels, or of those among them that are [narrow](Kernel::is_narrow).
+    pub fn all(family: Family, is_narrow: bool) -> impl Iterator<Item = Self> {
         use {Role::*, View::*};
         // The logits have two views: 16-byte loads cannot reach an unaligned row or a buffer's end.
-        let by_turns = if reads_drafts { (Drafts, Words) } else { (Logits, Quads) };
+        let by_turns = if is_narrow { (Drafts, Words) } else { (Logits, Quads) };
         #[rustfmt::skip]
         let roles = match family {
             Family::TopK => vec![
                 (Logits, Words), (Logits, Quads), (Scratch, Quads), (Starts, SignedWords),
                 (Lengths, SignedWords), (Indices, Words), (Values, Atomics), (LogSumExp, Words),
+            ],
+            Family::Paged => vec![
+                (Logits, Words),
+                if is_narrow { (TableMap, Words) } else { (Logits, Quads) },
+                if is_narrow { (Scratch, Quads) } else { (TableMap, Words) },
+                (Starts, SignedWords), (Lengths, SignedWords), (Indices, Words), (Status, Atomics),
+                (PageTable, Words),
             ],
             Family::Sample => vec![
                 (Logits, Words), by_turns, (Scratch, Quads), (Slots, Quads),
@@ -71,6 +78,20 @@ impl Binding {
 
 impl Kernel {
     pub fn bindings(&self) -> impl Iterator<Item = Binding> + use<> {
-        Binding::all(self.id.family(), self.id.reads_drafts())
+        Binding::all(self.roles(), self.is_narrow())
+    }
+
+    /// The family whose roles it has.
+    pub fn roles(&self) -> Family {
+        if self.has(Constant::PAGED) { Family::Paged } else { self.id.family() }
+    }
+
+    /// Whether it goes without the second view of the logits, to bind drafts, or both scratch and a
+    /// table map. A kernel that has scratch reads little of the row.
+    pub fn is_narrow(&self) -> bool {
+        use KernelId::{ArgmaxFinish, RadixClear, WriteValues};
+        let has_scratch = self.has(Constant::CHUNKED)
+            || matches!(self.id, ArgmaxFinish | RadixClear | WriteValues);
+        self.id.reads_drafts() || (self.has(Constant::PAGED) && has_scratch)
     }
 }

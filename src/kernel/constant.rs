@@ -92,6 +92,8 @@ constants! {
     switches {
         /// Top-k ranks the smallest first.
         SMALLEST,
+        /// It writes each index as its place in a paged cache, and each row's status.
+        PAGED,
         /// A reduction's row is one tile, so no second dispatch follows.
         ONE_TILE,
         /// The last of a row's workgroups finishes it, so no second dispatch follows.

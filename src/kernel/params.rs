@@ -70,6 +70,7 @@ params! {
     stride_0 stride_1 stride_2 stride_3 stride_4 stride_5
     shared_0 shared_1 shared_2 shared_3 shared_4 shared_5 shared_6 shared_7
     shared_8 shared_9 shared_10 shared_11 shared_12 shared_13 shared_14 shared_15
+    page_table_at table_map_at table_rows table_columns table_stride page_size page_count
     /// Always 0. Adding it to a count keeps the compiler from unrolling a loop.
     zero
 }

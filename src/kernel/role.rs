@@ -4,6 +4,8 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Family {
     TopK,
+    /// Only a set of roles: that of top-k's kernels which write places in a cache.
+    Paged,
     Sample,
     Gather,
     Transform,
@@ -94,6 +96,8 @@ roles! {
     Kv         "kv"          false   16    "float"
     Sinks      "sinks"       false   4     "float"
     Ring       "ring"        false   4     "u32"
+    PageTable  "page_table"  false   4     "u32"
+    TableMap   "table_map"   false   4     "u32"
     IndexMap   "index_map"   false   4     "u32"
     Array0     "array_0"     false   4     "u32"
     Array1     "array_1"     false   4     "u32"

@@ -11,6 +11,7 @@ pub(crate) mod maps;
 pub(crate) mod markov;
 pub(crate) mod masks;
 pub(crate) mod order;
+pub(crate) mod pages;
 pub(crate) mod preset;
 pub(crate) mod progress;
 pub(crate) mod ranges;

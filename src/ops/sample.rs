@@ -15,8 +15,8 @@ pub(crate) fn validate_shape(shape: &Shape) -> Result<()> {
 /// step advances its slots.
 ///
 /// Settings live on the device, so the host cannot see which stages a batch needs. A promise
-/// may leave some out, and the other options add them. The default needs none to be fast. None but [`draft_probs`](Self::draft_probs)
-/// changes a token: a row that needs a
+/// may leave some out, and the other options add them. The default needs none to be fast. None but
+/// [`draft_probs`](Self::draft_probs) changes a token: a row that needs a
 /// missing stage gets [`Status::BROKEN_PROMISE`](crate::Status::BROKEN_PROMISE).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SamplerOptions {
@@ -142,7 +142,7 @@ impl SamplerOptions {
         /// With [`verify`](Self::verify), the drafts are trees, and every binding has their parents.
         pub fn trees(trees: bool);
         /// With [`verify`](Self::verify) and no trees, every binding has the drafts' probabilities, for
-        /// rejection sampling. It takes a dispatch and 32 more bits of scratch a token, and finds each
+        /// rejection sampling. It takes a dispatch and a word of scratch a token, and finds each
         /// row's exact cutoff, as [`count_kept`](Self::count_kept) does.
         pub fn draft_probs(draft_probs: bool);
     }

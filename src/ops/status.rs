@@ -18,7 +18,8 @@ impl Status {
     /// The row needs more than the sampler was prepared for, so there is no token.
     pub const BROKEN_PROMISE: Self = Self(8);
     /// The row's entry in a map names no slot or mask, or a slot that another chained row uses.
-    /// Or its row map, token map or tree is not valid. There is no token.
+    /// Or its row map, token map or tree is not valid. There is no token. In a paged top-k, one of its
+    /// entries has no place in the cache.
     pub const BAD_MAP: Self = Self(16);
     /// The token is one of the request's stop tokens.
     pub const STOPPED: Self = Self(32);

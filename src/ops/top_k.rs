@@ -25,6 +25,7 @@ pub struct TopK {
     pub(crate) index_order: bool,
     pub(crate) any_order: bool,
     pub(crate) values: bool,
+    pub(crate) paged: bool,
     pub(crate) log_sum_exp: Option<f32>,
 }
 
@@ -37,6 +38,7 @@ impl TopK {
             index_order: false,
             any_order: false,
             values: false,
+            paged: false,
             log_sum_exp: None,
         }
     }
@@ -51,6 +53,9 @@ impl TopK {
         pub const fn any_order(any_order: bool);
         /// Also returns each entry's value, bit for bit.
         pub const fn values(values: bool);
+        /// Returns each index as its place in a cache, through a [`PageTable`](crate::PageTable). It
+        /// needs a k of at least 1, and no [`values`](Self::values).
+        pub const fn paged(paged: bool);
     }
 
     /// Also returns each row's [`LogSumExp`] at this temperature, which is finite and above 0.
@@ -66,6 +71,12 @@ impl TopK {
 
     pub(crate) fn validate(&self) -> Result<()> {
         at_most("k", self.k as u64, MAX_K, "the largest k")?;
+        if self.paged && self.values {
+            return Err(Error::invalid("values", "on", "off in a paged top-k"));
+        }
+        if self.paged && self.k == 0 {
+            return Err(Error::invalid("k", 0, "at least 1 in a paged top-k"));
+        }
         match self.log_sum_exp {
             Some(temperature) if !(temperature.is_finite() && temperature > 0.0) => {
                 Err(Error::invalid("log_sum_exp temperature", temperature, "finite and above 0"))
@@ -109,13 +120,18 @@ impl<T: Element> Ranked<T> {
         })
     }
 
-    /// The same entries with their values, if the options ask for those.
-    pub(crate) fn with_values<U: Element>(
+    /// The same entries with their values or at their places, if the options ask for that.
+    pub(crate) fn completed<U: Element>(
         self,
         logits: &Logits<U>,
         options: &TopK,
     ) -> Result<Ranked<U>> {
-        let Self { indices, log_sum_exp, .. } = self;
+        let Self { mut indices, log_sum_exp, .. } = self;
+        if let Some(table) = &logits.page_table {
+            for (row, indices) in indices.chunks_mut(options.k).enumerate() {
+                table.locate(row, logits.ranges.sequences.rows_each, indices)?;
+            }
+        }
         let wanted = if options.values { &indices[..] } else { &[] };
         let mut values = reserve("values", wanted.len())?;
         let spare = U::from_word(U::TYPE.worst_bits(options.smallest));

@@ -4,12 +4,14 @@ use std::borrow::Cow;
 
 use crate::error::reserve;
 use crate::ops::sample::validate_shape;
-use crate::{Element, Error, Logits, Result, Sampling, Scoring, TopK};
+use crate::{Element, Error, Logits, PageTable, Result, Sampling, Scoring, TopK};
 
 pub(super) fn check_for_top_k<T: Element>(logits: &Logits<T>, options: &TopK) -> Result<()> {
     options.validate()?;
     refuse_masks(logits)?;
-    logits.validate()
+    logits.validate()?;
+    let rows = (logits.shape.rows, logits.ranges.sequences.rows_each);
+    PageTable::validate(logits.page_table.as_ref(), options, rows, |list| list.len() as u64)
 }
 
 pub(super) fn check_for_scoring<T: Element>(
@@ -90,6 +92,9 @@ pub(super) fn refuse_ranges<T>(logits: &Logits<T>, requirement: &str) -> Result<
         if list.is_some() {
             return Err(Error::invalid(argument, "set", requirement));
         }
+    }
+    if logits.page_table.is_some() {
+        return Err(Error::invalid("page_table", "set", "left out: only top-k takes it"));
     }
     Ok(())
 }

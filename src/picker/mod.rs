@@ -258,7 +258,7 @@ impl Picker {
         let (logits, raw) = (&logits, &logits.raw());
         let on_cpu = || cpu::top_k(logits, options);
         self.route(Kind::top_k(options), raw, on_cpu, |gpu| {
-            Box::pin(async { gpu.top_k(raw, options).await?.with_values(logits, options) })
+            Box::pin(async { gpu.top_k(raw, options).await?.completed(logits, options) })
         })
         .await
     }
@@ -268,7 +268,9 @@ impl Picker {
         &self,
         logits: impl Into<Logits<'a, T>>,
     ) -> Result<Vec<Option<u32>>> {
-        let best = self.top_k_async(logits, &TopK::new(1)).await?;
+        let logits = logits.into();
+        let best =
+            self.top_k_async(logits, &TopK::new(1).paged(logits.page_table.is_some())).await?;
         Ok(best.indices.into_iter().map(unless_none).collect())
     }
 

@@ -40,6 +40,13 @@ pub(crate) fn plan(
     if options.smallest {
         plan.steps.iter_mut().for_each(|step| step.kernel.set(SMALLEST, true));
     }
+    if options.paged {
+        // The last dispatch writes the entries. If it has several workgroups, the first clears the status.
+        let last = plan.steps.len() - 1;
+        for (at, Step { kernel, .. }) in plan.steps.iter_mut().enumerate() {
+            kernel.set(PAGED, at == last || kernel.id == RadixClear);
+        }
+    }
     if options.log_sum_exp.is_some() {
         reduce(&mut plan, [LogSumExpReduce, LogSumExpFinish], largest, device);
     }

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use wavepick::{Array, NumberType, Sampling, Setting, SettingArrays, Shape, TopK, WeightShape};
 use wavepick::{
-    AttentionShape, BlockFormat, ElementType, Order, SamplerOptions, Scoring, SlotCapacity,
+    AttentionShape, BlockFormat, ElementType, Order, PageTable, SamplerOptions, Scoring,
+    SlotCapacity,
 };
 
 use crate::pool::{Pool, Use::*};
@@ -30,9 +31,14 @@ fn fuzz(case: impl Fn(&mut Pool) -> bool) {
 
 fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool, by_index: bool) {
     let options = TopK::new(k).values(has_extras).smallest(has_extras).index_order(by_index);
-    let is_unordered = has_extras && k > 256;
-    let options = options.any_order(is_unordered);
+    let options = options.any_order(has_extras && k > 256);
     let options = if has_extras { options.log_sum_exp(0.5) } else { options };
+    fuzz_top_k_with(element, largest, k, options);
+}
+
+fn fuzz_top_k_with(element: ElementType, largest: Shape, k: usize, options: TopK) {
+    let [has_extras, is_unordered, is_paged] = [TopK::values, TopK::any_order, TopK::paged]
+        .map(|set| set(options.clone(), true) == options);
     let top_k = RIG.context.prepare_top_k(element, largest, &options).unwrap();
     fuzz(|pool| {
         pool.is_unordered = is_unordered;
@@ -50,6 +56,15 @@ fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool, 
         let lengths = pool.place(Input, words(rows.div_ceil(rows_each.max(1).into())), 4);
         let sums = pool.place(Output, rows.saturating_mul(2), 4);
         let scratch = pool.place(Scratch, top_k.scratch_bytes().div_ceil(16), 16);
+        let pages = is_paged.then(|| {
+            let (page_size, page_count) = (pool.size(64), pool.size(20_000));
+            let map = pool.rng.bool().then(|| pool.place(Input, rows, 4));
+            let table_rows = if map.is_some() { pool.size(4) } else { rows as usize };
+            let width = pool.size(largest.columns() / 16);
+            let (shape, extent) = pool.matrix(table_rows, width);
+            let [entries, status] = [pool.place(Input, extent, 4), pool.place(Output, rows, 4)];
+            (entries, shape, page_size, page_count, map, status)
+        });
         let logits = pool.place(Input, extent, unit);
         pool.try_call(&RIG, |at| {
             let mut buffers = TopKBuffers::new(at[logits], shape, at[indices])
@@ -57,6 +72,11 @@ fn fuzz_top_k(element: ElementType, largest: Shape, k: usize, has_extras: bool, 
                 .i64_indices(is_wide);
             if has_extras {
                 buffers = buffers.values(at[values]).log_sum_exp(at[sums]);
+            }
+            if let Some((entries, shape, page_size, page_count, map, status)) = pages {
+                let table = PageTable::new(at[entries], shape, page_size, page_count);
+                let table = map.iter().fold(table, |table, &map| table.table_map(at[map]));
+                buffers = buffers.page_table(table, at[status]);
             }
             if has_starts {
                 buffers = if is_wide {
@@ -117,6 +137,13 @@ fn top_k_in_index_order() {
     fuzz_top_k(ElementType::F32, Shape::new(2, 12_000), 5000, false, true);
 }
 
+#[test]
+fn top_k_through_a_page_table() {
+    for (largest, k) in [(Shape::new(9, 300), 7), (Shape::new(3, 20_000), 1)] {
+        fuzz_top_k_with(ElementType::F16, largest, k, TopK::new(k).paged(true));
+    }
+}
+
 fn usual_stages() -> SamplerOptions {
     SamplerOptions::new().masks(true).bias_and_penalties(true).log_probs(3).count_kept(true)
 }
@@ -130,6 +157,13 @@ fn fuzz_sampler(element: ElementType, largest: Shape, verifies: bool, options: S
     let [has_stages, has_rules, has_samplers] =
         [SamplerOptions::masks, SamplerOptions::history_rules, SamplerOptions::extra_samplers]
             .map(|stage| has(&options, stage));
+    let [has_row_map, has_token_map, has_trees, has_probs] = [
+        SamplerOptions::row_map,
+        SamplerOptions::token_map,
+        SamplerOptions::trees,
+        SamplerOptions::draft_probs,
+    ]
+    .map(|stage| has(&options, stage));
     let options = options.slot_map(has_stages);
     let options = options.verify(verifies).i64_tokens(verifies).chain(has_stages);
     let sampler = RIG.context.prepare_sampler(element, largest, &options).unwrap();
@@ -137,7 +171,9 @@ fn fuzz_sampler(element: ElementType, largest: Shape, verifies: bool, options: S
     let slots = RIG.context.create_slots(largest.rows(), capacity).unwrap();
     fuzz(|pool| {
         let (rows, columns) = (pool.size(largest.rows()), pool.size(largest.columns()));
-        let (shape, extent) = pool.matrix(rows, columns);
+        let own_rows = if has_row_map { pool.size(3) } else { rows };
+        let own_columns = if has_token_map { pool.size(columns.clamp(1, 4)) } else { columns };
+        let (shape, extent) = pool.matrix(own_rows, own_columns);
         let requests = Vec::from_iter((0..slots.count()).map(|_| {
             let request = any_request(&mut pool.rng, columns, has_stages);
             let request = if has_rules { with_rules(request, &mut pool.rng) } else { request };
@@ -156,6 +192,10 @@ fn fuzz_sampler(element: ElementType, largest: Shape, verifies: bool, options: S
         let mask_map = pool.place(Input, rows as u64, 4);
         let scratch = pool.place(Scratch, sampler.scratch_bytes().div_ceil(16), 16);
         let drafts = pool.place(Input, rows.saturating_sub(1) as u64, 4);
+        let row_map = has_row_map.then(|| pool.place(Input, rows as u64, 4));
+        let token_map = has_token_map.then(|| pool.place(Input, own_columns as u64, 4));
+        let parents = has_trees.then(|| pool.place(Parents, rows.saturating_sub(1) as u64, 4));
+        let probs = has_probs.then(|| pool.place(Input, rows.saturating_mul(columns) as u64, 4));
         let unconditional = has_rules.then(|| pool.place(Input, extent, element.bytes() as u64));
         let logits = pool.place(Input, extent, element.bytes() as u64);
         pool.try_call(&RIG, |at| {
@@ -177,6 +217,10 @@ fn fuzz_sampler(element: ElementType, largest: Shape, verifies: bool, options: S
             if verifies {
                 buffers = buffers.drafts(at[drafts]);
             }
+            buffers = row_map.iter().fold(buffers, |all, &map| all.row_map(at[map], rows));
+            buffers = token_map.iter().fold(buffers, |all, &map| all.token_map(at[map], columns));
+            buffers = parents.iter().fold(buffers, |all, &list| all.parents(at[list]));
+            buffers = probs.iter().fold(buffers, |all, &list| all.draft_probs(at[list]));
             if let Some(range) = unconditional {
                 buffers = buffers.unconditional(at[range]);
             }
@@ -215,6 +259,18 @@ fn verifying_with_transforms_and_rules() {
     let options = SamplerOptions::new().masks(true).transforms(true).guidance(true);
     let options = options.with_stages_for(&Sampling::new().no_repeat_ngram(2));
     fuzz_sampler(ElementType::F16, Shape::new(6, 300), true, options.promise_top_k(40));
+}
+
+#[test]
+fn verifying_trees_of_mapped_rows() {
+    let options = SamplerOptions::new().masks(true).bias_and_penalties(true).promise_top_k(40);
+    fuzz_sampler(ElementType::F16, Shape::new(6, 300), true, options.trees(true).row_map(true));
+}
+
+#[test]
+fn rejection_sampling_of_mapped_tokens() {
+    let options = SamplerOptions::new().promise_top_k(40).draft_probs(true).token_map(true);
+    fuzz_sampler(ElementType::F32, Shape::new(6, 300), true, options);
 }
 
 #[test]
@@ -409,6 +465,7 @@ fn every_builder_method_is_called() {
         "SlotCapacity",
         "Buffers<Slice>",
         "Array<List>",
+        "PageTable<List>",
         "Arrays<List>",
     ];
     let builders = include_str!("../../docs/public-api.txt").lines().filter_map(|line| {

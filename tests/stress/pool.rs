@@ -15,6 +15,8 @@ const MOST_RANGE_BYTES: u64 = 1 << 20;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Use {
     Input,
+    /// An input that is most often a tree's.
+    Parents,
     Output,
     Scratch,
 }
@@ -88,7 +90,10 @@ impl Pool {
                 Err(_) => return false,
             };
             let mut before = vec![guard; bytes as usize];
-            for range in self.used_as(Use::Input).chain(self.used_as(Use::Output)) {
+            for range in [Use::Input, Use::Parents, Use::Output]
+                .into_iter()
+                .flat_map(|own| self.used_as(own))
+            {
                 before[range.clone()].copy_from_slice(&contents[range]);
             }
             rig.context.write(buffer.slice(..), &before).unwrap();
@@ -119,9 +124,11 @@ impl Pool {
     /// Each input gets a kind of its own, so that maps and lengths are often nearly right.
     fn garbage(&mut self, bytes: usize) -> Vec<u8> {
         let mut words = vec![0xA5A5_A5A5_u32; bytes / 4];
-        let inputs: Vec<_> = self.used_as(Use::Input).collect();
-        for range in inputs {
-            let (kind, rng) = (self.rng.usize(..6), &mut self.rng);
+        let inputs = self.used_as(Use::Input).map(|range| (range, false));
+        let inputs =
+            Vec::from_iter(inputs.chain(self.used_as(Use::Parents).map(|range| (range, true))));
+        for (range, is_tree) in inputs {
+            let (kind, rng) = (if is_tree { 6 } else { self.rng.usize(..6) }, &mut self.rng);
             for word in &mut words[range.start / 4..range.end.div_ceil(4)] {
                 let edges = [NONE, NONE - 1, 0, 1 << 31, !(1 << 31), 0x7F80_0000, 0xFF80_0000];
                 *word = match if rng.u8(..) < 8 { rng.usize(..6) } else { kind } {
@@ -129,6 +136,7 @@ impl Pool {
                     1 => rng.choice(edges).unwrap(),
                     2 => (8.0 * rng.f32() - 4.0).to_bits(),
                     3 => rng.u32(..30_000),
+                    6 => rng.choice([NONE, NONE, 0]).unwrap(),
                     _ => rng.u32(..4),
                 };
             }

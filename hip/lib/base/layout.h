@@ -233,11 +233,11 @@ struct Params {
     union { u32 compression; u32 mask_count; u32 given_count; u32 shared_0; };
     union { u32 winners_in_scratch; u32 mask_words; u32 shared_1; };
     union { u32 range_flags; u32 mask_stride; u32 shared_2; };
-    u32 stop_capacity;
-    u32 bias_capacity;
-    u32 ring_offset;
-    union { u32 promised_top_k; u32 shared_3; };
-    union { u32 chains; u32 shared_4; };
+    union { u32 stop_capacity; u32 table_rows; };
+    union { u32 bias_capacity; u32 table_columns; };
+    union { u32 ring_offset; u32 table_stride; };
+    union { u32 promised_top_k; u32 page_size; u32 shared_3; };
+    union { u32 chains; u32 page_count; u32 shared_4; };
     union { u32 batch_rows; u32 shared_5; };
     union { u32 most_best; u32 shared_6; };
     union { u32 tokens_at; u32 shared_7; };

@@ -1,6 +1,9 @@
 // Top-k's output: k slots a row, which the host checked against the bindings.
 
 #import load/row
+#if PAGED
+#import select/pages
+#endif
 
 // Of an index of 64 bits, the low word.
 fn index_at(row: Row, slot: u32) -> u32 {
@@ -27,9 +30,26 @@ fn write_value(row: Row, slot: u32, column: u32) {
 }
 
 fn write_entry(row: Row, slot: u32, column: u32) {
-    indices[index_at(row, slot)] = column;
+#if PAGED
+    let id = place_of(row.index, column);
+#else
+    let id = column;
+#endif
+    indices[index_at(row, slot)] = id;
     if (params.wide_ids != 0u) {
-        indices[index_at(row, slot) + 1u] = select(0u, NONE, column == NONE);
+        indices[index_at(row, slot) + 1u] = select(0u, NONE, id == NONE);
     }
+#if !PAGED
     write_value(row, slot, column);
+#endif
+}
+
+// Where one thread writes all of a row's entries, from the first.
+fn write_entry_alone(row: Row, slot: u32, column: u32) {
+#if PAGED
+    if (slot == 0u) {
+        clear_status(row.index);
+    }
+#endif
+    write_entry(row, slot, column);
 }

@@ -76,25 +76,31 @@ fn load_scratch_octet(first_word: u32, octet: u32) -> Octet {
 }
 
 fn load_source_octet(row: Row, source: Source, octet: u32) -> Octet {
+#if CHUNKED
     if (reads_maxima(source)) {
         return load_scratch_octet(maxima_at(row), octet);
     }
+#endif
     return load_octet(row, source_place(source, octet));
 }
 
 // For the row or its maxima. Past their end it gives padding.
 fn load_source_key(row: Row, source: Source, place: u32) -> u32 {
+#if CHUNKED
     if (reads_maxima(source)) {
         let last = 8u * source.octets - 1u;
         return select(KEY_PADDING, scratch_word(maxima_at(row) + min(place, last)), place <= last);
     }
+#endif
     return select(KEY_PADDING, load_key(row, min(place, row.length - 1u)), place < row.length);
 }
 
 fn load_round(row: Row, source: Source, first: u32) -> Round {
+#if CHUNKED
     if (reads_maxima(source)) {
         return load_scratch_round(maxima_at(row), source, first);
     }
+#endif
     var keys = Round();
     var raw = array<RawOctet, VALUE_SPAN>();
     var places: array<u32, VALUE_SPAN>;

@@ -11,7 +11,7 @@ use super::{Buffer, Context, PreparedTopK, Stream, TopKBuffers, devices};
 use crate::{ElementType, Result, Shape, TopK};
 
 /// The device, the element type, the largest rows and columns, and the options.
-type Call = (i32, ElementType, [usize; 2], usize, [bool; 4], Option<u32>);
+type Call = (i32, ElementType, [usize; 2], usize, [bool; 5], Option<u32>);
 
 /// Calls that run one after another, and so can share their scratch: those of a device, a stream
 /// and a capture. One stream's handle means another on each thread.
@@ -37,8 +37,8 @@ pub fn top_k(
     // Where there is no card, say that.
     let device = current_device().or_else(|error| devices::count(Rocm).and(Err(error)))?;
     let [rows, columns] = [buffers.shape.rows, buffers.shape.columns].map(rounded_up);
-    let TopK { k, smallest, index_order, any_order, values, log_sum_exp } = *options;
-    let switches = [smallest, index_order, any_order, values];
+    let TopK { k, smallest, index_order, any_order, values, paged, log_sum_exp } = *options;
+    let switches = [smallest, index_order, any_order, values, paged];
     let call = (device, element, [rows, columns], k, switches, log_sum_exp.map(f32::to_bits));
     let prepared = cached(&PREPARED, call, || {
         let context = Context::new(device as usize, Stream::DEFAULT)?;

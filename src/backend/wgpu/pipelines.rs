@@ -12,7 +12,7 @@ use crate::kernel::{Constant::HANDS_OVER, Family, Kernel};
 use crate::{Backend, ElementType, Result};
 
 /// All of an operation's kernels share one layout, and so one bind group, but for those that read
-/// drafts or hand over.
+/// drafts, write places in a cache, or hand over.
 #[derive(Debug)]
 pub(super) struct Layout {
     pub bindings: Vec<Binding>,
@@ -65,14 +65,14 @@ pub struct Pipeline {
 
 #[derive(Debug, Default)]
 pub(super) struct Pipelines {
-    /// By the family, and whether it reads drafts and hands over.
+    /// By the roles, and whether it is narrow and hands over.
     layouts: Mutex<HashMap<(Family, bool, bool), Arc<Layout>>>,
     compiled: Cache<Pipeline>,
 }
 
 impl Pipelines {
     fn layout(&self, device: &wgpu::Device, kernel: &Kernel, dialect: Dialect) -> Arc<Layout> {
-        let key = (kernel.id.family(), kernel.id.reads_drafts(), kernel.has(HANDS_OVER));
+        let key = (kernel.roles(), kernel.is_narrow(), kernel.has(HANDS_OVER));
         let mut layouts = self.layouts.lock().unwrap_or_else(PoisonError::into_inner);
         layouts.entry(key).or_insert_with(|| Layout::new(device, kernel, dialect).into()).clone()
     }

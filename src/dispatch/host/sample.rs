@@ -145,12 +145,9 @@ impl<'a> Job<'a> {
             draft_tokens = by_row(|_, draft, node| *draft.tokens.get(node).unwrap_or(&NONE))?;
             buffers = buffers.slot_map(G::slice(&slot_map, ..)).drafts(G::slice(&draft_tokens, ..));
             if self.options.trees {
-                parents =
-                    by_row(
-                        |_, draft, node| {
-                            if node < draft.tokens.len() { draft.parent_of(node) } else { NONE }
-                        },
-                    )?;
+                parents = by_row(|_, draft, node| {
+                    draft.tokens.get(node).map_or(NONE, |_| draft.parent_of(node))
+                })?;
                 buffers = buffers.parents(G::slice(&parents, ..));
             }
             if self.options.draft_probs {

@@ -5,13 +5,13 @@ use crate::dispatch::{Context, Gpu, TopKBuffers};
 use crate::logits::RawLogits;
 use crate::{Ranked, Result, TopK};
 
-/// The indices, and any log-sum-exps. The host has the values already.
+/// The indices, and any log-sum-exps. The host has the values and the page table already.
 pub(crate) async fn top_k<G: Gpu>(
     context: &Context<G>,
     logits: &RawLogits<'_>,
     options: &TopK,
 ) -> Result<Ranked<f32>> {
-    let options = &options.clone().values(false);
+    let options = &options.clone().values(false).paged(false);
     let mut ranked = Ranked::with_room(logits.shape.rows, options)?;
     let (largest, batches) = batches(logits.element, &logits.shape, 4 * options.k.max(2));
     let prepared = context.prepare_top_k(logits.element, largest, options)?;

@@ -14,12 +14,12 @@ const FILES: &[(&str, &str)] = files! {
     "lib/workgroup" [compact hand_over reduce_scan subgroup]
     "lib/load" [adjusted_load numbers row tile]
     "lib/select" [best_tokens candidates chunk_list chunk_max collect cutoff device_select edge nominees output
-        radix_select rank records source workgroup_select]
+        pages radix_select rank records source workgroup_select]
     "lib/softmax" [cutoff_refine cutoff_search filters float_scale log_sum_exp mass mass_histogram
         nucleus real score scored transform wide_sums]
     "lib/sample" [arrays best_draw count_table draft_noise dry finalize gumbel gumbel_max history log_probs
-        min_length noise_bounds partials penalties repeats report request results routes sequences slot
-        notes rejection small_k survey token_counts verdict]
+        min_length noise_bounds notes partials penalties rejection repeats report request results routes
+        sequences slot small_k survey token_counts verdict]
     "lib/samplers" [adaptive_p chain cutoffs dynamic_temperature held mass_estimate mirostat moments range
         range_draw range_search
         stages top_n_sigma typical_p xtc]

@@ -85,6 +85,7 @@ pub(super) fn constants(
         ("ROW_TALLIES", ROW_TALLIES),
         ("COUNT_BITS", super::tuning::COUNT_BITS),
         ("READS_DRAFTS", (id.reads_drafts() || kernel.has(Constant::TREES)).into()),
+        ("IS_NARROW", kernel.is_narrow().into()),
         ("SCRATCH_QUADS", (kernel.scratch() == View::Quads).into()),
         ("SCRATCH_ATOMICS", (kernel.scratch() == View::Atomics).into()),
     ];
@@ -106,16 +107,15 @@ fn struct_of_words<'a>(name: &str, fields: impl Iterator<Item = &'a str>) -> Str
 
 /// Each has its role's name, but for `logit_quads`.
 fn bindings(kernel: &Kernel, element: ElementType, dialect: Dialect) -> String {
-    // A kernel that reads drafts still imports code that names the binding which they replace.
-    let drafts =
-        kernel.bindings().filter(|own| own.role == Role::Drafts && kernel.id.reads_drafts());
+    // A kernel still imports code that names the usual bindings which its own replace.
+    let usual = || Binding::all(kernel.id.family(), false);
+    let replacing = kernel.bindings().filter(|own| usual().all(|other| other.role != own.role));
     let mut wgsl = format!("@group(0) @binding({PARAMS_BINDING}) var<uniform> params: Params;\n");
     if kernel.has(Constant::HANDS_OVER) {
         wgsl += &format!("@group(0) @binding({TALLIES_BINDING}) ");
         wgsl += "var<storage, read_write> tallies: array<atomic<u64>>;\n";
     }
-    for Binding { number, role, view, .. } in Binding::all(kernel.id.family(), false).chain(drafts)
-    {
+    for Binding { number, role, view, .. } in usual().chain(replacing) {
         let (name, view) = match role {
             Role::Logits if view == View::Quads => ("logit_quads", view),
             Role::Scratch => (role.name(), kernel.scratch()),

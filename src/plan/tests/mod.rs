@@ -139,6 +139,11 @@ fn selection_plans(device: &Capabilities) -> Vec<(Shape, usize, Plan)> {
                     TopK::new(k).index_order(order == 1).any_order(order == 2).log_sum_exp(1.0);
                 let plan = top_k::plan(ElementType::F32, &shape, &options, device);
                 plans.push((shape, k, plan));
+                // A page table changes no choice, so these reach each kernel that may have one.
+                if order == 0 && [1, 2, 65, 257, 8193].contains(&k) && rows != 64 {
+                    let paged = top_k::plan(ElementType::F32, &shape, &options.paged(true), device);
+                    plans.push((shape, k, paged));
+                }
             }
             for options in sampler_options().filter(|_| shape.columns <= 1 << 20) {
                 plans.push((shape, 0, sample::plan(&shape, &options, device)));
@@ -161,6 +166,23 @@ fn scratch_is_at_most_a_byte_a_value_beyond_adjusted_keys_and_what_grows_with_k(
 }
 
 #[test]
+fn maps_trees_and_probabilities_take_the_scratch_that_the_manual_says() {
+    let any = SamplerOptions::new().bias_and_penalties(true).log_probs(5);
+    let (mapped, verified) = (any.clone().row_map(true).token_map(true), any.verify(true));
+    let [trees, rejecting] = [verified.clone().trees(true), verified.draft_probs(true)];
+    for (options, each, more) in [(mapped, 9, 0), (trees, 5, 2048), (rejecting, 9, 2048)] {
+        for (device, columns) in all_devices().zip([1, 33, 2049, 8193, 151_936]) {
+            let bytes =
+                4 * sample::plan(&Shape::new(1, columns), &options, &device).scratch.words();
+            assert!(
+                bytes as usize <= each * columns + 352 + more,
+                "{columns}, {options:?}: {bytes}"
+            );
+        }
+    }
+}
+
+#[test]
 fn the_sampler_takes_at_most_two_dispatches_unless_it_counts_or_verifies() {
     for (device, columns) in all_devices().zip([1, 8192, 8193, 151_936, 1 << 20]) {
         let any = SamplerOptions::new();
@@ -168,6 +190,21 @@ fn the_sampler_takes_at_most_two_dispatches_unless_it_counts_or_verifies() {
         for (rows, options) in [(1, any), (64, staged)] {
             let plan = sample::plan(&Shape::new(rows, columns), &options, &device);
             assert!(plan.steps.len() <= 2, "{columns}, {options:?}");
+        }
+    }
+}
+
+#[test]
+fn a_page_table_takes_no_dispatch_and_no_scratch() {
+    for device in all_devices() {
+        for (columns, k) in [(100, 1), (151_936, 1), (4096, 50), (100_000, 512), (131_072, 9000)] {
+            let [plain, paged] = [false, true].map(|paged| {
+                let options = TopK::new(k).paged(paged);
+                let plan =
+                    top_k::plan(ElementType::F32, &Shape::new(4, columns), &options, &device);
+                (Vec::from_iter(plan.steps.iter().map(|step| step.kernel.id)), plan.scratch.words())
+            });
+            assert_eq!(plain, paged, "{columns}, {k}");
         }
     }
 }

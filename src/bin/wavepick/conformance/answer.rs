@@ -21,6 +21,8 @@ pub(super) struct Answer {
     pub indices: Vec<u32>,
     pub values: Vec<u32>,
     pub log_sum_exp: Vec<LogSumExp>,
+    /// For each row of a paged top-k.
+    pub page_statuses: Vec<Status>,
     pub draws: Vec<Draw>,
     /// For each verified sequence.
     pub accepted: Vec<usize>,

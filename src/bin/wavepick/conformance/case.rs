@@ -1,6 +1,6 @@
 //! A case: an input, an operation, and what a right answer looks like.
 
-use wavepick::{NONE, Shape, Status};
+use wavepick::{NONE, PageTable, Shape, Status};
 
 use super::answer::Answer;
 use super::floats::{AttentionInputs, HeadInputs, MarkovInputs};
@@ -39,6 +39,7 @@ pub(super) struct Case {
     pub lengths: Option<Vec<i32>>,
     pub sequences: Sequences,
     pub spelling: Spelling,
+    pub pages: Option<Pages>,
     /// The case is an error, which its statement describes.
     pub refused: bool,
     pub device: OnDevice,
@@ -52,6 +53,24 @@ pub(super) struct Spelling {
     pub wide: [bool; 2],
     /// Whether the lengths count from the row's first column.
     pub has_ends: bool,
+}
+
+/// A top-k's page table.
+#[derive(Clone, Debug)]
+pub(super) struct Pages {
+    pub entries: Vec<u32>,
+    pub shape: Shape,
+    pub page_size: usize,
+    pub page_count: usize,
+    pub map: Option<Vec<u32>>,
+}
+
+impl Pages {
+    /// With its two lists where a backend has them.
+    pub fn table<List>(&self, entries: List, map: List) -> PageTable<List> {
+        let table = PageTable::new(entries, self.shape, self.page_size, self.page_count);
+        if self.map.is_some() { table.table_map(map) } else { table }
+    }
 }
 
 /// The extremes become numbers that mean the same, and whose low words do not.
@@ -85,6 +104,7 @@ impl Case {
             lengths: None,
             sequences: Sequences::OF_ONE_ROW,
             spelling: Spelling::default(),
+            pages: None,
             refused: false,
             device: OnDevice::default(),
             statement: None,

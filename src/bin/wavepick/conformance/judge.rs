@@ -23,6 +23,9 @@ impl Case {
             let same = |a: &f32, b: &f32| (a.is_nan() && b.is_nan()) || is_close(*a, *b);
             compare("log_probs", &found.floats, &expected.floats, same)?;
         }
+        if found.is_from_device {
+            compare("statuses", &found.page_statuses, &expected.page_statuses, PartialEq::eq)?;
+        }
         compare("values", &found.values, &expected.values, PartialEq::eq)?;
         compare("log_sum_exp", &found.log_sum_exp, &expected.log_sum_exp, |a, b| {
             let close = a.log_sum == b.log_sum || (a.log_sum - b.log_sum).abs() <= 1e-4;

@@ -31,14 +31,21 @@ pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
             (false, false) => logits.sequence_lengths(lengths, each.rows_each, each.compression),
         };
     }
+    if let Some(pages) = &case.pages {
+        let map = pages.map.as_deref().unwrap_or_default();
+        logits = logits.page_table(pages.table(&pages.entries[..], map));
+    }
     let floats: &[f32] = bytemuck::cast_slice(&case.matrix.words);
     match &case.operation {
-        Operation::TopK(options) => picker.top_k(logits, &options.build()).map(|ranked| Answer {
-            values: words(T::TYPE, bytemuck::cast_slice(&ranked.values)),
-            indices: ranked.indices,
-            log_sum_exp: ranked.log_sum_exp,
-            ..Answer::default()
-        }),
+        Operation::TopK(options) => {
+            let options = options.build().paged(case.pages.is_some());
+            picker.top_k(logits, &options).map(|ranked| Answer {
+                values: words(T::TYPE, bytemuck::cast_slice(&ranked.values)),
+                indices: ranked.indices,
+                log_sum_exp: ranked.log_sum_exp,
+                ..Answer::default()
+            })
+        }
         Operation::Sample(script) => play(picker, &values, case, script),
         Operation::Score(options, ids) => {
             picker.score(logits, ids, &options.build()).map(|scores| Answer {

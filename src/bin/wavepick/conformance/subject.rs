@@ -147,8 +147,9 @@ impl Subject {
             [Status::BAD_SETTINGS, Status::BROKEN_PROMISE, Status::BAD_MAP, Status::HISTORY_FULL];
         let needs_device =
             |draw: &Draw| only_on_device.iter().any(|&flag| draw.status.contains(flag));
+        let has_bad_page = expected.page_statuses.contains(&Status::BAD_MAP);
         self.device.backend != Backend::Cpu
-            || !(case.device.only || expected.draws.iter().any(needs_device))
+            || !(case.device.only || has_bad_page || expected.draws.iter().any(needs_device))
     }
 
     pub(super) fn answer(&self, case: &Case, repeats: u32) -> Result<Answer, String> {

@@ -18,6 +18,7 @@ mod long_histories;
 mod maps;
 mod markov;
 mod orders;
+mod pages;
 mod races;
 mod random;
 mod real;
@@ -61,6 +62,7 @@ const SHORT: usize = 8192;
 pub(super) fn each(tier: Tier, sink: Sink) {
     top_k_faults::each(tier, sink);
     top_k_paths::each(tier, sink);
+    pages::each(tier, sink);
     sample_faults::each(tier, sink);
     sample_paths::each(tier, sink);
     races::each(tier, sink);

@@ -1,7 +1,7 @@
 //! Runs a case of top-k, after any earlier lengths that it has.
 
-use wavepick::Result;
 use wavepick::dispatch::{Gpu, TopKBuffers};
+use wavepick::{Result, Status};
 
 use super::memory::Memory;
 use super::{Run, narrowed};
@@ -16,12 +16,14 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
     let prepared = context.prepare_top_k(
         element,
         case.device.prepared_for.unwrap_or(shape),
-        &options.build(),
+        &options.build().paged(case.pages.is_some()),
     )?;
     let slots = shape.rows * options.k;
     let value_bytes = if options.values { slots * element.bytes() } else { 0 };
     let index_bytes = slots * if case.has_i64_ids() { 8 } else { 4 };
-    let sizes = [index_bytes, value_bytes, options.log_sum_exp.map_or(0, |_| 8 * shape.rows)];
+    let sum_bytes = options.log_sum_exp.map_or(0, |_| 8 * shape.rows);
+    let sizes =
+        [index_bytes, value_bytes, sum_bytes, case.pages.as_ref().map_or(0, |_| 4 * shape.rows)];
     let Spelling { wide, has_ends } = case.spelling;
     let bytes = |list: &[i32], is_wide: bool| match is_wide {
         true => bytemuck::cast_slice(&widened(list)).to_vec(),
@@ -29,7 +31,11 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
     };
     let starts = bytes(case.starts.as_deref().unwrap_or_default(), wide[0]);
     let lengths = bytes(case.lengths.as_deref().unwrap_or_default(), wide[1]);
-    let memory = Memory::new(run, &[&starts, &lengths], &sizes, prepared.scratch_bytes())?;
+    let lists =
+        case.pages.as_ref().map(|own| [&own.entries[..], own.map.as_deref().unwrap_or_default()]);
+    let [entries, map] = lists.unwrap_or_default().map(bytemuck::cast_slice);
+    let memory =
+        Memory::new(run, &[&starts, &lengths, entries, map], &sizes, prepared.scratch_bytes())?;
 
     let mut buffers = TopKBuffers::new(memory.logits(), shape, memory.output(0))
         .scratch(memory.scratch())
@@ -39,6 +45,10 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
     }
     if options.log_sum_exp.is_some() {
         buffers = buffers.log_sum_exp(memory.output(2));
+    }
+    if let Some(pages) = &case.pages {
+        buffers =
+            buffers.page_table(pages.table(memory.input(2), memory.input(3)), memory.output(3));
     }
     if case.starts.is_some() {
         let starts = memory.input(0);
@@ -69,6 +79,7 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
         indices: narrowed(case, context.read(memory.output(0))?)?,
         values: words(element, &context.read(memory.output(1))?),
         log_sum_exp: context.read(memory.output(2))?,
+        page_statuses: context.read(memory.output(3))?.into_iter().map(Status::from_bits).collect(),
         ..Answer::default()
     })
 }

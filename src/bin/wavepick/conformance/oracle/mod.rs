@@ -58,12 +58,19 @@ fn top_k_of_rows(case: &Case, options: &TopK) -> Answer {
     let mut answer = Answer::default();
     for row in 0..case.matrix.shape.rows {
         let (words, values) = (row_words(case, row), row_values(case, row));
-        let indices = top_k(&values, options);
+        let mut indices = top_k(&values, options);
         if options.values {
             let worst = if options.smallest { f32::INFINITY } else { f32::NEG_INFINITY };
             let spare = Matrix::new(case.matrix.element, &[worst], Shape::new(1, 1)).words[0];
             let value = |&index: &u32| words.get(index as usize).copied().unwrap_or(spare);
             answer.values.extend(indices.iter().map(value));
+        }
+        if let Some(pages) = &case.pages {
+            let sequence = row / case.sequences.rows_each as usize;
+            answer.page_statuses.push(maps::to_places(pages, row, sequence, &mut indices));
+            if case.operation.unordered_k().is_some() {
+                indices.sort_unstable();
+            }
         }
         answer.indices.extend(indices);
         answer.log_sum_exp.extend(options.log_sum_exp.map(|t| log_sum_exp(&values, t)));

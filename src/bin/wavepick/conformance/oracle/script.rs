@@ -60,9 +60,10 @@ fn sequence(
     loop {
         let row = rows.start + draws.len();
         let logits = maps::row(&case.matrix, script, row);
+        let (is_unmapped, logits) = (logits.is_none(), logits.unwrap_or_default());
         let mask_count = script.masks.as_ref().map_or(0, |(_, shape)| shape.rows);
         let mask = script.mask_map.as_ref().map_or(NONE, |map| map[row]);
-        let draw = if logits.is_none() || (mask != NONE && mask as usize >= mask_count) {
+        let draw = if is_unmapped || (mask != NONE && mask as usize >= mask_count) {
             blank_draw(Status::BAD_MAP)
         } else if script.is_spoiled(slot) || stop_token(&ahead) >= Some(vocabulary as u32) {
             blank_draw(Status::BAD_SETTINGS)
@@ -78,7 +79,7 @@ fn sequence(
             blank_draw(Status::HISTORY_FULL)
         } else {
             let other = script.unconditional.as_ref().and_then(|all| maps::row(all, script, row));
-            let values = transform::applied(logits.unwrap(), other, &ahead);
+            let values = transform::applied(logits, other, &ahead);
             let probs = script.draft_probs(&(row..rows.end), vocabulary);
             let draft = script.draft(&(row..rows.end)).first().copied().zip(probs);
             let draft = draft.map(|(token, probs)| (token, &probs[..vocabulary]));
