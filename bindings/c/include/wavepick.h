@@ -121,6 +121,7 @@ typedef enum wavepick_result_array {
     WAVEPICK_RESULT_BEST_LOGITS = 7,
     WAVEPICK_RESULT_BEST_LOG_PROBS = 8,
     WAVEPICK_RESULT_STATES = 9,
+    WAVEPICK_RESULT_PATHS = 10,
 } wavepick_result_array;
 
 // What a wavepick_array holds.
@@ -194,7 +195,8 @@ typedef enum wavepick_status {
     WAVEPICK_STATUS_BAD_SETTINGS = 4,
     // It needs more than the sampler was prepared for.
     WAVEPICK_STATUS_BROKEN_PROMISE = 8,
-    // A map names no slot or mask for it, or a slot that another chained row uses.
+    // A map names no slot or mask for it, or a slot that another chained row uses. Or its row
+    // map, token map, tree or page table is not valid.
     WAVEPICK_STATUS_BAD_MAP = 16,
     // The token is a stop token, or completes a stop sequence.
     WAVEPICK_STATUS_STOPPED = 32,
@@ -368,6 +370,8 @@ typedef struct wavepick_top_k_options {
     wavepick_bool values;
     // Unless it is 0, also writes each row's maximum and log-sum-exp at this temperature.
     float log_sum_exp_temperature;
+    // Unless it is 0, writes each index as its place in a cache, through the buffers' page table.
+    size_t paged;
 } wavepick_top_k_options;
 
 // `size` bytes from `offset`, in host memory, in HIP's, or in a VkBuffer. All 0 is for none.
@@ -417,9 +421,20 @@ typedef struct wavepick_top_k_buffers {
     wavepick_bool i64_lengths;
     // The indices are int64_t.
     wavepick_bool i64_indices;
+    // For a paged top-k, int32_t: index i becomes entry[i / page_size] * page_size + i % page_size.
+    struct wavepick_buffer page_table;
+    // It has a row of entries for each sequence.
+    struct wavepick_shape table_shape;
+    // The cache has page_count pages of page_size tokens.
+    size_t page_size;
+    size_t page_count;
+    // Optional. An int32_t a row: its row of the page table.
+    struct wavepick_buffer table_map;
+    // For a paged top-k on a device, it gets a uint32_t of wavepick_status flags a row.
+    struct wavepick_buffer status;
 } wavepick_top_k_buffers;
 
-// The sampler's buffers. Host memory has no results, scratch, slot_map or drafts.
+// The sampler's buffers. Host memory has no results, scratch, slot_map, drafts, parents or draft_probs.
 typedef struct wavepick_sampler_buffers {
     size_t struct_size;
     struct wavepick_buffer logits;
@@ -440,6 +455,17 @@ typedef struct wavepick_sampler_buffers {
     struct wavepick_buffer drafts;
     // For guidance: the logits without the condition, of the same type and shape.
     struct wavepick_buffer unconditional;
+    // Optional. An int32_t for each of batch_rows: its row of the logits. All else that has an entry a
+    // row then goes by those.
+    struct wavepick_buffer row_map;
+    size_t batch_rows;
+    // Optional. An int32_t a column: the token that it stands for, in a vocabulary of so many.
+    struct wavepick_buffer token_map;
+    size_t vocabulary;
+    // For trees, an int32_t beside each of the drafts: the earlier one of its sequence that it follows, or -1.
+    struct wavepick_buffer parents;
+    // For rejection sampling, a dense row of floats for each row: what its draft was drawn from.
+    struct wavepick_buffer draft_probs;
 } wavepick_sampler_buffers;
 
 // One of a row's likeliest tokens.
@@ -478,6 +504,9 @@ typedef struct wavepick_draws {
     size_t count;
     // Unless it is null, gets a float for each draw: the state of its mirostat or adaptive-p, or NaN.
     float *states;
+    // Unless it is null, gets an int32_t for each draw: the number of the draft's token that it
+    // accepted, or -1. So each sequence has its path, and then -1.
+    int32_t *path;
 } wavepick_draws;
 
 // One setting of many requests. Row r of the logits uses row r of it, or else its only row.
@@ -503,6 +532,19 @@ typedef struct wavepick_setting_arrays {
     // Rows that share a seed add their numbers to the shared stream, unless this is set.
     wavepick_bool one_stream;
 } wavepick_setting_arrays;
+
+// One request's draft. Its first row of logits follows the request's text, and row j + 1 its token j.
+typedef struct wavepick_draft {
+    const int32_t *tokens;
+    size_t count;
+    // Null for a chain. For a tree, each token has the number of an earlier one that it follows, or -1.
+    const int32_t *parents;
+    // Null, or for rejection sampling of a chain, a row of the vocabulary for each token: the
+    // probabilities that it was drawn from.
+    const float *probs;
+    // The floats in all those rows.
+    size_t prob_count;
+} wavepick_draft;
 
 // Queries and output are tokens x heads x width floats, and the ring is capacity x width.
 typedef struct wavepick_attention_shape {
@@ -593,6 +635,14 @@ typedef struct wavepick_sampler_options {
     wavepick_bool extra_samplers;
     // Unless it is null, adds the stages that this request needs.
     const struct wavepick_request *stages_for;
+    // The buffers have a row map.
+    wavepick_bool row_map;
+    // They have a token map. The largest shape then counts the tokens of the vocabulary.
+    wavepick_bool token_map;
+    // With verify, the drafts are trees, and the buffers have their parents.
+    wavepick_bool trees;
+    // With verify and no trees, the buffers have the drafts' probabilities, for rejection sampling.
+    wavepick_bool draft_probs;
 } wavepick_sampler_options;
 
 // How long a request's lists can be in a slot.
@@ -761,6 +811,16 @@ enum wavepick_code wavepick_picker_verify(const struct wavepick_picker *picker,
                                           size_t request_count,
                                           wavepick_bool advance,
                                           struct wavepick_draws *out);
+
+// The same, for drafts that may be trees or have probabilities.
+enum wavepick_code wavepick_picker_verify_drafts(const struct wavepick_picker *picker,
+                                                 uint32_t element,
+                                                 const struct wavepick_sampler_buffers *buffers,
+                                                 struct wavepick_request *const *requests,
+                                                 const struct wavepick_draft *drafts,
+                                                 size_t request_count,
+                                                 wavepick_bool advance,
+                                                 struct wavepick_draws *out);
 
 // Non-causal attention of each query to ring_count rows of the ring, from ring_start.
 enum wavepick_code wavepick_picker_attention(const struct wavepick_picker *picker,

@@ -108,6 +108,7 @@ pub unsafe fn with_top_k_buffers<G: Backend, T>(
     use_them: impl FnOnce(TopKBuffers<G::Slice<'_>>) -> wavepick::Result<T>,
 ) -> Result<T> {
     wrap!(G, given, logits indices values log_sum_exp scratch starts lengths ends);
+    wrap!(G, given, page_table table_map status);
     let mut buffers = TopKBuffers::new(logits.slice(), given.shape.into(), indices.slice())
         .i64_indices(given.i64_indices != 0);
     buffers = values.add_to(buffers, TopKBuffers::values);
@@ -126,5 +127,9 @@ pub unsafe fn with_top_k_buffers<G: Backend, T>(
         0 => ends.add_to(buffers, TopKBuffers::ends),
         _ => ends.add_to(buffers, TopKBuffers::ends_i64),
     };
+    match given.page_table([page_table.slice(), table_map.slice()]) {
+        Some(table) => buffers = buffers.page_table(table, status.slice()),
+        None => given.status.refuse("status", "there is no page table")?,
+    }
     Ok(use_them(buffers)?)
 }

@@ -47,6 +47,7 @@ unsafe fn sampler<G: Backend>(
     given: &wavepick_sampler_buffers,
 ) -> Result<G::Bound> {
     wrap!(G, given, logits results scratch masks mask_map slot_map drafts unconditional);
+    wrap!(G, given, row_map token_map parents draft_probs);
     let (logits, shape, results) = (logits.slice(), given.shape.into(), results.slice());
     let mut buffers = match requests {
         Requests::Slots(slots) => SamplerBuffers::new(logits, shape, slots, results),
@@ -55,6 +56,14 @@ unsafe fn sampler<G: Backend>(
     if given.has_masks() {
         buffers = buffers.masks(masks.slice(), given.mask_shape.into());
     }
+    if given.has_row_map() {
+        buffers = buffers.row_map(row_map.slice(), given.batch_rows);
+    }
+    if given.has_token_map() {
+        buffers = buffers.token_map(token_map.slice(), given.vocabulary);
+    }
+    buffers = parents.add_to(buffers, SamplerBuffers::parents);
+    buffers = draft_probs.add_to(buffers, SamplerBuffers::draft_probs);
     buffers = scratch.add_to(buffers, SamplerBuffers::scratch);
     buffers = mask_map.add_to(buffers, SamplerBuffers::mask_map);
     buffers = unconditional.add_to(buffers, SamplerBuffers::unconditional);

@@ -2,6 +2,8 @@
 
 use std::ffi::c_void;
 
+use wavepick::PageTable;
+
 use crate::enums::wavepick_bool;
 use crate::error::{Result, invalid};
 use crate::options::{wavepick_attention_shape, wavepick_shape};
@@ -50,9 +52,20 @@ pub struct wavepick_top_k_buffers {
     pub i64_lengths: wavepick_bool,
     /// The indices are int64_t.
     pub i64_indices: wavepick_bool,
+    /// For a paged top-k, int32_t: index i becomes entry[i / page_size] * page_size + i % page_size.
+    pub page_table: wavepick_buffer,
+    /// It has a row of entries for each sequence.
+    pub table_shape: wavepick_shape,
+    /// The cache has page_count pages of page_size tokens.
+    pub page_size: usize,
+    pub page_count: usize,
+    /// Optional. An int32_t a row: its row of the page table.
+    pub table_map: wavepick_buffer,
+    /// For a paged top-k on a device, it gets a uint32_t of wavepick_status flags a row.
+    pub status: wavepick_buffer,
 }
 
-/// The sampler's buffers. Host memory has no results, scratch, slot_map or drafts.
+/// The sampler's buffers. Host memory has no results, scratch, slot_map, drafts, parents or draft_probs.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct wavepick_sampler_buffers {
@@ -75,6 +88,17 @@ pub struct wavepick_sampler_buffers {
     pub drafts: wavepick_buffer,
     /// For guidance: the logits without the condition, of the same type and shape.
     pub unconditional: wavepick_buffer,
+    /// Optional. An int32_t for each of batch_rows: its row of the logits. All else that has an entry a
+    /// row then goes by those.
+    pub row_map: wavepick_buffer,
+    pub batch_rows: usize,
+    /// Optional. An int32_t a column: the token that it stands for, in a vocabulary of so many.
+    pub token_map: wavepick_buffer,
+    pub vocabulary: usize,
+    /// For trees, an int32_t beside each of the drafts: the earlier one of its sequence that it follows, or -1.
+    pub parents: wavepick_buffer,
+    /// For rejection sampling, a dense row of floats for each row: what its draft was drawn from.
+    pub draft_probs: wavepick_buffer,
 }
 
 /// The output head's buffers on a device.
@@ -218,11 +242,28 @@ impl wavepick_top_k_buffers {
         }
         Ok(sequences)
     }
+
+    /// The page table, if any of it is passed. The lists are its entries and its map.
+    pub fn page_table<List>(&self, [entries, map]: [List; 2]) -> Option<PageTable<List>> {
+        let Self { page_table, table_map, page_size, page_count, .. } = *self;
+        let is_passed = page_table.is_passed() || table_map.is_passed() || page_size != 0;
+        let table = PageTable::new(entries, self.table_shape.into(), page_size, page_count);
+        is_passed.then(|| if table_map.is_passed() { table.table_map(map) } else { table })
+    }
 }
 
 impl wavepick_sampler_buffers {
     /// Masks with a shape and no buffer are an error, and never go unused.
     pub fn has_masks(&self) -> bool {
         self.masks.is_passed() || self.mask_shape.rows != 0
+    }
+
+    /// Likewise a row map with a size.
+    pub fn has_row_map(&self) -> bool {
+        self.row_map.is_passed() || self.batch_rows != 0
+    }
+
+    pub fn has_token_map(&self) -> bool {
+        self.token_map.is_passed() || self.vocabulary != 0
     }
 }

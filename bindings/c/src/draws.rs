@@ -49,40 +49,54 @@ pub struct wavepick_draws {
     pub count: usize,
     /// Unless it is null, gets a float for each draw: the state of its mirostat or adaptive-p, or NaN.
     pub states: *mut f32,
+    /// Unless it is null, gets an int32_t for each draw: the number of the draft's token that it
+    /// accepted, or -1. So each sequence has its path, and then -1.
+    pub path: *mut i32,
 }
 
 growable!(wavepick_draws: count);
 
-pub fn of_rows(draws: &[Draw]) -> impl Iterator<Item = (&Draw, usize)> + Clone {
-    draws.iter().map(|draw| (draw, 0))
+/// A draw, its sequence's count of accepted drafts, and the one of those that it accepted.
+type Step<'a> = (&'a Draw, usize, Option<u32>);
+
+pub fn of_rows(draws: &[Draw]) -> impl Iterator<Item = Step<'_>> + Clone {
+    draws.iter().map(|draw| (draw, 0, None))
 }
 
-pub fn of_sequences(sequences: &[Verified]) -> impl Iterator<Item = (&Draw, usize)> + Clone {
-    sequences.iter().flat_map(|own| own.draws.iter().map(|draw| (draw, own.accepted)))
+pub fn of_sequences(sequences: &[Verified]) -> impl Iterator<Item = Step<'_>> + Clone {
+    sequences.iter().flat_map(|own| {
+        let steps = own.draws.iter().enumerate();
+        steps.map(|(step, draw)| (draw, own.accepted, own.path.get(step).copied()))
+    })
 }
 
-/// Writes draws, each with its sequence's accepted drafts. If they do not fit, it writes nothing.
+/// Writes draws. If they do not fit, it writes nothing.
 ///
 /// # Safety
 ///
 /// By the header's contract.
 pub unsafe fn write<'a>(
     out: *mut wavepick_draws,
-    draws: impl Iterator<Item = (&'a Draw, usize)> + Clone,
+    draws: impl Iterator<Item = Step<'a>> + Clone,
 ) -> Result<()> {
     // SAFETY: By this function's contract.
     let room = unsafe { pointers::read("out", out) }?;
     let (count, best) =
-        (draws.clone().count(), draws.clone().map(|(draw, _)| draw.best.len()).sum());
+        (draws.clone().count(), draws.clone().map(|(draw, ..)| draw.best.len()).sum());
     check_room("out->draws", room.draws, room.capacity, count)?;
     check_room("out->best", room.best, room.best_capacity, best)?;
     if !room.states.is_null() {
-        let states = Vec::from_iter(draws.clone().map(|(draw, _)| draw.state.unwrap_or(f32::NAN)));
+        let states = Vec::from_iter(draws.clone().map(|(draw, ..)| draw.state.unwrap_or(f32::NAN)));
         // SAFETY: By this function's contract.
         unsafe { copy_out("out->states", &states, room.states, room.capacity) }?;
     }
+    if !room.path.is_null() {
+        let path = Vec::from_iter(draws.clone().map(|(.., node)| or_none(node)));
+        // SAFETY: By this function's contract.
+        unsafe { copy_out("out->path", &path, room.path, room.capacity) }?;
+    }
     let mut used = 0;
-    for (place, (draw, accepted)) in draws.enumerate() {
+    for (place, (draw, accepted, _)) in draws.enumerate() {
         let best = draw.best.iter().map(|own| wavepick_candidate {
             token: own.token as i32,
             logit: own.logit,

@@ -85,7 +85,8 @@ pub enum wavepick_status {
     WAVEPICK_STATUS_BAD_SETTINGS = 4,
     /// It needs more than the sampler was prepared for.
     WAVEPICK_STATUS_BROKEN_PROMISE = 8,
-    /// A map names no slot or mask for it, or a slot that another chained row uses.
+    /// A map names no slot or mask for it, or a slot that another chained row uses. Or its row
+    /// map, token map, tree or page table is not valid.
     WAVEPICK_STATUS_BAD_MAP = 16,
     /// The token is a stop token, or completes a stop sequence.
     WAVEPICK_STATUS_STOPPED = 32,
@@ -114,6 +115,7 @@ pub enum wavepick_result_array {
     WAVEPICK_RESULT_BEST_LOGITS = 7,
     WAVEPICK_RESULT_BEST_LOG_PROBS = 8,
     WAVEPICK_RESULT_STATES = 9,
+    WAVEPICK_RESULT_PATHS = 10,
 }
 
 /// What a wavepick_array holds.
@@ -241,6 +243,7 @@ meanings! {
         WAVEPICK_RESULT_BEST_LOGITS => ResultArray::BestLogits,
         WAVEPICK_RESULT_BEST_LOG_PROBS => ResultArray::BestLogProbs,
         WAVEPICK_RESULT_STATES => ResultArray::States,
+        WAVEPICK_RESULT_PATHS => ResultArray::Paths,
     }
 }
 

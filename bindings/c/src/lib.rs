@@ -13,6 +13,7 @@ mod pointers;
 mod error;
 
 mod buffers;
+mod drafts;
 mod draws;
 mod enums;
 mod options;

@@ -51,6 +51,8 @@ pub struct wavepick_top_k_options {
     pub values: wavepick_bool,
     /// Unless it is 0, also writes each row's maximum and log-sum-exp at this temperature.
     pub log_sum_exp_temperature: f32,
+    /// Unless it is 0, writes each index as its place in a cache, through the buffers' page table.
+    pub paged: usize,
 }
 
 /// The stages of a prepared sampler. By default it takes any temperature, filters and order, and
@@ -87,6 +89,14 @@ pub struct wavepick_sampler_options {
     pub extra_samplers: wavepick_bool,
     /// Unless it is null, adds the stages that this request needs.
     pub stages_for: *const wavepick_request,
+    /// The buffers have a row map.
+    pub row_map: wavepick_bool,
+    /// They have a token map. The largest shape then counts the tokens of the vocabulary.
+    pub token_map: wavepick_bool,
+    /// With verify, the drafts are trees, and the buffers have their parents.
+    pub trees: wavepick_bool,
+    /// With verify and no trees, the buffers have the drafts' probabilities, for rejection sampling.
+    pub draft_probs: wavepick_bool,
 }
 
 /// How long a request's lists can be in a slot.
@@ -132,7 +142,8 @@ impl From<wavepick_top_k_options> for TopK {
             .smallest(given.smallest != 0)
             .index_order(given.index_order != 0)
             .any_order(given.any_order != 0)
-            .values(given.values != 0);
+            .values(given.values != 0)
+            .paged(given.paged != 0);
         match given.log_sum_exp_temperature {
             0.0 => options,
             temperature => options.log_sum_exp(temperature),
@@ -156,6 +167,10 @@ impl wavepick_sampler_options {
             .count_kept(self.count_kept != 0)
             .chain(self.unchained == 0)
             .verify(self.verify != 0)
+            .row_map(self.row_map != 0)
+            .token_map(self.token_map != 0)
+            .trees(self.trees != 0)
+            .draft_probs(self.draft_probs != 0)
             .i64_tokens(self.i64_tokens != 0);
         let options = match (self.promise_top_k, self.promise_no_filters) {
             (0, 0) => options,

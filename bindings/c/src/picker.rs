@@ -5,15 +5,18 @@ use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::LazyLock;
 
-use wavepick::{AttentionInputs, AttentionShape, DeviceInfo, Element, ElementType, Logits, Picker};
+use wavepick::{
+    AttentionInputs, AttentionShape, DeviceInfo, Draft, Element, ElementType, Logits, Picker,
+};
 
 use crate::arrays::wavepick_setting_arrays;
 use crate::buffers::{
     wavepick_attention_buffers, wavepick_buffer, wavepick_sampler_buffers, wavepick_top_k_buffers,
 };
+use crate::drafts::wavepick_draft;
 use crate::draws::{self, wavepick_draws};
 use crate::enums::{self, wavepick_bool};
-use crate::error::{Result, call, free, invalid, wavepick_code};
+use crate::error::{Result, call, free, holds, invalid, wavepick_code};
 use crate::options::{wavepick_shape, wavepick_top_k_options, wavepick_weight_shape};
 use crate::pointers::{copy_out, create, given, list, read};
 use crate::request::{Batch, wavepick_request};
@@ -120,6 +123,7 @@ unsafe fn top_k<T: Element>(
     let (entries, unasked) =
         (shape.rows.saturating_mul(options.k), "the options do not ask for it");
     buffers.scratch.refuse("scratch", ON_HOST)?;
+    buffers.status.refuse("status", ON_HOST)?;
     match buffers.i64_indices {
         0 => indices.check_room::<u32>("indices", entries)?,
         _ => indices.check_room::<i64>("indices", entries)?,
@@ -154,6 +158,9 @@ unsafe fn top_k<T: Element>(
             (_, true, _) => logits.ends_i64(ends.values("ends")?),
             _ => logits,
         };
+        let lists =
+            [buffers.page_table.values("page_table")?, buffers.table_map.values("table_map")?];
+        logits = buffers.page_table(lists).into_iter().fold(logits, Logits::page_table);
         let ranked = picker.top_k(logits, &options.into())?;
         match buffers.i64_indices {
             0 => indices.fill("indices", &ranked.indices)?,
@@ -191,15 +198,27 @@ unsafe fn to_sample<'a, T: Element>(
     // SAFETY: By this function's contract.
     unsafe {
         let buffers = read("buffers", buffers)?;
-        let wavepick_sampler_buffers { results, scratch, slot_map, drafts, .. } = buffers;
-        for (name, buffer) in
-            [("results", results), ("scratch", scratch), ("slot_map", slot_map), ("drafts", drafts)]
-        {
+        for (name, buffer) in [
+            ("results", buffers.results),
+            ("scratch", buffers.scratch),
+            ("slot_map", buffers.slot_map),
+            ("drafts", buffers.drafts),
+            ("parents", buffers.parents),
+            ("draft_probs", buffers.draft_probs),
+        ] {
             buffer.refuse(name, ON_HOST)?;
         }
         let mut logits = Logits::new(buffers.logits.values("logits")?, buffers.shape.into());
         if buffers.has_masks() {
             logits = logits.masks(buffers.masks.values("masks")?, buffers.mask_shape.into());
+        }
+        if buffers.has_row_map() {
+            let (map, rows) = (buffers.row_map.values("row_map")?, buffers.batch_rows);
+            holds("row_map", map.len(), rows, "entries")?;
+            logits = logits.row_map(&map[..rows]);
+        }
+        if buffers.has_token_map() {
+            logits = logits.token_map(buffers.token_map.values("token_map")?, buffers.vocabulary);
         }
         logits = buffers
             .unconditional
@@ -248,11 +267,37 @@ pub unsafe extern "C" fn wavepick_picker_sample_arrays(
     call(|| unsafe {
         let (picker, arrays) = (&given("picker", picker)?.0, read("arrays", arrays)?);
         let arrays = arrays.with(arrays.open(|name, buffer| buffer.values::<u8>(name))?)?;
-        let requests = arrays.requests(read("buffers", buffers)?.shape.rows)?;
+        let own = read("buffers", buffers)?;
+        let requests =
+            arrays.requests(if own.has_row_map() { own.batch_rows } else { own.shape.rows })?;
         let draws =
             with_element!(element, T => picker.sample(to_sample::<T>(buffers)?, &requests)?);
         draws::write(out, draws::of_rows(&draws))
     })
+}
+
+/// # Safety
+///
+/// By the header's contract.
+unsafe fn verify(
+    picker: &Picker,
+    element: u32,
+    buffers: *const wavepick_sampler_buffers,
+    mut batch: Batch,
+    drafts: &[Draft],
+    advance: wavepick_bool,
+    out: *mut wavepick_draws,
+) -> Result<()> {
+    let requests = &mut batch.requests;
+    // SAFETY: By this function's contract.
+    unsafe {
+        let verified = with_element!(element, T => picker.verify_drafts(to_sample::<T>(buffers)?, requests, drafts)?);
+        draws::write(out, draws::of_sequences(&verified))?;
+        for (request, sequence) in requests.iter_mut().zip(&verified).filter(|_| advance != 0) {
+            sequence.draws.iter().for_each(|draw| request.advance(draw));
+        }
+    }
+    Ok(())
 }
 
 /// Verifies a draft for each request. The logits hold each one's rows in turn: one for each token of
@@ -270,15 +315,29 @@ pub unsafe extern "C" fn wavepick_picker_verify(
 ) -> wavepick_code {
     // SAFETY: By the header's contract.
     call(|| unsafe {
-        let (picker, mut batch) =
-            (&given("picker", picker)?.0, Batch::new(requests, request_count)?);
-        let (drafts, requests) = (sequences("drafts", drafts, request_count)?, &mut batch.requests);
-        let verified = with_element!(element, T => picker.verify(to_sample::<T>(buffers)?, requests, &drafts)?);
-        draws::write(out, draws::of_sequences(&verified))?;
-        for (request, sequence) in requests.iter_mut().zip(&verified).filter(|_| advance != 0) {
-            sequence.draws.iter().for_each(|draw| request.advance(draw));
-        }
-        Ok(())
+        let (picker, batch) = (&given("picker", picker)?.0, Batch::new(requests, request_count)?);
+        let chains = sequences("drafts", drafts, request_count)?.into_iter().map(Draft::new);
+        verify(picker, element, buffers, batch, &Vec::from_iter(chains), advance, out)
+    })
+}
+
+/// The same, for drafts that may be trees or have probabilities.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_picker_verify_drafts(
+    picker: Option<&wavepick_picker>,
+    element: u32,
+    buffers: *const wavepick_sampler_buffers,
+    requests: *const *mut wavepick_request,
+    drafts: *const wavepick_draft,
+    request_count: usize,
+    advance: wavepick_bool,
+    out: *mut wavepick_draws,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    call(|| unsafe {
+        let (picker, batch) = (&given("picker", picker)?.0, Batch::new(requests, request_count)?);
+        let drafts = list("drafts", drafts, request_count)?.iter().map(|draft| draft.get());
+        verify(picker, element, buffers, batch, &drafts.collect::<Result<Vec<_>>>()?, advance, out)
     })
 }
 

@@ -45,5 +45,7 @@ typedef struct {
 void test_host(const wavepick_picker* picker);
 void test_bad_input(const wavepick_picker* picker);
 void test_engine(const Engine* engine, const wavepick_picker* cpu);
+void test_maps_on_host(const wavepick_picker* picker);
+void test_maps_on_device(const Engine* engine);
 void test_vulkan(const wavepick_picker* cpu);
 void test_hip(const wavepick_picker* cpu);

@@ -407,6 +407,7 @@ void test_engine(const Engine* on, const wavepick_picker* reference) {
     if (engine->compiles_quickly) extras();
     scoring();
     verification();
+    test_maps_on_device(engine);
     head_and_draft();
     attention();
 }

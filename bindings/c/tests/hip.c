@@ -7,7 +7,7 @@
 #define HIP(call) CHECK((call) == hipSuccess)
 
 static hipStream_t stream;
-static void* allocations[64];
+static void* allocations[96];
 static size_t allocated;
 
 static wavepick_buffer upload(const void* bytes, size_t size) {

@@ -43,6 +43,7 @@ static void test_sizes(void) {
         sizeof(wavepick_array),
         sizeof(wavepick_attention_buffers),
         sizeof(wavepick_buffer),
+        sizeof(wavepick_draft),
         sizeof(wavepick_draw),
         sizeof(wavepick_draws),
         sizeof(wavepick_head_buffers),
@@ -60,7 +61,7 @@ static void test_sizes(void) {
         sizeof(wavepick_vulkan_handles),
     };
     size_t released[] = {
-        72, 272, 32, 32, 56, 112, 264, 88, 312, 88, 328, 192, 32, 40, 40, 312, 40, 72};
+        72, 272, 32, 40, 32, 64, 112, 264, 88, 456, 104, 328, 192, 32, 40, 40, 448, 48, 72};
     SAME(sizes, released);
 }
 
@@ -72,9 +73,11 @@ int main(void) {
     test_sizes();
     test_host(cpu);
     test_bad_input(cpu);
+    test_maps_on_host(cpu);
 
     OK(wavepick_picker_open(WAVEPICK_BACKEND_HIP, &other));
     test_host(other);
+    test_maps_on_host(other);
     wavepick_picker_free(other);
     size_t count = 0;
     for (; wavepick_device_name(count); count++) {
