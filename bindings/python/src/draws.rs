@@ -1,23 +1,32 @@
 //! One draw from each row, on the host or on a card: its logits and masks in, and its arrays out.
 
+use std::ops::Range;
+
 use pyo3::prelude::*;
 use wavepick::ResultArray::{self, *};
 use wavepick::hip::{BufferSlice, PreparedSampler, SamplerBuffers, Slots};
-use wavepick::{Candidate, Draw, Logits, NONE, Picker, Sampling, SettingArrays};
+use wavepick::{
+    Candidate, Draft, Draw, Element, Logits, NONE, Picker, SamplerOptions, Sampling, SettingArrays,
+    Shape, Status, Verified,
+};
 
 use crate::card::Card;
+use crate::drafts::Drafts;
 use crate::error::{Result, wrong_value};
 use crate::kind::Kind;
+use crate::settings::count;
 use crate::tensor::{Layout, Tensor, Type, with_element};
 
-/// The fields of Python's `Draws`.
+/// The fields of Python's `Draws`, and after verification the rest of `Verified`'s.
 pub type Draws = Vec<Option<Py<PyAny>>>;
 
 const FIELDS: [ResultArray; 8] =
     [Tokens, Statuses, Kept, LogProbs, BestTokens, BestLogits, BestLogProbs, States];
+const VERDICTS: [ResultArray; 3] = [Accepted, NextTokens, Paths];
 
-/// What may come beside the logits: the masks, the map from rows to them, and the unconditional logits.
-pub type Beside<'py> = [Option<Bound<'py, PyAny>>; 3];
+/// What may come beside the logits: the masks, the map from rows to them, the unconditional logits, the
+/// row map, the token map, and the size of its vocabulary.
+pub type Beside<'py> = [Option<Bound<'py, PyAny>>; 6];
 
 #[derive(Clone, Copy)]
 pub enum Requests<'a> {
@@ -30,8 +39,13 @@ pub struct Call<'a, 'py> {
     kind: &'a Kind<'a, 'py>,
     pub logits: Tensor<'py>,
     pub unconditional: Option<Tensor<'py>>,
-    pub masks: Option<Tensor<'py>>,
+    masks: Option<Tensor<'py>>,
     mask_map: Option<Tensor<'py>>,
+    row_map: Option<Tensor<'py>>,
+    token_map: Option<Tensor<'py>>,
+    /// The rows and the tokens that are sampled.
+    pub batch: Shape,
+    pub drafts: Option<Drafts<'py>>,
     counts_kept: bool,
     pub gives_state: bool,
     /// With log-probabilities, how many best tokens a row has.
@@ -63,7 +77,7 @@ impl<'a, 'py> Call<'a, 'py> {
     pub fn new(
         kind: &'a Kind<'a, 'py>,
         logits: &Bound<'py, PyAny>,
-        [masks, mask_map, unconditional]: Beside<'py>,
+        [masks, mask_map, unconditional, row_map, token_map, vocabulary]: Beside<'py>,
         counts_kept: bool,
         best: Option<usize>,
     ) -> Result<Self> {
@@ -71,9 +85,27 @@ impl<'a, 'py> Call<'a, 'py> {
         logits.element()?;
         let unconditional =
             unconditional.map(|other| twin_of(kind, &mut logits, &other)).transpose()?;
-        let rows = logits.shape.rows;
-        let mask_map = mask_map
-            .map(|map| kind.open("mask_map", &map, Layout::Dense)?.of_words()?.with_rows(rows));
+        let words = |name, map| kind.open(name, &map, Layout::Dense)?.of_words();
+        let row_map = row_map.map(|map| words("row_map", map)).transpose()?;
+        let rows = row_map.as_ref().unwrap_or(&logits).shape.rows;
+        let (token_map, columns) = match (token_map, vocabulary) {
+            (None, None) => (None, logits.shape.columns),
+            (Some(map), Some(size)) => {
+                let map = words("token_map", map)?;
+                if map.shape.rows != logits.shape.columns {
+                    let wanted = format!("of {}, one for each column", logits.shape.columns);
+                    return Err(wrong_value(
+                        map.name,
+                        format!("of {} entries", map.shape.rows),
+                        wanted,
+                    ));
+                }
+                (Some(map), count("vocabulary", &size)?)
+            }
+            (None, _) => return Err(wrong_value("token_map", "missing", "passed with vocabulary")),
+            (_, None) => return Err(wrong_value("vocabulary", "missing", "passed with token_map")),
+        };
+        let mask_map = mask_map.map(|map| words("mask_map", map)?.with_rows(rows));
         let masks = masks.map(|masks| {
             let mut masks = kind.open("masks", &masks, Layout::Rows)?.of_words()?;
             if mask_map.is_some() {
@@ -90,10 +122,27 @@ impl<'a, 'py> Call<'a, 'py> {
             unconditional,
             masks: masks.transpose()?,
             mask_map: mask_map.transpose()?,
+            row_map,
+            token_map,
+            batch: Shape::new(rows, columns),
+            drafts: None,
             counts_kept,
             gives_state: false,
             best,
         })
+    }
+
+    /// With the options that its arrays need.
+    pub fn options(&self, others: SamplerOptions) -> SamplerOptions {
+        let drafts = self.drafts.as_ref();
+        others
+            .masks(self.masks.is_some())
+            .row_map(self.row_map.is_some())
+            .token_map(self.token_map.is_some())
+            .count_kept(self.counts_kept)
+            .verify(drafts.is_some())
+            .trees(drafts.is_some_and(|own| own.parents.is_some()))
+            .draft_probs(drafts.is_some_and(|own| own.probs.is_some()))
     }
 
     /// An array's sizes and type, if the call has it.
@@ -101,65 +150,112 @@ impl<'a, 'py> Call<'a, 'py> {
         let last = match array {
             Kept if !self.counts_kept => return None,
             States if !self.gives_state => return None,
-            Tokens | Statuses | Kept | States => None,
+            Paths => self.drafts.as_ref()?.parents.as_ref().map(|_| None)?,
+            Tokens | Statuses | Kept | States | Accepted | NextTokens => None,
             LogProbs => self.best.map(|_| None)?,
             _ => Some(self.best?),
         };
         let of = match array {
-            Tokens | BestTokens => Type::I64,
-            Statuses | Kept => Type::I32,
+            Tokens | BestTokens | NextTokens => Type::I64,
+            Statuses | Kept | Accepted | Paths => Type::I32,
             _ => Type::F32,
         };
-        Some((self.logits.leading_and(last.as_slice()), of))
+        let sizes = match &self.row_map {
+            Some(map) => [&map.sizes, last.as_slice()].concat(),
+            None => self.logits.leading_and(last.as_slice()),
+        };
+        Some((sizes, of))
+    }
+
+    fn on_host<T: Element>(&self) -> Result<Logits<'_, T>> {
+        let mut logits = Logits::new(self.logits.values()?, self.logits.shape);
+        if let Some(other) = &self.unconditional {
+            logits = logits.unconditional(other.values()?);
+        }
+        if let Some(masks) = &self.masks {
+            logits = logits.masks(masks.values()?, masks.shape);
+        }
+        if let Some(map) = &self.mask_map {
+            logits = logits.mask_map(map.values()?);
+        }
+        if let Some(map) = &self.row_map {
+            logits = logits.row_map(map.values()?);
+        }
+        if let Some(map) = &self.token_map {
+            logits = logits.token_map(map.values()?, self.batch.columns);
+        }
+        Ok(logits)
     }
 
     /// The CPU's draws, without the GIL.
     pub fn draw_on_host(&self, requests: &[Sampling]) -> Result<Vec<Draw>> {
         with_element!(self.logits.element()?, T => {
-            let mut logits = Logits::<T>::new(self.logits.values()?, self.logits.shape);
-            if let Some(other) = &self.unconditional {
-                logits = logits.unconditional(other.values()?);
-            }
-            if let Some(masks) = &self.masks {
-                logits = logits.masks(masks.values()?, masks.shape);
-            }
-            if let Some(map) = &self.mask_map {
-                logits = logits.mask_map(map.values()?);
-            }
+            let logits = self.on_host::<T>()?;
             Ok(self.kind.0.py().detach(|| Picker::cpu().sample(logits, requests))?)
         })
     }
 
-    /// As a device would have written them.
-    pub fn arrays_of(&self, draws: &[Draw]) -> Result<Draws> {
-        let each = |word: fn(&Draw) -> Option<u32>| Vec::from_iter(draws.iter().map(word));
+    pub fn verify_on_host(&self, requests: &[Sampling], drafts: &[Draft]) -> Result<Vec<Verified>> {
+        with_element!(self.logits.element()?, T => {
+            let logits = self.on_host::<T>()?;
+            Ok(self.kind.0.py().detach(|| Picker::cpu().verify_drafts(logits, requests, drafts))?)
+        })
+    }
+
+    /// The array with these words, if the call has it.
+    fn filled(
+        &self,
+        array: ResultArray,
+        words: impl FnOnce() -> Vec<Option<u32>>,
+    ) -> Result<Option<Py<PyAny>>> {
+        let Some((sizes, of)) = self.form(array) else { return Ok(None) };
+        let words = Vec::from_iter(words().into_iter().map(|word| word.unwrap_or(NONE)));
+        let output = self.kind.empty(&sizes, of)?;
+        Ok(Some(if of == Type::I64 { output.fill_with_ids(&words) } else { output.fill(&words) }))
+    }
+
+    /// As a device would have written them. A row with no draw was skipped.
+    pub fn arrays_of(&self, draws: &[Option<&Draw>]) -> Result<Draws> {
+        let each = |word: fn(&Draw) -> Option<u32>, skipped| {
+            Vec::from_iter(draws.iter().map(|draw| draw.map_or(skipped, word)))
+        };
         let best = |word: fn(&Candidate) -> u32| {
             let places = 0..self.best.unwrap_or(0);
-            let row =
-                |draw: &Draw| Vec::from_iter(places.clone().map(|at| draw.best.get(at).map(word)));
+            let row = |&draw: &Option<&Draw>| {
+                Vec::from_iter(places.clone().map(|at| draw?.best.get(at).map(word)))
+            };
             Vec::from_iter(draws.iter().flat_map(row))
         };
-        let make = |array| {
-            let Some((sizes, of)) = self.form(array) else { return Ok(None) };
-            let words = match array {
-                Tokens => each(|draw| draw.token),
-                Statuses => each(|draw| Some(draw.status.bits())),
-                Kept => each(|draw| draw.kept),
-                LogProbs => each(|draw| draw.log_prob.map(f32::to_bits)),
-                States => each(|draw| draw.state.map(f32::to_bits)),
-                BestTokens => best(|own| own.token),
-                BestLogits => best(|own| own.logit.to_bits()),
-                _ => best(|own| own.log_prob.to_bits()),
-            };
-            let words = Vec::from_iter(words.into_iter().map(|word| word.unwrap_or(NONE)));
-            let output = self.kind.empty(&sizes, of)?;
-            Ok(Some(if of == Type::I64 {
-                output.fill_with_ids(&words)
-            } else {
-                output.fill(&words)
-            }))
+        let words = |array| match array {
+            Tokens => each(|draw| draw.token, None),
+            Statuses => each(|draw| Some(draw.status.bits()), Some(Status::SKIPPED.bits())),
+            Kept => each(|draw| draw.kept, Some(0)),
+            LogProbs => each(|draw| draw.log_prob.map(f32::to_bits), None),
+            States => each(|draw| draw.state.map(f32::to_bits), None),
+            BestTokens => best(|own| own.token),
+            BestLogits => best(|own| own.logit.to_bits()),
+            _ => best(|own| own.log_prob.to_bits()),
         };
-        FIELDS.into_iter().map(make).collect()
+        FIELDS.into_iter().map(|array| self.filled(array, || words(array))).collect()
+    }
+
+    /// The same for sequences in these rows.
+    pub fn arrays_of_sequences<'v>(
+        &self,
+        sequences: impl Iterator<Item = (&'v Range<usize>, &'v Verified)>,
+    ) -> Result<Draws> {
+        let mut draws = vec![None; self.batch.rows];
+        let [mut accepted, mut next, mut paths] = [(); 3].map(|()| vec![None; self.batch.rows]);
+        for (&Range { start, .. }, own) in sequences {
+            let rows = [0].into_iter().chain(own.path.iter().map(|&node| node as usize + 1));
+            rows.zip(&own.draws).for_each(|(row, draw)| draws[start + row] = Some(draw));
+            paths[start..].iter_mut().zip(&own.path).for_each(|(place, &node)| *place = Some(node));
+            (accepted[start], next[start]) =
+                (Some(own.accepted as u32), own.draws[own.accepted].token);
+        }
+        let verdicts = VERDICTS.into_iter().zip([accepted, next, paths]);
+        let verdicts = verdicts.map(|(array, words)| self.filled(array, || words));
+        self.arrays_of(&draws)?.into_iter().map(Ok).chain(verdicts).collect()
     }
 
     pub fn draw_on_card(
@@ -171,7 +267,15 @@ impl<'a, 'py> Call<'a, 'py> {
         let results = self.kind.empty(&[sampler.result_bytes() as usize / 4], Type::I32)?;
         let masks =
             self.masks.as_ref().map(|all| Result::Ok((card.input(all)?, all.shape))).transpose()?;
-        let mask_map = self.mask_map.as_ref().map(|map| card.input(map)).transpose()?;
+        let drafts = self.drafts.as_ref();
+        let mut input = |list: Option<&Tensor>| list.map(|list| card.input(list)).transpose();
+        let (row_map, token_map) = (input(self.row_map.as_ref())?, input(self.token_map.as_ref())?);
+        let lists = [
+            input(self.mask_map.as_ref())?,
+            input(drafts.map(|own| &own.tokens))?,
+            input(drafts.and_then(|own| own.parents.as_ref()))?,
+            input(drafts.and_then(|own| own.probs.as_ref()))?,
+        ];
         let other = self.unconditional.as_ref().map(|other| card.buffer(other)).transpose()?;
         let (scratch, stream) = (card.scratch(sampler.scratch_bytes())?, card.stream);
         let (logits, written) = (card.buffer(&self.logits)?, results.buffer());
@@ -186,7 +290,21 @@ impl<'a, 'py> Call<'a, 'py> {
         if let Some((words, shape)) = &masks {
             buffers = buffers.masks(words.slice(..), *shape);
         }
-        buffers = mask_map.iter().map(|map| map.slice(..)).fold(buffers, SamplerBuffers::mask_map);
+        if let Some(map) = &row_map {
+            buffers = buffers.row_map(map.slice(..), self.batch.rows);
+        }
+        if let Some(map) = &token_map {
+            buffers = buffers.token_map(map.slice(..), self.batch.columns);
+        }
+        let setters = [
+            SamplerBuffers::mask_map,
+            SamplerBuffers::drafts,
+            SamplerBuffers::parents,
+            SamplerBuffers::draft_probs,
+        ];
+        for (list, set) in lists.iter().zip(setters) {
+            buffers = list.iter().map(|list| list.slice(..)).fold(buffers, set);
+        }
         buffers =
             other.iter().map(|all| all.slice(..)).fold(buffers, SamplerBuffers::unconditional);
         let bound = match requests {
@@ -200,6 +318,7 @@ impl<'a, 'py> Call<'a, 'py> {
                 .map(|((sizes, of), bytes)| self.kind.part(&results, bytes.start / 4, &sizes, of))
                 .transpose()
         };
-        FIELDS.into_iter().map(part).collect()
+        let verdicts = VERDICTS.into_iter().filter(|_| drafts.is_some());
+        FIELDS.into_iter().chain(verdicts).map(part).collect()
     }
 }

@@ -2,10 +2,12 @@
 //! makes one call. `python/wavepick/_native.pyi` has their types.
 
 mod card;
+mod drafts;
 mod draws;
 mod error;
 mod kind;
 mod output;
+mod pages;
 mod sample;
 mod score;
 mod settings;
@@ -17,6 +19,10 @@ mod top_k;
 mod _native {
     #[pymodule_export]
     use crate::{
-        sample::sample, score::score, settings::array_settings, slots::Slots, top_k::top_k,
+        sample::sample,
+        score::score,
+        settings::array_settings,
+        slots::Slots,
+        top_k::{paged_top_k, top_k},
     };
 }

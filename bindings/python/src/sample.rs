@@ -5,8 +5,7 @@ use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyDict;
 use wavepick::hip::PreparedSampler;
 use wavepick::{
-    Array, ElementType, NumberType, SamplerOptions, Sampling, Setting, SettingArrays, Shape,
-    SlotCapacity,
+    Array, ElementType, NumberType, SamplerOptions, Sampling, Setting, SettingArrays, SlotCapacity,
 };
 
 use crate::card::{Cache, Card};
@@ -83,7 +82,7 @@ pub fn sample<'py>(
 
     let (py, kind, (mut request, best)) = (kind.py(), Kind(kind), request(shared)?);
     let mut call = Call::new(&kind, logits, beside, count_kept, best)?;
-    let Tensor { place, shape, .. } = call.logits;
+    let (place, shape) = (call.logits.place, call.batch);
     let given = arrays.iter().map(|array| Given::open(&kind, shape.rows, array));
     let mut given = given.collect::<Result<Vec<_>>>()?;
     for setting in [Setting::Mirostat, Setting::AdaptiveTarget] {
@@ -105,7 +104,8 @@ pub fn sample<'py>(
     };
 
     let Some(mut card) = Card::open(&kind, place)? else {
-        return call.arrays_of(&call.draw_on_host(&on_host()?)?);
+        let draws = call.draw_on_host(&on_host()?)?;
+        return call.arrays_of(&Vec::from_iter(draws.iter().map(Some)));
     };
     match given.iter().any(|own| own.tensor.place != Place::Host) || given.is_empty() {
         true => check_floats_on_host(&given)?,
@@ -115,18 +115,12 @@ pub fn sample<'py>(
     let lists = lists.iter().map(|list| list.slice(..));
     let all = with_lists(SettingArrays::new(request).one_stream(one_stream), &given, lists);
     let ((options, widest), element) = (all.needs(), call.logits.element()?);
-    let options = options.masks(call.masks.is_some()).count_kept(count_kept).i64_tokens(true);
+    let options = call.options(options).i64_tokens(true);
     let options = if call.unconditional.is_some() { options.guidance(true) } else { options };
     let options = if call.gives_state { options.extra_samplers(true) } else { options };
     let (key, context) =
         ((place, element, [shape.rows, shape.columns], options.clone(), widest), &card.context);
-    let sampler = PREPARED.get(py, key, || {
-        context.prepare_sampler_for_arrays(
-            element,
-            Shape::new(shape.rows, shape.columns),
-            &options,
-            widest,
-        )
-    })?;
+    let sampler = PREPARED
+        .get(py, key, || context.prepare_sampler_for_arrays(element, shape, &options, widest))?;
     call.draw_on_card(&mut card, &sampler, Requests::Arrays(&all))
 }

@@ -7,9 +7,10 @@ use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::PyDict;
 use wavepick::hip::{self, PreparedSampler};
-use wavepick::{Draw, ElementType, NONE, SamplerOptions, Sampling, Shape, SlotCapacity, Status};
+use wavepick::{ElementType, NONE, SamplerOptions, Sampling, SlotCapacity, Status};
 
 use crate::card::{Cache, Card};
+use crate::drafts::{self, Drafts};
 use crate::draws::{self, Beside, Call, Draws};
 use crate::error::{Result, wrong_value};
 use crate::kind::Kind;
@@ -79,11 +80,51 @@ impl Slots {
         }
     }
 
-    fn step_on_host(&self, py: Python, call: &Call, map: Option<&Tensor>) -> Result<Vec<Draw>> {
+    fn step_on_host(&self, py: Python, call: &Call, map: Option<&Tensor>) -> Result<Draws> {
         let slots: Vec<u32> = match map {
             Some(map) => map.values()?.to_vec(),
-            None => (0..call.logits.shape.rows.min(self.count + 1) as u32).collect(),
+            None => (0..call.batch.rows.min(self.count + 1) as u32).collect(),
         };
+        let draws = self.with_requests(py, &slots, map, |requests| {
+            let draws = call.draw_on_host(requests)?;
+            requests.iter_mut().zip(&draws).for_each(|(request, draw)| request.advance(draw));
+            Ok(draws)
+        })?;
+        let by_row = draws.iter().zip(slots).map(|(draw, slot)| (slot != NONE).then_some(draw));
+        call.arrays_of(&Vec::from_iter(by_row))
+    }
+
+    fn verify_on_host(
+        &self,
+        py: Python,
+        call: &Call,
+        drafts: &Drafts,
+        map: &Tensor,
+    ) -> Result<Draws> {
+        let by_row = map.values()?;
+        let sequences = drafts::sequences(by_row);
+        let slots = Vec::from_iter(sequences.iter().map(|rows| by_row[rows.start]));
+        let drafts =
+            sequences.iter().map(|rows| drafts.on_host(rows)).collect::<Result<Vec<_>>>()?;
+        let verified = self.with_requests(py, &slots, Some(map), |requests| {
+            let verified = call.verify_on_host(requests, &drafts)?;
+            for (request, sequence) in requests.iter_mut().zip(&verified) {
+                sequence.draws.iter().for_each(|draw| request.advance(draw));
+            }
+            Ok(verified)
+        })?;
+        let all = sequences.iter().zip(&verified);
+        call.arrays_of_sequences(all.filter(|(rows, _)| by_row[rows.start] != NONE))
+    }
+
+    /// Lends the host's requests in these slots, which came from the map if there is one.
+    fn with_requests<T>(
+        &self,
+        py: Python,
+        slots: &[u32],
+        map: Option<&Tensor>,
+        work: impl FnOnce(&mut [Sampling]) -> Result<T>,
+    ) -> Result<T> {
         let mut all = self.requests(py);
         let mut seen = std::collections::HashSet::new();
         for &slot in slots.iter().filter(|&&slot| slot != NONE) {
@@ -114,17 +155,11 @@ impl Slots {
         let take = |&slot: &u32| {
             all.remove(&(slot as usize)).unwrap_or_else(|| Sampling::new().max_tokens(0))
         };
-        let requests = Vec::from_iter(slots.iter().map(take));
-        let mut draws = call.draw_on_host(&requests);
-        for (row, (&slot, mut request)) in slots.iter().zip(requests).enumerate() {
-            match (draws.as_mut().map(|draws| &mut draws[row]), slot) {
-                (Ok(draw), NONE) => draw.status = Status::SKIPPED,
-                (Ok(draw), _) => request.advance(draw),
-                _ => {}
-            }
-            all.extend((slot != NONE).then_some((slot as usize, request)));
-        }
-        draws
+        let mut requests = Vec::from_iter(slots.iter().map(take));
+        let result = work(&mut requests);
+        let lent = slots.iter().zip(requests).filter(|&(&slot, _)| slot != NONE);
+        all.extend(lent.map(|(&slot, request)| (slot as usize, request)));
+        result
     }
 }
 
@@ -275,33 +310,35 @@ impl Slots {
         slot_map: Option<Bound<'py, PyAny>>,
         beside: Beside<'py>,
         count_kept: bool,
+        drafts: Option<drafts::Given<'py>>,
     ) -> Result<Draws> {
         type Key = (Place, ElementType, [usize; 2], SamplerOptions);
         static PREPARED: Cache<Key, PreparedSampler> = Cache::new();
 
         let (py, kind) = (kind.py(), Kind(kind));
-        let call = Call::new(&kind, logits, beside, count_kept, self.best)?;
-        let (shape, element) = (call.logits.shape, call.logits.element()?);
+        let mut call = Call::new(&kind, logits, beside, count_kept, self.best)?;
+        let (shape, element) = (call.batch, call.logits.element()?);
+        call.drafts = drafts.map(|given| Drafts::open(&kind, shape, &given)).transpose()?;
         call.logits.require_on(self.place)?;
         let map = slot_map.map(|map| {
             kind.open("slot_map", &map, Layout::Dense)?.of_words()?.with_rows(shape.rows)
         });
         let map = map.transpose()?;
         let (Some(mut card), Some(slots)) = (Card::open(&kind, self.place)?, &self.on_card) else {
-            return call.arrays_of(&self.step_on_host(py, &call, map.as_ref())?);
+            return match (&call.drafts, &map) {
+                (None, _) => self.step_on_host(py, &call, map.as_ref()),
+                (Some(drafts), Some(map)) => self.verify_on_host(py, &call, drafts, map),
+                _ => Err(wrong_value("slot_map", "missing", "passed to verify")),
+            };
         };
-        let options = self
-            .options()
-            .clone()
+        let options = call
+            .options(self.options().clone())
             .guidance(call.unconditional.is_some())
-            .slot_map(map.is_some())
-            .masks(call.masks.is_some())
-            .count_kept(count_kept);
+            .slot_map(map.is_some());
         let (key, context) =
             ((self.place, element, [shape.rows, shape.columns], options.clone()), &card.context);
-        let sampler = PREPARED.get(py, key, || {
-            context.prepare_sampler(element, Shape::new(shape.rows, shape.columns), &options)
-        })?;
+        let sampler =
+            PREPARED.get(py, key, || context.prepare_sampler(element, shape, &options))?;
         let map = map.as_ref().map(|map| card.input(map)).transpose()?;
         let map = map.as_ref().map(|map| map.slice(..));
         call.draw_on_card(&mut card, &sampler, draws::Requests::Slots(slots, map))

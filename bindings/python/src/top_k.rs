@@ -2,12 +2,13 @@
 
 use pyo3::prelude::*;
 use wavepick::hip::{PreparedTopK, TopKBuffers};
-use wavepick::{Element, ElementType, Logits, NumberType, Picker, Ranked, Shape, TopK};
+use wavepick::{Element, ElementType, Logits, NumberType, Picker, Ranked, Shape, Status, TopK};
 
 use crate::card::{Cache, Card};
 use crate::error::{Result, wrong_value};
 use crate::kind::Kind;
 use crate::output::Output;
+use crate::pages::{self, Pages};
 use crate::settings::{count, word};
 use crate::tensor::{Layout, Place, Tensor, Type, with_element};
 
@@ -25,8 +26,9 @@ impl<'py> Ranges<'py> {
         kind: &Kind<'_, 'py>,
         rows: usize,
         given: [Optional<'py>; 3],
-        sequences: [u32; 2],
+        [rows_each, compression]: &[Bound<'py, PyAny>; 2],
     ) -> Result<Self> {
+        let sequences = [word("rows_per_sequence", rows_each)?, word("compression", compression)?];
         let ([starts, lengths, ends], [rows_each, compression]) = (given, sequences);
         if ends.is_some() && lengths.is_some() {
             return Err(wrong_value("ends", "passed", "left out beside lengths"));
@@ -59,6 +61,7 @@ fn on_host<T: Element>(
     py: Python,
     given: &Tensor,
     ranges: &Ranges,
+    pages: Option<&Pages>,
     options: &TopK,
 ) -> Result<Ranked<T>> {
     let Ranges { lists: [starts, lengths, ends], rows_each, compression } = ranges;
@@ -79,6 +82,10 @@ fn on_host<T: Element>(
         (_, Some((list, true))) => logits.ends_i64(list.values()?),
         _ => logits,
     };
+    if let Some(pages) = pages {
+        let map = pages.map.as_ref().map(Tensor::values).transpose()?;
+        logits = logits.page_table(pages.table(pages.entries.values()?, map));
+    }
     Ok(py.detach(|| Picker::cpu().top_k(logits, options))?)
 }
 
@@ -89,6 +96,7 @@ fn on_card(
     ranges: &Ranges,
     (values, indices): (Option<&Output>, &Output),
     i64_indices: bool,
+    pages: Option<(&Pages, &Output)>,
 ) -> Result<()> {
     let (input, scratch) = (card.buffer(logits)?, card.scratch(top_k.scratch_bytes())?);
     let (values, indices) = (values.map(Output::buffer), indices.buffer());
@@ -117,8 +125,17 @@ fn on_card(
         (_, Some((list, true))) => buffers.ends_i64(list.slice(..)),
         _ => buffers,
     };
+    let (entries, map, status);
+    if let Some((pages, room)) = pages {
+        (entries, status) = (card.input(&pages.entries)?, room.buffer());
+        map = pages.map.as_ref().map(|map| card.input(map)).transpose()?;
+        let table = pages.table(entries.slice(..), map.as_ref().map(|map| map.slice(..)));
+        buffers = buffers.page_table(table, status.slice(..));
+    }
     Ok(top_k.bind(&buffers)?.record(card.stream)?)
 }
+
+type Key = (Place, ElementType, [usize; 3], (bool, bool, bool));
 
 /// The values, if they are asked for, and the indices: as int64, or in an `out` of int32.
 /// With neither values nor `out` it is an argmax, whose `k` is 1 and takes no dimension.
@@ -132,15 +149,12 @@ pub fn top_k<'py>(
     sequences: [Bound<'py, PyAny>; 2],
     out: Optional<'py>,
 ) -> Result<(Option<Py<PyAny>>, Py<PyAny>)> {
-    type Key = (Place, ElementType, [usize; 3], (bool, bool, bool));
     static PREPARED: Cache<Key, PreparedTopK> = Cache::new();
 
     let (py, kind, k) = (kind.py(), Kind(kind), count("k", k)?);
     let logits = kind.open("logits", logits, Layout::Rows)?;
     let (element, Shape { rows, columns, .. }) = (logits.element()?, logits.shape);
-    let sequences =
-        [word("rows_per_sequence", &sequences[0])?, word("compression", &sequences[1])?];
-    let ranges = Ranges::open(&kind, rows, ranges, sequences)?;
+    let ranges = Ranges::open(&kind, rows, ranges, &sequences)?;
     let (largest, sorted, has_values) = switches;
     let options = TopK::new(k).smallest(!largest).any_order(!sorted).values(has_values);
     let outputs = || {
@@ -155,7 +169,7 @@ pub fn top_k<'py>(
 
     let Some(mut card) = Card::open(&kind, logits.place)? else {
         return with_element!(element, T => {
-            let ranked = on_host::<T>(py, &logits, &ranges, &options)?;
+            let ranked = on_host::<T>(py, &logits, &ranges, None, &options)?;
             let (values, indices) = outputs()?;
             let fill = if out.is_some() { Output::fill } else { Output::fill_with_ids };
             Ok((values.map(|all| all.fill(&ranked.values)), fill(indices, &ranked.indices)))
@@ -165,6 +179,60 @@ pub fn top_k<'py>(
     let prepared = PREPARED
         .get(py, key, || context.prepare_top_k(element, Shape::new(rows, columns), &options))?;
     let (values, indices) = outputs()?;
-    on_card(&mut card, &prepared, &logits, &ranges, (values.as_ref(), &indices), out.is_none())?;
+    on_card(
+        &mut card,
+        &prepared,
+        &logits,
+        &ranges,
+        (values.as_ref(), &indices),
+        out.is_none(),
+        None,
+    )?;
     Ok((values.map(|all| all.array.unbind()), indices.array.unbind()))
+}
+
+/// The places and the rows' statuses, both as int32.
+#[pyfunction]
+pub fn paged_top_k<'py>(
+    kind: &Bound<'py, PyAny>,
+    logits: &Bound<'py, PyAny>,
+    k: &Bound<'py, PyAny>,
+    switches: (bool, bool),
+    ranges: [Optional<'py>; 3],
+    sequences: [Bound<'py, PyAny>; 2],
+    pages: pages::Given<'py>,
+) -> Result<[Py<PyAny>; 2]> {
+    static PREPARED: Cache<Key, PreparedTopK> = Cache::new();
+
+    let (py, kind, k) = (kind.py(), Kind(kind), count("k", k)?);
+    let logits = kind.open("logits", logits, Layout::Rows)?;
+    let (element, Shape { rows, columns, .. }) = (logits.element()?, logits.shape);
+    let ranges = Ranges::open(&kind, rows, ranges, &sequences)?;
+    let pages = Pages::open(&kind, rows, &pages)?;
+    let (largest, sorted) = switches;
+    let options = TopK::new(k).smallest(!largest).any_order(!sorted).paged(true);
+    let output = |last: &[usize]| kind.empty(&logits.leading_and(last), Type::I32);
+
+    let Some(mut card) = Card::open(&kind, logits.place)? else {
+        let places = with_element!(element, T => on_host::<T>(py, &logits, &ranges, Some(&pages), &options)?.indices);
+        return Ok([
+            output(&[k])?.fill(&places),
+            output(&[])?.fill(&vec![Status::OK.bits(); rows]),
+        ]);
+    };
+    let (key, context) =
+        ((logits.place, element, [rows, columns, k], (largest, sorted, false)), &card.context);
+    let prepared = PREPARED
+        .get(py, key, || context.prepare_top_k(element, Shape::new(rows, columns), &options))?;
+    let (places, status) = (output(&[k])?, output(&[])?);
+    on_card(
+        &mut card,
+        &prepared,
+        &logits,
+        &ranges,
+        (None, &places),
+        false,
+        Some((&pages, &status)),
+    )?;
+    Ok([places.array.unbind(), status.array.unbind()])
 }

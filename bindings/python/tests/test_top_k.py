@@ -108,3 +108,29 @@ def test_a_card_is_used_that_is_not_the_current_one(monkeypatch, logits):
 def test_an_error_names_its_argument(place, change, error, message):
     with pytest.raises(error, match=message):
         wavepick.top_k(**{"logits": place.put(np.zeros((2, 3), np.float32)), "k": 1} | change)
+
+
+@pytest.mark.parametrize("page_size", [1, 48])
+@pytest.mark.parametrize("table_map", [None, [3, 0, 0] * 4])
+def test_places_are_the_indices_through_the_page_table(place, logits, page_size, table_map):
+    table = np.random.default_rng(3).permutation(2800).astype(np.int32).reshape(4, 700)
+    ranges = {"lengths": [700, 5, 300, 0], "rows_per_sequence": 3}
+    indices = wavepick.top_k(logits, 20, **ranges).indices
+    rows = np.reshape(table_map or np.arange(4).repeat(3), (4, 3, 1))
+    expected = table[rows, indices // page_size] * page_size + indices % page_size
+    pages = {"page_size": page_size, "page_count": 2800, "table_map": table_map}
+    narrow = place.put(table)[:, : -(-700 // page_size)]
+    found = wavepick.paged_top_k(place.put(logits), 20, narrow, **pages, **ranges)
+    np.testing.assert_array_equal(
+        place.get(found.places), np.where(indices < 0, -1, expected).astype(np.int32), strict=True
+    )
+    assert place.get(found.status).tolist() == [[0] * 3] * 4
+
+
+def test_a_page_outside_the_cache_is_an_error_on_the_host_and_a_status_on_a_card(card):
+    scores, table = np.array([[0, 1], [0, 1]], np.float32), [[2, 3], [1, 0]]
+    with pytest.raises(ValueError, match="^page_table is 3 in entry 1"):
+        wavepick.paged_top_k(scores, 2, table, page_size=1, page_count=3)
+    found = wavepick.paged_top_k(card.put(scores), 2, table, page_size=1, page_count=3)
+    assert card.get(found.places).tolist() == [[-1, 2], [0, 1]]
+    assert card.get(found.status).tolist() == [wavepick.Status.BAD_MAP, 0]

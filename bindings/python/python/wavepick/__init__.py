@@ -12,8 +12,8 @@ array([1, 3])
 
 from importlib.metadata import version
 
-from ._functions import argmax, sample, score, top_k
-from ._results import Draws, Progress, Scores, Status, TopK
+from ._functions import argmax, paged_top_k, sample, score, top_k
+from ._results import Draws, Places, Progress, Scores, Status, TopK, Verified
 from ._sampler import Sampler
 from ._settings import Mapped
 
@@ -21,12 +21,15 @@ __version__ = version(__name__)
 __all__ = [
     "Draws",
     "Mapped",
+    "Places",
     "Progress",
     "Sampler",
     "Scores",
     "Status",
     "TopK",
+    "Verified",
     "argmax",
+    "paged_top_k",
     "sample",
     "score",
     "top_k",

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from . import _eager
-from ._eager import Beside, Ranges
+from ._eager import Beside, Pages, Ranges
 from ._results import Array, Draws
 from ._settings import Mapped, is_one_value, signed, spelt_out
 from ._torch import random_seed
@@ -37,6 +37,30 @@ def _top_k_shapes(logits: Tensor, k: int, switches: list[bool], *_: Any) -> list
     return [logits.new_empty((*rows, k), dtype=dtype) for dtype in (logits.dtype, torch.int64)]
 
 
+def _paged_top_k(
+    logits: Tensor,
+    k: int,
+    switches: list[bool],
+    starts: Tensor | None,
+    lengths: Tensor | None,
+    ends: Tensor | None,
+    page_table: Tensor,
+    table_map: Tensor | None,
+    sizes: list[int],
+) -> list[Tensor]:
+    (largest, is_sorted), (rows_each, compression, page_size, page_count) = switches, sizes
+    ranges, pages = (starts, lengths, ends), (page_table, table_map, page_size, page_count)
+    found = _eager.paged_top_k(
+        logits, k, (largest, is_sorted), ranges, (rows_each, compression), pages
+    )
+    return list(found)
+
+
+def _paged_top_k_shapes(logits: Tensor, k: int, *_: Any) -> list[Tensor]:
+    rows = logits.shape[:-1]
+    return [logits.new_empty(sizes, dtype=torch.int32) for sizes in ((*rows, k), rows)]
+
+
 def _sample(
     logits: Tensor,
     names: str,
@@ -46,6 +70,9 @@ def _sample(
     masks: Tensor | None,
     mask_map: Tensor | None,
     unconditional: Tensor | None,
+    token_map: Tensor | None,
+    vocabulary: int | None,
+    row_map: Tensor | None,
     count_kept: bool,
     best: int,
 ) -> list[Tensor]:
@@ -62,7 +89,8 @@ def _sample(
         settings[name] = next(lists[source]) if source in lists else source
     if best >= 0:
         settings["log_probs"] = settings["log_probs"], best
-    draws = _eager.sample(logits, settings, (masks, mask_map, unconditional), count_kept)
+    beside = masks, mask_map, unconditional, row_map, token_map, vocabulary
+    draws = _eager.sample(logits, settings, beside, count_kept)
     # An operator's outputs share no memory.
     return [draws.tokens, *(field.clone() for field in draws[1:] if field is not None)]
 
@@ -72,7 +100,8 @@ def _gives_state(names: str) -> bool:
 
 
 def _sample_shapes(logits: Tensor, names: str, *arguments: Any) -> list[Tensor]:
-    (count_kept, best), rows = arguments[-2:], logits.shape[:-1]
+    row_map, count_kept, best = arguments[-3:]
+    rows = logits.shape[:-1] if row_map is None else row_map.shape
     forms = [(rows, torch.int64), (rows, torch.int32)] + [(rows, torch.int32)] * count_kept
     if best >= 0:
         forms += [(rows, torch.float32), ((*rows, best), torch.int64)]
@@ -91,6 +120,8 @@ def _score_shapes(logits: Tensor, ids: Tensor, *_: Any) -> list[Tensor]:
 
 _TOP_K = torch.library.custom_op("wavepick::top_k", _top_k, mutates_args=())
 _TOP_K.register_fake(_top_k_shapes)
+_PAGED_TOP_K = torch.library.custom_op("wavepick::paged_top_k", _paged_top_k, mutates_args=())
+_PAGED_TOP_K.register_fake(_paged_top_k_shapes)
 _SAMPLE = torch.library.custom_op("wavepick::sample", _sample, mutates_args=())
 _SAMPLE.register_fake(_sample_shapes)
 _SCORE = torch.library.custom_op("wavepick::score", _score, mutates_args=())
@@ -119,6 +150,19 @@ def top_k(
     return found[0] if switches[2] else None, found[-1]
 
 
+def paged_top_k(
+    logits: Array,
+    k: int,
+    switches: tuple[bool, bool],
+    ranges: Ranges,
+    sequences: tuple[int, int],
+    pages: Pages,
+) -> list[Array]:
+    tensors, sizes = [_tensor(given) for given in (*ranges, *pages[:2])], [*sequences, *pages[2:]]
+    found: list[Array] = _PAGED_TOP_K(logits.detach(), _integer(k), list(switches), *tensors, sizes)
+    return found
+
+
 def sample(logits: Array, settings: Mapping[str, Any], beside: Beside, count_kept: bool) -> Draws:
     given = spelt_out(settings)
     if "seed" not in given:
@@ -145,7 +189,7 @@ def sample(logits: Array, settings: Mapping[str, Any], beside: Beside, count_kep
         else:
             raise TypeError(f"{name} is not a setting, or has a value that it does not take")
         names.append(name + ":" + source)
-    words, mask_map, unconditional = [_tensor(given) for given in beside]
+    words, mask_map, unconditional, row_map, token_map = [_tensor(given) for given in beside[:5]]
     found = _SAMPLE(
         logits.detach(),
         " ".join(names),
@@ -155,6 +199,9 @@ def sample(logits: Array, settings: Mapping[str, Any], beside: Beside, count_kep
         words,
         mask_map,
         unconditional,
+        token_map,
+        beside[5],
+        row_map,
         count_kept,
         _integer(best),
     )

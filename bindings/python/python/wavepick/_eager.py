@@ -11,8 +11,15 @@ from ._results import Array, Draws
 from ._settings import IS_FLOAT, Mapped, is_one_value, numbers, spelt_out
 
 Ranges = tuple[Array | None, Array | None, Array | None]
-# The masks, their map, and the unconditional logits.
-Beside = tuple[Array | None, Array | None, Array | None]
+# The masks, their map, the unconditional logits, the row map, the token map and its vocabulary.
+Beside = tuple[Array | None, Array | None, Array | None, Array | None, Array | None, int | None]
+# The page table, its map, the page's size, and the cache's count of pages.
+Pages = tuple[Array, Array | None, int, int]
+
+
+def _as_numbers(ranges: Ranges) -> Ranges:
+    starts, lengths, ends = ranges
+    return numbers("starts", starts), numbers("lengths", lengths), numbers("ends", ends)
 
 
 def top_k(
@@ -23,10 +30,21 @@ def top_k(
     sequences: tuple[int, int],
 ) -> Sequence[Array]:
     """`switches` is `largest`, `sorted`, and whether to give values, which only argmax does not."""
-    kind = kind_of(logits)
-    starts, lengths, ends = ranges
-    ranges = numbers("starts", starts), numbers("lengths", lengths), numbers("ends", ends)
+    kind, ranges = kind_of(logits), _as_numbers(ranges)
     return kind.results(_native.top_k(kind, logits, k, switches, ranges, sequences, None))
+
+
+def paged_top_k(
+    logits: Array,
+    k: int,
+    switches: tuple[bool, bool],
+    ranges: Ranges,
+    sequences: tuple[int, int],
+    pages: Pages,
+) -> Sequence[Array]:
+    kind, ranges = kind_of(logits), _as_numbers(ranges)
+    pages = words("page_table", pages[0]), words("table_map", pages[1]), *pages[2:]
+    return kind.results(_native.paged_top_k(kind, logits, k, switches, ranges, sequences, pages))
 
 
 def sample(logits: Array, settings: Mapping[str, Any], beside: Beside, count_kept: bool) -> Draws:
@@ -47,8 +65,14 @@ def sample(logits: Array, settings: Mapping[str, Any], beside: Beside, count_kep
     return Draws(*kind.results(fields))
 
 
+def words(name: str, value: Any) -> Array:
+    return numbers(name, value, narrow=True)
+
+
 def as_words(beside: Beside) -> Beside:
-    return beside[0], numbers("mask_map", beside[1], narrow=True), beside[2]
+    masks, mask_map, unconditional, row_map, token_map, vocabulary = beside
+    row_map, token_map = words("row_map", row_map), words("token_map", token_map)
+    return masks, words("mask_map", mask_map), unconditional, row_map, token_map, vocabulary
 
 
 def score(

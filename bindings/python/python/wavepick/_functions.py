@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _eager
 from ._kinds import is_traced
-from ._results import Array, Draws, Scores, TopK
+from ._results import Array, Draws, Places, Scores, TopK
 from ._settings import BatchSettings, Order
 
 if TYPE_CHECKING:
@@ -59,6 +59,44 @@ def top_k(
     return TopK(*_calls(logits).top_k(logits, k, switches, (starts, lengths, ends), sequences))
 
 
+def paged_top_k(
+    logits: Array,
+    k: int,
+    page_table: Array | Sequence[Sequence[int]],
+    *,
+    page_size: int,
+    page_count: int,
+    table_map: Array | Sequence[int] | None = None,
+    largest: bool = True,
+    sorted: bool = True,
+    starts: Array | Sequence[int] | None = None,
+    lengths: Array | Sequence[int] | None = None,
+    ends: Array | Sequence[int] | None = None,
+    rows_per_sequence: int = 1,
+    compression: int = 1,
+) -> Places:
+    """`top_k`'s indices as places in a paged cache, with no further kernel.
+
+    Index `i` becomes `entries[i // page_size] * page_size + i % page_size`, where the entries are a
+    row of the table. A winner that has no entry, or one outside the cache, is a `ValueError` on the
+    CPU. On a GPU it is -1, and its row has `Status.BAD_MAP`.
+
+    Args:
+        page_table: A row of pages for each sequence. int32 is read where it lies.
+        page_size: The tokens in a page.
+        page_count: The pages in the cache.
+        table_map: For each row of logits, its row of the table.
+
+    >>> import numpy as np
+    >>> scores = np.array([[0, 9, 5, 1]], dtype=np.float32)
+    >>> paged_top_k(scores, 2, [[7, 3]], page_size=2, page_count=8).places
+    array([[15,  6]], dtype=int32)
+    """
+    switches, sequences = (bool(largest), bool(sorted)), (rows_per_sequence, compression)
+    ranges, pages = (starts, lengths, ends), (page_table, table_map, page_size, page_count)
+    return Places(*_calls(logits).paged_top_k(logits, k, switches, ranges, sequences, pages))
+
+
 def argmax(
     logits: Array,
     *,
@@ -77,6 +115,9 @@ def sample(
     masks: Array | None = None,
     mask_map: Array | Sequence[int] | None = None,
     unconditional: Array | None = None,
+    row_map: Array | Sequence[int] | None = None,
+    token_map: Array | Sequence[int] | None = None,
+    vocabulary: int | None = None,
     count_kept: bool = False,
     **settings: Unpack[BatchSettings],
 ) -> Draws:
@@ -92,6 +133,11 @@ def sample(
             bit `t % 32` of word `t // 32` is 1.
         mask_map: For each row, which of the masks it uses, or -1 for none.
         unconditional: For `guidance_scale`, the logits that the model gives without its condition.
+        row_map: For each row to draw, its row of the logits, so that forks can share one. Settings,
+            masks and results then go by its entries.
+        token_map: For each column, the token that it stands for. The draw is that from the whole
+            vocabulary, with -inf for its other tokens.
+        vocabulary: With `token_map`, how many tokens there are.
         count_kept: Also counts the tokens that passed the filters, which can take longer.
 
     Keyword Args:
@@ -139,9 +185,8 @@ def sample(
     >>> sample(logits, temperature=[0, 0.8], top_k=2, seed=7, count_kept=True).kept
     array([1, 2], dtype=int32)
     """
-    draws: Draws = _calls(logits).sample(
-        logits, settings, (masks, mask_map, unconditional), count_kept
-    )
+    beside = masks, mask_map, unconditional, row_map, token_map, vocabulary
+    draws: Draws = _calls(logits).sample(logits, settings, beside, count_kept)
     return draws
 
 

@@ -3,9 +3,11 @@ from typing import Any, TypeAlias, final
 from ._kinds import Kind
 from ._results import Array
 
-__all__ = ["Slots", "array_settings", "sample", "score", "top_k"]
+__all__ = ["Slots", "array_settings", "paged_top_k", "sample", "score", "top_k"]
 
-_Beside: TypeAlias = tuple[Array | None, Array | None, Array | None]
+_Beside: TypeAlias = tuple[
+    Array | None, Array | None, Array | None, Array | None, Array | None, int | None
+]
 
 def array_settings() -> list[tuple[str, bool, bool]]: ...
 def top_k(
@@ -17,6 +19,15 @@ def top_k(
     sequences: tuple[int, int],
     out: Array | None,
 ) -> tuple[Array | None, Array]: ...
+def paged_top_k(
+    kind: Kind,
+    logits: Array,
+    k: int,
+    switches: tuple[bool, bool],
+    ranges: tuple[Array | None, Array | None, Array | None],
+    sequences: tuple[int, int],
+    pages: tuple[Array, Array | None, int, int],
+) -> list[Array]: ...
 def sample(
     kind: Kind,
     logits: Array,
@@ -44,5 +55,11 @@ class Slots:
         self, slot: int
     ) -> tuple[int, list[int], int, int, int | None, int | None, int, float | None]: ...
     def step(
-        self, kind: Kind, logits: Array, slot_map: Array | None, beside: _Beside, count_kept: bool
+        self,
+        kind: Kind,
+        logits: Array,
+        slot_map: Array | None,
+        beside: _Beside,
+        count_kept: bool,
+        drafts: tuple[Array, Array | None, Array | None] | None,
     ) -> list[Array | None]: ...

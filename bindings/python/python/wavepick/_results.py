@@ -20,11 +20,11 @@ class Status(enum.IntFlag):
     BROKEN_PROMISE = 8
     """The request needs more than its sampler was made for."""
     BAD_MAP = 16
-    """A map on the GPU names no slot or mask for this row, or a slot that another row uses."""
+    """A map, a tree or a page table on the GPU has a bad entry, or two sequences share a slot."""
     STOPPED = 32
     """The token is a stop token, or completes a stop sequence."""
     SKIPPED = 64
-    """The row adds nothing to the text: it is padding, or its request had ended."""
+    """The row adds nothing to the text: it is padding, off the accepted path, or past the end."""
     MAX_TOKENS = 512
     """The token is the last that `max_tokens` allows, or the request had that already."""
     HISTORY_FULL = 1024
@@ -37,6 +37,15 @@ class TopK(NamedTuple):
     values: Array
     indices: Array
     """int64."""
+
+
+class Places(NamedTuple):
+    """Where each row's best entries lie in a paged cache."""
+
+    places: Array
+    """int32. A spare one is -1, as is an entry that has no place."""
+    status: Array
+    """For each row, as int32: `Status.BAD_MAP` if an entry has no place."""
 
 
 class Draws(NamedTuple):
@@ -59,6 +68,19 @@ class Draws(NamedTuple):
 
     A row that draws no token has NaN, which as a `state` is the sampler's starting one.
     """
+
+
+class Verified(NamedTuple):
+    """What verification gave. Each array has an entry for each row, and -1 where that has none."""
+
+    draws: Draws
+    """The rows on the accepted path have the new tokens, in turn. The others are `SKIPPED`."""
+    accepted: Array
+    """At a sequence's first row, how many of its drafts were accepted, as int32."""
+    next_tokens: Array
+    """There too, the token that follows those, as int64."""
+    path: Array | None
+    """With `parents`, the numbers of the accepted drafts, from a sequence's first row, as int32."""
 
 
 class Scores(NamedTuple):

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._eager import as_words
+from ._eager import Beside, as_words, words
 from ._kinds import NUMPY, is_traced, kind_of, on_device
-from ._results import Array, Draws, Progress, Status
+from ._results import Array, Draws, Progress, Status, Verified
 from ._settings import SEQUENCE_LISTS, TOKEN_LISTS, Settings, as_list, numbers, pairs_of
 
 if TYPE_CHECKING:
@@ -116,6 +116,9 @@ class Sampler:
         masks: Array | None = None,
         mask_map: Array | Sequence[int] | None = None,
         unconditional: Array | None = None,
+        row_map: Array | Sequence[int] | None = None,
+        token_map: Array | Sequence[int] | None = None,
+        vocabulary: int | None = None,
         count_kept: bool = False,
     ) -> Draws:
         """Draws a token from each row, and adds it to its request.
@@ -124,20 +127,71 @@ class Sampler:
         other arguments are those of `sample`. On a GPU, a request with `guidance_scale` gets
         `BROKEN_PROMISE` if `unconditional` is left out. `torch.compile` breaks its graph here.
         """
+        beside = masks, mask_map, unconditional, row_map, token_map, vocabulary
+        return Draws(*self._step(logits, slot_map, beside, count_kept, None))
+
+    def verify(
+        self,
+        logits: Array,
+        slot_map: Array | Sequence[int],
+        drafts: Array | Sequence[int],
+        *,
+        parents: Array | Sequence[int] | None = None,
+        draft_probs: Array | None = None,
+        masks: Array | None = None,
+        mask_map: Array | Sequence[int] | None = None,
+        unconditional: Array | None = None,
+        row_map: Array | Sequence[int] | None = None,
+        token_map: Array | Sequence[int] | None = None,
+        vocabulary: int | None = None,
+        count_kept: bool = False,
+    ) -> Verified:
+        """Verifies drafts, and adds the accepted tokens and the next one to each request.
+
+        Consecutive rows with one slot are a sequence. Its first row follows the request's text, and
+        row `j + 1` follows its draft `j`. Without `draft_probs`, the text is that of `step`.
+
+        Args:
+            slot_map: For each row, its slot, or -1 for padding.
+            drafts: An entry for each row: a sequence's draft tokens, and then one that is ignored.
+            parents: For a tree, beside each draft: the number of the earlier one that it follows,
+                or -1 if it follows the text.
+            draft_probs: For rejection sampling of a chain, beside each draft: the probability of
+                every token in what it was drawn from.
+
+        >>> import numpy as np
+        >>> sampler = Sampler(1)
+        >>> sampler.write(0, temperature=0)
+        >>> logits = np.array([[0, 9, 0], [9, 0, 0], [0, 0, 9]], dtype=np.float32)
+        >>> found = sampler.verify(logits, [0, 0, 0], [0, 1, -1], parents=[-1, -1, -1])
+        >>> found.draws.tokens.tolist(), found.path.tolist()
+        ([1, -1, 2], [1, -1, -1])
+        """
+        beside = masks, mask_map, unconditional, row_map, token_map, vocabulary
+        drafted = drafts, parents, draft_probs
+        *draws, accepted, next_tokens, path = self._step(
+            logits, slot_map, beside, count_kept, drafted
+        )
+        return Verified(Draws(*draws), accepted, next_tokens, path)
+
+    def _step(
+        self,
+        logits: Array,
+        slot_map: Array | None,
+        beside: Beside,
+        count_kept: bool,
+        drafted: tuple[Array, Array | None, Array | None] | None,
+    ) -> Sequence[Array]:
         if is_traced(logits):
             import torch
 
-            step = torch.compiler.disable(self.step)
-            draws: Draws = step(
-                logits,
-                slot_map,
-                masks=masks,
-                mask_map=mask_map,
-                unconditional=unconditional,
-                count_kept=count_kept,
-            )
-            return draws
-        kind, slot_map = kind_of(logits), numbers("slot_map", slot_map, narrow=True)
-        beside = as_words((masks, mask_map, unconditional))
-        fields = self._slots.step(kind, logits, slot_map, beside, bool(count_kept))
-        return Draws(*kind.results(fields))
+            untraced = torch.compiler.disable(self._step)
+            fields: Sequence[Array] = untraced(logits, slot_map, beside, count_kept, drafted)
+            return fields
+        if drafted is not None:
+            probs = numbers("draft_probs", drafted[2], is_float=True)
+            drafted = words("drafts", drafted[0]), words("parents", drafted[1]), probs
+        kind, slot_map, beside = kind_of(logits), words("slot_map", slot_map), as_words(beside)
+        return kind.results(
+            self._slots.step(kind, logits, slot_map, beside, bool(count_kept), drafted)
+        )

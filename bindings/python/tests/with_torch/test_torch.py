@@ -99,6 +99,19 @@ def test_compiled_calls_are_one_graph_with_the_same_results(device, logits, dyna
         torch.testing.assert_close(compiled(*given), step(*given))
 
 
+def test_compiled_maps_and_pages_give_the_same_results(device, logits):
+    def step(rows, forks, tokens, table):
+        draws = wavepick.sample(rows, seed=3, row_map=forks, token_map=tokens, vocabulary=1400)
+        found = wavepick.paged_top_k(
+            rows, 5, table, page_size=64, page_count=44, table_map=forks[0]
+        )
+        return draws.tokens + 1, found.places + 1, found.status
+
+    given = logits[:, 0], [[3, 0, 0, 1]] * 2, range(0, 1400, 2), [range(11), range(33, 44)] * 2
+    given = [torch.tensor(each, device=device) for each in given]
+    torch.testing.assert_close(torch.compile(step, fullgraph=True)(*given), step(*given))
+
+
 def test_compiled_calls_with_no_seed_stay_random(device):
     @torch.compile(fullgraph=True)
     def twice(rows):
