@@ -61,13 +61,16 @@ typedef enum wavepick_backend {
 
 // GGUF's formats, with the numbers of ggml_type.
 typedef enum wavepick_block_format {
+    WAVEPICK_WEIGHTS_F16 = 1,
+    WAVEPICK_Q4_0 = 2,
     WAVEPICK_Q8_0 = 8,
     WAVEPICK_Q4_K = 12,
     WAVEPICK_Q5_K = 13,
     WAVEPICK_Q6_K = 14,
+    WAVEPICK_WEIGHTS_BF16 = 30,
 } wavepick_block_format;
 
-// The type of the logits.
+// The type of the logits, or of hidden states.
 typedef enum wavepick_element {
     WAVEPICK_F32 = 0,
     WAVEPICK_F16 = 1,
@@ -108,6 +111,16 @@ typedef enum wavepick_preset {
     // Those of `generate` with do_sample.
     WAVEPICK_PRESET_TRANSFORMERS = 2,
 } wavepick_preset;
+
+// How an output head multiplies. With each, a token's logits have the same bits in any batch.
+typedef enum wavepick_products {
+    // In f32, on any device. It is the fastest for up to about a dozen tokens.
+    WAVEPICK_PRODUCTS_VECTORS = 0,
+    // By matrix instructions, within the same tolerance. One token takes as long as 32.
+    WAVEPICK_PRODUCTS_MATRICES = 1,
+    // The same with both sides rounded to 11 bits, which is faster and has a wider tolerance.
+    WAVEPICK_PRODUCTS_ROUNDED_MATRICES = 2,
+} wavepick_products;
 
 // The arrays of 32-bit words in the sampler's results on a device.
 typedef enum wavepick_result_array {
@@ -572,13 +585,22 @@ typedef struct wavepick_attention_buffers {
     uint32_t ring_count;
 } wavepick_attention_buffers;
 
-// A matrix of quantised weights as a GGUF file holds it, with a row for each token.
+// A matrix of weights as a GGUF file holds it, with a row for each token.
 typedef struct wavepick_weight_shape {
     // A wavepick_block_format.
     uint32_t format;
     size_t rows;
     size_t width;
 } wavepick_weight_shape;
+
+// What an output head takes, and how it multiplies.
+typedef struct wavepick_head_options {
+    size_t struct_size;
+    // The wavepick_element of the hidden states in a device's buffer.
+    uint32_t hidden;
+    // A wavepick_products. A device with no matrix instructions takes vectors.
+    uint32_t products;
+} wavepick_head_options;
 
 // Your Vulkan handles, which outlive all that is made from the context.
 typedef struct wavepick_vulkan_handles {
@@ -601,6 +623,9 @@ typedef struct wavepick_vulkan_handles {
     wavepick_bool full_subgroups;
     // You enabled shaderInt64 and shaderBufferInt64Atomics.
     wavepick_bool wide_atomics;
+    // With full_subgroups, you enabled cooperativeMatrix, vulkanMemoryModel, shaderFloat16,
+    // storageBuffer16BitAccess and uniformAndStorageBuffer16BitAccess.
+    wavepick_bool matrices;
 } wavepick_vulkan_handles;
 
 // The stages of a prepared sampler. By default it takes any temperature, filters and order, and
@@ -662,7 +687,7 @@ typedef struct wavepick_head_buffers {
     // One range, or several that each hold the next whole rows.
     const struct wavepick_buffer *weights;
     size_t weight_count;
-    // A dense row of floats for each token, from a multiple of 16 bytes.
+    // A dense row for each token, of floats or of the options' element, from a multiple of 16 bytes.
     struct wavepick_buffer hidden;
     // Gets the logits, as floats.
     struct wavepick_buffer output;
@@ -833,12 +858,31 @@ enum wavepick_code wavepick_head_load(const struct wavepick_picker *picker,
                                       size_t size,
                                       struct wavepick_head **out);
 
-// A row of logits for each of up to 32 hidden states. Both sizes count floats.
+// The same, with other products.
+enum wavepick_code wavepick_head_load_with(const struct wavepick_picker *picker,
+                                           struct wavepick_weight_shape shape,
+                                           const void *weights,
+                                           size_t size,
+                                           const struct wavepick_head_options *options,
+                                           struct wavepick_head **out);
+
+// The wavepick_products that it got.
+enum wavepick_code wavepick_head_products(const struct wavepick_head *head, uint32_t *products);
+
+// A row of logits for each hidden state. Both sizes count floats.
 enum wavepick_code wavepick_head_logits(const struct wavepick_head *head,
                                         const float *hidden,
                                         size_t hidden_count,
                                         float *logits,
                                         size_t capacity);
+
+// The same from hidden states of a wavepick_element, which hidden_count counts.
+enum wavepick_code wavepick_head_logits_from(const struct wavepick_head *head,
+                                             uint32_t element,
+                                             const void *hidden,
+                                             size_t hidden_count,
+                                             float *logits,
+                                             size_t capacity);
 
 void wavepick_head_free(struct wavepick_head *head);
 
@@ -858,6 +902,16 @@ enum wavepick_code wavepick_markov_draft(const struct wavepick_markov *markov,
                                          int32_t first_token,
                                          int32_t *tokens,
                                          size_t capacity);
+
+// The same at a request's temperature, with the noise of its next draws. Far more are then accepted.
+enum wavepick_code wavepick_markov_draft_with_noise_of(const struct wavepick_markov *markov,
+                                                       uint32_t element,
+                                                       struct wavepick_buffer logits,
+                                                       struct wavepick_shape shape,
+                                                       int32_t first_token,
+                                                       const struct wavepick_request *request,
+                                                       int32_t *tokens,
+                                                       size_t capacity);
 
 void wavepick_markov_free(struct wavepick_markov *markov);
 
@@ -901,11 +955,22 @@ enum wavepick_code wavepick_prepare_sampler_for_arrays(const struct wavepick_con
                                                        const struct wavepick_slot_capacity *widest,
                                                        struct wavepick_prepared **out);
 
-// Prepares the output head for up to `most_tokens`, which are at most 32.
+// Prepares the output head for up to `most_tokens`.
 enum wavepick_code wavepick_prepare_head(const struct wavepick_context *context,
                                          struct wavepick_weight_shape weights,
                                          size_t most_tokens,
                                          struct wavepick_prepared **out);
+
+// The same, for other hidden states or other products.
+enum wavepick_code wavepick_prepare_head_with(const struct wavepick_context *context,
+                                              struct wavepick_weight_shape weights,
+                                              size_t most_tokens,
+                                              const struct wavepick_head_options *options,
+                                              struct wavepick_prepared **out);
+
+// The wavepick_products that a prepared head got.
+enum wavepick_code wavepick_prepared_products(const struct wavepick_prepared *prepared,
+                                              uint32_t *products);
 
 // Prepares Markov drafts of up to `most_steps`. Both matrices have this shape, in Q8_0.
 enum wavepick_code wavepick_prepare_markov(const struct wavepick_context *context,
@@ -964,6 +1029,13 @@ enum wavepick_code wavepick_bind_head(const struct wavepick_prepared *prepared,
 enum wavepick_code wavepick_bind_markov(const struct wavepick_prepared *prepared,
                                         const struct wavepick_markov_buffers *buffers,
                                         struct wavepick_bound **out);
+
+// The same at a slot's temperature, with the noise of its next draws. The slot is left as it is.
+enum wavepick_code wavepick_bind_markov_with_noise_of(const struct wavepick_prepared *prepared,
+                                                      const struct wavepick_markov_buffers *buffers,
+                                                      const struct wavepick_slots *slots,
+                                                      size_t slot,
+                                                      struct wavepick_bound **out);
 
 enum wavepick_code wavepick_bind_attention(const struct wavepick_prepared *prepared,
                                            const struct wavepick_attention_buffers *buffers,

@@ -81,7 +81,7 @@ unsafe fn head<G: Backend>(
     operation: &Operation<G>,
     given: &wavepick_head_buffers,
 ) -> Result<G::Bound> {
-    let Operation::Head(head) = operation else { return Err(not_from("head")) };
+    let head = operation.head()?;
     wrap!(G, given, hidden output);
     // SAFETY: By this function's contract.
     let weights: Vec<_> = unsafe {
@@ -95,6 +95,15 @@ unsafe fn head<G: Backend>(
 unsafe fn markov<G: Backend>(
     operation: &Operation<G>,
     given: &wavepick_markov_buffers,
+) -> Result<G::Bound> {
+    // SAFETY: By this function's contract.
+    unsafe { markov_with(operation, given, None) }
+}
+
+unsafe fn markov_with<G: Backend>(
+    operation: &Operation<G>,
+    given: &wavepick_markov_buffers,
+    noise: Option<(&Slots<G>, usize)>,
 ) -> Result<G::Bound> {
     let Operation::Markov(markov) = operation else { return Err(not_from("markov")) };
     wrap!(G, given, embeddings weights logits tokens status scratch first_token_buffer);
@@ -115,9 +124,14 @@ unsafe fn markov<G: Backend>(
             }
         };
     }
-    Ok(match given.first_token_buffer.is_passed() {
-        true => markov.bind(with!(first_token_buffer.slice())),
-        false => markov.bind_by_value(with!(given.first_token as u32)),
+    let (buffer, value) = (first_token_buffer.slice(), given.first_token as u32);
+    Ok(match (given.first_token_buffer.is_passed(), noise) {
+        (true, None) => markov.bind(with!(buffer)),
+        (false, None) => markov.bind_by_value(with!(value)),
+        (true, Some((slots, slot))) => markov.bind_with_noise_of(with!(buffer), slots, slot),
+        (false, Some((slots, slot))) => {
+            markov.bind_by_value_with_noise_of(with!(value), slots, slot)
+        }
     }?)
 }
 
@@ -222,6 +236,31 @@ pub unsafe extern "C" fn wavepick_bind_markov(
     out: Option<&mut MaybeUninit<*mut wavepick_bound>>,
 ) -> wavepick_code {
     bind!(markov, prepared, buffers, out)
+}
+
+/// The same at a slot's temperature, with the noise of its next draws. The slot is left as it is.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_bind_markov_with_noise_of(
+    prepared: Option<&wavepick_prepared>,
+    buffers: *const wavepick_markov_buffers,
+    slots: Option<&wavepick_slots>,
+    slot: usize,
+    out: Option<&mut MaybeUninit<*mut wavepick_bound>>,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    let bind = || unsafe {
+        let buffers = &read("buffers", buffers)?;
+        Ok(wavepick_bound(match (&given("prepared", prepared)?.0, &given("slots", slots)?.0) {
+            (On::Vulkan(any), On::Vulkan(slots)) => {
+                On::Vulkan(markov_with(any, buffers, Some((slots, slot)))?)
+            }
+            (On::Hip(any), On::Hip(slots)) => {
+                On::Hip(markov_with(any, buffers, Some((slots, slot)))?)
+            }
+            _ => return Err(invalid("slots", "on another backend", "on the draft's")),
+        }))
+    };
+    call(|| create(out, bind))
 }
 
 #[unsafe(no_mangle)]

@@ -109,7 +109,7 @@ pub struct wavepick_head_buffers {
     /// One range, or several that each hold the next whole rows.
     pub weights: *const wavepick_buffer,
     pub weight_count: usize,
-    /// A dense row of floats for each token, from a multiple of 16 bytes.
+    /// A dense row for each token, of floats or of the options' element, from a multiple of 16 bytes.
     pub hidden: wavepick_buffer,
     /// Gets the logits, as floats.
     pub output: wavepick_buffer,

@@ -39,6 +39,9 @@ pub struct wavepick_vulkan_handles {
     pub full_subgroups: wavepick_bool,
     /// You enabled shaderInt64 and shaderBufferInt64Atomics.
     pub wide_atomics: wavepick_bool,
+    /// With full_subgroups, you enabled cooperativeMatrix, vulkanMemoryModel, shaderFloat16,
+    /// storageBuffer16BitAccess and uniformAndStorageBuffer16BitAccess.
+    pub matrices: wavepick_bool,
 }
 
 growable!(wavepick_vulkan_handles: wide_atomics);
@@ -57,7 +60,8 @@ unsafe fn on_vulkan(raw: &wavepick_vulkan_handles) -> Result<Context<Vulkan>> {
     let options = ContextOptions::new()
         .pipeline_cache(vk::PipelineCache::from_raw(raw.pipeline_cache))
         .full_subgroups(raw.full_subgroups != 0)
-        .wide_atomics(raw.wide_atomics != 0);
+        .wide_atomics(raw.wide_atomics != 0)
+        .matrices(raw.matrices != 0);
     // SAFETY: By this function's contract.
     unsafe {
         let lookup = transmute::<unsafe extern "C" fn(), vk::PFN_vkGetInstanceProcAddr>(lookup);

@@ -2,14 +2,16 @@
 
 #![allow(dead_code, clippy::enum_variant_names, reason = "they are for the header")]
 
-use wavepick::{Backend, BlockFormat, ElementType, LogProbs, Order, Preset, ResultArray, Setting};
+use wavepick::{
+    Backend, BlockFormat, ElementType, LogProbs, Order, Preset, Products, ResultArray, Setting,
+};
 
 use crate::error::{Result, invalid};
 
 /// 0 is off, and anything else is on.
 pub type wavepick_bool = u32;
 
-/// The type of the logits.
+/// The type of the logits, or of hidden states.
 #[repr(C)]
 pub enum wavepick_element {
     WAVEPICK_F32 = 0,
@@ -31,10 +33,24 @@ pub enum wavepick_backend {
 /// GGUF's formats, with the numbers of ggml_type.
 #[repr(C)]
 pub enum wavepick_block_format {
+    WAVEPICK_WEIGHTS_F16 = 1,
+    WAVEPICK_Q4_0 = 2,
     WAVEPICK_Q8_0 = 8,
     WAVEPICK_Q4_K = 12,
     WAVEPICK_Q5_K = 13,
     WAVEPICK_Q6_K = 14,
+    WAVEPICK_WEIGHTS_BF16 = 30,
+}
+
+/// How an output head multiplies. With each, a token's logits have the same bits in any batch.
+#[repr(C)]
+pub enum wavepick_products {
+    /// In f32, on any device. It is the fastest for up to about a dozen tokens.
+    WAVEPICK_PRODUCTS_VECTORS = 0,
+    /// By matrix instructions, within the same tolerance. One token takes as long as 32.
+    WAVEPICK_PRODUCTS_MATRICES = 1,
+    /// The same with both sides rounded to 11 bits, which is faster and has a wider tolerance.
+    WAVEPICK_PRODUCTS_ROUNDED_MATRICES = 2,
 }
 
 /// The distribution that log-probabilities come from.
@@ -216,6 +232,14 @@ meanings! {
         WAVEPICK_Q4_K => BlockFormat::Q4K,
         WAVEPICK_Q5_K => BlockFormat::Q5K,
         WAVEPICK_Q6_K => BlockFormat::Q6K,
+        WAVEPICK_Q4_0 => BlockFormat::Q4_0,
+        WAVEPICK_WEIGHTS_F16 => BlockFormat::F16,
+        WAVEPICK_WEIGHTS_BF16 => BlockFormat::Bf16,
+    }
+    products(wavepick_products) -> Products {
+        WAVEPICK_PRODUCTS_VECTORS => Products::Vectors,
+        WAVEPICK_PRODUCTS_MATRICES => Products::Matrices,
+        WAVEPICK_PRODUCTS_ROUNDED_MATRICES => Products::RoundedMatrices,
     }
     log_probs(wavepick_log_probs) -> Option<LogProbs> {
         WAVEPICK_LOG_PROBS_OFF => None,
@@ -245,6 +269,10 @@ meanings! {
         WAVEPICK_RESULT_STATES => ResultArray::States,
         WAVEPICK_RESULT_PATHS => ResultArray::Paths,
     }
+}
+
+pub fn number_of_products(own: Products) -> u32 {
+    (0..).map_while(|number| products(number).ok()).take_while(|&other| other != own).count() as u32
 }
 
 pub fn setting(value: u32) -> Result<Setting> {

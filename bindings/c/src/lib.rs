@@ -27,6 +27,8 @@ mod arrays;
 #[macro_use]
 mod picker;
 
+mod head;
+
 mod context;
 #[macro_use]
 mod prepared;

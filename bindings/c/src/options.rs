@@ -1,6 +1,8 @@
 //! Shapes, and what operations are prepared for.
 
-use wavepick::{AttentionShape, SamplerOptions, Shape, SlotCapacity, TopK, WeightShape};
+use wavepick::{
+    AttentionShape, HeadOptions, SamplerOptions, Shape, SlotCapacity, TopK, WeightShape,
+};
 
 use crate::enums::{self, wavepick_bool};
 use crate::error::{Result, invalid};
@@ -16,7 +18,7 @@ pub struct wavepick_shape {
     pub stride: usize,
 }
 
-/// A matrix of quantised weights as a GGUF file holds it, with a row for each token.
+/// A matrix of weights as a GGUF file holds it, with a row for each token.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct wavepick_weight_shape {
@@ -99,6 +101,17 @@ pub struct wavepick_sampler_options {
     pub draft_probs: wavepick_bool,
 }
 
+/// What an output head takes, and how it multiplies.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct wavepick_head_options {
+    pub struct_size: usize,
+    /// The wavepick_element of the hidden states in a device's buffer.
+    pub hidden: u32,
+    /// A wavepick_products. A device with no matrix instructions takes vectors.
+    pub products: u32,
+}
+
 /// How long a request's lists can be in a slot.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -115,6 +128,7 @@ pub struct wavepick_slot_capacity {
 growable! {
     wavepick_top_k_options: log_sum_exp_temperature,
     wavepick_sampler_options: stages_for,
+    wavepick_head_options: products,
     wavepick_slot_capacity: stop_tokens
 }
 
@@ -127,6 +141,13 @@ impl From<wavepick_shape> for Shape {
 impl wavepick_weight_shape {
     pub fn get(self) -> Result<WeightShape> {
         Ok(WeightShape::new(enums::format(self.format)?, self.rows, self.width))
+    }
+}
+
+impl wavepick_head_options {
+    pub fn get(self) -> Result<HeadOptions> {
+        let hidden = enums::element(self.hidden)?;
+        Ok(HeadOptions::new().hidden(hidden).products(enums::products(self.products)?))
     }
 }
 

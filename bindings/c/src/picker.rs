@@ -1,6 +1,6 @@
 //! The operations on host memory.
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::LazyLock;
@@ -11,14 +11,14 @@ use wavepick::{
 
 use crate::arrays::wavepick_setting_arrays;
 use crate::buffers::{
-    wavepick_attention_buffers, wavepick_buffer, wavepick_sampler_buffers, wavepick_top_k_buffers,
+    wavepick_attention_buffers, wavepick_sampler_buffers, wavepick_top_k_buffers,
 };
 use crate::drafts::wavepick_draft;
 use crate::draws::{self, wavepick_draws};
 use crate::enums::{self, wavepick_bool};
 use crate::error::{Result, call, free, holds, invalid, wavepick_code};
-use crate::options::{wavepick_shape, wavepick_top_k_options, wavepick_weight_shape};
-use crate::pointers::{copy_out, create, given, list, read};
+use crate::options::wavepick_top_k_options;
+use crate::pointers::{create, given, list, read};
 use crate::request::{Batch, wavepick_request};
 use crate::settings::{sequences, wavepick_tokens};
 
@@ -26,12 +26,6 @@ pub const ON_HOST: &str = "only a device takes it";
 
 /// A device that runs the operations on host memory.
 pub struct wavepick_picker(pub Picker, CString);
-
-/// An output head whose weights a picker holds.
-pub struct wavepick_head(wavepick::Head);
-
-/// A Markov draft whose matrices a picker holds.
-pub struct wavepick_markov(wavepick::Markov);
 
 static DEVICES: LazyLock<Vec<(CString, DeviceInfo)>> = LazyLock::new(|| {
     wavepick::devices().into_iter().map(|device| (name(&device), device)).collect()
@@ -367,92 +361,4 @@ pub unsafe extern "C" fn wavepick_picker_attention(
         let inputs = inputs.ring(buffers.ring_start as usize, buffers.ring_count as usize);
         buffers.output.fill("output", &picker.attention(&inputs)?)
     })
-}
-
-/// Copies an output head's weights, as they lie in a GGUF file.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn wavepick_head_load(
-    picker: Option<&wavepick_picker>,
-    shape: wavepick_weight_shape,
-    weights: *const c_void,
-    size: usize,
-    out: Option<&mut MaybeUninit<*mut wavepick_head>>,
-) -> wavepick_code {
-    // SAFETY: By the header's contract.
-    let weights = || unsafe { list("weights", weights.cast(), size) };
-    call(|| {
-        create(out, || {
-            Ok(wavepick_head(given("picker", picker)?.0.load_head(shape.get()?, weights()?)?))
-        })
-    })
-}
-
-/// A row of logits for each of up to 32 hidden states. Both sizes count floats.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn wavepick_head_logits(
-    head: Option<&wavepick_head>,
-    hidden: *const f32,
-    hidden_count: usize,
-    logits: *mut f32,
-    capacity: usize,
-) -> wavepick_code {
-    // SAFETY: By the header's contract. The input is done with before the output is written.
-    call(|| unsafe {
-        let found = given("head", head)?.0.logits(list("hidden", hidden, hidden_count)?)?;
-        copy_out("logits", &found, logits, capacity)
-    })
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn wavepick_head_free(head: Option<Box<wavepick_head>>) {
-    free(head);
-}
-
-/// Copies a Markov draft's two matrices, each of `size` bytes in Q8_0.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn wavepick_markov_load(
-    picker: Option<&wavepick_picker>,
-    shape: wavepick_weight_shape,
-    embeddings: *const c_void,
-    weights: *const c_void,
-    size: usize,
-    out: Option<&mut MaybeUninit<*mut wavepick_markov>>,
-) -> wavepick_code {
-    // SAFETY: By the header's contract.
-    let bytes = |name, first: *const c_void| unsafe { list(name, first.cast(), size) };
-    let load = || {
-        let (embeddings, weights) = (bytes("embeddings", embeddings)?, bytes("weights", weights)?);
-        Ok(wavepick_markov(given("picker", picker)?.0.load_markov(
-            shape.get()?,
-            embeddings,
-            weights,
-        )?))
-    };
-    call(|| create(out, load))
-}
-
-/// Drafts a token for each row of the logits, going on from `first_token`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn wavepick_markov_draft(
-    markov: Option<&wavepick_markov>,
-    element: u32,
-    logits: wavepick_buffer,
-    shape: wavepick_shape,
-    first_token: i32,
-    tokens: *mut i32,
-    capacity: usize,
-) -> wavepick_code {
-    // SAFETY: By the header's contract. The input is done with before the output is written.
-    call(|| unsafe {
-        let (markov, first_token) = (&given("markov", markov)?.0, first_token as u32);
-        let draft = with_element!(element, T => {
-            markov.draft(Logits::<T>::new(logits.values("logits")?, shape.into()), first_token)?
-        });
-        copy_out("tokens", &draft, tokens.cast(), capacity)
-    })
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn wavepick_markov_free(markov: Option<Box<wavepick_markov>>) {
-    free(markov);
 }

@@ -40,6 +40,10 @@ impl<G: Gpu> Operation<G> {
         if let Self::Sampler(sampler, _) = self { Ok(sampler) } else { Err(not_from("sampler")) }
     }
 
+    pub fn head(&self) -> Result<&PreparedHead<G>> {
+        if let Self::Head(head) = self { Ok(head) } else { Err(not_from("head")) }
+    }
+
     fn scratch_bytes(&self) -> u64 {
         match self {
             Self::TopK(top_k) => top_k.scratch_bytes(),
@@ -120,7 +124,7 @@ pub unsafe extern "C" fn wavepick_prepare_sampler_for_arrays(
     })
 }
 
-/// Prepares the output head for up to `most_tokens`, which are at most 32.
+/// Prepares the output head for up to `most_tokens`.
 #[unsafe(no_mangle)]
 pub extern "C" fn wavepick_prepare_head(
     context: Option<&wavepick_context>,
@@ -129,6 +133,35 @@ pub extern "C" fn wavepick_prepare_head(
     out: Option<&mut MaybeUninit<*mut wavepick_prepared>>,
 ) -> wavepick_code {
     prepare!(context, out, Operation::Head(context.prepare_head(weights.get()?, most_tokens)?))
+}
+
+/// The same, for other hidden states or other products.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavepick_prepare_head_with(
+    context: Option<&wavepick_context>,
+    weights: wavepick_weight_shape,
+    most_tokens: usize,
+    options: *const wavepick_head_options,
+    out: Option<&mut MaybeUninit<*mut wavepick_prepared>>,
+) -> wavepick_code {
+    // SAFETY: By the header's contract.
+    let options = || unsafe { read("options", options)?.get() };
+    prepare!(context, out, {
+        Operation::Head(context.prepare_head_with(weights.get()?, most_tokens, &options()?)?)
+    })
+}
+
+/// The wavepick_products that a prepared head got.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavepick_prepared_products(
+    prepared: Option<&wavepick_prepared>,
+    products: Option<&mut MaybeUninit<u32>>,
+) -> wavepick_code {
+    call(|| {
+        let own = on_either!(&given("prepared", prepared)?.0, any => any.head()?.products());
+        given("products", products)?.write(enums::number_of_products(own));
+        Ok(())
+    })
 }
 
 /// Prepares Markov drafts of up to `most_steps`. Both matrices have this shape, in Q8_0.

@@ -39,6 +39,10 @@ static void null_for_everything(void) {
     NAMES(wavepick_picker_attention(NULL, NULL), "picker");
     NAMES(wavepick_head_load(NULL, weights, NULL, 0, &head), "picker");
     NAMES(wavepick_head_logits(NULL, NULL, 0, NULL, 0), "head");
+    NAMES(wavepick_head_load_with(NULL, weights, NULL, 0, NULL, &head), "picker");
+    NAMES(wavepick_head_logits_from(NULL, 0, NULL, 0, NULL, 0), "head");
+    NAMES(wavepick_head_products(NULL, NULL), "head");
+    NAMES(wavepick_markov_draft_with_noise_of(NULL, 0, none, shape, 0, NULL, NULL, 0), "markov");
     NAMES(wavepick_markov_load(NULL, weights, NULL, NULL, 1, &markov), "embeddings");
     NAMES(wavepick_markov_draft(NULL, 0, none, shape, 0, NULL, 0), "markov");
     NAMES(wavepick_context_create_vulkan(NULL, &context), "handles");
@@ -46,6 +50,8 @@ static void null_for_everything(void) {
     NAMES(wavepick_prepare_top_k(NULL, 0, shape, NULL, &prepared), "context");
     NAMES(wavepick_prepare_sampler(NULL, 0, shape, NULL, &prepared), "context");
     NAMES(wavepick_prepare_head(NULL, weights, 1, &prepared), "context");
+    NAMES(wavepick_prepare_head_with(NULL, weights, 1, NULL, &prepared), "context");
+    NAMES(wavepick_prepared_products(NULL, NULL), "prepared");
     NAMES(wavepick_prepare_markov(NULL, 0, weights, 1, &prepared), "context");
     NAMES(
         wavepick_prepare_attention(NULL, (wavepick_attention_shape){1, 1, 4, 1}, &prepared),
@@ -58,6 +64,7 @@ static void null_for_everything(void) {
     NAMES(wavepick_bind_sampler(NULL, NULL, NULL, &bound), "buffers");
     NAMES(wavepick_bind_head(NULL, NULL, &bound), "prepared");
     NAMES(wavepick_bind_markov(NULL, NULL, &bound), "prepared");
+    NAMES(wavepick_bind_markov_with_noise_of(NULL, NULL, NULL, 0, &bound), "buffers");
     NAMES(wavepick_bind_attention(NULL, NULL, &bound), "prepared");
     NAMES(wavepick_record_vulkan(NULL, NULL, 0), "bound");
     NAMES(wavepick_record_hip(NULL, NULL), "bound");

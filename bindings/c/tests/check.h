@@ -28,6 +28,9 @@ void fill_with_noise(float* values, size_t count);
 void fill_with_blocks(unsigned char (*rows)[34], const int* values, size_t count);
 wavepick_sampling settings_with_seed(uint64_t seed);
 wavepick_request* request_for(const wavepick_sampling* settings);
+// A request's next draws between two even tokens.
+#define COINS 12
+void draw_coins(const wavepick_picker* picker, wavepick_request* request, int32_t tokens[COINS]);
 
 typedef struct {
     wavepick_context* context;
@@ -40,6 +43,7 @@ typedef struct {
     wavepick_slots* (*in_order)(wavepick_slots* slots);
     void (*done_with)(wavepick_slots* in_order);
     int compiles_quickly;
+    int has_matrices;
 } Engine;
 
 void test_host(const wavepick_picker* picker);

@@ -336,7 +336,7 @@ static void verification(void) {
     wavepick_slots_free(slots), wavepick_request_free(request);
 }
 
-static void head_and_draft(void) {
+static void head_and_draft(const wavepick_picker* cpu) {
     unsigned char up[2][34], down[2][34];
     fill_with_blocks(up, (int[]){2, -2}, 2), fill_with_blocks(down, (int[]){-2, 2}, 2);
     wavepick_weight_shape weights = {WAVEPICK_Q8_0, 2, 32};
@@ -353,9 +353,23 @@ static void head_and_draft(void) {
     SAME(found, ((float[]){3, -3}));
     wavepick_prepared_free(prepared);
 
+    uint16_t in_bf16[32] = {0x3F80, 0x4080};
+    uint32_t products;
+    SIZED(
+        wavepick_head_options, options, .hidden = WAVEPICK_BF16,
+        .products = WAVEPICK_PRODUCTS_MATRICES);
+    OK(wavepick_prepare_head_with(engine->context, weights, 1, &options, &prepared));
+    OK(wavepick_prepared_products(prepared, &products));
+    CHECK(products == (engine->has_matrices ? options.products : WAVEPICK_PRODUCTS_VECTORS));
+    head.hidden = UPLOAD(in_bf16);
+    OK(wavepick_bind_head(prepared, &head, &bound));
+    run(bound, head.output, found);
+    SAME(found, ((float[]){5, -5}));
+    wavepick_prepared_free(prepared);
+
     float steps[] = {0, 0, 0, 0, 99, 0};
     int32_t tokens[3], status[1], zero[] = {0};
-    OK(wavepick_prepare_markov(engine->context, WAVEPICK_F32, weights, 3, &prepared));
+    OK(wavepick_prepare_markov(engine->context, WAVEPICK_F32, weights, COINS, &prepared));
     FAILS(wavepick_bind_head(prepared, &head, &bound), INVALID, "prepared is another operation");
     SIZED(
         wavepick_markov_buffers, markov, .embeddings = ranges[0], .weights = UPLOAD(down),
@@ -370,6 +384,26 @@ static void head_and_draft(void) {
     OK(wavepick_bind_markov(prepared, &markov, &bound));
     run(bound, markov.tokens, tokens);
     SAME(tokens, ((int32_t[]){1, 0, 0}));
+
+    float even[COINS][2] = {{0}};
+    int32_t drafted[COINS], drawn[COINS];
+    wavepick_sampling settings = settings_with_seed(5);
+    wavepick_request* request = request_for(&settings);
+    wavepick_slots* slots;
+    SIZED(wavepick_slot_capacity, capacity, .history = 0);
+    OK(wavepick_slots_create(engine->context, 2, &capacity, &slots));
+    OK(wavepick_slots_write(slots, 1, request));
+    fill_with_blocks(down, (int[]){0, 0}, 2);
+    markov.weights = UPLOAD(down), markov.logits = UPLOAD(even), markov.tokens = ROOM(drafted);
+    markov.shape.rows = COINS;
+    FAILS(
+        wavepick_bind_markov_with_noise_of(prepared, &markov, slots, 2, &bound), INVALID,
+        "slot is 2");
+    OK(wavepick_bind_markov_with_noise_of(prepared, &markov, slots, 1, &bound));
+    run(bound, markov.tokens, drafted);
+    draw_coins(cpu, request, drawn);
+    SAME(drafted, drawn);
+    wavepick_slots_free(slots), wavepick_request_free(request);
     wavepick_prepared_free(prepared);
 }
 
@@ -408,6 +442,6 @@ void test_engine(const Engine* on, const wavepick_picker* reference) {
     scoring();
     verification();
     test_maps_on_device(engine);
-    head_and_draft();
+    head_and_draft(cpu);
     attention();
 }

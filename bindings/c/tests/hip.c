@@ -68,7 +68,7 @@ static void one_call(const wavepick_picker* cpu) {
 }
 
 void test_hip(const wavepick_picker* cpu) {
-    Engine engine = {NULL, upload, download, record, in_order, done_with, 1};
+    Engine engine = {NULL, upload, download, record, in_order, done_with, 1, 1};
     HIP(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
     FAILS(wavepick_context_create_hip(99, stream, &engine.context), INVALID, "device is 99");
     OK(wavepick_context_create_hip(0, stream, &engine.context));

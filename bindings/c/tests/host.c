@@ -238,6 +238,22 @@ static void floats(const wavepick_picker* picker) {
     FAILS(wavepick_head_logits(head, hidden, 32, found, 1), TOO_SHORT, "logits holds 1");
     wavepick_head_free(head);
 
+    // Weights of 1 and -2 in bf16, and hidden values of 1 and 2 in f16.
+    uint16_t narrow[2][32] = {{0x3F80}, {0, 0xC000}}, halves[32] = {0x3C00, 0x4000};
+    wavepick_weight_shape in_bf16 = {WAVEPICK_WEIGHTS_BF16, 2, 32};
+    SIZED(wavepick_head_options, options, .products = 3);
+    FAILS(
+        wavepick_head_load_with(picker, in_bf16, narrow, sizeof narrow, &options, &head), INVALID,
+        "products is 3");
+    options.products = WAVEPICK_PRODUCTS_VECTORS;
+    OK(wavepick_head_load_with(picker, in_bf16, narrow, sizeof narrow, &options, &head));
+    OK(wavepick_head_logits_from(head, WAVEPICK_F16, halves, 32, found, 2));
+    SAME(found, ((float[]){1, -4}));
+    uint32_t products = 9;
+    OK(wavepick_head_products(head, &products));
+    CHECK(products == WAVEPICK_PRODUCTS_VECTORS);
+    wavepick_head_free(head);
+
     float logits[] = {0, 0, 0, 0, 99, 0};
     int32_t tokens[3];
     wavepick_shape steps = {3, 2, 0};
@@ -250,6 +266,19 @@ static void floats(const wavepick_picker* picker) {
         "first_token");
     FAILS(wavepick_markov_draft(markov, 0, HOST(logits), steps, 0, tokens, 2), TOO_SHORT, "tokens");
     wavepick_markov_free(markov);
+
+    float even[COINS][2] = {{0}};
+    int32_t drafted[COINS], drawn[COINS];
+    wavepick_sampling settings = settings_with_seed(5);
+    wavepick_request* request = request_for(&settings);
+    fill_with_blocks(down, (int[]){0, 0}, 2);
+    OK(wavepick_markov_load(picker, shape, up, down, sizeof up, &markov));
+    steps.rows = COINS;
+    OK(wavepick_markov_draft_with_noise_of(
+        markov, 0, HOST(even), steps, 0, request, drafted, COINS));
+    draw_coins(picker, request, drawn);
+    SAME(drafted, drawn);
+    wavepick_markov_free(markov), wavepick_request_free(request);
 
     float query[4] = {0}, kv[3][4] = {{4}, {9}, {2}}, sink[] = {-INFINITY}, output[4];
     SIZED(

@@ -37,6 +37,17 @@ wavepick_request* request_for(const wavepick_sampling* settings) {
     return request;
 }
 
+void draw_coins(const wavepick_picker* picker, wavepick_request* request, int32_t tokens[COINS]) {
+    float even[2] = {0, 0};
+    wavepick_draw draw;
+    SIZED(wavepick_sampler_buffers, buffers, .logits = HOST(even), .shape = {1, 2, 0});
+    SIZED(wavepick_draws, out, .draws = &draw, .capacity = 1);
+    for (int step = 0; step < COINS; step++) {
+        OK(wavepick_picker_sample(picker, WAVEPICK_F32, &buffers, &request, 1, 1, &out));
+        tokens[step] = draw.token;
+    }
+}
+
 // A released struct may only grow, and the library must go on taking this size.
 static void test_sizes(void) {
     size_t sizes[] = {
@@ -47,6 +58,7 @@ static void test_sizes(void) {
         sizeof(wavepick_draw),
         sizeof(wavepick_draws),
         sizeof(wavepick_head_buffers),
+        sizeof(wavepick_head_options),
         sizeof(wavepick_markov_buffers),
         sizeof(wavepick_progress),
         sizeof(wavepick_sampler_buffers),
@@ -61,7 +73,7 @@ static void test_sizes(void) {
         sizeof(wavepick_vulkan_handles),
     };
     size_t released[] = {
-        72, 272, 32, 40, 32, 64, 112, 264, 88, 456, 104, 328, 192, 32, 40, 40, 448, 48, 72};
+        72, 272, 32, 40, 32, 64, 112, 16, 264, 88, 456, 104, 328, 192, 32, 40, 40, 448, 48, 80};
     SAME(sizes, released);
 }
 

@@ -174,7 +174,7 @@ void test_vulkan(const wavepick_picker* cpu) {
         .instance = instance, .api_version = VK_API_VERSION_1_1, .physical_device = physical,
         .device = device, .queue = queue, .pipeline_cache = (uint64_t)cache);
     bad_handles(&handles);
-    Engine engine = {NULL, upload, download, record, in_order, done_with, 0};
+    Engine engine = {NULL, upload, download, record, in_order, done_with, 0, 0};
     OK(wavepick_context_create_vulkan(&handles, &engine.context));
     test_engine(&engine, cpu);
     wavepick_context_free(engine.context);
