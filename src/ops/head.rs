@@ -1,5 +1,9 @@
 //! The output head's options, and its validation.
 
+use std::fmt;
+use std::str::FromStr;
+
+use super::order::named;
 use crate::error::{Error, Result, at_most};
 use crate::shape::MAX_ROWS;
 use crate::{ElementType, WeightShape};
@@ -17,6 +21,32 @@ pub enum Products {
     /// By matrix instructions, with weights and hidden states rounded to the 11 bits of an f16. It is
     /// the fastest for large batches, and has a wider tolerance.
     RoundedMatrices,
+}
+
+impl Products {
+    const fn name(self) -> &'static str {
+        match self {
+            Self::Vectors => "vectors",
+            Self::Matrices => "matrices",
+            Self::RoundedMatrices => "rounded_matrices",
+        }
+    }
+}
+
+impl fmt::Display for Products {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+/// From `vectors`, `matrices` or `rounded_matrices`.
+impl FromStr for Products {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let all = [Self::Vectors, Self::Matrices, Self::RoundedMatrices];
+        named("products", name, all.map(|own| (own.name(), own)))
+    }
 }
 
 /// What an output head takes, and how it multiplies.

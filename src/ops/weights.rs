@@ -1,7 +1,9 @@
 //! Weights: their block formats, and the shape of a matrix of them.
 
 use std::fmt;
+use std::str::FromStr;
 
+use super::order::named;
 use crate::Shape;
 use crate::error::{Error, Result, at_most, holds};
 
@@ -31,6 +33,18 @@ pub enum BlockFormat {
 impl BlockFormat {
     pub(crate) const ALL: [Self; 7] =
         [Self::Q4K, Self::Q5K, Self::Q6K, Self::Q8_0, Self::Q4_0, Self::F16, Self::Bf16];
+
+    const fn name(self) -> &'static str {
+        match self {
+            Self::Q4K => "Q4_K",
+            Self::Q5K => "Q5_K",
+            Self::Q6K => "Q6_K",
+            Self::Q8_0 => "Q8_0",
+            Self::Q4_0 => "Q4_0",
+            Self::F16 => "F16",
+            Self::Bf16 => "BF16",
+        }
+    }
 
     /// The weights in one block.
     pub const fn block_weights(self) -> usize {
@@ -62,15 +76,16 @@ impl BlockFormat {
 /// The name that GGUF has for it.
 impl fmt::Display for BlockFormat {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Q4K => "Q4_K",
-            Self::Q5K => "Q5_K",
-            Self::Q6K => "Q6_K",
-            Self::Q8_0 => "Q8_0",
-            Self::Q4_0 => "Q4_0",
-            Self::F16 => "F16",
-            Self::Bf16 => "BF16",
-        })
+        formatter.pad(self.name())
+    }
+}
+
+/// From that name, in either case.
+impl FromStr for BlockFormat {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        named("format", &name.to_uppercase(), Self::ALL.map(|format| (format.name(), format)))
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use pyo3::prelude::*;
 use wavepick::hip::{Buffer, Context, Stream};
 
-use crate::error::Result;
+use crate::error::{Result, wrong_value};
 use crate::kind::Kind;
 use crate::output::Output;
 use crate::tensor::{Place, Tensor, Type};
@@ -61,6 +61,11 @@ impl<'a, 'py> Card<'a, 'py> {
         let context = CONTEXTS.get(kind.0.py(), place, || open(number, Stream::DEFAULT))?;
         let stream = kind.stream()?;
         Ok(Some(Self { kind, place, context: context.on_stream(stream), stream, held: Vec::new() }))
+    }
+
+    /// For a call that only a card can take.
+    pub fn on(kind: &'a Kind<'a, 'py>, place: Place) -> Result<Self> {
+        Self::open(kind, place)?.ok_or_else(|| wrong_value("device", place, "a card"))
     }
 
     /// An argument's memory. One on the host is copied, in stream order.

@@ -5,7 +5,9 @@ mod card;
 mod drafts;
 mod draws;
 mod error;
+mod head;
 mod kind;
+mod markov;
 mod output;
 mod pages;
 mod sample;
@@ -14,11 +16,14 @@ mod settings;
 mod slots;
 mod tensor;
 mod top_k;
+mod weights;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
     use crate::{
+        head::Head,
+        markov::Markov,
         sample::sample,
         score::score,
         settings::array_settings,

@@ -63,7 +63,7 @@ fn sequences(
 }
 
 pub fn named<T: FromStr<Err = wavepick::Error>>(name: &str, given: &Bound<'_, PyAny>) -> Result<T> {
-    Ok(value::<String>(name, given, "a preset's name")?.parse()?)
+    Ok(value::<String>(name, given, "a name")?.parse()?)
 }
 
 fn seed(given: &Bound<'_, PyAny>) -> Result<u64> {

@@ -25,12 +25,12 @@ type Progress = (u32, Vec<u32>, usize, usize, Option<u32>, Option<u32>, u64, Opt
 #[pyclass(frozen)]
 pub struct Slots {
     kind: Py<PyAny>,
-    place: Place,
+    pub place: Place,
     count: usize,
     /// With the stages of every request that it has had.
     options: Mutex<SamplerOptions>,
     best: Option<usize>,
-    on_card: Option<hip::Slots>,
+    pub on_card: Option<hip::Slots>,
     on_host: Mutex<Requests>,
 }
 
@@ -40,7 +40,7 @@ fn filled(requests: &mut Requests, slot: usize) -> Result<&mut Sampling> {
 }
 
 impl Slots {
-    fn slot(&self, name: &str, given: &Bound<'_, PyAny>) -> Result<usize> {
+    pub fn slot(&self, name: &str, given: &Bound<'_, PyAny>) -> Result<usize> {
         let slot = count(name, given)?;
         match slot < self.count {
             true => Ok(slot),
@@ -65,6 +65,16 @@ impl Slots {
 
     fn requests(&self, py: Python) -> MutexGuard<'_, Requests> {
         self.on_host.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Lends the request of a slot on the host.
+    pub fn with_request<T>(
+        &self,
+        py: Python,
+        slot: usize,
+        work: impl FnOnce(&Sampling) -> Result<T>,
+    ) -> Result<T> {
+        work(filled(&mut self.requests(py), slot)?)
     }
 
     /// Does one of these, on the current stream or on the host.

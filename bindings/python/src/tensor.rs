@@ -43,8 +43,9 @@ pub struct Type(DLDataTypeCode, u8);
 
 impl Type {
     pub const F32: Self = Self(DLDataTypeCode::FLOAT, 32);
-    const F16: Self = Self(DLDataTypeCode::FLOAT, 16);
-    const BF16: Self = Self(DLDataTypeCode::BFLOAT, 16);
+    pub const F16: Self = Self(DLDataTypeCode::FLOAT, 16);
+    pub const BF16: Self = Self(DLDataTypeCode::BFLOAT, 16);
+    pub const U8: Self = Self(DLDataTypeCode::UINT, 8);
     pub const I32: Self = Self(DLDataTypeCode::INT, 32);
     const U32: Self = Self(DLDataTypeCode::UINT, 32);
     pub const I64: Self = Self(DLDataTypeCode::INT, 64);
@@ -76,6 +77,8 @@ pub enum Layout {
     Column,
     /// The same, with no gaps.
     Dense,
+    /// The same, from a multiple of 16 bytes.
+    Aligned,
 }
 
 pub struct Tensor<'py> {
@@ -147,8 +150,9 @@ impl<'py> Tensor<'py> {
             }
             _ => return Ok(None),
         };
-        let has_gaps = layout == Layout::Dense && shape.stride != 1;
-        let fits = !has_gaps && first.addr().is_multiple_of(of.bytes());
+        let has_gaps = matches!(layout, Layout::Dense | Layout::Aligned) && shape.stride != 1;
+        let alignment = if layout == Layout::Aligned { 16 } else { of.bytes() };
+        let fits = !has_gaps && first.addr().is_multiple_of(alignment);
         Ok(fits.then(|| Self {
             name,
             array: array.clone(),

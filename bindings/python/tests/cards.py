@@ -8,7 +8,7 @@ import os
 
 import numpy as np
 
-from wavepick import _eager, _kinds, _sampler
+from wavepick import _eager, _head, _kinds, _sampler
 
 ROCM, CUDA = 10, 2
 
@@ -99,6 +99,7 @@ class Card(_kinds.Kind):
         for module in (_eager, _sampler):
             monkeypatch.setattr(module, "kind_of", kind_of)
             monkeypatch.setattr(module, "numbers", numbers)
+        monkeypatch.setattr(_head, "kind_of", kind_of)
         monkeypatch.setattr(_sampler, "on_device", lambda _: self)
         self.device = "card"
         return self

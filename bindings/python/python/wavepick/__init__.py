@@ -13,14 +13,18 @@ array([1, 3])
 from importlib.metadata import version
 
 from ._functions import argmax, paged_top_k, sample, score, top_k
-from ._results import Draws, Places, Progress, Scores, Status, TopK, Verified
+from ._head import Head, Markov
+from ._results import Drafted, Draws, Places, Progress, Scores, Status, TopK, Verified
 from ._sampler import Sampler
 from ._settings import Mapped
 
 __version__ = version(__name__)
 __all__ = [
+    "Drafted",
     "Draws",
+    "Head",
     "Mapped",
+    "Markov",
     "Places",
     "Progress",
     "Sampler",

@@ -3,7 +3,7 @@ from typing import Any, TypeAlias, final
 from ._kinds import Kind
 from ._results import Array
 
-__all__ = ["Slots", "array_settings", "paged_top_k", "sample", "score", "top_k"]
+__all__ = ["Head", "Markov", "Slots", "array_settings", "paged_top_k", "sample", "score", "top_k"]
 
 _Beside: TypeAlias = tuple[
     Array | None, Array | None, Array | None, Array | None, Array | None, int | None
@@ -39,6 +39,19 @@ def sample(
 def score(
     kind: Kind, logits: Array, ids: Array, factors: tuple[float, float, float], order: str
 ) -> list[Array]: ...
+
+@final
+class Head:
+    def __new__(cls, kind: Kind, weights: Array, format: str | None, products: str) -> Head: ...
+    def describe(self) -> tuple[int, int, str]: ...
+    def logits(self, kind: Kind, hidden: Array) -> Array: ...
+
+@final
+class Markov:
+    def __new__(cls, kind: Kind, embeddings: Array, weights: Array) -> Markov: ...
+    def draft(
+        self, kind: Kind, logits: Array, first_token: Array, noise: tuple[Slots, int] | None
+    ) -> list[Array]: ...
 
 @final
 class Slots:

@@ -25,6 +25,8 @@ class Status(enum.IntFlag):
     """The token is a stop token, or completes a stop sequence."""
     SKIPPED = 64
     """The row adds nothing to the text: it is padding, off the accepted path, or past the end."""
+    BAD_TOKEN = 128
+    """A Markov draft's first token is outside its embeddings."""
     MAX_TOKENS = 512
     """The token is the last that `max_tokens` allows, or the request had that already."""
     HISTORY_FULL = 1024
@@ -89,6 +91,15 @@ class Scores(NamedTuple):
     log_probs: Array
     ranks: Array
     """Places in the ranking as int32, in which the greedy token has 1."""
+
+
+class Drafted(NamedTuple):
+    """A Markov draft, as int32."""
+
+    tokens: Array
+    """One for each step, or all -1 if there is a status."""
+    status: Array
+    """One `Status` for the draft. On the CPU, a fault is an error instead."""
 
 
 class Progress(NamedTuple):

@@ -66,3 +66,20 @@ def test_compiling_with_graphs(rows):
 def test_a_tensor_on_the_card_does_not_serve_logits_on_the_host(rows):
     with pytest.raises(ValueError, match="temperature is on (CUDA|ROCm) device 0"):
         wavepick.sample(rows.cpu(), temperature=rows[:, 0].abs())
+
+
+@pytest.mark.parametrize("products", ["vectors", "matrices"])
+def test_a_graph_goes_from_a_models_own_head_to_a_token(products):
+    layer = torch.nn.Linear(1024, 50_001, bias=False, device="cuda", dtype=torch.bfloat16)
+    hidden = torch.randn(40, 3, 1024, device="cuda", dtype=torch.bfloat16)
+    head = wavepick.Head(layer.weight, products=products)
+    assert head.products == products
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        logits = head.logits(hidden[:, -1])
+        best = wavepick.argmax(logits)
+    hidden.normal_()
+    graph.replay()
+    expected = hidden[:, -1].double() @ layer.weight.double().T
+    assert (logits - expected).abs().max() < 1e-4
+    assert torch.equal(best, logits.argmax(-1))
+    assert torch.equal(head.logits(hidden[7, -1]), logits[7])
