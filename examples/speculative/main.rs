@@ -2,7 +2,7 @@
 //!
 //! A round drafts five tokens with the Markov kernel, runs the model and the output head on six
 //! rows, and verifies the draft. All the rounds go in one submit. The drafter sees only the last
-//! token and does not sample, so it is often wrong. That never changes the text.
+//! token and knows no filter, so even with the request's noise it is often wrong. That never changes the text.
 
 mod model;
 
@@ -83,7 +83,7 @@ impl Engine {
             context.create_slots(1, SlotCapacity::new().history(PROMPT.len() + rows * rounds))?;
         slots.write(0, request)?;
 
-        let drafting = markov.bind(&MarkovBuffers {
+        let drafting = MarkovBuffers {
             embeddings: self.w1.slice(..),
             weights: self.head.slice(..),
             logits: draft_logits,
@@ -92,7 +92,8 @@ impl Engine {
             tokens: drafts,
             status,
             scratch,
-        })?;
+        };
+        let drafting = markov.bind_with_noise_of(&drafting, &slots, 0)?;
         let forward =
             Kernel::new(device, "forward", &[recent, drafts, self.embeddings.slice(..), hidden]);
         let head = head.bind(&HeadBuffers::new([self.head.slice(..)], hidden, logits, shape))?;

@@ -7,16 +7,17 @@
 
 #include "../lib/sample/draft_noise.h"
 
-DEVICE void draft_markov_pick(const Arguments& args) {
+template <bool SHARES_NOISE> DEVICE void draft_markov_pick(const Arguments& args) {
     const Params& params = args.params;
     Workgroup group(STREAM_THREADS);
     u32 token = args.first_token ? load_uniform(args.first_token) : params.given_token;
     u32 faults = (token < params.embedding_rows ? 0 : STATUS_BAD_TOKEN)
-        | (has_bad_slot(args) ? STATUS_BAD_SETTINGS : 0);
+        | (SHARES_NOISE && has_bad_slot(args) ? STATUS_BAD_SETTINGS : 0);
     if (params.round > 0) {
-        auto* winners = reinterpret_cast<const Drafted*>(args.scratch + params.candidates_offset);
+        auto* winners =
+            reinterpret_cast<const Drafted<SHARES_NOISE>*>(args.scratch + params.candidates_offset);
         u32 tiles = divide_up(params.columns, args.constants.tile_values);
-        Drafted best = {};
+        Drafted<SHARES_NOISE> best = {};
         for (u32 tile = group.thread; tile < tiles; tile += LOADS_A_TURN * STREAM_THREADS) {
             best = best.or_better(winners[tile]);
             UNROLL(i, LOADS_A_TURN - 1) {
@@ -24,7 +25,7 @@ DEVICE void draft_markov_pick(const Arguments& args) {
             }
             loads_first<LOADS_A_TURN>();
         }
-        token = best.best_in(group, args).token;
+        token = best.best_in(group).token();
         if (group.thread == 0) args.tokens[params.round - 1] = faults == 0 ? token : NONE;
     } else if (group.thread == 0) {
         *args.status = faults;

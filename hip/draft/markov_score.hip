@@ -17,7 +17,7 @@ DEVICE float draft_logit(const Arguments& args, u32 column) {
     return float_of(args.constants.element == ELEMENT_F16 ? widen_f16(bits) : bits << 16);
 }
 
-DEVICE void draft_markov_score(const Arguments& args) {
+template <bool SHARES_NOISE> DEVICE void draft_markov_score(const Arguments& args) {
     using Markov = Product<FORMAT_Q8_0, MARKOV_LANES, 1>;
     static_assert(Markov::WORDS == MARKOV_WORDS);
     u32 columns = args.params.columns, lane = thread_index() % MARKOV_LANES;
@@ -36,7 +36,8 @@ DEVICE void draft_markov_score(const Arguments& args) {
     bool counts = lane < 4 && first + lane < columns;
     u32 key = counts ? key_of(bits_of(logit + product)) : KEY_PADDING;
     Workgroup group(MATVEC_THREADS);
-    Drafted best = Drafted::of(args, key, first + lane).best_in(group, args);
-    auto* winners = reinterpret_cast<Drafted*>(args.scratch + args.params.candidates_offset);
+    auto best = Drafted<SHARES_NOISE>::of(args, key, first + lane).best_in(group);
+    auto* winners =
+        reinterpret_cast<Drafted<SHARES_NOISE>*>(args.scratch + args.params.candidates_offset);
     if (thread_index() == 0) winners[tile] = best;
 }

@@ -132,3 +132,7 @@ template <u32 FORMAT> DEVICE void head_matmul(const Arguments& args) {
 template <u32 FORMAT> DEVICE void head_matmul(const Arguments&) { __builtin_trap(); }
 
 #endif
+
+// A third workgroup hides the others' barriers.
+template <> constexpr u32 RESIDENT_GROUPS<head_matmul<FORMAT_Q4_K>> = 3;
+template <> constexpr u32 RESIDENT_GROUPS<head_matmul<FORMAT_Q5_K>> = 3;

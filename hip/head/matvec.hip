@@ -23,3 +23,7 @@ DEVICE void head_matvec(const Arguments& args) {
         }
     }
 }
+
+// Left alone, each takes a few registers too many for this.
+template <> constexpr u32 RESIDENT_GROUPS<head_matvec<FORMAT_Q4_K, 8, 4>> = 4;
+template <> constexpr u32 RESIDENT_GROUPS<head_matvec<FORMAT_Q4_K, 8, 6>> = 3;

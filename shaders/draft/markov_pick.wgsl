@@ -19,12 +19,11 @@ fn best_of_tiles() -> u32 {
 #endunroll
 #endif
     }
-    let high = workgroup_max(best.y);
-    let low = workgroup_max(select(0u, best.x, best.y == high));
-    if (!has_noise()) {
-        return ~low;
-    }
-    return ~workgroup_max(select(0u, ~best.z, all(best.xy == Wide(low, high))));
+    var is_best = best.y == workgroup_max(best.y);
+#if SHARES_NOISE
+    is_best &= best.x == workgroup_max(select(0u, best.x, is_best));
+#endif
+    return ~workgroup_max(select(0u, ~best.z, is_best));
 }
 
 // The place counts two bytes.

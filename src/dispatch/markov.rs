@@ -33,7 +33,8 @@ pub struct MarkovBuffers<Slice, Token = Slice> {
 /// The Markov draft, ready for chains up to a longest one.
 #[derive(Clone, Debug)]
 pub struct PreparedMarkov<G: Gpu> {
-    program: Program<G>,
+    /// Without noise, and with it.
+    programs: Vec<Program<G>>,
     weights: WeightShape,
     most_steps: usize,
 }
@@ -49,17 +50,19 @@ impl<G: Gpu> Context<G> {
     ) -> Result<PreparedMarkov<G>> {
         validate_weights(&weights)?;
         validate_steps(most_steps)?;
-        let plan = plan::markov::plan(&weights, most_steps, &self.limits.capabilities);
+        let plan =
+            |noise| plan::markov::plan(&weights, most_steps, noise, &self.limits.capabilities);
         let largest = Shape::new(1, weights.rows);
-        let program = Program::compile(self, element, largest, plan)?;
-        Ok(PreparedMarkov { program, weights, most_steps })
+        let programs =
+            Program::compile_each(self, element, largest, vec![plan(false), plan(true)])?;
+        Ok(PreparedMarkov { programs, weights, most_steps })
     }
 }
 
 impl<G: Gpu> PreparedMarkov<G> {
     /// The scratch that a draft needs.
     pub fn scratch_bytes(&self) -> u64 {
-        self.program.scratch_bytes(1)
+        self.programs[0].scratch_bytes(1)
     }
 
     /// Checks the buffers against their shape, and binds them.
@@ -112,7 +115,7 @@ impl<G: Gpu> PreparedMarkov<G> {
         validate_logits(&self.weights, shape)?;
         let reason = "the draft that the operation was prepared for";
         at_most("steps", shape.rows as u64, self.most_steps as u64, reason)?;
-        let mut program = self.program.clone();
+        let mut program = self.programs[usize::from(slot.is_some())].clone();
         program.plan.steps.truncate(plan::markov::dispatches(shape.rows));
         let weights = Operand::blocks(Role::Weights, &self.weights);
         let embeddings = Operand::blocks(Role::Embeddings, &self.weights);

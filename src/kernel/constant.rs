@@ -153,6 +153,8 @@ constants! {
         LOG_PROBS,
         /// Weights and hidden states may be rounded to one plane.
         ROUNDED,
+        /// A Markov draft draws with a slot's noise.
+        SHARES_NOISE,
         /// A product is too long to unroll over its groups.
         LOOPS_OVER_GROUPS,
         /// A loop loads for several turns at once. RADV would wait for each.

@@ -77,8 +77,8 @@ kernels! {
     HeadMatvec      "head/matvec"              Head      Words      [FORMAT WARP_LANES TOKEN_TILE]
     HeadMatmul      "head/matmul"              Head      Words      [FORMAT]
 
-    MarkovPick      "draft/markov_pick"        Markov    Quads      []
-    MarkovScore     "draft/markov_score"       Markov    Quads      []
+    MarkovPick      "draft/markov_pick"        Markov    Quads      [SHARES_NOISE]
+    MarkovScore     "draft/markov_score"       Markov    Quads      [SHARES_NOISE]
     AttentionScore  "draft/attention_score"    Attention FloatQuads []
     AttentionMix    "draft/attention_mix"      Attention FloatQuads []
 }

@@ -269,13 +269,13 @@ struct Constants {
 };
 
 struct Arguments {
-    union { const u8* logits; const u8* hidden; const float* queries; const u32* index_map; };
+    union { const u8* logits; const u32* parents; const u8* hidden; const float* queries; const u32* index_map; };
     union { u32* scratch; const u32* array_0; };
     union { const i32* starts; u32* slots; const u32* ids; float* output; };
     union { const i32* lengths; u32* results; const u8* unconditional; u32* log_probs; const u8* weights; const float* kv; const u32* array_1; };
-    union { u32* indices; const u32* masks; u32* ranks; const u8* embeddings; const float* sinks; const u32* array_2; };
-    union { u8* values; const u32* slot_map; const u32* first_token; const u32* ring; const u32* array_3; };
-    union { u32* log_sum_exp; const u32* mask_map; u32* tokens; const u32* array_4; };
+    union { u32* indices; const u32* masks; const u32* row_map; const u32* draft_probs; u32* ranks; const u8* embeddings; const float* sinks; const u32* array_2; };
+    union { u8* values; const u32* slot_map; const u32* first_token; const u32* ring; const u32* page_table; const u32* array_3; };
+    union { u32* log_sum_exp; const u32* mask_map; const u32* token_map; u32* tokens; const u32* table_map; const u32* array_4; };
     union { const u32* drafts; u32* status; const u32* array_5; };
     Params params;
     Constants constants;

@@ -17,7 +17,8 @@ struct Vectors {
             args.params.width / 4};
     }
 
-    // The quads at `place(0)` and on. One branch serves them all, so that their loads overlap.
+    // The quads at `place(0)` and on, as they lie, so that nothing waits for them yet. One branch
+    // serves them all.
     template <u32 COUNT, class Place> DEVICE void load(Floats (&loaded)[COUNT], Place place) const {
         auto at = [&](u32 i) {
             VectorPlace own = place(i);
@@ -28,12 +29,18 @@ struct Vectors {
             UNROLL(i, COUNT) loaded[i] = static_cast<const Floats*>(start)[at(i)];
             return;
         }
-        u64 narrow[COUNT];
-        UNROLL(i, COUNT) narrow[i] = static_cast<const u64*>(start)[at(i)];
+        UNROLL(i, COUNT) {
+            u64 narrow = static_cast<const u64*>(start)[at(i)];
+            loaded[i] = {{float_of(u32(narrow)), float_of(narrow >> 32)}};
+        }
+    }
+
+    template <u32 COUNT> DEVICE void widen(Floats (&loaded)[COUNT]) const {
+        auto word = [&](u32 i, u32 place) { return bits_of(loaded[i].at[place]); };
         if (element == ELEMENT_F16) {
-            UNROLL(i, COUNT) loaded[i] = widen_quad<true>(narrow[i], narrow[i] >> 32);
-        } else {
-            UNROLL(i, COUNT) loaded[i] = widen_quad<false>(narrow[i], narrow[i] >> 32);
+            UNROLL(i, COUNT) loaded[i] = widen_quad<true>(word(i, 0), word(i, 1));
+        } else if (element != ELEMENT_F32) {
+            UNROLL(i, COUNT) loaded[i] = widen_quad<false>(word(i, 0), word(i, 1));
         }
     }
 };

@@ -50,6 +50,7 @@ private:
             return {lesser((turn * MATVEC_THREADS + thread) / ROUND_QUADS, TOKEN_TILE - 1), quad};
         });
         barrier();
+        vectors.widen(fetched);
         UNROLL(turn, FETCHES) {
             Floats x;
             UNROLL(i, 4) x.at[i] = quad < vectors.quads ? fetched[turn].at[i] : 0;

@@ -89,7 +89,8 @@ template <u32 FORMAT> struct MatrixStage {
     }
 
     static DEVICE u32 store_tokens(
-        const Tokens& loaded, const Vectors& hidden, u32 step, u32 band, u32 planes) {
+        Tokens loaded, const Vectors& hidden, u32 step, u32 band, u32 planes) {
+        hidden.widen(loaded.quads);
         u32 met = 0;
         UNROLL(turn, FETCHES) {
             if (hidden.first_token + turn * MATVEC_THREADS / 4 >= hidden.tokens) break;

@@ -16,36 +16,49 @@ DEVICE Scale draft_scale(const SlotHeader& header) {
 }
 
 DEVICE bool has_bad_slot(const Arguments& args) {
-    if (!args.slots) return false;
     SlotHeader header = draft_header(args);
     return (header[SLOT_FLAGS] & ~ALL_FLAGS) != SLOT_TAG || !draft_scale(header).is_valid();
 }
 
-// A key's rank has the inverted token below it, so only those with noise can tie. Every score lies
-// above the keys that get none.
-struct alignas(16) Drafted {
-    u64 rank;
-    u32 token;
+// Both kinds have `of`, for a token in this round's step; `or_better`, where the other has the
+// higher token and loses a tie; and `best_in`.
+template <bool SHARES_NOISE> struct Drafted;
 
-    // In this round's step.
+// A key, and below it the inverted token.
+template <> struct Drafted<false> {
+    u64 rank;
+
+    static DEVICE Drafted of(const Arguments&, u32 key, u32 token) {
+        return {u64(key) << 32 | ~token};
+    }
+    DEVICE u32 token() const { return ~u32(rank); }
+    DEVICE Drafted or_better(Drafted other) const { return {greater(rank, other.rank)}; }
+    DEVICE Drafted best_in(Workgroup& group) const { return {group.max(rank)}; }
+};
+
+// Every score lies above the keys that get no noise.
+template <> struct alignas(16) Drafted<true> {
+    u64 rank;
+    u32 id;
+
     static DEVICE Drafted of(const Arguments& args, u32 key, u32 token) {
-        Drafted by_key = {u64(key) << 32 | ~token, token};
-        if (!args.slots) return by_key;
         SlotHeader header = draft_header(args);
-        if ((header[SLOT_FLAGS] & FLAG_GREEDY) || key <= KEY_WORST_INFINITY) return by_key;
+        if ((header[SLOT_FLAGS] & FLAG_GREEDY) || key <= KEY_WORST_INFINITY)
+            return {u64(key) << 32, token};
         Noise noise = {header[SLOT_SEED_LOW], header[SLOT_SEED_HIGH], header[SLOT_STREAM],
             header[SLOT_POSITION] + args.params.round};
         return {draft_scale(header).score(key) + gumbel(noise.word(token)), token};
     }
 
-    // The other has the higher token, and loses a tie.
+    DEVICE u32 token() const { return id; }
+
     DEVICE Drafted or_better(Drafted other) const {
         bool wins = other.rank > rank;
-        return {wins ? other.rank : rank, wins ? other.token : token};
+        return {wins ? other.rank : rank, wins ? other.id : id};
     }
 
-    DEVICE Drafted best_in(Workgroup& group, const Arguments& args) const {
+    DEVICE Drafted best_in(Workgroup& group) const {
         u64 best = group.max(rank);
-        return {best, ~(args.slots ? group.max(rank == best ? ~token : 0) : u32(best))};
+        return {best, ~group.max(rank == best ? ~id : 0)};
     }
 };

@@ -5,32 +5,30 @@
 #import softmax/score
 #import sample/gumbel
 
-fn has_noise() -> bool {
-    return params.slots_at != NONE;
-}
+const HAS_NOISE = SHARES_NOISE == 1u;
 
 fn has_bad_slot() -> bool {
-    if (!has_noise()) {
+    if (!HAS_NOISE) {
         return false;
     }
     let header = load_slot_header(params.slots_at / 4u);
     return (header.flags & ~ALL_FLAGS) != SLOT_TAG || !is_scale(Scale(header.scale_mantissa, header.scale_shift));
 }
 
-// A rank's two words, and then its token. A key's rank has the inverted token below it, so only those
-// with noise can tie. Every score lies above the keys that get none.
+// A rank's two words, and then its token. A key is the high word. Every score lies above the keys that get
+// no noise.
 alias Drafted = vec3<u32>;
 
 // The first has the lower token, and wins a tie.
 fn better_draft(a: Drafted, b: Drafted) -> Drafted {
-    return select(a, b, wide_less(a.xy, b.xy));
+    return select(a, b, select(a.y < b.y, wide_less(a.xy, b.xy), HAS_NOISE));
 }
 
 // The best of four tokens from a multiple of four, in this round's step.
 fn best_draft(keys: vec4<u32>, tokens: vec4<u32>) -> Drafted {
-    var lows = ~tokens;
+    var lows = vec4(0u);
     var highs = keys;
-    if (has_noise()) {
+    if (HAS_NOISE) {
         let header = load_slot_header(params.slots_at / 4u);
         let seed = Wide(header.seed_low, header.seed_high);
         let noise = Noise(seed, header.stream, header.position + params.round);

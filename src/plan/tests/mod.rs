@@ -94,7 +94,10 @@ fn plans(device: &Capabilities) -> Vec<Plan> {
     {
         plans.extend(tiles.up_to(u32::MAX).into_iter().map(|tile| tiles.plan(tile)));
     }
-    plans.push(markov::plan(&WeightShape::new(Q8_0, 1000, 256), 1, device));
+    plans.extend(
+        [false, true]
+            .map(|noise| markov::plan(&WeightShape::new(Q8_0, 1000, 256), 1, noise, device)),
+    );
     plans.push(attention::plan(&AttentionShape::new(1, 1, 4, 1000)));
     plans.push(edit::plan(20_000, 10_000));
     plans.extend([gather::plan(10_000), gather::for_extras()]);
