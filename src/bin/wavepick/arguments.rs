@@ -124,9 +124,9 @@ pub struct Bench {
     /// What to time
     #[arg(long, value_enum, default_value_t = Suite::Workloads)]
     pub suite: Suite,
-    /// For `cargo bench`: print the workloads and the backends, then the nanoseconds for each line
+    /// For `cargo bench`: print the suite's workloads and the backends, then the nanoseconds for each line
     /// `WORKLOAD BACKEND CALLS` of standard input
-    #[arg(long, hide = true, conflicts_with = "suite")]
+    #[arg(long, hide = true)]
     pub on_request: bool,
 }
 
@@ -138,6 +138,8 @@ pub enum Suite {
     RoundTrip,
     /// Preparing each of them with a cold shader cache
     Prepare,
+    /// The output head's large batches, by matrix instructions
+    Matrices,
     /// Top-k over rows, columns, k and kinds of row, with the shapes that are out of line
     Cliffs,
     /// Top-k for the decode step of vLLM's sparse attention

@@ -17,7 +17,9 @@ const MOST_LISTED: usize = 100;
 
 pub fn run(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> Result<()> {
     match arguments.suite {
-        Suite::Workloads | Suite::RoundTrip => time_workloads(arguments, target, out),
+        Suite::Workloads | Suite::RoundTrip | Suite::Matrices => {
+            time_workloads(arguments, target, out)
+        }
         Suite::Prepare => {
             // SAFETY: The program has started no other thread yet, and loaded no driver.
             unsafe {
@@ -32,7 +34,9 @@ pub fn run(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> R
 }
 
 fn time_workloads(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> Result<()> {
-    let (suite, workloads) = (arguments.suite, workloads::all());
+    let suite = arguments.suite;
+    let workloads =
+        if suite == Suite::Matrices { workloads::by_matrices() } else { workloads::all() };
     let is_wanted = chooser(&arguments.workloads, workloads.iter().map(|workload| workload.name))?;
     let mut comparison = Comparison::new(&devices(suite, target)?);
     let mut benches = Vec::new();

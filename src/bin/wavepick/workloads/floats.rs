@@ -36,38 +36,47 @@ pub(super) enum Inputs {
     Attention(AttentionInputs, Vec<f32>),
 }
 
-pub(super) fn all() -> Vec<Workload> {
-    let workload = |name, shape, task| Workload { name, shape, kind: Kind::Floats(task) };
-    let by = |products, name, format, tokens| {
-        workload(name, Shape::new(tokens, VOCABULARY), Task::Head(format, products))
+fn workload(name: &'static str, shape: Shape, task: Task) -> Workload {
+    Workload { name, shape, kind: Kind::Floats(task) }
+}
+
+/// The head's large batches, for a device with matrix instructions.
+pub fn by_matrices() -> Vec<Workload> {
+    let pair = |(exact, rounded, format, tokens)| {
+        [(exact, Matrices), (rounded, RoundedMatrices)].map(|(name, products)| {
+            workload(name, Shape::new(tokens, VOCABULARY), Task::Head(format, products))
+        })
     };
-    let head = |name, format, tokens| by(Vectors, name, format, tokens);
+    let batches = [
+        ("head-q4_k-32-matrices", "head-q4_k-32-rounded", Q4K, 32),
+        ("head-q4_k-128-matrices", "head-q4_k-128-rounded", Q4K, 128),
+        ("head-q6_k-32-matrices", "head-q6_k-32-rounded", Q6K, 32),
+        ("head-q8_0-32-matrices", "head-q8_0-32-rounded", Q8_0, 32),
+        ("head-bf16-32-matrices", "head-bf16-32-rounded", Bf16, 32),
+    ];
+    batches.into_iter().flat_map(pair).collect()
+}
+
+pub(super) fn all() -> Vec<Workload> {
+    let head = |name, format, tokens| {
+        workload(name, Shape::new(tokens, VOCABULARY), Task::Head(format, Vectors))
+    };
     vec![
         head("head-q4_k", Q4K, 1),
         head("head-q4_k-6", Q4K, 6),
         head("head-q4_k-32", Q4K, 32),
-        by(Matrices, "head-q4_k-32-matrices", Q4K, 32),
-        by(RoundedMatrices, "head-q4_k-32-rounded", Q4K, 32),
         head("head-q4_k-128", Q4K, 128),
-        by(Matrices, "head-q4_k-128-matrices", Q4K, 128),
-        by(RoundedMatrices, "head-q4_k-128-rounded", Q4K, 128),
         head("head-q5_k", Q5K, 1),
         head("head-q5_k-6", Q5K, 6),
         head("head-q6_k", Q6K, 1),
         head("head-q6_k-6", Q6K, 6),
         head("head-q6_k-32", Q6K, 32),
-        by(Matrices, "head-q6_k-32-matrices", Q6K, 32),
-        by(RoundedMatrices, "head-q6_k-32-rounded", Q6K, 32),
         head("head-q8_0", Q8_0, 1),
         head("head-q8_0-6", Q8_0, 6),
         head("head-q8_0-32", Q8_0, 32),
-        by(Matrices, "head-q8_0-32-matrices", Q8_0, 32),
-        by(RoundedMatrices, "head-q8_0-32-rounded", Q8_0, 32),
         head("head-bf16", Bf16, 1),
         head("head-bf16-6", Bf16, 6),
         head("head-bf16-32", Bf16, 32),
-        by(Matrices, "head-bf16-32-matrices", Bf16, 32),
-        by(RoundedMatrices, "head-bf16-32-rounded", Bf16, 32),
         head("head-q4_0", Q4_0, 1),
         head("head-f16", F16, 1),
         workload("markov", Shape::new(DRAFT, VOCABULARY), Task::Markov(false)),

@@ -15,6 +15,7 @@ mod sweeps;
 mod timer;
 
 pub use comparison::Comparison;
+pub use floats::by_matrices;
 pub use sweeps::{Report, Sweep, SweepSuite};
 pub use timer::Bench;
 
@@ -36,7 +37,7 @@ enum Kind {
     Floats(floats::Task),
 }
 
-/// Every workload.
+/// The workloads that every device can run.
 pub fn all() -> Vec<Workload> {
     [selection::all(), floats::all()].concat()
 }

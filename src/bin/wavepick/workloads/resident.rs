@@ -183,6 +183,7 @@ fn load_floats<G: Clock>(
             let head = timed(&mut preparing, || {
                 context.prepare_head_with(weights.shape, shape.rows, &options)
             })?;
+            ensure!(head.products() == *products, "the device has no matrix instructions to time");
             let (weights, hidden) = (context.upload(&weights.bytes)?, context.upload(hidden)?);
             let weights = [G::slice(&weights, ..)];
             head.bind(&HeadBuffers::new(weights, G::slice(&hidden, ..), output, shape))?
