@@ -4,15 +4,27 @@
 use std::sync::LazyLock;
 
 use fastrand::Rng;
-use wavepick::BlockFormat::*;
+use wavepick::BlockFormat::{self, *};
+use wavepick::Products::*;
 use wavepick::{
-    AttentionInputs, AttentionShape, Backend, Error, Logits, Picker, Shape, WeightShape, bf16,
+    AttentionInputs, AttentionShape, Backend, Error, HeadOptions, Logits, Picker, Sampling, Shape,
+    WeightShape, bf16, f16,
 };
 
 const BACKEND: Backend = if cfg!(feature = "hip") { Backend::Hip } else { Backend::Wgpu };
 
 static PICKERS: LazyLock<[Picker; 2]> =
     LazyLock::new(|| [Picker::cpu(), Picker::open(BACKEND).expect("the tests need a device")]);
+
+const FORMATS: [(BlockFormat, &str); 7] = [
+    (Q4K, "q4_k"),
+    (Q5K, "q5_k"),
+    (Q6K, "q6_k"),
+    (Q8_0, "q8_0"),
+    (Q4_0, "q4_0"),
+    (F16, "f16"),
+    (Bf16, "bf16"),
+];
 
 fn real<T: npyz::Deserialize>(name: &str) -> Vec<T> {
     let path = format!("{}/data/quant/{name}.npy", env!("CARGO_MANIFEST_DIR"));
@@ -36,7 +48,7 @@ fn assert_close<T: Copy + Into<f64>>(found: &[f32], expected: &[T], tolerance: f
 #[test]
 fn the_head_gives_the_published_products_in_any_batch() {
     let hidden = real::<f32>("hidden");
-    for (format, name) in [(Q4K, "q4_k"), (Q5K, "q5_k"), (Q6K, "q6_k"), (Q8_0, "q8_0")] {
+    for (format, name) in FORMATS {
         for picker in &*PICKERS {
             let weights = real(&format!("{name}_weights"));
             let head = picker.load_head(WeightShape::new(format, 67, 768), &weights).unwrap();
@@ -46,6 +58,56 @@ fn the_head_gives_the_published_products_in_any_batch() {
             assert_eq!(last, logits[2 * 67..]);
             assert!(head.logits(&[]).unwrap().is_empty());
         }
+    }
+}
+
+#[test]
+fn narrow_hidden_states_give_the_logits_of_their_values() {
+    let (hidden, weights) = (real::<f32>("hidden"), real::<u8>("q4_0_weights"));
+    let halves = Vec::from_iter(hidden.iter().map(|&value| f16::from_f32(value)));
+    let brains = Vec::from_iter(hidden.iter().map(|&value| bf16::from_f32(value)));
+    for picker in &*PICKERS {
+        let head = picker.load_head(WeightShape::new(Q4_0, 67, 768), &weights).unwrap();
+        let widened = Vec::from_iter(halves.iter().map(|value| value.to_f32()));
+        assert_eq!(head.logits_from(&halves).unwrap(), head.logits(&widened).unwrap());
+        let widened = Vec::from_iter(brains.iter().map(|value| value.to_f32()));
+        assert_eq!(head.logits_from(&brains).unwrap(), head.logits(&widened).unwrap());
+    }
+}
+
+#[test]
+fn a_head_says_which_products_it_got() {
+    let (hidden, weights) = (real::<f32>("hidden"), real::<u8>("q8_0_weights"));
+    let (shape, options) = (WeightShape::new(Q8_0, 67, 768), HeadOptions::new().products(Matrices));
+    let [cpu, gpu] =
+        PICKERS.each_ref().map(|on| on.load_head_with(shape, &weights, &options).unwrap());
+    assert_eq!(cpu.products(), Vectors);
+    // The test runtime's first card is RDNA 3.
+    assert!(BACKEND != Backend::Hip || gpu.products() == Matrices);
+    assert_eq!(PICKERS[1].load_head(shape, &weights).unwrap().products(), Vectors);
+    let logits = gpu.logits(&hidden.repeat(23)).unwrap();
+    let few = gpu.logits(&hidden).unwrap();
+    assert_close(&few, &real::<f64>("q8_0_logits"), 1e-4);
+    assert!(logits == few.repeat(23));
+}
+
+#[test]
+fn a_draft_of_the_targets_own_logits_is_all_accepted_with_its_noise() {
+    let (shape, zeros) = (WeightShape::new(Q8_0, 300, 32), [0; 300 * 34]);
+    let values = uniform(6 * 300, 2);
+    let request = Sampling::new().temperature(0.7).seed(11).stream(3).position(40);
+    let mut plain = request.clone();
+    let drawn = Vec::from_iter(values.chunks(300).map(|row| {
+        let draw = PICKERS[0].sample(row, &plain).unwrap().remove(0);
+        plain.advance(&draw);
+        draw.token.unwrap()
+    }));
+    for picker in &*PICKERS {
+        let markov = picker.load_markov(shape, &zeros, &zeros).unwrap();
+        let logits = Logits::new(&values, Shape::new(6, 300));
+        assert_eq!(markov.draft_with_noise_of(logits, 0, &request).unwrap(), drawn);
+        let greedy = markov.draft_with_noise_of(logits, 0, &request.clone().temperature(0.0));
+        assert_eq!(greedy.unwrap(), markov.draft(logits, 0).unwrap());
     }
 }
 

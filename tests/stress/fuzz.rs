@@ -372,17 +372,25 @@ fn scoring() {
 
 #[test]
 fn head() {
-    for (format, unit) in [(BlockFormat::Q4K, 16), (BlockFormat::Q6K, 2), (BlockFormat::Q8_0, 2)] {
-        let width = if format == BlockFormat::Q8_0 { 3 * 32 } else { 3 * 256 };
-        let all = WeightShape::new(format, 70, width);
-        let head = RIG.context.prepare_head(all, 2).unwrap();
+    use {BlockFormat::*, wavepick::Products::*};
+    for (format, width, element, products) in [
+        (Q4K, 3 * 256, ElementType::F32, Vectors),
+        (Q6K, 3 * 256, ElementType::F32, Vectors),
+        (Q8_0, 3 * 32, ElementType::F32, Matrices),
+        (Q4_0, 3 * 32, ElementType::F16, Vectors),
+        (Bf16, 3 * 32, ElementType::Bf16, RoundedMatrices),
+    ] {
+        let (all, unit) = (WeightShape::new(format, 70, width), format.alignment() as u64);
+        let options = wavepick::HeadOptions::new().hidden(element).products(products);
+        let head = RIG.context.prepare_head_with(all, 2, &options).unwrap();
+        let state_quads = width * if element == ElementType::F32 { 4 } else { 2 } / 16;
         fuzz(|pool| {
             let (tokens, rows) = (pool.size(2), pool.size(70));
             let (shape, extent) = pool.matrix(tokens, rows);
             let (row_units, cut) = (all.row_bytes() as u64 / unit, pool.rng.usize(..=rows.min(70)));
             let first_rows = pool.place(Input, cut as u64 * row_units, unit);
             let output = pool.place(Output, extent, 4);
-            let hidden = pool.place(Input, tokens.saturating_mul(width / 4) as u64, 16);
+            let hidden = pool.place(Input, tokens.saturating_mul(state_quads) as u64, 16);
             let rest = pool.place(Input, ((rows - cut) as u64).saturating_mul(row_units), unit);
             pool.try_call(&RIG, |at| {
                 head.bind(&HeadBuffers::new(

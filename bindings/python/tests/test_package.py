@@ -12,7 +12,9 @@ import wavepick
 ROOT = Path(__file__).parents[3]
 
 
-@pytest.mark.parametrize("module", [wavepick, wavepick._functions, wavepick._head, wavepick._sampler])
+@pytest.mark.parametrize(
+    "module", [wavepick, wavepick._functions, wavepick._head, wavepick._sampler]
+)
 def test_the_docstrings_examples_hold(module):
     failed, tried = doctest.testmod(module)
     assert tried > 0 and failed == 0

@@ -102,7 +102,7 @@ impl Context {
             (full_subgroups && physical.has_matrices, MatrixFeatures::default());
         if matrices {
             extensions.extend(MatrixFeatures::EXTENSIONS.map(CStr::as_ptr));
-            wanted = for_matrices.to_enable(wanted);
+            wanted = for_matrices.enable_in(wanted);
         }
         let options = ContextOptions::new()
             .full_subgroups(full_subgroups)

@@ -30,7 +30,7 @@ impl MatrixFeatures {
         ]
     }
 
-    pub fn to_query<'a>(
+    pub fn add_to_query<'a>(
         &'a mut self,
         all: vk::PhysicalDeviceFeatures2<'a>,
     ) -> vk::PhysicalDeviceFeatures2<'a> {
@@ -43,7 +43,7 @@ impl MatrixFeatures {
         self.needed().into_iter().all(|feature| *feature == vk::TRUE)
     }
 
-    pub fn to_enable<'a>(
+    pub fn enable_in<'a>(
         &'a mut self,
         wanted: vk::DeviceCreateInfo<'a>,
     ) -> vk::DeviceCreateInfo<'a> {

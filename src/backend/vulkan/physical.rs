@@ -68,7 +68,7 @@ impl Physical {
             features = features.push_next(&mut atomics);
         }
         if MatrixFeatures::EXTENSIONS.into_iter().all(has) {
-            features = matrices.to_query(features);
+            features = matrices.add_to_query(features);
         }
         if has(khr::driver_properties::NAME) {
             all = all.push_next(&mut driver);

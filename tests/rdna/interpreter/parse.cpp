@@ -215,7 +215,8 @@ void read_halves(Instruction& in, Modifiers& modifiers, Family family) {
 void size_matrices(Instruction& in, const Target& target) {
     in.operands[0].count = 256 / target.lanes;
     if (in.operands[3].kind == Operand::VECTOR) in.operands[3].count = in.operands[0].count;
-    if (target.family() == Family::RDNA4) in.operands[1].count = in.operands[2].count = 128 / target.lanes;
+    if (target.family() == Family::RDNA4)
+        in.operands[1].count = in.operands[2].count = 128 / target.lanes;
 }
 
 Registers registers_of(const Operand& operand) {
