@@ -30,7 +30,7 @@ pub(crate) fn validate_logits(weights: &WeightShape, logits: &Shape) -> Result<(
 pub(crate) fn validate_first_token(weights: &WeightShape, token: u32) -> Result<()> {
     if token as usize >= weights.rows {
         let requirement = format!("below {}, the rows of the embeddings", weights.rows);
-        return Err(Error::invalid("first_token", token, requirement));
+        return Err(Error::invalid("first_token", token.cast_signed(), requirement));
     }
     Ok(())
 }

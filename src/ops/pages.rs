@@ -79,7 +79,13 @@ impl<List> PageTable<List> {
         let sequences = rows as u64 / u64::from(rows_each);
         match table_map {
             Some(map) => holds("table_map", words(map), rows as u64, "entries"),
-            None => holds("page_table", shape.rows as u64, sequences, "rows"),
+            None if shape.rows as u64 == sequences => Ok(()),
+            // With a row for each row of logits, it would give other sequences' pages.
+            None => Err(Error::invalid(
+                "page_table",
+                format!("of {} rows", shape.rows),
+                format!("of {sequences}, one for each sequence, or have a table map"),
+            )),
         }
     }
 }

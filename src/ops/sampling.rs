@@ -238,7 +238,8 @@ impl Sampling {
     pub(crate) fn for_draft(&self) -> Self {
         let position = self.next_position();
         let seed = self.seed.spend(position.into()..position.into());
-        Self::new().temperature(self.temperature).seed(seed).stream(self.stream).position(position)
+        let temperature = if self.top_k == 1 { 0.0 } else { self.temperature };
+        Self::new().temperature(temperature).seed(seed).stream(self.stream).position(position)
     }
 
     /// Whether top-p or min-p is on. Top-k depends on the row's length.

@@ -82,7 +82,7 @@ impl<'a> Draft<'a> {
             Some((node, parent)) => Err(Error::invalid(
                 "parents",
                 format!("{} for token {node} of draft {number}", parent.cast_signed()),
-                "the number of an earlier token, or NONE (-1)",
+                "the number of an earlier token, or NONE",
             )),
             None => Ok(()),
         }

@@ -74,7 +74,7 @@ impl Markov {
     }
 
     /// Draws each token at the request's temperature, with the noise of its next draws. Far more are then
-    /// [accepted](Picker::verify) above temperature 0. The request's other settings are not used.
+    /// [accepted](Picker::verify) above temperature 0. Of its other settings, only a top-k of 1 is used.
     pub fn draft_with_noise_of<'a, T: Element>(
         &self,
         logits: impl Into<Logits<'a, T>>,

@@ -59,7 +59,8 @@ fn fuzz_top_k_with(element: ElementType, largest: Shape, k: usize, options: TopK
         let pages = is_paged.then(|| {
             let (page_size, page_count) = (pool.size(64), pool.size(20_000));
             let map = pool.rng.bool().then(|| pool.place(Input, rows, 4));
-            let table_rows = if map.is_some() { pool.size(4) } else { rows as usize };
+            let sequences = if has_lengths { rows / u64::from(rows_each.max(1)) } else { rows };
+            let table_rows = if map.is_some() { pool.size(4) } else { sequences as usize };
             let width = pool.size(largest.columns() / 16);
             let (shape, extent) = pool.matrix(table_rows, width);
             let [entries, status] = [pool.place(Input, extent, 4), pool.place(Output, rows, 4)];

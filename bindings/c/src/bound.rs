@@ -56,7 +56,7 @@ unsafe fn sampler<G: Backend>(
     if given.has_masks() {
         buffers = buffers.masks(masks.slice(), given.mask_shape.into());
     }
-    if given.has_row_map() {
+    if given.has_row_map()? {
         buffers = buffers.row_map(row_map.slice(), given.batch_rows);
     }
     if given.has_token_map() {

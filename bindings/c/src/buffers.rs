@@ -258,9 +258,12 @@ impl wavepick_sampler_buffers {
         self.masks.is_passed() || self.mask_shape.rows != 0
     }
 
-    /// Likewise a row map with a size.
-    pub fn has_row_map(&self) -> bool {
-        self.row_map.is_passed() || self.batch_rows != 0
+    /// Likewise a row map with a size. One without would leave the last step's results in place.
+    pub fn has_row_map(&self) -> Result<bool> {
+        if self.row_map.size != 0 && self.batch_rows == 0 {
+            return Err(invalid("batch_rows", 0, "the count of row_map's entries to use"));
+        }
+        Ok(self.row_map.is_passed() || self.batch_rows != 0)
     }
 
     pub fn has_token_map(&self) -> bool {

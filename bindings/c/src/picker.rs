@@ -206,7 +206,7 @@ unsafe fn to_sample<'a, T: Element>(
         if buffers.has_masks() {
             logits = logits.masks(buffers.masks.values("masks")?, buffers.mask_shape.into());
         }
-        if buffers.has_row_map() {
+        if buffers.has_row_map()? {
             let (map, rows) = (buffers.row_map.values("row_map")?, buffers.batch_rows);
             holds("row_map", map.len(), rows, "entries")?;
             logits = logits.row_map(&map[..rows]);
@@ -263,7 +263,7 @@ pub unsafe extern "C" fn wavepick_picker_sample_arrays(
         let arrays = arrays.with(arrays.open(|name, buffer| buffer.values::<u8>(name))?)?;
         let own = read("buffers", buffers)?;
         let requests =
-            arrays.requests(if own.has_row_map() { own.batch_rows } else { own.shape.rows })?;
+            arrays.requests(if own.has_row_map()? { own.batch_rows } else { own.shape.rows })?;
         let draws =
             with_element!(element, T => picker.sample(to_sample::<T>(buffers)?, &requests)?);
         draws::write(out, draws::of_rows(&draws))

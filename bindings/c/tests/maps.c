@@ -42,6 +42,10 @@ static void drafts_on_host(const wavepick_picker* picker) {
     FAILS(
         wavepick_picker_sample(picker, 0, &buffers, &request, 1, 0, &out), TOO_SHORT,
         "row_map holds 4");
+    buffers.batch_rows = 0;
+    FAILS(
+        wavepick_picker_sample(picker, 0, &buffers, &request, 1, 0, &out), INVALID,
+        "batch_rows is 0");
     buffers.batch_rows = 1, buffers.vocabulary = 4;
     FAILS(
         wavepick_picker_sample(picker, 0, &buffers, &request, 1, 0, &out), INVALID,

@@ -21,8 +21,11 @@ pub struct Drafts<'py> {
 impl<'py> Drafts<'py> {
     pub fn open(kind: &Kind<'_, 'py>, batch: Shape, given: &Given<'py>) -> Result<Self> {
         let (tokens, parents, probs) = given;
-        let by_row =
-            |name, list| kind.open(name, list, Layout::Dense)?.of_words()?.with_rows(batch.rows);
+        // The last row's entry is never read.
+        let by_row = |name, list| match kind.open(name, list, Layout::Dense)?.of_words()? {
+            own if own.shape.rows + 1 == batch.rows => Ok(own),
+            own => own.with_rows(batch.rows),
+        };
         let open_probs = |probs| {
             let own = kind.open("draft_probs", probs, Layout::Rows)?.with_rows(batch.rows)?;
             own.number(true)?;

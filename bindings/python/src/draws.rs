@@ -167,7 +167,16 @@ impl<'a, 'py> Call<'a, 'py> {
         Some((sizes, of))
     }
 
-    fn on_host<T: Element>(&self) -> Result<Logits<'_, T>> {
+    /// The row map. On a card, padding may have any entry there.
+    fn sources(&self, slot_map: &[u32]) -> Result<Option<Vec<u32>>> {
+        let Some(map) = &self.row_map else { return Ok(None) };
+        let mut sources = map.values()?.to_vec();
+        let padding = sources.iter_mut().zip(slot_map).filter(|(_, slot)| **slot == NONE);
+        padding.for_each(|(source, _)| *source = 0);
+        Ok(Some(sources))
+    }
+
+    fn on_host<'b, T: Element>(&'b self, sources: Option<&'b [u32]>) -> Result<Logits<'b, T>> {
         let mut logits = Logits::new(self.logits.values()?, self.logits.shape);
         if let Some(other) = &self.unconditional {
             logits = logits.unconditional(other.values()?);
@@ -178,8 +187,8 @@ impl<'a, 'py> Call<'a, 'py> {
         if let Some(map) = &self.mask_map {
             logits = logits.mask_map(map.values()?);
         }
-        if let Some(map) = &self.row_map {
-            logits = logits.row_map(map.values()?);
+        if let Some(map) = sources {
+            logits = logits.row_map(map);
         }
         if let Some(map) = &self.token_map {
             logits = logits.token_map(map.values()?, self.batch.columns);
@@ -188,16 +197,23 @@ impl<'a, 'py> Call<'a, 'py> {
     }
 
     /// The CPU's draws, without the GIL.
-    pub fn draw_on_host(&self, requests: &[Sampling]) -> Result<Vec<Draw>> {
+    pub fn draw_on_host(&self, requests: &[Sampling], slot_map: &[u32]) -> Result<Vec<Draw>> {
+        let sources = self.sources(slot_map)?;
         with_element!(self.logits.element()?, T => {
-            let logits = self.on_host::<T>()?;
+            let logits = self.on_host::<T>(sources.as_deref())?;
             Ok(self.kind.0.py().detach(|| Picker::cpu().sample(logits, requests))?)
         })
     }
 
-    pub fn verify_on_host(&self, requests: &[Sampling], drafts: &[Draft]) -> Result<Vec<Verified>> {
+    pub fn verify_on_host(
+        &self,
+        requests: &[Sampling],
+        drafts: &[Draft],
+        slot_map: &[u32],
+    ) -> Result<Vec<Verified>> {
+        let sources = self.sources(slot_map)?;
         with_element!(self.logits.element()?, T => {
-            let logits = self.on_host::<T>()?;
+            let logits = self.on_host::<T>(sources.as_deref())?;
             Ok(self.kind.0.py().detach(|| Picker::cpu().verify_drafts(logits, requests, drafts))?)
         })
     }

@@ -63,7 +63,7 @@ impl Head {
         hidden: &Bound<'py, PyAny>,
     ) -> Result<Py<PyAny>> {
         let (py, kind, WeightShape { rows, width, .. }) = (kind.py(), Kind(kind), self.shape);
-        let hidden = kind.open("hidden", hidden, Layout::Aligned)?;
+        let hidden = kind.open("hidden", hidden, Layout::Aligned(16))?;
         hidden.require_on(self.place)?;
         if hidden.sizes.last() != Some(&width) {
             let wanted = format!("of rows of {width}, as the weights are in {}", self.shape.format);
@@ -85,7 +85,7 @@ impl Head {
             (&card.context, HeadOptions::new().hidden(element).products(self.products));
         let prepare = || context.prepare_head_with(self.shape, tokens, &options);
         let head = prepared.get(py, (element, tokens), prepare)?;
-        let weights = kind.open("weights", weights, Layout::Aligned)?;
+        let weights = kind.open("weights", weights, Layout::Dense)?;
         let buffers = [card.buffer(&weights)?, card.buffer(&hidden)?, logits.buffer()];
         let [weights, hidden, output] = buffers.each_ref().map(|buffer| buffer.slice(..));
         let buffers = HeadBuffers::new([weights], hidden, output, Shape::new(tokens, rows));

@@ -98,8 +98,8 @@ impl Markov {
         let markov =
             prepared.get(py, key, || context.prepare_markov(element, self.shape, key.1))?;
         let buffers = [
-            card.buffer(&kind.open("embeddings", w1.bind(py), Layout::Aligned)?)?,
-            card.buffer(&kind.open("weights", w2.bind(py), Layout::Aligned)?)?,
+            card.buffer(&kind.open("embeddings", w1.bind(py), Layout::Dense)?)?,
+            card.buffer(&kind.open("weights", w2.bind(py), Layout::Dense)?)?,
             card.buffer(&logits)?,
             card.input(&first)?,
             tokens.buffer(),

@@ -104,7 +104,7 @@ pub fn sample<'py>(
     };
 
     let Some(mut card) = Card::open(&kind, place)? else {
-        let draws = call.draw_on_host(&on_host()?)?;
+        let draws = call.draw_on_host(&on_host()?, &[])?;
         return call.arrays_of(&Vec::from_iter(draws.iter().map(Some)));
     };
     match given.iter().any(|own| own.tensor.place != Place::Host) || given.is_empty() {

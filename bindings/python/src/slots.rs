@@ -96,7 +96,7 @@ impl Slots {
             None => (0..call.batch.rows.min(self.count + 1) as u32).collect(),
         };
         let draws = self.with_requests(py, &slots, map, |requests| {
-            let draws = call.draw_on_host(requests)?;
+            let draws = call.draw_on_host(requests, &slots)?;
             requests.iter_mut().zip(&draws).for_each(|(request, draw)| request.advance(draw));
             Ok(draws)
         })?;
@@ -117,7 +117,7 @@ impl Slots {
         let drafts =
             sequences.iter().map(|rows| drafts.on_host(rows)).collect::<Result<Vec<_>>>()?;
         let verified = self.with_requests(py, &slots, Some(map), |requests| {
-            let verified = call.verify_on_host(requests, &drafts)?;
+            let verified = call.verify_on_host(requests, &drafts, by_row)?;
             for (request, sequence) in requests.iter_mut().zip(&verified) {
                 sequence.draws.iter().for_each(|draw| request.advance(draw));
             }
@@ -157,7 +157,7 @@ impl Slots {
                 return Err(wrong_value(
                     "slot_map",
                     format!("{slot} twice"),
-                    "each slot at most once",
+                    "each slot once, or to verify in one run of rows",
                 ));
             }
         }

@@ -77,8 +77,8 @@ pub enum Layout {
     Column,
     /// The same, with no gaps.
     Dense,
-    /// The same, from a multiple of 16 bytes.
-    Aligned,
+    /// The same, from a multiple of so many bytes.
+    Aligned(usize),
 }
 
 pub struct Tensor<'py> {
@@ -150,8 +150,8 @@ impl<'py> Tensor<'py> {
             }
             _ => return Ok(None),
         };
-        let has_gaps = matches!(layout, Layout::Dense | Layout::Aligned) && shape.stride != 1;
-        let alignment = if layout == Layout::Aligned { 16 } else { of.bytes() };
+        let has_gaps = matches!(layout, Layout::Dense | Layout::Aligned(_)) && shape.stride != 1;
+        let alignment = if let Layout::Aligned(bytes) = layout { bytes } else { of.bytes() };
         let fits = !has_gaps && first.addr().is_multiple_of(alignment);
         Ok(fits.then(|| Self {
             name,

@@ -14,7 +14,8 @@ pub fn open<'py>(
     array: &Bound<'py, PyAny>,
     format: Option<BlockFormat>,
 ) -> Result<(Tensor<'py>, WeightShape)> {
-    let tensor = kind.open(name, array, Layout::Aligned)?;
+    let tensor =
+        kind.open(name, array, Layout::Aligned(format.map_or(16, BlockFormat::alignment)))?;
     let format = match (tensor.of, format) {
         (Type::U8, Some(format)) => format,
         (Type::U8, None) => return Err(wrong_value("format", "missing", "named for bytes")),

@@ -52,6 +52,15 @@ def test_verification_gives_the_text_of_plain_steps(place, logits, is_tree):
     assert [sampler.read(slot).history for slot in (1, 0)] == [[a, b, c], [other]]
 
 
+def test_padding_needs_no_row_of_logits(place, logits):
+    sampler, row = filled(place.device, temperature=0), place.put(logits[0, :1])
+    stepped = sampler.step(row, [0, -1], row_map=[0, -1])
+    verified = sampler.verify(row, [-1, 1], [0], row_map=[-1, 0]).draws
+    assert place.get(stepped.tokens).tolist() == [logits[0, 0].argmax(), -1]
+    assert place.get(verified.status).tolist() == [Status.SKIPPED, 0]
+    assert place.get(sampler.verify(row, [0], []).accepted).tolist() == [0]
+
+
 def test_rejection_sampling_keeps_a_likely_draft_and_redraws_from_the_residual(place):
     slots, even = 12, np.array([[0, 0, -np.inf]], np.float32)
     drafts = np.repeat([0, 2] * (slots // 2), 2)
@@ -89,9 +98,9 @@ def test_a_bad_entry_is_an_error_on_the_host_and_a_status_on_a_card(card, name, 
 @pytest.mark.parametrize(
     "name, bad",
     [
-        ("drafts", {"drafts": [1]}),
+        ("drafts", {"drafts": []}),
         ("slot_map", {"slot_map": None}),
-        ("parents", {"parents": [-1]}),
+        ("parents", {"parents": [-1] * 3}),
         ("draft_probs", {"draft_probs": np.ones((2, 4))}),
         ("draft_probs", {"draft_probs": np.ones((2, 3)), "parents": [-1, -1]}),
         ("vocabulary", {"token_map": [0, 1, 2]}),

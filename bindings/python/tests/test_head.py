@@ -68,6 +68,13 @@ def test_all_of_a_call_is_on_one_device(card):
         Markov(card.put(given), card.put(given)).draft(card.put(logits), 0, Sampler(1))
 
 
+def test_a_card_reads_any_run_of_rows_in_place(card):
+    given = card.put(weights("q4_0")[:, :18].copy())
+    head = Head(given[1:], "Q4_0")
+    given[:] = 0
+    assert not card.get(head.logits(card.put(HIDDEN[:, :32]))).any()
+
+
 def test_a_draft_follows_its_matrices(place):
     w1 = weights("q8_0")
     w2, logits = w1[::-1], np.random.default_rng(3).standard_normal((5, 67)).astype(np.float32)
@@ -92,7 +99,7 @@ def test_a_draft_of_the_targets_logits_is_all_accepted_with_its_noise(place, log
     zeros, rows = place.put(np.zeros((700, 34), np.uint8)), place.put(logits.reshape(12, 700))
     sampler = Sampler(2, device=place.device, history=16)
     sampler.write(1, temperature=3.0)
-    drafted = Markov(zeros, zeros).draft(rows, 0, sampler, slot=1).tokens
+    drafted = Markov(zeros, zeros).draft(rows[:11], 0, sampler, slot=1).tokens
     found = sampler.verify(rows, [1] * 12, drafted)
-    assert place.get(found.draws.tokens).tolist() == place.get(drafted).tolist()
-    assert place.get(drafted).tolist() != logits.argmax(-1).ravel().tolist()
+    assert place.get(found.draws.tokens)[:11].tolist() == place.get(drafted).tolist()
+    assert place.get(drafted).tolist() != logits.argmax(-1).ravel()[:11].tolist()

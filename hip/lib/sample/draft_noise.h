@@ -43,8 +43,8 @@ template <> struct alignas(16) Drafted<true> {
 
     static DEVICE Drafted of(const Arguments& args, u32 key, u32 token) {
         SlotHeader header = draft_header(args);
-        if ((header[SLOT_FLAGS] & FLAG_GREEDY) || key <= KEY_WORST_INFINITY)
-            return {u64(key) << 32, token};
+        bool is_greedy = (header[SLOT_FLAGS] & FLAG_GREEDY) || header[SLOT_TOP_K] == 1;
+        if (is_greedy || key <= KEY_WORST_INFINITY) return {u64(key) << 32, token};
         Noise noise = {header[SLOT_SEED_LOW], header[SLOT_SEED_HIGH], header[SLOT_STREAM],
             header[SLOT_POSITION] + args.params.round};
         return {draft_scale(header).score(key) + gumbel(noise.word(token)), token};

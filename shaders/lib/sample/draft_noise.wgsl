@@ -33,8 +33,9 @@ fn best_draft(keys: vec4<u32>, tokens: vec4<u32>) -> Drafted {
         let seed = Wide(header.seed_low, header.seed_high);
         let noise = Noise(seed, header.stream, header.position + params.round);
         let halves = array(noise_halves(noise, tokens.x / 8u, 0u), noise_halves(noise, tokens.x / 8u, 1u));
+        let draws = (header.flags & FLAG_GREEDY) == 0u && header.top_k != 1u;
 #unroll i 4
-        if ((header.flags & FLAG_GREEDY) == 0u && keys[i] > KEY_WORST_INFINITY) {
+        if (draws && keys[i] > KEY_WORST_INFINITY) {
             let word = (half_of(halves[0], tokens[i]) << 16u) | half_of(halves[1], tokens[i]);
             let score = score_of(Scale(header.scale_mantissa, header.scale_shift), keys[i]);
             let rank = wide_add(score, Wide(gumbel(word), 0u));

@@ -16,7 +16,7 @@ Products = Literal["vectors", "matrices", "rounded_matrices"]
 class Head:
     """An output head. A token's logits have the same bits in any batch.
 
-    It runs where its weights lie. On a GPU it reads them in place, and on the CPU it copies them.
+    It runs where its weights lie. A GPU reads contiguous ones in place. All others are copied.
 
     Args:
         weights: A row for each token: float16, bfloat16, or bytes as the `gguf` package gives them.

@@ -154,6 +154,7 @@ class Sampler:
         Args:
             slot_map: For each row, its slot, or -1 for padding.
             drafts: An entry for each row: a sequence's draft tokens, and then one that is ignored.
+                The batch's last may be left out.
             parents: For a tree, beside each draft: the number of the earlier one that it follows,
                 or -1 if it follows the text.
             draft_probs: For rejection sampling of a chain, beside each draft: the probability of

@@ -128,10 +128,11 @@ fn noise(rng: &mut Rng, sink: Sink) {
     let plain = MarkovInputs::random(517, 64, rng);
     let requests = [
         request(0.0),
-        request(0.7).history(&[4, 5, 6]).top_k(1),
+        request(0.7).history(&[4, 5, 6]).top_k(2),
         request(30.0).position(u32::MAX - 1),
         request(1e-30),
         request(f32::MAX),
+        request(20.0).top_k(1),
     ];
     for (turn, request) in requests.into_iter().enumerate() {
         let name = format!("with noise at {:e}", request.temperature);

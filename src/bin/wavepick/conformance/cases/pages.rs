@@ -80,11 +80,12 @@ fn stated(add: Sink) {
         let case = with_pages(case, |own| own.shape = Shape::new(1, 3));
         fault(case, [8, 1, 0, NONE, NONE, NONE], [ok, bad]);
     }
-    fault(rising("a narrow table", &table, 2, None), [NONE, 1, 0, NONE, 3, 2], [bad; 2]);
+    fault(rising("a narrow table", &table[..4], 2, None), [NONE, 1, 0, NONE, 3, 2], [bad; 2]);
     fault(rising("a table of no entries", &[], 0, None), [NONE; 6], [bad; 2]);
 
     let sound = |name| rising(name, &table, 3, None);
     add(rising("a table of too few rows", &table[..3], 3, None).gives_error("page_table"));
+    add(rising("a table of too many rows", &table, 2, None).gives_error("page_table"));
     add(rising("a short table map", &table, 3, Some(&[0])).gives_error("table_map"));
     add(with_pages(sound("a short table"), |own| own.entries.truncate(5)).gives_error("page_table"));
     add(with_pages(sound("empty pages"), |own| own.page_size = 0).gives_error("page_size"));

@@ -123,7 +123,7 @@ pub fn markov(inputs: &MarkovInputs, logits: &Matrix, tokens: &[u32]) -> Verdict
     let (shape, mut last) = (logits.shape, inputs.first_token as usize);
     has_length(tokens.len(), shape.rows)?;
     let request = match &inputs.noise {
-        Noise::Of(request) if request.temperature > 0.0 => Some(request),
+        Noise::Of(request) if request.temperature > 0.0 && request.top_k != 1 => Some(request),
         _ => None,
     };
     // The least step of the noise, as a logit.
