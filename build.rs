@@ -192,6 +192,8 @@ fn compile(clang: &Path, source: &str, target: &str, object: &Path) -> Result<()
         command.args([
             "-x",
             "hip",
+            // It still links. A compiler cache takes only a call that has this.
+            "-c",
             "--no-gpu-bundle-output",
             &format!("-mcode-object-version={version}"),
         ]);
