@@ -12,7 +12,8 @@ use super::slots::Slots;
 use super::{Context, Gpu};
 use crate::error::{Error, Result, at_most, holds};
 use crate::kernel::{Params, Role};
-use crate::ops::{maps::Maps, masks::Masks, sample::validate_shape};
+use crate::ops::maps::{Maps, validate_vocabulary};
+use crate::ops::{masks::Masks, sample::validate_shape};
 use crate::plan;
 use crate::wait::block_on;
 use crate::{
@@ -153,6 +154,9 @@ impl<G: Gpu> Context<G> {
         largest: Shape,
         options: &SamplerOptions,
     ) -> Result<PreparedSampler<G>> {
+        if options.token_map {
+            validate_vocabulary(largest.columns)?;
+        }
         validate_shape(&largest)?;
         options.validate()?;
         if options.verify || (options.chain && options.slot_map) {

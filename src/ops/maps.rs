@@ -19,6 +19,10 @@ impl<List> Default for Maps<List> {
     }
 }
 
+pub(crate) fn validate_vocabulary(tokens: usize) -> Result<()> {
+    at_most("vocabulary", tokens as u64, MAX_COLUMNS, "the most tokens to sample from")
+}
+
 impl<List> Maps<List> {
     /// The rows and the tokens that are sampled, where the logits have this shape.
     pub fn batch(&self, logits: &Shape) -> Shape {
@@ -31,9 +35,9 @@ impl<List> Maps<List> {
             holds("row_map", words(map), *rows as u64, "entries")?;
         }
         if let Some((map, vocabulary)) = &self.tokens {
-            let (columns, vocabulary) = (logits.columns as u64, *vocabulary as u64);
-            at_most("vocabulary", vocabulary, MAX_COLUMNS, "the most tokens to sample from")?;
-            at_most("columns", columns, vocabulary, "the token map's vocabulary")?;
+            let columns = logits.columns as u64;
+            validate_vocabulary(*vocabulary)?;
+            at_most("columns", columns, *vocabulary as u64, "the token map's vocabulary")?;
             holds("token_map", words(map), columns, "entries")?;
         }
         Ok(())

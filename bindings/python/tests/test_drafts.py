@@ -95,6 +95,12 @@ def test_a_bad_entry_is_an_error_on_the_host_and_a_status_on_a_card(card, name, 
     assert here.read(0).position == there.read(0).position == 0
 
 
+@pytest.mark.parametrize("entry, shown", [(-5, -5), (-(2**32) - 1, -(2**31)), (2**32, 2**31 - 1)])
+def test_a_bad_entry_is_shown_as_given_and_never_wraps(entry, shown):
+    with pytest.raises(ValueError, match=f"^row_map is {shown} for row 1"):
+        wavepick.sample(np.zeros((2, 3), np.float32), row_map=[0, entry])
+
+
 @pytest.mark.parametrize(
     "name, bad",
     [
@@ -106,10 +112,10 @@ def test_a_bad_entry_is_an_error_on_the_host_and_a_status_on_a_card(card, name, 
         ("vocabulary", {"token_map": [0, 1, 2]}),
         ("token_map", {"vocabulary": 3}),
         ("token_map", {"token_map": [0, 1], "vocabulary": 3}),
-        ("vocabulary|columns", {"token_map": [0, 1, 2], "vocabulary": 2**40}),
+        ("vocabulary", {"token_map": [0, 1, 2], "vocabulary": 2**40}),
     ],
 )
 def test_a_bad_shape_is_named(place, name, bad):
     arguments = {"slot_map": [0, 0], "drafts": [1, 1]} | bad
-    with pytest.raises(ValueError, match=f"^({name}) is"):
+    with pytest.raises(ValueError, match=f"^{name} is"):
         filled(place.device).verify(place.put(np.zeros((2, 3), np.float32)), **arguments)

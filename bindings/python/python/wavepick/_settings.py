@@ -218,7 +218,7 @@ def numbers(name: str, value: Any, is_float: bool = False, narrow: bool = False)
             return value.float()
         is_word = size == 4 and not dtype.is_floating_point
         if narrow:
-            return value if is_word else value.long().clamp(-2, 2**31 - 1).int()
+            return value if is_word else value.long().clamp(-(2**31), 2**31 - 1).int()
         return value if is_word and is_signed else value.long()
     try:
         array = np.from_dlpack(value) if _is_foreign(value) else np.asarray(value)
@@ -233,7 +233,7 @@ def numbers(name: str, value: Any, is_float: bool = False, narrow: bool = False)
         return array
     wide = array.astype(np.int64, copy=False)
     # An entry that names nothing must not wrap into one that does.
-    return np.asarray(wide.clip(-2, 2**31 - 1), np.int32) if narrow else wide
+    return np.asarray(wide.clip(-(2**31), 2**31 - 1), np.int32) if narrow else wide
 
 
 def _is_foreign(value: object) -> bool:
