@@ -108,8 +108,8 @@ fn ranking(rng: &mut Rng, sink: Sink) {
         (0..ROWS).map(|column| if column == 77 { -1e30 } else { f32::MIN }).collect();
     sink(case("the lowest floats", equal, Matrix::row(&masked)).gives_indices([77]));
 
-    // A thread picks among several tiles, and the last has one column.
-    const MANY: usize = (1 << 15) + 1;
+    // A thread picks among several tiles. The last has one column, and lies past the loads ahead.
+    const MANY: usize = (1 << 17) + 1;
     let mut equal = MarkovInputs::random(MANY, 32, rng);
     (1..MANY).for_each(|row| equal.weights.copy_row(0, row));
     let mut values = vec![0.0; 2 * MANY];
