@@ -623,8 +623,9 @@ typedef struct wavepick_vulkan_handles {
     wavepick_bool full_subgroups;
     // You enabled shaderInt64 and shaderBufferInt64Atomics.
     wavepick_bool wide_atomics;
-    // With full_subgroups, you enabled cooperativeMatrix, vulkanMemoryModel, shaderFloat16,
-    // storageBuffer16BitAccess and uniformAndStorageBuffer16BitAccess.
+    // With full_subgroups, you enabled cooperativeMatrix, vulkanMemoryModel,
+    // vulkanMemoryModelDeviceScope, shaderFloat16, storageBuffer16BitAccess and
+    // uniformAndStorageBuffer16BitAccess.
     wavepick_bool matrices;
 } wavepick_vulkan_handles;
 

@@ -39,8 +39,9 @@ pub struct wavepick_vulkan_handles {
     pub full_subgroups: wavepick_bool,
     /// You enabled shaderInt64 and shaderBufferInt64Atomics.
     pub wide_atomics: wavepick_bool,
-    /// With full_subgroups, you enabled cooperativeMatrix, vulkanMemoryModel, shaderFloat16,
-    /// storageBuffer16BitAccess and uniformAndStorageBuffer16BitAccess.
+    /// With full_subgroups, you enabled cooperativeMatrix, vulkanMemoryModel,
+    /// vulkanMemoryModelDeviceScope, shaderFloat16, storageBuffer16BitAccess and
+    /// uniformAndStorageBuffer16BitAccess.
     pub matrices: wavepick_bool,
 }
 

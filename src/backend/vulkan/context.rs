@@ -54,8 +54,9 @@ impl ContextOptions {
         pub fn full_subgroups(full_subgroups: bool);
         /// You enabled `shaderInt64` and `shaderBufferInt64Atomics`. Argmax then takes one dispatch.
         pub fn wide_atomics(wide_atomics: bool);
-        /// Beside full subgroups, you enabled `cooperativeMatrix`, `vulkanMemoryModel`, `shaderFloat16`,
-        /// `storageBuffer16BitAccess` and `uniformAndStorageBuffer16BitAccess`. A head can then have
+        /// Beside full subgroups, you enabled `cooperativeMatrix`, `vulkanMemoryModel`,
+        /// `vulkanMemoryModelDeviceScope`, `shaderFloat16`, `storageBuffer16BitAccess` and
+        /// `uniformAndStorageBuffer16BitAccess`. A head can then have
         /// [`Products::Matrices`](crate::Products::Matrices).
         pub fn matrices(matrices: bool);
     }

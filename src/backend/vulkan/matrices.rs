@@ -20,10 +20,12 @@ impl MatrixFeatures {
         khr::shader_float16_int8::NAME,
     ];
 
-    fn needed(&mut self) -> [&mut vk::Bool32; 5] {
+    fn needed(&mut self) -> [&mut vk::Bool32; 6] {
         [
             &mut self.matrices.cooperative_matrix,
             &mut self.model.vulkan_memory_model,
+            // With that model on, every kernel's atomics in buffers need this.
+            &mut self.model.vulkan_memory_model_device_scope,
             &mut self.halves.shader_float16,
             &mut self.storage.storage_buffer16_bit_access,
             &mut self.storage.uniform_and_storage_buffer16_bit_access,

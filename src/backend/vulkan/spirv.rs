@@ -37,6 +37,8 @@ pub(super) fn translate(wgsl: &str) -> Result<Vec<u32>> {
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
         force_loop_bounding: false,
         emit_int_div_checks: false,
+        // Any f16 would else ask for a feature that no compute shader uses, and not every card has.
+        use_storage_input_output_16: false,
         ..Default::default()
     };
     let words = spv::write_vec(&module, &info, &options, Some(&entry)).map_err(Error::device)?;
