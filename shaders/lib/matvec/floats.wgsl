@@ -9,7 +9,7 @@ const BLOCK_QUADS = 2u;
 alias Packed = array<vec4<u32>, 4>;
 
 fn load_piece(blocks: vec4<u32>, piece: u32) -> Packed {
-    return array(weights[blocks.x], weights[blocks.y], weights[blocks.z], weights[blocks.w]);
+    return Packed(weights[blocks.x], weights[blocks.y], weights[blocks.z], weights[blocks.w]);
 }
 
 fn group_scale(packed: Packed, piece: u32, group: u32) -> GroupScale {

@@ -32,11 +32,12 @@ fn best_draft(keys: vec4<u32>, tokens: vec4<u32>) -> Drafted {
         let header = load_slot_header(params.slots_at / 4u);
         let seed = Wide(header.seed_low, header.seed_high);
         let noise = Noise(seed, header.stream, header.position + params.round);
-        let halves = array(noise_halves(noise, tokens.x / 8u, 0u), noise_halves(noise, tokens.x / 8u, 1u));
+        let high = noise_halves(noise, tokens.x / 8u, 0u);
+        let low = noise_halves(noise, tokens.x / 8u, 1u);
         let draws = (header.flags & FLAG_GREEDY) == 0u && header.top_k != 1u;
 #unroll i 4
         if (draws && keys[i] > KEY_WORST_INFINITY) {
-            let word = (half_of(halves[0], tokens[i]) << 16u) | half_of(halves[1], tokens[i]);
+            let word = (half_of(high, tokens[i]) << 16u) | half_of(low, tokens[i]);
             let score = score_of(Scale(header.scale_mantissa, header.scale_shift), keys[i]);
             let rank = wide_add(score, Wide(gumbel(word), 0u));
             lows[i] = rank.x;

@@ -15,7 +15,24 @@ fn validated(wgsl: &str) -> (naga::Module, naga::valid::ModuleInfo) {
         naga::valid::Capabilities::all(),
     );
     let info = validator.validate(&module);
+    assert_arrays_take_their_aliases(&module);
     (module, info.unwrap_or_else(|error| panic!("{}", error.emit_to_string(wgsl))))
+}
+
+/// In naga's SPIR-V an alias of an array is another type than `array(…)`, and mixing them is invalid.
+fn assert_arrays_take_their_aliases(module: &naga::Module) {
+    let functions = module.functions.iter().map(|(_, function)| function);
+    for function in functions.chain(module.entry_points.iter().map(|entry| &entry.function)) {
+        for (_, expression) in function.expressions.iter() {
+            let naga::Expression::Compose { ty, .. } = *expression else { continue };
+            let built = &module.types[ty];
+            if built.name.is_none() && matches!(built.inner, naga::TypeInner::Array { .. }) {
+                let same = module.types.iter().filter(|(_, other)| other.inner == built.inner);
+                let alias = same.filter_map(|(_, other)| other.name.as_ref()).next();
+                assert_eq!(alias, None, "{:?} must build its array by that name", function.name);
+            }
+        }
+    }
 }
 
 #[test]
