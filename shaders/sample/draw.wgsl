@@ -66,7 +66,7 @@ fn main(invocation: Invocation) {
     var state = NONE;
     let has_token = (refusal_of(reopened(request)) == 0u) & (summary.top > KEY_WORST_INFINITY);
 #if RANGED
-    var reported = vec4(NONE);
+    var reported = vec3(NONE);
     if (has_token & is_ranged(opened)) {
         let chain = draw_in_stages(summary, glimpse);
         summary = surveyed;
@@ -80,10 +80,17 @@ fn main(invocation: Invocation) {
     if (has_token) {
         outcome = draw_row(reopened(request), summary, glimpse, &ranked);
 #if REJECTS
-        let support = Support(Cutoff(summary.top, 0u), outcome.cutoff, opened.scale);
-        outcome.draw = accept_or_redraw(reopened(request), support, outcome.kept, outcome.draw);
+        if (thread == 0u) {
+            supported = Support(Cutoff(summary.top, 0u), outcome.cutoff, opened.scale);
+        }
 #endif
     }
+#if REJECTS
+    workgroupBarrier();
+    if (outcome.draw.y != 0u) {
+        outcome.draw = accept_or_redraw(reopened(request), supported, outcome.kept, outcome.draw);
+    }
+#endif
     if ((COUNTS_KEPT == 1u) & (outcome.kept == NONE)) {
         outcome.kept = count_kept(opened.row, outcome.cutoff);
     }
@@ -92,7 +99,8 @@ fn main(invocation: Invocation) {
 #if LOG_PROBS
 #if RANGED
     if (is_drawn & reports_range(opened)) {
-        write_log_probs(opened.batch_row, reported.w, reported.xyz);
+        let key = load_key(opened.row, ~outcome.draw.y);
+        write_log_probs(opened.batch_row, log_prob_in_range(key), reported);
         return;
     }
 #endif

@@ -17,6 +17,9 @@ struct Support {
     scale: Scale,
 }
 
+// Every way to draw leaves its own here, so that there is one copy of these passes to compile.
+var<workgroup> supported: Support;
+
 fn support_bits(support: Support, keys: Octet, octet: u32) -> u32 {
     return kept_bits(support.cutoff, keys, octet) & ~kept_bits(support.ahead, keys, octet);
 }
@@ -70,9 +73,8 @@ fn draw_residual(request: Request, support: Support, chunks: Chunks, total: Wide
             let share = draft_share(request, total, token);
             if (wide_less(share, mass_at(distance))) {
                 let low = noise_halves(request.noise, octet, RESIDUAL_HALVES + 1u);
-                let word = (half_of(high, token) << 16u) | half_of(low, token);
                 let lead = fixed_log2(wide_subtract(mass_at(distance), share));
-                best = better_draw(best, Draw(lead + gumbel(word), ~token));
+                best = better_draw(best, Draw(lead + gumbel(word_of(high, low, token)), ~token));
             }
         }
     }

@@ -15,9 +15,10 @@
 // A row of 2²⁰ tokens needs more with a chance under 1e-9, unless it was made to.
 const MOST_ROUNDS = 48u;
 
-// With the search or a report, each stage takes the request from here. Holding it through them all
-// makes RADV spill.
-const SHELVES_REQUEST = HAS_FILTERS + LOG_PROBS + COUNTS_KEPT + RANGED > ONLY_SMALL_K;
+// With the search, a report, or penalties under a map, each stage takes the request from here.
+// Holding it through them all makes RADV spill.
+const SHELVES_REQUEST =
+    HAS_FILTERS * (1u + MAPPED * ADJUSTED) + LOG_PROBS + COUNTS_KEPT + RANGED > ONLY_SMALL_K;
 // A plain row is small enough to hold.
 const HOLDS_ROW = MASKED + ADJUSTED + RANGED == 0u;
 var<workgroup> opened: Request;
@@ -26,9 +27,14 @@ var<workgroup> opened: Request;
 // what that loaded for later stages.
 fn open_and_shelve(row: Row) -> Request {
     var request = Request();
-    if (SHELVES_REQUEST & !HOLDS_ROW & (LONG_ROWS == 1u)) {
+    if (SHELVES_REQUEST & !HOLDS_ROW & (LONG_ROWS + TREES != 0u)) {
         if (thread == 0u) {
             opened = open_request(row);
+        }
+        // A short row's survey needs it at once.
+        if (LONG_ROWS == 0u) {
+            workgroupBarrier();
+            request = opened;
         }
     } else {
         request = open_request(row);

@@ -34,8 +34,9 @@ struct Chain {
 struct Drawn {
     outcome: Outcome,
     state: u32,
-    key: u32,
+    // What final log-probabilities are measured by.
     total: ExpSum,
+    divisor: u32,
 }
 
 // Holding these through a pass over the row makes RADV spill.
@@ -203,23 +204,21 @@ fn with_answer(before: Chain, found: Range) -> Chain {
     return chain;
 }
 
-fn draw_kept(kept: Kept) {
-    var draw = draw_from_range(kept, opened.slot, opened.noise);
-#if REJECTS
-    let ahead = Cutoff(kept.range.top, kept.range.first_column);
-    let support = Support(ahead, kept.range.cutoff, kept.scale);
-    draw = accept_or_redraw(opened, support, kept.range.count, draw);
-#endif
-    var own = Drawn(Outcome(draw, KEEP_ALL, kept.range.count), NONE, 0u, ExpSum());
+fn draw_kept(kept: Kept, divisor: u32) {
+    let draw = draw_from_range(kept, opened.slot, opened.noise);
+    var own = Drawn(Outcome(draw, KEEP_ALL, kept.range.count), NONE, ExpSum(), divisor);
     if (weighs_draw()) {
-        own.key = load_key(opened.row, ~draw.y);
         own.total = ExpSum(kept.range.top, bitcast<f32>(scaled_float(kept.range.mass, -40)));
         if (is_stateful(opened.slot)) {
-            own.state = next_state(kept, opened.slot, own.key);
+            own.state = next_state(kept, opened.slot, load_key(opened.row, ~draw.y));
         }
     }
     if (thread == 0u) {
         drawn = own;
+#if REJECTS
+        let ahead = Cutoff(kept.range.top, kept.range.first_column);
+        supported = Support(ahead, kept.range.cutoff, kept.scale);
+#endif
     }
     workgroupBarrier();
 }
@@ -240,7 +239,7 @@ fn draw_in_stages(summary: Summary, glimpse: Glimpse) -> Chain {
         workgroupBarrier();
         chain = next_turn(chain);
         if (chain.stage == STAGE_DRAW) {
-            draw_kept(chain.kept);
+            draw_kept(chain.kept, divisor_of(chain));
             continue;
         }
         if ((chain.stage & TEMPERATURE_STAGES) != 0u) {
@@ -272,14 +271,17 @@ fn draw_in_stages(summary: Summary, glimpse: Glimpse) -> Chain {
     return chain;
 }
 
-// For final log-probabilities: this thread's best token, as `write_log_probs` takes it, and then the
-// drawn one's.
-fn report_range(chain: Chain) -> vec4<u32> {
+fn log_prob_in_range(key: u32) -> u32 {
+    return log_prob(key, drawn.total, drawn.divisor);
+}
+
+// For final log-probabilities: this thread's best token, as `write_log_probs` takes it.
+fn report_range(chain: Chain) -> vec3<u32> {
     let own = by_rank[(held_ahead(chain.kept) + thread) % SMALL_K];
     var best = vec3(NONE);
     if (thread < min(opened.slot.header.best_count, chain.kept.range.count)) {
-        best = vec3(own.y, key_float(own.x), log_prob(own.x, drawn.total, divisor_of(chain)));
+        best = vec3(own.y, key_float(own.x), log_prob_in_range(own.x));
     }
     workgroupBarrier();
-    return vec4(best, log_prob(drawn.key, drawn.total, divisor_of(chain)));
+    return best;
 }
