@@ -37,7 +37,7 @@ fn best_draft(keys: vec4<u32>, tokens: vec4<u32>) -> Drafted {
         let draws = (header.flags & FLAG_GREEDY) == 0u && header.top_k != 1u;
 #unroll i 4
         if (draws && keys[i] > KEY_WORST_INFINITY) {
-            let word = word_of(high, low, tokens[i]);
+            let word = joined_halves(high, low, tokens[i]);
             let score = score_of(Scale(header.scale_mantissa, header.scale_shift), keys[i]);
             let rank = wide_add(score, Wide(gumbel(word), 0u));
             lows[i] = rank.x;

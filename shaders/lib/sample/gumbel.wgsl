@@ -43,12 +43,13 @@ fn half_of(halves: vec4<u32>, token: u32) -> u32 {
     return (select(pair.x, pair.y, (token & 2u) != 0u) >> (token % 2u * 16u)) & 0xFFFFu;
 }
 
-fn word_of(high: vec4<u32>, low: vec4<u32>, token: u32) -> u32 {
+fn joined_halves(high: vec4<u32>, low: vec4<u32>, token: u32) -> u32 {
     return (half_of(high, token) << 16u) | half_of(low, token);
 }
 
 fn noise_word(noise: Noise, token: u32) -> u32 {
-    return word_of(noise_halves(noise, token / 8u, 0u), noise_halves(noise, token / 8u, 1u), token);
+    let octet = token / 8u;
+    return joined_halves(noise_halves(noise, octet, 0u), noise_halves(noise, octet, 1u), token);
 }
 
 fn gumbel(word: u32) -> u32 {

@@ -56,7 +56,7 @@ fn draw_contenders(request: Request, top: u32, cutoff: Cutoff, bar: f32) -> Draw
 #endunroll
         for (bits &= kept_bits(cutoff, keys, octet); bits != 0u; bits &= bits - 1u) {
             let bit = firstTrailingBit(bits);
-            let word = word_of(high, low, bit);
+            let word = joined_halves(high, low, bit);
             let draw = draw_token(request, top, key_at(keys, bit), 8u * octet + bit, word);
             best = better_draw(best, draw);
         }

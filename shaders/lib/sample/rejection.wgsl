@@ -74,7 +74,7 @@ fn draw_residual(request: Request, support: Support, chunks: Chunks, total: Wide
             if (wide_less(share, mass_at(distance))) {
                 let low = noise_halves(request.noise, octet, RESIDUAL_HALVES + 1u);
                 let lead = fixed_log2(wide_subtract(mass_at(distance), share));
-                best = better_draw(best, Draw(lead + gumbel(word_of(high, low, token)), ~token));
+                best = better_draw(best, Draw(lead + gumbel(joined_halves(high, low, token)), ~token));
             }
         }
     }

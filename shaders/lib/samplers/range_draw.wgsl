@@ -34,7 +34,7 @@ fn draw_from_range(kept: Kept, slot: Slot, noise: Noise) -> Draw {
                 let lead = lead_at(kept.range, aim,
                     distance_in(kept, key_at(stop.keys, firstTrailingBit(bits))));
                 if (lead + most_gumbel(half_of(high, token)) >= best.x) {
-                    let word = word_of(high, low, token);
+                    let word = joined_halves(high, low, token);
                     best = better_draw(best, Draw(lead + gumbel(word), ~token));
                 }
             }
