@@ -32,6 +32,14 @@
 #include "sample/edit.hip"
 #include "sample/gather.hip"
 #include "sample/gather_extras.hip"
+#include "shard/offer.hip"
+#include "shard/probe.hip"
+#include "shard/weigh.hip"
+#include "shard/merge.hip"
+#include "shard/send.hip"
+#include "shard/join.hip"
+#include "shard/label.hip"
+#include "shard/merge_top_k.hip"
 #include "score/reduce.hip"
 #include "score/finish.hip"
 #include "head/matvec.hip"
@@ -129,6 +137,15 @@ KERNEL(wavepick_sample_verify_tree, 256, sample_verify_tree)
 KERNEL(wavepick_sample_edit, 256, sample_edit)
 KERNEL(wavepick_sample_gather, 256, sample_gather)
 KERNEL(wavepick_sample_gather_extras, 256, sample_gather_extras)
+KERNEL(wavepick_shard_offer, 256, shard_offer)
+KERNEL(wavepick_shard_probe, 256, shard_probe)
+KERNEL(wavepick_shard_weigh, 256, shard_weigh)
+KERNEL(wavepick_shard_merge_0, 256, shard_merge<0>)
+KERNEL(wavepick_shard_merge_1, 256, shard_merge<1>)
+KERNEL(wavepick_shard_send, 256, shard_send)
+KERNEL(wavepick_shard_join, 256, shard_join)
+KERNEL(wavepick_shard_label, 256, shard_label)
+KERNEL(wavepick_shard_merge_top_k, 256, shard_merge_top_k)
 KERNEL(wavepick_score_reduce_2, 256, score_reduce<2>)
 KERNEL(wavepick_score_finish, 256, score_finish)
 KERNEL(wavepick_head_matvec_1_8_1, 128, head_matvec<1, 8, 1>)

@@ -68,6 +68,7 @@ pub use logits::Logits;
 pub use ops::arrays::{Array, NumberType, SettingArrays};
 pub use ops::attention::{AttentionInputs, AttentionShape};
 pub use ops::draw::{Candidate, Draw, LogProbs};
+pub use ops::exchange::Exchange;
 pub use ops::head::{HeadOptions, Products};
 pub use ops::order::Order;
 pub use ops::pages::PageTable;
@@ -77,12 +78,13 @@ pub use ops::sample::SamplerOptions;
 pub use ops::sampling::Sampling;
 pub use ops::scoring::{Scores, Scoring};
 pub use ops::setting::Setting;
+pub use ops::shard::Shard;
 pub use ops::status::Status;
 pub use ops::top_k::{LogSumExp, Ranked, TopK};
 pub use ops::verify::{Draft, Verified};
 pub use ops::weights::{BlockFormat, WeightShape};
 pub use picker::explain::{Stage, explain};
-pub use picker::{Picker, devices::devices, head::Head, markov::Markov};
+pub use picker::{Picker, devices::devices, head::Head, markov::Markov, shard::ShardSampling};
 pub use shape::Shape;
 
 /// An index, token or map entry that is not there: a spare slot, a row with nothing to draw, or

@@ -78,7 +78,7 @@ template <bool LONG_ROWS, bool RANGED> DEVICE void sample_draw(const Arguments& 
             routes.summary = {parked(routes.summary.top), parked(routes.summary.lead), count};
         u32 is_plain = parked(u32(has_token && !opened.asks_for(FLAG_RANGED)));
         if (has_token && opened.asks_for(FLAG_RANGED)) {
-            Chain chain(routes, opened, maxima);
+            Chain<false> chain(routes, opened, maxima);
             chain.run(opened);
             outcome = chain.outcome, state = chain.state;
             log_prob = chain.report(own_best);

@@ -14,11 +14,13 @@ namespace rules {
 
 struct Verdicts {
     u32 *bits, *words, columns;
+    // The token of column 0.
+    u32 base;
 
     // Returns whether this set its bit.
-    DEVICE bool mark(u32 token) const {
-        u32 bit = 1u << token % 32;
-        return (global_or(bits + token / 32, bit) & bit) == 0;
+    DEVICE bool mark(u32 column) const {
+        u32 bit = 1u << column % 32;
+        return (global_or(bits + column / 32, bit) & bit) == 0;
     }
 };
 
@@ -58,14 +60,14 @@ DEVICE void sift_block(
         }
     }
     for (; bits != 0; bits &= bits - 1) {
-        u32 token = history[start(lowest_bit(bits)) - 1];
+        u32 column = history[start(lowest_bit(bits)) - 1] - verdicts.base;
         // Most matches end at one token.
         u32 oldest = history.held - 1;
         bool goes_on =
             history[lesser(start(lowest_bit(bits)) + 1, oldest)] == history[lesser(1u, oldest)];
-        if ((token >= verdicts.columns) | (!goes_on & (least >= 2))) continue;
+        if ((column >= verdicts.columns) | (!goes_on & (least >= 2))) continue;
         lds_or(&sifted()[owner(lowest_bit(bits))], 1u << thread % 32);
-        if (verdicts.mark(token)) verdicts.words[token] = 0;
+        if (verdicts.mark(column)) verdicts.words[column] = 0;
     }
 }
 
@@ -94,7 +96,7 @@ DEVICE void note_repeats(
         for (u32 bits = sifted()[group.thread]; bits != 0; bits &= bits - 1) {
             u32 start = group.thread * share + first + lowest_bit(bits) + 1;
             u32 verdict = lengths.verdict(start, repeats.length_at(start));
-            global_max(verdicts.words + history[start - 1], verdict);
+            global_max(verdicts.words + (history[start - 1] - verdicts.base), verdict);
         }
         sifted()[group.thread] = 0;
         barrier();
@@ -109,7 +111,8 @@ DEVICE void sample_rules(const Arguments& args) {
     if (request.early_refusal() != 0 || !request.asks_for(FLAG_RULES)) return;
     u32* scratch = request.row.scratch;
     rules::Verdicts verdicts = {scratch + args.params.adjusted_bits_offset,
-        scratch + args.params.adjusted_keys_offset, request.row.length};
+        scratch + args.params.adjusted_keys_offset, request.row.length,
+        parked(args.params.token_base)};
     for (u32 chunk = group.thread; CHUNK * chunk < verdicts.columns; chunk += group.threads) {
         verdicts.bits[chunk] = 0;
     }
@@ -121,9 +124,9 @@ DEVICE void sample_rules(const Arguments& args) {
     RuleList list(request.slot, LIST_BANNED_SEQUENCES);
     KEEP_ROLLED
     for (u32 entry = group.thread; entry < list.count; entry += group.threads) {
-        u32 token = list.last_token(entry);
-        if (token >= verdicts.columns || !list.leads_up_to(history, entry, 0)) continue;
-        verdicts.mark(token);
-        global_max(verdicts.words + token, NONE);
+        u32 column = list.last_token(entry) - verdicts.base;
+        if (column >= verdicts.columns || !list.leads_up_to(history, entry, 0)) continue;
+        verdicts.mark(column);
+        global_max(verdicts.words + column, NONE);
     }
 }

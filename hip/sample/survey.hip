@@ -43,7 +43,9 @@ DEVICE void sample_survey(const Arguments& args) {
         return decode_numbers(opened.row, opened.row.fetch(places));
     }();
     Request request = ADJUSTS_HERE ? opened.reopened() : opened;
-    Summary summary = group.max(survey(request, Records<true>(request.args, request.row), numbers));
+    u32 first_octet = request.args.params.token_base / 8;
+    Summary summary =
+        group.max(survey(request, Records<true>(request.args, request.row), numbers, first_octet));
     if (group.thread == 0) tile_summary(request.row, tile) = summary;
     if constexpr (EXTRAS) {
         if (estimates_mass(request)) {

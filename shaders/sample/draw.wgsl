@@ -68,7 +68,7 @@ fn main(invocation: Invocation) {
 #if RANGED
     var reported = vec3(NONE);
     if (has_token & is_ranged(opened)) {
-        let chain = draw_in_stages(summary, glimpse);
+        let chain = draw_in_stages(summary, glimpse, 0u);
         summary = surveyed;
         if (reports_range(opened)) {
             reported = report_range(chain);

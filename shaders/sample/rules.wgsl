@@ -26,9 +26,9 @@ struct Repeats {
 }
 
 // Returns whether this set its bit.
-fn mark(row: Row, token: u32) -> bool {
-    let bit = 1u << (token % 32u);
-    return (atomicOr(&scratch[row.scratch + params.adjusted_bits_offset + token / 32u], bit) & bit)
+fn mark(row: Row, column: u32) -> bool {
+    let bit = 1u << (column % 32u);
+    return (atomicOr(&scratch[row.scratch + params.adjusted_bits_offset + column / 32u], bit) & bit)
         == 0u;
 }
 
@@ -64,14 +64,14 @@ fn sift_block(row: Row, repeats: Repeats, share: u32, first: u32) {
     for (; bits != 0u; bits &= bits - 1u) {
         let owner = firstTrailingBit(bits) * (THREADS / 32u) + thread / 32u;
         let back = owner * share + first + thread % 32u;
-        let token = token_back(history, back);
+        let column = token_back(history, back) - token_base();
         // Most matches end at one token.
         let goes_on = token_back(history, min(back + 2u, history.held - 1u))
             == token_back(history, min(1u, history.held - 1u));
-        if ((token < row.length) & (goes_on | (least < 2u))) {
+        if ((column < row.length) & (goes_on | (least < 2u))) {
             atomicOr(&sifted[owner], 1u << (thread % 32u));
-            if (mark(row, token)) {
-                atomicStore(&scratch[adjusted_key_at(row.adjustments, token)], 0u);
+            if (mark(row, column)) {
+                atomicStore(&scratch[adjusted_key_at(row.adjustments, column)], 0u);
             }
         }
     }
@@ -95,7 +95,8 @@ fn note_repeats(row: Row, repeats: Repeats) {
         for (var bits = atomicExchange(&sifted[thread], 0u); bits != 0u; bits &= bits - 1u) {
             let start = thread * share + first + firstTrailingBit(bits) + 1u;
             let length = match_length(repeats.history, start, repeats.longest, &furthest);
-            let at = adjusted_key_at(row.adjustments, token_back(repeats.history, start - 1u));
+            let column = token_back(repeats.history, start - 1u) - token_base();
+            let at = adjusted_key_at(row.adjustments, column);
             atomicMax(&scratch[at], verdict_on(repeats, start, length));
         }
         workgroupBarrier();
@@ -123,10 +124,10 @@ fn main(invocation: Invocation) {
 
     let list = rule_list(slot, LIST_BANNED_SEQUENCES);
     for (var entry = thread; entry < list.count; entry += THREADS) {
-        let token = last_token(slot, list, entry);
-        if (token < row.length && leads_up_to(slot, history, list, entry, 0u)) {
-            _ = mark(row, token);
-            atomicMax(&scratch[adjusted_key_at(row.adjustments, token)], NONE);
+        let column = last_token(slot, list, entry) - token_base();
+        if (column < row.length && leads_up_to(slot, history, list, entry, 0u)) {
+            _ = mark(row, column);
+            atomicMax(&scratch[adjusted_key_at(row.adjustments, column)], NONE);
         }
     }
 }

@@ -16,19 +16,8 @@ pub(super) fn adjusted<'a>(raw: &'a [f32], mask: Option<&[u32]>, request: &Sampl
     if mask.is_none() && !has_lists && counts.is_none() && !is_too_short {
         return Row::new(raw);
     }
-    let mut row = raw.to_vec();
-    if let Some(mask) = mask {
-        apply_mask(&mut row, mask);
-    }
-    for &(token, amount) in request.bias.iter() {
-        match row.get_mut(token as usize) {
-            Some(logit) if amount == f32::NEG_INFINITY => *logit = amount,
-            Some(logit) if logit.is_finite() => *logit = saturated(*logit + amount),
-            _ => {}
-        }
-    }
-    let is_other = |(token, &logit)| logit > f32::NEG_INFINITY && !request.is_stop_token(token);
-    if is_too_short && (0..).zip(&row).any(is_other) {
+    let mut row = biased(raw, mask, request);
+    if is_too_short && has_other_token(&row, request) {
         for &token in request.stop_tokens.iter().filter(|&&token| (token as usize) < raw.len()) {
             row[token as usize] = f32::NEG_INFINITY;
         }
@@ -40,6 +29,28 @@ pub(super) fn adjusted<'a>(raw: &'a [f32], mask: Option<&[u32]>, request: &Sampl
     }
     apply_rules(&mut row, request);
     Row::new(row)
+}
+
+pub(super) fn biased(raw: &[f32], mask: Option<&[u32]>, request: &Sampling) -> Vec<f32> {
+    let mut row = raw.to_vec();
+    if let Some(mask) = mask {
+        apply_mask(&mut row, mask);
+    }
+    for &(token, amount) in request.bias.iter() {
+        match row.get_mut(token as usize) {
+            Some(logit) if amount == f32::NEG_INFINITY => *logit = amount,
+            Some(logit) if logit.is_finite() => *logit = saturated(*logit + amount),
+            _ => {}
+        }
+    }
+    row
+}
+
+/// Whether a row would have a token left without its stop tokens.
+pub(super) fn has_other_token(biased: &[f32], request: &Sampling) -> bool {
+    (0..)
+        .zip(biased)
+        .any(|(token, &logit)| logit > f32::NEG_INFINITY && !request.is_stop_token(token))
 }
 
 /// How many of the best tokens decide all of a draw, if no penalty can raise another among them.

@@ -29,6 +29,11 @@ impl Kept {
         Self { first, count, floor, end: Entry::new(floor, u32::MAX, false) }
     }
 
+    /// The tokens ahead of one that is not the first. They are not counted.
+    pub fn ahead_of(row: &Row, first: Entry, end: Entry) -> Self {
+        Self { first, count: usize::MAX, floor: row.logit(end), end }
+    }
+
     pub fn has(&self, entry: Entry) -> bool {
         (self.first..self.end).contains(&entry)
     }

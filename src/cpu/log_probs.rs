@@ -7,7 +7,7 @@ use super::row::{Row, count_at_least};
 use super::top_p::total_mass;
 use crate::exact::mass::{MASS_BITS, mass};
 use crate::exact::real::saturated;
-use crate::{Candidate, Draw};
+use crate::{Candidate, Draw, LogSumExp};
 
 /// A greedy row's one token has all the probability at any temperature.
 pub(super) const COLDEST: f32 = f32::from_bits(1);
@@ -23,6 +23,14 @@ impl Softmax {
     pub fn new(max: f32, total: u64, temperature: f32) -> Self {
         let log_sum = (total as f64 / (1_u64 << MASS_BITS) as f64).ln() as f32;
         Self { max, log_sum, temperature: temperature.max(COLDEST) }
+    }
+
+    pub fn with_log_sum(LogSumExp { max, log_sum }: LogSumExp, temperature: f32) -> Self {
+        Self { max, log_sum, temperature }
+    }
+
+    pub fn log_sum_exp(&self) -> LogSumExp {
+        LogSumExp { max: self.max, log_sum: self.log_sum }
     }
 
     /// Of the row, or of only the first tokens, which were kept.
@@ -49,13 +57,14 @@ impl Softmax {
         }
     }
 
+    pub fn candidate(&self, token: u32, logit: f32) -> Candidate {
+        // Adding +0 turns −0 into +0, as the keys do.
+        Candidate { token, logit: logit + 0.0, log_prob: self.log_prob(logit) }
+    }
+
     /// Fills in a draw. `best` is in any order.
     pub fn report(&self, draw: &mut Draw, row: &Row, mut best: Vec<Entry>) {
-        let candidate = |token: u32| {
-            // Adding +0 turns −0 into +0, as the keys do.
-            let logit = row.logits[token as usize] + 0.0;
-            Candidate { token, logit, log_prob: self.log_prob(logit) }
-        };
+        let candidate = |token: u32| self.candidate(token, row.logits[token as usize]);
         best.sort_unstable();
         draw.best = best.iter().map(|entry| candidate(entry.index)).collect();
         draw.log_prob = draw.token.map(|token| candidate(token).log_prob);

@@ -18,6 +18,7 @@ mod rules;
 mod sample;
 mod samplers;
 mod score;
+pub(crate) mod shard;
 mod top_k;
 mod top_p;
 mod transform;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::operand::Operand;
 use crate::error::{Result, at_most};
-use crate::kernel::{Constant::TRANSFORMED, Params, Role};
+use crate::kernel::{Constant::TRANSFORMED, Family, KernelId, Params, Role};
 use crate::plan::{Limits, Plan};
 use crate::{NONE, Shape};
 
@@ -104,6 +104,20 @@ impl Part<'_> {
             if step.kernel.has(TRANSFORMED) {
                 params.logits_at = params.scratch_at.wrapping_add(params.transformed_offset);
                 params.stride = params.scratch_stride;
+            }
+            match step.kernel.id.family() {
+                // These stand for the whole row, with no mask, even among a shard's own steps.
+                Family::Probe | Family::Merge => {
+                    (params.columns, params.mask_count) = (params.vocabulary, NONE);
+                }
+                // A shard's logits are copied to their place in its frame.
+                Family::Transform
+                    if params.shards != 0 && step.kernel.id == KernelId::Transform =>
+                {
+                    params.columns = params.shard_tokens;
+                    params.transformed_offset += params.shard_first - params.token_base;
+                }
+                _ => {}
             }
             launches.push((number, params, step.groups(shape, (rows.end - first_row) as u32)));
         }

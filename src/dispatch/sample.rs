@@ -8,12 +8,11 @@ use super::launches::Part;
 use super::operand::{Operand, check_optional};
 use super::program::Program;
 use super::results::{ResultArray, ResultLayout};
-use super::slots::Slots;
-use super::{Context, Gpu};
+use super::shard::ShardSampler;
+use super::{Context, Gpu, SamplerBuffers};
 use crate::error::{Error, Result, at_most, holds};
 use crate::kernel::{Params, Role};
-use crate::ops::maps::{Maps, validate_vocabulary};
-use crate::ops::{masks::Masks, sample::validate_shape};
+use crate::ops::{maps::validate_vocabulary, sample::validate_shape};
 use crate::plan;
 use crate::wait::block_on;
 use crate::{
@@ -24,121 +23,12 @@ use crate::{
 /// workgroup for each row in one dispatch.
 pub(super) const MAX_STATEFUL_ROWS: usize = 65_535;
 
-/// The buffers of one sampling call.
-#[derive(Clone, Debug)]
-pub struct SamplerBuffers<Slice> {
-    logits: Slice,
-    shape: Shape,
-    /// With their count.
-    slots: Option<(Slice, usize, SlotCapacity)>,
-    results: Slice,
-    scratch: Option<Slice>,
-    slot_map: Option<Slice>,
-    masks: Masks<Slice>,
-    drafts: Option<Slice>,
-    unconditional: Option<Slice>,
-    maps: Maps<Slice>,
-    parents: Option<Slice>,
-    draft_probs: Option<Slice>,
-}
-
-impl<Slice> SamplerBuffers<Slice> {
-    /// Row `r` uses slot `r`, and the results take [`PreparedSampler::result_bytes`].
-    ///
-    /// The results start with the tokens, as a `u32` a row. [`PreparedSampler::result_range`] says
-    /// where each array lies.
-    pub fn new<'a, G: Gpu<Slice<'a> = Slice>>(
-        logits: Slice,
-        shape: Shape,
-        slots: &'a Slots<G>,
-        results: Slice,
-    ) -> Self {
-        let slots = Some((G::slice(&slots.buffer, ..), slots.count(), slots.capacity));
-        Self { slots, ..Self::without_slots(logits, shape, results) }
-    }
-
-    /// The same, for [`PreparedSampler::bind_arrays`].
-    pub fn without_slots(logits: Slice, shape: Shape, results: Slice) -> Self {
-        let (slots, scratch, slot_map, masks, drafts, unconditional) = Default::default();
-        let (maps, parents, draft_probs) = Default::default();
-        Self {
-            logits,
-            shape,
-            slots,
-            results,
-            scratch,
-            slot_map,
-            masks,
-            drafts,
-            unconditional,
-            maps,
-            parents,
-            draft_probs,
-        }
-    }
-
-    setters! {
-        /// Working memory of [`PreparedSampler::scratch_bytes`], from a multiple of 16 bytes.
-        /// What it holds does not matter.
-        pub fn scratch(scratch: Slice);
-        /// A `u32` a row: the slot that it uses, or [`NONE`] for a row of padding. It
-        /// needs [`SamplerOptions::slot_map`] or [`SamplerOptions::verify`].
-        pub fn slot_map(slot_map: Slice);
-        /// For [`SamplerOptions::verify`], a `u32` a row: the draft token that its draw must match.
-        /// The entry of a sequence's last row is ignored, and that of the batch's may be left out.
-        pub fn drafts(drafts: Slice);
-        /// For [`SamplerOptions::guidance`], the logits that the model gives without its condition. They have
-        /// the type and the shape of the others, and may lie in the same buffer.
-        pub fn unconditional(unconditional: Slice);
-        /// For [`SamplerOptions::trees`], a `u32` beside each entry of the drafts: the number of the
-        /// earlier token of its sequence that it follows, or [`NONE`] if it follows the text.
-        pub fn parents(parents: Slice);
-        /// For [`SamplerOptions::draft_probs`], a dense row of `f32` for each row: the probability of
-        /// every token in what its entry of the drafts was drawn from. A sequence's last is not read.
-        pub fn draft_probs(draft_probs: Slice);
-    }
-
-    /// Grammar masks, as for [`Logits::masks`](crate::Logits::masks). They need
-    /// [`SamplerOptions::masks`].
-    #[must_use]
-    pub fn masks(mut self, words: Slice, shape: Shape) -> Self {
-        self.masks.bits = Some((words, shape));
-        self
-    }
-
-    /// A `u32` a row: which of the masks it uses, or [`NONE`].
-    #[must_use]
-    pub fn mask_map(mut self, map: Slice) -> Self {
-        self.masks.map = Some(map);
-        self
-    }
-
-    /// For [`SamplerOptions::row_map`]: the batch has so many rows, each with a `u32` that names its
-    /// row of the logits. All else that has an entry a row goes by the batch's.
-    #[must_use]
-    pub fn row_map(mut self, map: Slice, rows: usize) -> Self {
-        self.maps.rows = Some((map, rows));
-        self
-    }
-
-    /// For [`SamplerOptions::token_map`], a `u32` a column: the token that it stands for, as for
-    /// [`Logits::token_map`](crate::Logits::token_map).
-    #[must_use]
-    pub fn token_map(mut self, map: Slice, vocabulary: usize) -> Self {
-        self.maps.tokens = Some((map, vocabulary));
-        self
-    }
-
-    /// The rows and the tokens that are sampled.
-    fn batch(&self) -> Shape {
-        self.maps.batch(&self.shape)
-    }
-}
-
 /// The sampler, ready for shapes up to a largest one.
 #[derive(Clone, Debug)]
 pub struct PreparedSampler<G: Gpu> {
+    /// For a shard, its merge.
     program: Program<G>,
+    shard: Option<ShardSampler<G>>,
     options: SamplerOptions,
     layout: ResultLayout,
     gather: Option<Gather<G>>,
@@ -164,9 +54,14 @@ impl<G: Gpu> Context<G> {
             at_most("rows", largest.rows as u64, MAX_STATEFUL_ROWS as u64, reason)?;
         }
         let layout = ResultLayout::new(largest.rows, options);
-        let plan = plan::sample::plan(&largest, options, &self.limits.capabilities);
-        let program = Program::compile(self, element, largest, plan)?;
-        Ok(PreparedSampler { program, options: options.clone(), layout, gather: None })
+        let (shard, program) = match options.shard {
+            Some(split) => ShardSampler::compile(self, element, largest, split, options)?,
+            None => {
+                let plan = plan::sample::plan(&largest, options, &self.limits.capabilities);
+                (None, Program::compile(self, element, largest, plan)?)
+            }
+        };
+        Ok(PreparedSampler { program, shard, options: options.clone(), layout, gather: None })
     }
 
     /// Prepares the sampler for [`SettingArrays`] in place of slots, with lists as wide as `widest`.
@@ -185,7 +80,8 @@ impl<G: Gpu> Context<G> {
                 return Err(Error::invalid(name, "on", "off, as it needs slots"));
             }
         }
-        let gather = Some(Gather::new(self, largest, options, widest)?);
+        let columns = options.shard.map_or(largest.columns, |(shard, _)| shard.vocabulary);
+        let gather = Some(Gather::new(self, Shape { columns, ..largest }, options, widest)?);
         let sampler = self.prepare_sampler(element, largest, &options.clone().chain(false))?;
         Ok(PreparedSampler { gather, ..sampler })
     }
@@ -199,7 +95,24 @@ impl<G: Gpu> PreparedSampler<G> {
 
     fn scratch_for(&self, rows: usize) -> u64 {
         let for_slots = self.gather.as_ref().map_or(0, |gather| gather.scratch_bytes(rows));
-        self.program.scratch_bytes(rows) + for_slots
+        self.working_bytes(rows) + for_slots
+    }
+
+    fn working_bytes(&self, rows: usize) -> u64 {
+        let programs = self.shard.iter().flat_map(|shard| &shard.programs).chain([&self.program]);
+        programs.map(|program| program.scratch_bytes(rows)).fold(0, u64::max)
+    }
+
+    /// For [`SamplerOptions::shard`], the size of a shard's record of so many rows, which is a multiple of 16.
+    /// The gathered records take that for each shard. Without a shard it is 0.
+    pub fn record_bytes(&self, rows: usize) -> u64 {
+        self.shard.as_ref().map_or(0, |shard| shard.record_bytes(rows))
+    }
+
+    /// The rows and the tokens that are sampled.
+    fn batch(&self, buffers: &SamplerBuffers<G::Slice<'_>>) -> Shape {
+        let batch = buffers.maps.batch(&buffers.shape);
+        self.options.shard.map_or(batch, |(shard, _)| Shape::new(batch.rows, shard.vocabulary))
     }
 
     /// The size of the results, however many rows are bound.
@@ -223,7 +136,7 @@ impl<G: Gpu> PreparedSampler<G> {
             let value = if buffers.slots.is_some() { "passed" } else { "missing" };
             return Err(Error::invalid("slots", value, requirement));
         };
-        let (rows, is_mapped) = (buffers.batch().rows as u64, buffers.slot_map.is_some());
+        let (rows, is_mapped) = (self.batch(buffers).rows as u64, buffers.slot_map.is_some());
         // With a map, a row that names no slot still reads the first.
         holds("slots", count as u64, if is_mapped { rows.min(1) } else { rows }, "slots")?;
         let (count, words) = (if is_mapped { count as u64 } else { rows }, capacity.words() as u64);
@@ -243,12 +156,11 @@ impl<G: Gpu> PreparedSampler<G> {
             let requirement = "in place of slots, to a sampler that was prepared for arrays";
             return Err(Error::invalid("arrays", "passed", format!("passed only {requirement}")));
         };
-        let (shape, scratch) = (&buffers.batch(), &buffers.scratch);
+        let (shape, scratch) = (&self.batch(buffers), &buffers.scratch);
         let capacity = gather.check(arrays, shape.rows)?;
         let passed = scratch.map_or(0, |slice| G::locate(slice).size);
         holds("scratch", passed, self.scratch_for(shape.rows), "bytes")?;
-        let (words, first) =
-            (gather::slot_words(&capacity), self.program.scratch_bytes(shape.rows) / 4);
+        let (words, first) = (gather::slot_words(&capacity), self.working_bytes(shape.rows) / 4);
         let slots =
             (*scratch, Operand { first, ..Operand::whole(Role::Slots, shape.rows as u64 * words) });
         let results = (Some(buffers.results), Operand::whole(Role::Results, self.layout.words()));
@@ -265,17 +177,21 @@ impl<G: Gpu> PreparedSampler<G> {
         capacity: SlotCapacity,
         slot_words: u64,
     ) -> Result<Vec<Pass<'p, G>>> {
-        let (SamplerBuffers { shape, masks, maps, .. }, batch) = (buffers, buffers.batch());
+        let (SamplerBuffers { masks, maps, .. }, batch) = (buffers, self.batch(buffers));
         if batch.rows == 0 {
             return Ok(Vec::new());
         }
+        let step = self.shard.as_ref().map(|shard| shard.step(&buffers.exchanged, batch));
+        let program = step.as_ref().and_then(|step| step.program).unwrap_or(&self.program);
+        let shape =
+            &self.options.shard.map_or(buffers.shape, |(own, _)| own.unpadded(buffers.shape));
         let (rows, slot_count) = (batch.rows as u64, slots.1.width / slot_words);
         let laid_out = if maps.rows.is_some() { Operand::matrix } else { Operand::rows };
-        let of_logits = |role| laid_out(role, shape, self.program.element);
+        let of_logits = |role| laid_out(role, shape, program.element);
         let mask_shape = masks.bits.map_or(Shape::new(0, 0), |(_, shape)| shape);
         let operands = vec![
             (Some(buffers.logits), of_logits(Role::Logits)),
-            (buffers.scratch, self.program.scratch(buffers.scratch, batch.rows)?),
+            (buffers.scratch, program.scratch(buffers.scratch, batch.rows)?),
             slots,
             (Some(buffers.results), Operand::whole(Role::Results, self.layout.words())),
             (buffers.slot_map, Operand::whole(Role::SlotMap, rows)),
@@ -288,7 +204,7 @@ impl<G: Gpu> PreparedSampler<G> {
             (maps.rows.map(|(map, _)| map), Operand::whole(Role::RowMap, rows)),
             (maps.tokens.map(|(map, _)| map), Operand::whole(Role::TokenMap, shape.columns as u64)),
         ];
-        let params = |_, part: &Part| Params {
+        let params = |part: &Part| Params {
             // Two rows that are bound together fit one binding. A lone row never uses its stride.
             stride: shape.stride as u32,
             logit_rows: shape.rows as u32,
@@ -312,10 +228,15 @@ impl<G: Gpu> PreparedSampler<G> {
             ..capacity.params(
                 part.place(Role::Slots),
                 slot_count as usize,
-                self.layout.params(part.place(Role::Results)),
+                // A shard's own steps have no results, but go by their layout.
+                self.layout
+                    .params(Some(part.place(Role::Results)).filter(|&at| at != NONE).unwrap_or(0)),
             )
         };
-        self.program.passes(&[(batch, operands)], params)
+        match step {
+            Some(step) => step.passes(program, operands, params),
+            None => program.passes(&[(batch, operands)], |_, part| params(part)),
+        }
     }
 
     fn check(&self, buffers: &SamplerBuffers<G::Slice<'_>>) -> Result<()> {
@@ -323,8 +244,12 @@ impl<G: Gpu> PreparedSampler<G> {
         check_optional(Role::RowMap, maps.rows.is_some(), self.options.row_map)?;
         check_optional(Role::TokenMap, maps.tokens.is_some(), self.options.token_map)?;
         maps.validate(shape, |&list| G::locate(list).size / 4)?;
-        self.program.check_shape(&buffers.batch())?;
+        self.program.check_shape(&self.batch(buffers))?;
         shape.validate()?;
+        match &self.shard {
+            Some(shard) => shard.check(&buffers.exchanged, shape, self.batch(buffers).rows)?,
+            None => buffers.exchanged.refuse()?,
+        }
         check_optional(Role::Parents, buffers.parents.is_some(), self.options.trees)?;
         check_optional(Role::DraftProbs, buffers.draft_probs.is_some(), self.options.draft_probs)?;
         check_optional(Role::Drafts, drafts.is_some(), self.options.verify)?;
@@ -339,7 +264,7 @@ impl<G: Gpu> PreparedSampler<G> {
         if !self.options.masks {
             check_optional(Role::Masks, masks.bits.is_some(), false)?;
         }
-        masks.validate(buffers.batch().rows, |&list| G::locate(list).size / 4)
+        masks.validate(self.batch(buffers).rows, |&list| G::locate(list).size / 4)
     }
 
     /// Waits for submitted work, and reads back the results of the first `rows` rows, which are

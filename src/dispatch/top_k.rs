@@ -1,8 +1,11 @@
 //! Top-k and argmax on the caller's buffers.
 
+use super::driver::Pass;
 use super::launches::Part;
 use super::operand::{Operand, check_optional};
-use super::program::Program;
+use super::program::{Operands, Program};
+use super::shard::Exchanged;
+use super::shard_top_k::ShardTopK;
 use super::{Context, Gpu};
 use crate::error::at_most;
 use crate::exact::score::Scale;
@@ -14,23 +17,38 @@ use crate::{ElementType, PageTable, Result, Shape, TopK};
 /// The buffers of one top-k call.
 #[derive(Clone, Debug)]
 pub struct TopKBuffers<Slice> {
-    logits: Slice,
+    pub(super) logits: Slice,
     pub(crate) shape: Shape,
-    ranges: Ranges<Slice>,
-    indices: Slice,
-    i64_indices: bool,
-    values: Option<Slice>,
-    log_sum_exp: Option<Slice>,
+    pub(super) ranges: Ranges<Slice>,
+    pub(super) indices: Slice,
+    pub(super) i64_indices: bool,
+    pub(super) values: Option<Slice>,
+    pub(super) log_sum_exp: Option<Slice>,
     pub(crate) scratch: Option<Slice>,
-    /// With the rows' statuses.
-    pages: Option<(PageTable<Slice>, Slice)>,
+    pub(super) page_table: Option<PageTable<Slice>>,
+    /// For a page table, or a merge.
+    pub(super) status: Option<Slice>,
+    pub(super) exchanged: Exchanged<Slice>,
 }
 
 impl<Slice> TopKBuffers<Slice> {
     /// The input, and room for `rows × k` indices as `u32`.
     pub fn new(logits: Slice, shape: Shape, indices: Slice) -> Self {
-        let (ranges, i64_indices, values, log_sum_exp, scratch, pages) = Default::default();
-        Self { logits, shape, ranges, indices, i64_indices, values, log_sum_exp, scratch, pages }
+        let (ranges, i64_indices, values, log_sum_exp, scratch) = Default::default();
+        let (page_table, status, exchanged) = Default::default();
+        Self {
+            logits,
+            shape,
+            ranges,
+            indices,
+            i64_indices,
+            values,
+            log_sum_exp,
+            scratch,
+            page_table,
+            status,
+            exchanged,
+        }
     }
 
     setters! {
@@ -49,7 +67,22 @@ impl<Slice> TopKBuffers<Slice> {
     /// entry that has no place in the cache is [`NONE`](crate::NONE), and gives its row `BAD_MAP`.
     #[must_use]
     pub fn page_table(self, table: PageTable<Slice>, status: Slice) -> Self {
-        Self { pages: Some((table, status)), ..self }
+        Self { page_table: Some(table), status: Some(status), ..self }
+    }
+
+    /// For [`Context::prepare_shard_top_k`], the first step. It writes the shard's record, of
+    /// [`PreparedTopK::record_bytes`], and none of the outputs.
+    #[must_use]
+    pub fn offer(self, record: Slice) -> Self {
+        Self { exchanged: Exchanged { record: Some(record), gathered: None }, ..self }
+    }
+
+    /// The second step. From every shard's record, one after another, it writes the outputs, and a `u32` a
+    /// row with its [`Status`](crate::Status). With `BAD_SHARDS`, every slot is a spare one.
+    #[must_use]
+    pub fn merge(self, gathered: Slice, status: Slice) -> Self {
+        let exchanged = Exchanged { record: None, gathered: Some(gathered) };
+        Self { exchanged, status: Some(status), ..self }
     }
 
     /// An `i32` a row, as for [`Logits::starts`](crate::Logits::starts).
@@ -114,8 +147,10 @@ impl<Slice> TopKBuffers<Slice> {
 /// Top-k or argmax, ready for shapes up to a largest one.
 #[derive(Clone, Debug)]
 pub struct PreparedTopK<G: Gpu> {
-    program: Program<G>,
+    /// For a shard, these two are of its own columns.
+    pub(super) program: Program<G>,
     options: TopK,
+    pub(super) shard: Option<ShardTopK<G>>,
 }
 
 impl<G: Gpu> Context<G> {
@@ -132,7 +167,7 @@ impl<G: Gpu> Context<G> {
         at_most("k", options.k as u64, most, "a row's indices must fit one storage binding")?;
         let plan = plan::top_k::plan(element, &largest, options, &self.limits.capabilities);
         let program = Program::compile(self, element, largest, plan)?;
-        Ok(PreparedTopK { program, options: options.clone() })
+        Ok(PreparedTopK { program, options: options.clone(), shard: None })
     }
 
     /// Prepares top-k with k = 1.
@@ -149,33 +184,37 @@ impl<G: Gpu> PreparedTopK<G> {
 
     /// Checks the buffers against their shape, and binds them.
     pub fn bind(&self, buffers: &TopKBuffers<G::Slice<'_>>) -> Result<G::Bound> {
-        let Self { program, options } = self;
+        let passes = match &self.shard {
+            Some(shard) => shard.passes(self, buffers)?,
+            None => buffers.exchanged.refuse().and_then(|()| self.passes(buffers, [0; 3]))?,
+        };
+        self.program.context.driver.bind(&passes)
+    }
+
+    /// The indices, the values and the log-sum-exps start so many words into their slices.
+    pub(super) fn passes<'p, 'a: 'p>(
+        &'p self,
+        buffers: &TopKBuffers<G::Slice<'a>>,
+        starts: [u64; 3],
+    ) -> Result<Vec<Pass<'p, G>>> {
+        let Self { program, options, .. } = self;
         let TopKBuffers { shape, ranges, .. } = buffers;
         program.check_shape(shape)?;
         let words = |&list: &_| G::locate(list).size / 4;
         ranges.validate(shape.rows, words)?;
-        let (table, status) = buffers.pages.unzip();
+        let (table, status) = (buffers.page_table, buffers.status);
         let rows = (shape.rows, ranges.sequences.rows_each);
         PageTable::validate(table.as_ref(), options, rows, words)?;
-        check_optional(Role::Values, buffers.values.is_some(), options.values)?;
-        check_optional(
-            Role::LogSumExp,
-            buffers.log_sum_exp.is_some(),
-            options.log_sum_exp.is_some(),
-        )?;
+        let outputs = buffers.outputs(options, program.element, starts)?;
 
-        let (k, unit) = (options.k as u64, program.element.bytes() as u64);
         let rows_each = u64::from(ranges.sequences.rows_each);
         let [start, length] =
             [STARTS_ARE_WIDE, LENGTHS_ARE_WIDE].map(|wide| ranges.words_each(wide));
-        let wide_ids = u32::from(buffers.i64_indices);
         let mut operands = vec![
             (ranges.starts, Operand::dense(Role::Starts, start)),
             (ranges.lengths, Operand { rows_each, ..Operand::dense(Role::Lengths, length) }),
-            (Some(buffers.indices), Operand::dense(Role::Indices, k << wide_ids)),
-            (buffers.values, Operand { unit, ..Operand::dense(Role::Values, k) }),
-            (buffers.log_sum_exp, Operand::dense(Role::LogSumExp, 2)),
         ];
+        operands.extend(outputs);
         if let Some(PageTable { entries, shape, table_map, .. }) = &table {
             let laid_out = if table_map.is_some() { Operand::matrix } else { Operand::rows };
             let of_words = laid_out(Role::PageTable, shape, ElementType::F32);
@@ -194,28 +233,55 @@ impl<G: Gpu> PreparedTopK<G> {
             page_count: table.page_count as u32,
             ..Params::default()
         });
-        let scale = Scale::new(options.log_sum_exp.unwrap_or(1.0));
         let params = |part: &Part| Params {
-            k: k as u32,
             starts_at: part.place(Role::Starts),
             lengths_at: part.place(Role::Lengths),
             range_flags: ranges.flags,
             rows_per_sequence: ranges.sequences.rows_each,
             sequence_phase: (part.rows.start % rows_each) as u32,
             compression: ranges.sequences.compression,
+            page_table_at: part.place(Role::PageTable),
+            table_map_at: part.place(Role::TableMap),
+            ..buffers.output_params(options, part, paging)
+        };
+        program.passes_on_logits(shape, buffers.logits, buffers.scratch, operands, params)
+    }
+}
+
+impl<Slice: Copy> TopKBuffers<Slice> {
+    /// Each starts so many words into its slice.
+    pub(super) fn outputs(
+        &self,
+        options: &TopK,
+        element: ElementType,
+        [indices, values, sums]: [u64; 3],
+    ) -> Result<Operands<Slice>> {
+        check_optional(Role::Values, self.values.is_some(), options.values)?;
+        check_optional(Role::LogSumExp, self.log_sum_exp.is_some(), options.log_sum_exp.is_some())?;
+        let (k, unit) = (options.k as u64, element.bytes() as u64);
+        let ids = Operand::dense(Role::Indices, k << u32::from(self.i64_indices));
+        Ok(vec![
+            (Some(self.indices), Operand { first: indices, ..ids }),
+            (
+                self.values,
+                Operand { unit, first: 4 * values / unit, ..Operand::dense(Role::Values, k) },
+            ),
+            (self.log_sum_exp, Operand { first: sums, ..Operand::dense(Role::LogSumExp, 2) }),
+        ])
+    }
+
+    pub(super) fn output_params(&self, options: &TopK, part: &Part, others: Params) -> Params {
+        let scale = Scale::new(options.log_sum_exp.unwrap_or(1.0));
+        Params {
+            k: options.k as u32,
             indices_at: part.place(Role::Indices),
-            wide_ids,
+            wide_ids: self.i64_indices.into(),
             values_at: part.place(Role::Values),
             log_sum_exp_at: part.place(Role::LogSumExp),
             scale_mantissa: scale.mantissa,
             scale_shift: scale.shift,
-            page_table_at: part.place(Role::PageTable),
-            table_map_at: part.place(Role::TableMap),
             statuses_at: part.place(Role::Status),
-            ..paging
-        };
-        let passes =
-            program.passes_on_logits(shape, buffers.logits, buffers.scratch, operands, params)?;
-        program.context.driver.bind(&passes)
+            ..others
+        }
     }
 }

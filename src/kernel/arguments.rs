@@ -11,30 +11,44 @@ use super::binding::Binding;
 use super::{Kernel, Params, Role, params};
 use crate::ElementType;
 
-const EVERY: &[Family] = &[TopK, Sample, Gather, Transform, Drafts, Score, Head, Markov, Attention];
-const ON_ROWS: &[Family] = &[TopK, Sample, Transform, Drafts, Score, Head, Markov, Attention];
+#[rustfmt::skip]
+const EVERY: &[Family] = &[
+    Gather, TopK, Sample, Transform, Drafts, Offer, Probe, Merge, Winners, Score, Head, Markov, Attention,
+];
+const ALL_BUT_GATHER: &[Family] = EVERY.split_at(1).1;
+const ON_ROWS: &[Family] =
+    &[TopK, Sample, Transform, Drafts, Offer, Score, Head, Markov, Attention];
 
 const PARAMS: &[(&[Family], &str)] = &[
-    (ON_ROWS, "stride columns scratch_stride candidates_offset"),
+    (ON_ROWS, "stride candidates_offset"),
+    (ALL_BUT_GATHER, "columns scratch_stride"),
     (EVERY, "first_row"),
-    (ON_ROWS, "part_rows"),
-    (&[TopK, Sample], "bins_offset"),
-    (&[TopK, Sample, Drafts], "wide_ids"),
+    (&[Sample, Gather, Drafts, Offer, Probe, Merge, Attention], "ring_capacity"),
+    (&[Sample, Transform, Drafts, Offer, Probe, Merge], "slot_count"),
+    (&[Sample, Gather, Transform, Drafts, Offer, Probe, Merge], "slot_words"),
+    (&[Sample, Gather, Drafts, Offer, Probe, Merge], "stop_capacity bias_capacity ring_offset"),
+    (&[Sample, Drafts, Offer, Probe, Merge], "promised_top_k batch_rows most_best accepted_at"),
+    (&[Sample, Offer, Probe, Merge], "mask_count"),
+    (&[TopK, Sample, Drafts, Merge, Winners], "wide_ids"),
+    (&[Sample, Drafts, Merge], "chains tokens_at statuses_at kept_at states_at log_probs_at"),
+    (&[Sample, Drafts, Merge], "best_tokens_at best_logits_at best_log_probs_at"),
+    (&[TopK, Sample, Offer, Probe], "bins_offset"),
+    (&[Sample, Offer], "adjusted_bits_offset adjusted_keys_offset token_base"),
+    (&[Sample, Offer], "masks_at mask_words mask_stride"),
+    (&[Sample, Drafts], "next_at"),
+    (&[Offer, Winners], "shard_first shard_tokens"),
+    (&[Offer, Probe, Merge, Winners], "agreed record_words"),
+    (&[Offer], "vocabulary"),
+    (&[Winners], "values_offset log_sum_exp_offset"),
+    (&[Probe, Merge, Winners], "shards"),
+    (&[Transform, Merge], "transformed_offset"),
+    (&[TopK, Score, Head, Markov, Attention], "part_rows"),
     (&[TopK, Gather, Markov], "round"),
-    (&[Sample, Gather, Drafts, Attention], "ring_capacity"),
-    (&[TopK, Score], "k scale_mantissa scale_shift"),
+    (&[TopK, Winners, Score], "k scale_mantissa scale_shift"),
     (&[TopK], "rows_per_sequence sequence_phase compression"),
     (&[TopK], "winners_in_scratch range_flags"),
-    (&[Sample, Transform, Drafts], "slot_count"),
-    (&[Sample, Gather, Transform, Drafts], "slot_words"),
-    (&[Sample], "adjusted_bits_offset adjusted_keys_offset"),
-    (&[Sample], "masks_at mask_count mask_words mask_stride"),
-    (&[Sample, Gather, Drafts], "stop_capacity bias_capacity ring_offset"),
-    (&[Sample, Drafts], "promised_top_k chains batch_rows most_best tokens_at statuses_at"),
-    (&[Sample, Drafts], "kept_at accepted_at next_at states_at log_probs_at"),
-    (&[Sample, Drafts], "best_tokens_at best_logits_at best_log_probs_at"),
     (&[Head, Markov, Attention], "width row_units output_at embedding_rows heads score_scale"),
-    (&[Transform], "transformed_offset logit_rows logit_columns"),
+    (&[Transform], "logit_rows logit_columns"),
     (&[Drafts], "paths_at"),
     (&[Score], "logit_scale soft_cap scale_first temperature"),
     (&[Markov], "given_token"),
@@ -47,12 +61,15 @@ const PARAMS: &[(&[Family], &str)] = &[
 ];
 
 const CONSTANTS: &[(&[Family], &[Constant])] = &[
-    (&[TopK, Sample, Score, Markov], &[TILE_VALUES]),
-    (&[TopK], &[THREADS, CAPACITY, DIRECT_VALUES, BUCKETS, SAMPLES, ONE_TILE, SMALLEST]),
+    (&[TopK, Sample, Offer, Score, Markov], &[TILE_VALUES]),
+    (&[TopK], &[THREADS, CAPACITY, DIRECT_VALUES, BUCKETS, SAMPLES, ONE_TILE]),
+    (&[TopK, Winners], &[SMALLEST]),
     (&[TopK], &[NOMINEES, ANY_ORDER, RANK_BY_COUNTING, RANK_BY_SORTING]),
-    (&[Sample], &[OCTETS, HAS_FILTERS, COUNTS_KEPT, HAS_HISTOGRAM, ADJUSTED, LOG_PROBS]),
-    (&[Sample], &[MISSING_FLAGS, REMAPPED, TREES, REJECTS]),
-    (&[Sample, Gather, Attention], &[STRIPES]),
+    (&[Sample, Offer, Probe, Merge], &[HAS_FILTERS, COUNTS_KEPT, ADJUSTED, LOG_PROBS]),
+    (&[Sample, Offer, Probe, Merge], &[MISSING_FLAGS, REMAPPED, TREES, SHARDED]),
+    (&[Offer, Probe, Merge], &[MOST_OFFERS, WEIGHS]),
+    (&[Sample], &[OCTETS, HAS_HISTOGRAM, REJECTS]),
+    (&[Drafts, Gather, Attention], &[STRIPES]),
     (&[Head], &[WEIGHT_PLANES, HIDDEN_PLANES]),
 ];
 

@@ -43,6 +43,17 @@ impl Binding {
                 (Logits, Words), by_turns, (Scratch, Quads), (Slots, Quads),
                 (Results, Words), (Masks, Words), (SlotMap, Words), (MaskMap, Words),
             ],
+            Family::Offer | Family::Probe | Family::Merge => vec![
+                (if family == Family::Offer { Logits } else { Gathered }, Words),
+                if family == Family::Offer { by_turns } else { (Drafts, Words) },
+                (Scratch, Quads), (Slots, Quads),
+                (if family == Family::Merge { Results } else { Record }, Words),
+                (Masks, Words), (SlotMap, Words), (MaskMap, Words),
+            ],
+            Family::Winners => vec![
+                (Gathered, Words), (Record, Words), (Indices, Words), (Values, Atomics),
+                (LogSumExp, Words), (Status, Words),
+            ],
             Family::Gather => vec![
                 (Slots, Words), (IndexMap, Words), (Array0, Words), (Array1, Words),
                 (Array2, Words), (Array3, Words), (Array4, Words), (Array5, Words),

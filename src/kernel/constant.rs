@@ -54,6 +54,8 @@ constants! {
         RECORD_SPAN,
         /// The most chunks that the sampler lists. A short row has no more.
         LISTED_CHUNKS,
+        /// The tokens that a shard's record has room to offer.
+        MOST_OFFERS,
         /// The threads of a logical warp, which share four sums.
         WARP_LANES,
         /// Half of those.
@@ -147,6 +149,10 @@ constants! {
         TREES,
         /// A row with a draft takes its token by rejection sampling.
         REJECTS,
+        /// The row is one shard of a vocabulary, or is merged from the shards' candidates.
+        SHARDED,
+        /// The shards have a second round, in which they weigh their tokens.
+        WEIGHS,
         /// Logits may be scaled and capped as they are scored.
         TRANSFORMS_HERE,
         /// Requests may ask for log-probabilities.
@@ -167,6 +173,7 @@ pub(super) fn shared() -> Vec<(String, u32)> {
     use super::tuning::*;
     use crate::exact::rejection::RESIDUAL_HALVES;
     use crate::ops::ranges::{LENGTHS_ARE_ENDS, LENGTHS_ARE_WIDE, STARTS_ARE_WIDE};
+    use crate::ops::record::*;
     use crate::ops::{attention::MAX_RING_COUNT, scoring::MAX_SCORED, verify::MAX_DRAFT};
     use crate::{NONE, Status};
 
@@ -178,7 +185,11 @@ pub(super) fn shared() -> Vec<(String, u32)> {
     let layouts = layouts.chain(super::edit::constants()).chain(super::gather::constants());
     let ranges = named![STARTS_ARE_WIDE LENGTHS_ARE_WIDE LENGTHS_ARE_ENDS];
     let noise = named![RESIDUAL_HALVES];
-    sizes.into_iter().chain(statuses).chain(layouts).chain(ranges).chain(noise).collect()
+    let record = named![SENT_SETTINGS SENT_LISTS SENT_FIRST SENT_TOKENS SENT_REFUSAL SENT_FLAGS SENT_TOP
+        SENT_FINITE SENT_OFFERS SENT_BEST SENT_EXP_SUM SENT_HEADER SAYS_NAN SAYS_OTHER SAYS_PART SAYS_SUMS
+        TOP_K_HEADER LONGEST_FRONT SUM_WORDS];
+    let layouts = layouts.chain(ranges).chain(record);
+    sizes.into_iter().chain(statuses).chain(layouts).chain(noise).collect()
 }
 
 /// Rust's constants, each with its own name.

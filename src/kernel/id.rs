@@ -67,9 +67,18 @@ kernels! {
     Draw            "sample/draw"              Sample    Quads      [LONG_ROWS RANGED]
     Verify          "sample/verify"            Sample    Words      []
     VerifyTree      "sample/verify_tree"       Drafts    Words      []
-    Edit            "sample/edit"              Sample    Words      []
+    Edit            "sample/edit"              Drafts    Words      []
     Gather          "sample/gather"            Gather    Words      []
     GatherExtras    "sample/gather_extras"     Gather    Words      []
+
+    Offer           "shard/offer"              Offer     Quads      []
+    Probe           "shard/probe"              Probe     Words      []
+    Weigh           "shard/weigh"              Offer     Quads      []
+    Merge           "shard/merge"              Merge     Quads      [RANGED]
+    Send            "shard/send"               Offer     Words      []
+    Join            "shard/join"               Merge     Words      []
+    Label           "shard/label"              Winners   Words      []
+    MergeTopK       "shard/merge_top_k"        Winners   Words      []
 
     ScoreReduce     "score/reduce"             Score     Words      [OCTETS]
     ScoreFinish     "score/finish"             Score     Words      []
@@ -91,6 +100,6 @@ impl KernelId {
 
     /// The sampler has no binding to spare, so these go without the second view of the logits.
     pub fn reads_drafts(self) -> bool {
-        matches!(self, Self::Rules | Self::Penalties | Self::Verify)
+        matches!(self, Self::Rules | Self::Penalties | Self::Verify | Self::Offer | Self::Send)
     }
 }

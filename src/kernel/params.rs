@@ -52,6 +52,15 @@ params! {
     logit_scale soft_cap scale_first
     /// The bits of the f32 whose `Scale` scoring has.
     temperature
+    /// The token of column 0, where a shard's columns have been aligned.
+    token_base
+    vocabulary shards shard_first shard_tokens
+    /// A hash of what every shard's call must have alike.
+    agreed
+    record_at gathered_at
+    /// Of one row for the sampler, and of them all for top-k.
+    record_words
+    values_offset log_sum_exp_offset
     part_rows width
     /// The weights, or attention's kv.
     weights_at

@@ -10,6 +10,12 @@ pub(crate) enum Family {
     Gather,
     Transform,
     Drafts,
+    /// A shard's own steps, and those that read every shard's record.
+    Offer,
+    Probe,
+    Merge,
+    /// Both of those for top-k.
+    Winners,
     Score,
     Head,
     Markov,
@@ -105,4 +111,6 @@ roles! {
     Array3     "array_3"     false   4     "u32"
     Array4     "array_4"     false   4     "u32"
     Array5     "array_5"     false   4     "u32"
+    Record     "record"      true    4     "u32"
+    Gathered   "gathered"    false   4     "u32"
 }

@@ -252,6 +252,8 @@ pub(super) fn constants() -> impl Iterator<Item = (String, u32)> {
         ("RECOUNT_STEP", RECOUNT_STEP as u32),
         ("LONGEST_COUNTED", LONGEST_COUNTED as u32),
         ("SLOT_COUNT_STAMP", offset_of!(Header, settings.count_stamp) as u32 / 4),
+        ("SLOT_SEED_LOW", offset_of!(Header, settings.seed_low) as u32 / 4),
+        ("SLOT_STREAM", offset_of!(Header, settings.stream) as u32 / 4),
         ("COUNTED_TILES", COUNTED_TILES as u32),
         ("SLOT_HEADER_QUADS", Header::WORDS as u32 / 4),
         ("SLOT_LIST_QUADS", Header::LISTS as u32 / 4),

@@ -1,7 +1,7 @@
 //! What a sampler is prepared for.
 
-use crate::Shape;
 use crate::error::{Result, at_most};
+use crate::{Exchange, Shape, Shard};
 
 /// Keeps a row's total mass under 2⁶¹.
 pub(super) const MAX_COLUMNS: u64 = 1 << 20;
@@ -37,6 +37,7 @@ pub struct SamplerOptions {
     pub(crate) token_map: bool,
     pub(crate) trees: bool,
     pub(crate) draft_probs: bool,
+    pub(crate) shard: Option<(Shard, Exchange)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,6 +74,7 @@ impl SamplerOptions {
             token_map: false,
             trees: false,
             draft_probs: false,
+            shard: None,
         }
     }
 
@@ -88,6 +90,16 @@ impl SamplerOptions {
     #[must_use]
     pub fn promise_no_filters(self) -> Self {
         Self { promise: Promise::NoFilters, ..self }
+    }
+
+    /// The logits are one shard of a split vocabulary, with the columns of the shape that is prepared. Each
+    /// binding is then one step: `SamplerBuffers::offer`, `weigh` or `merge`.
+    ///
+    /// Masks, requests, drafts and results are in the whole vocabulary's ids. Every shard has the same options
+    /// but for its first token, and the same requests, with their seeds.
+    #[must_use]
+    pub fn shard(self, shard: Shard, exchange: Exchange) -> Self {
+        Self { shard: Some((shard, exchange)), ..self }
     }
 
     /// Adds the stages that a request needs: bias and penalties, transforms, guidance, rules, the extra
@@ -147,23 +159,19 @@ impl SamplerOptions {
         pub fn draft_probs(draft_probs: bool);
     }
 
-    #[cfg(has_gpu)]
     pub(crate) fn adjusts(&self) -> bool {
         self.bias_and_penalties || self.history_rules
     }
 
-    #[cfg(has_gpu)]
     pub(crate) fn has_transforms(&self) -> bool {
         self.transforms || self.guidance
     }
 
-    #[cfg(has_gpu)]
     pub(crate) fn remaps(&self) -> bool {
         self.row_map || self.token_map
     }
 
     /// Whether `sample/transform` leaves each row in scratch.
-    #[cfg(has_gpu)]
     pub(crate) fn copies_rows(&self) -> bool {
         self.has_transforms() || self.remaps()
     }

@@ -242,6 +242,11 @@ impl Sampling {
         Self::new().temperature(temperature).seed(seed).stream(self.stream).position(position)
     }
 
+    /// Whether its seed can matter. XTC tosses its coin for a greedy request too.
+    pub(crate) fn uses_noise(&self) -> bool {
+        self.temperature > 0.0 || self.is_ranged()
+    }
+
     /// Whether top-p or min-p is on. Top-k depends on the row's length.
     pub(crate) fn filters_by_probability(&self) -> bool {
         self.top_p < 1.0 || self.min_p > 0.0

@@ -35,8 +35,11 @@ impl Status {
     pub const MAX_TOKENS: Self = Self(512);
     /// The penalties need a token that the slot had no room for, so there is no token.
     pub const HISTORY_FULL: Self = Self(1024);
+    /// The [shards](crate::Shard) overlap, leave a gap or disagree on the call or the request, or a gather was
+    /// left out. There is no token.
+    pub const BAD_SHARDS: Self = Self(2048);
 
-    pub(crate) const NAMES: [(Self, &str); 11] = [
+    pub(crate) const NAMES: [(Self, &str); 12] = [
         (Self::HAD_NAN, "had_nan"),
         (Self::NOTHING_KEPT, "nothing_kept"),
         (Self::BAD_SETTINGS, "bad_settings"),
@@ -48,6 +51,7 @@ impl Status {
         (Self::BAD_RING, "bad_ring"),
         (Self::MAX_TOKENS, "max_tokens"),
         (Self::HISTORY_FULL, "history_full"),
+        (Self::BAD_SHARDS, "bad_shards"),
     ];
 
     /// The status that a word of the result buffer stands for.

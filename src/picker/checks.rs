@@ -31,7 +31,10 @@ pub(super) fn check_for_sampling<T: Element>(
     requests: &[Sampling],
 ) -> Result<()> {
     check_requests(logits, requests)?;
-    let rows = logits.batch().rows;
+    check_count(requests, logits.batch().rows)
+}
+
+pub(super) fn check_count(requests: &[Sampling], rows: usize) -> Result<()> {
     if requests.len() != rows {
         let value = format!("a list of {}", requests.len());
         let requirement = format!("a list of {rows}, one for each row");
@@ -51,11 +54,19 @@ pub(super) fn seeded(requests: &[Sampling]) -> Result<Cow<'_, [Sampling]>> {
 }
 
 pub(super) fn check_requests<T: Element>(logits: &Logits<T>, requests: &[Sampling]) -> Result<()> {
+    check_requests_of(logits, requests, logits.batch().columns)
+}
+
+/// For a vocabulary of so many columns.
+pub(super) fn check_requests_of<T: Element>(
+    logits: &Logits<T>,
+    requests: &[Sampling],
+    columns: usize,
+) -> Result<()> {
     validate_shape(&logits.shape)?;
     refuse_ranges(logits, "left out: the sampler reads whole rows")?;
     logits.validate()?;
     // A stopped request repeats its token, which must be one of the row's.
-    let columns = logits.batch().columns;
     let mut stops = requests.iter().filter_map(Sampling::stop_token);
     if let Some(stop) = stops.find(|&stop| stop as usize >= columns) {
         let value = format!("a list with one that stopped at token {stop}");

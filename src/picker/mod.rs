@@ -7,6 +7,7 @@ pub(crate) mod head;
 pub(crate) mod markov;
 mod on_gpu;
 mod router;
+pub(crate) mod shard;
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;

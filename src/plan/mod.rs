@@ -12,6 +12,7 @@ pub(crate) mod matvec;
 pub(crate) mod sample;
 pub(crate) mod score;
 pub(crate) mod selection;
+pub(crate) mod shard;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod tiling;

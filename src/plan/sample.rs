@@ -32,22 +32,49 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
         step.kernel.set(REJECTS, options.draft_probs && step.kernel.id == Draw);
         step.kernel.set(RANGED, options.extra_samplers);
     }
+    add_adjustments(&mut plan, largest, tiling, options);
+    add_verdict(&mut plan, options);
+    set_stages(&mut plan, options, options.copies_rows());
+    if options.copies_rows() {
+        copy_rows(&mut plan, largest, options, options.token_map);
+    }
+    add_paths(&mut plan, options);
+    if options.draft_probs {
+        let kernel = Kernel::new(DraftProbs, STREAM_THREADS).with(MAPPED, true);
+        plan.steps.insert(0, kernel.on(Grid::Tiles(4 * STREAM_THREADS)));
+        plan.scratch.notes = NOTE_WORDS + largest.columns as u32;
+    }
+    plan
+}
+
+pub(super) fn add_adjustments(
+    plan: &mut Plan,
+    largest: &Shape,
+    tiling: Tiling,
+    options: &SamplerOptions,
+) {
     if options.adjusts() {
-        adjust(&mut plan, largest, tiling, options);
+        adjust(plan, largest, tiling, options);
     }
     if options.history_rules {
         plan.steps.insert(0, Kernel::new(Rules, STREAM_THREADS).on(Grid::Fixed(1)));
     }
+}
+
+pub(super) fn add_verdict(plan: &mut Plan, options: &SamplerOptions) {
     if options.verify {
         let accept = Kernel::new(if options.trees { VerifyTree } else { Verify }, SEQUENCE_THREADS);
         plan.steps.push(Step { on_whole_batch: true, ..accept.on(Grid::Fixed(1)) });
     }
-    let is_mapped = options.slot_map || options.verify;
+}
+
+/// Gives each step so far the options' stages. A row that `is_copied` lies in scratch.
+pub(super) fn set_stages(plan: &mut Plan, options: &SamplerOptions, is_copied: bool) {
     for step in &mut plan.steps {
         let stages = [
-            (MAPPED, is_mapped),
+            (MAPPED, options.slot_map || options.verify),
             (MASKED, options.masks && !step.on_whole_batch),
-            (TRANSFORMED, options.copies_rows() && !step.on_whole_batch),
+            (TRANSFORMED, is_copied && !step.on_whole_batch),
             (REMAPPED, options.remaps() && !step.on_whole_batch),
             (TREES, options.trees && !step.on_whole_batch),
             (ADJUSTED, options.adjusts()),
@@ -57,20 +84,14 @@ pub(crate) fn plan(largest: &Shape, options: &SamplerOptions, device: &Capabilit
         stages.into_iter().for_each(|(stage, is_on)| step.kernel.set(stage, is_on));
         step.kernel.set(MISSING_FLAGS, missing_flags(options));
     }
-    if options.copies_rows() {
-        copy_rows(&mut plan, largest, options, is_mapped);
-    }
+}
+
+pub(super) fn add_paths(plan: &mut Plan, options: &SamplerOptions) {
     if options.trees {
         let kernel = Kernel::new(Path, SEQUENCE_THREADS).with(MAPPED, true);
         plan.steps.insert(0, kernel.on(Grid::Fixed(1)));
         plan.scratch.notes = NOTE_WORDS + MAX_DRAFT as u32;
     }
-    if options.draft_probs {
-        let kernel = Kernel::new(DraftProbs, STREAM_THREADS).with(MAPPED, true);
-        plan.steps.insert(0, kernel.on(Grid::Tiles(4 * STREAM_THREADS)));
-        plan.scratch.notes = NOTE_WORDS + largest.columns as u32;
-    }
-    plan
 }
 
 /// Rejection sampling weighs the kept tokens, so it needs them exactly, as counting them does.
@@ -78,19 +99,26 @@ fn needs_cutoffs(options: &SamplerOptions) -> bool {
     options.count_kept || options.draft_probs
 }
 
-fn copy_rows(plan: &mut Plan, largest: &Shape, options: &SamplerOptions, is_mapped: bool) {
+/// A row that `has_gaps` has tokens with no logit.
+pub(super) fn copy_rows(
+    plan: &mut Plan,
+    largest: &Shape,
+    options: &SamplerOptions,
+    has_gaps: bool,
+) {
+    let is_mapped = options.slot_map || options.verify;
     let kernel = Kernel::new(Transform, STREAM_THREADS).with(TILE_VALUES, TRANSFORM_TILE);
     let kernel = kernel.with(ROW_MAP, options.row_map).with(TOKEN_MAP, options.token_map);
     plan.steps.insert(0, kernel.with(MAPPED, is_mapped).on(Grid::Tiles(TRANSFORM_TILE)));
-    if options.token_map {
+    if has_gaps {
         plan.steps
             .insert(0, Kernel::new(Blank, STREAM_THREADS).on(Grid::Tiles(4 * STREAM_THREADS)));
     }
     plan.scratch.transformed = (largest.columns as u32).max(1);
-    plan.scratch.notes = if options.remaps() { NOTE_WORDS } else { 0 };
+    plan.scratch.notes = if options.remaps() || has_gaps { NOTE_WORDS } else { 0 };
 }
 
-fn missing_flags(options: &SamplerOptions) -> u32 {
+pub(super) fn missing_flags(options: &SamplerOptions) -> u32 {
     let stages = [
         ("ADJUSTS", options.adjusts()),
         ("LOG_PROBS", options.log_probs.is_some()),
@@ -102,12 +130,12 @@ fn missing_flags(options: &SamplerOptions) -> u32 {
     stages.iter().filter(|(_, is_on)| !is_on).map(|(name, _)| flag(name)).sum()
 }
 
-fn draw(record_span: u32, listed_chunks: u32) -> Step {
+pub(super) fn draw(record_span: u32, listed_chunks: u32) -> Step {
     let kernel = Kernel::new(Draw, SAMPLER_THREADS).with(RECORD_SPAN, record_span);
     kernel.with(LISTED_CHUNKS, listed_chunks).on(Grid::Fixed(1))
 }
 
-fn survey_and_draw(
+pub(super) fn survey_and_draw(
     plan: &mut Plan,
     largest: &Shape,
     tiling: Tiling,

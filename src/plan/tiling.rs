@@ -17,7 +17,7 @@ impl Tiling {
     /// Its exponentials take longer than its loads.
     pub const FOR_SCORING: Self = Self { threads: STREAM_THREADS, octets: 2 };
 
-    const SMALLEST: Self = Self { threads: STREAM_THREADS, octets: 1 };
+    pub const SMALLEST: Self = Self { threads: STREAM_THREADS, octets: 1 };
 
     /// Small tiles spread a small input over the device. Large ones keep more loads in flight.
     pub fn spread(shape: &Shape) -> Self {

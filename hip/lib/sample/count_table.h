@@ -5,7 +5,7 @@
 // stamp. So rows that share a slot all read, or all write the same words.
 //
 // It has two words for each tile, with where the tile's entries start and how many there are. Both
-// are clamped to the table.
+// are clamped to the table. A shard has only some of the tiles, and so goes without.
 #pragma once
 
 #include "request.h"
@@ -33,7 +33,8 @@ struct CountTable {
         u32 all = request.history_length();
         u32 penalised = all - lesser(all, request.header[SLOT_FIRST_PENALISED]);
         bool serves = (request.header[SLOT_WINDOW] >= greater(penalised, 1u))
-            & (all < LONGEST_COUNTED) & (size() > 2 * COUNTED_TILES);
+            & (all < LONGEST_COUNTED) & (size() > 2 * COUNTED_TILES)
+            & !request.args.constants.sharded;
         return serves ? request.header[SLOT_LENGTH] / RECOUNT_STEP * RECOUNT_STEP : 0;
     }
 

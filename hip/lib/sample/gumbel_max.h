@@ -25,7 +25,8 @@ struct Race {
 // This thread's best draw.
 template <class Surveyed>
 DEVICE Draw draw_contenders(
-    const Surveyed& surveyed, const Request& request, u32 top, Cutoff cutoff, float bar) {
+    const Surveyed& surveyed, const Request& request, u32 top, Cutoff cutoff, float bar,
+    u32 first_octet) {
     surveyed.records.for_rounds([&](u32 first) {
         auto bounds = surveyed.records.load_round(BOUNDS, first);
         auto maxima = surveyed.records.load_round(MAXIMA, first);
@@ -35,7 +36,9 @@ DEVICE Draw draw_contenders(
     });
     Draw best = 0;
     surveyed.for_octets(surveyed.group.finish_claims(), [&](u32 octet, const Keys<1>& keys) {
-        Quad high = request.noise().halves(octet, 0), low = request.noise().halves(octet, 1);
+        Noise noise = request.noise();
+        Quad high = noise.halves(first_octet + octet, 0),
+             low = noise.halves(first_octet + octet, 1);
         u32 bits = 0;
         UNROLL(i, 8) {
             u32 half = Noise::half_of(high, 7 - i);
@@ -54,10 +57,12 @@ DEVICE Draw draw_contenders(
     return best;
 }
 
-// `first_bar` affects only the time. The cutoff keeps the best token.
+// `first_bar` affects only the time. The cutoff keeps the best token. A shard's row starts at a
+// later octet of the noise.
 template <class Surveyed>
 DEVICE Race race(
-    const Surveyed& surveyed, const Request& request, u32 top, Cutoff cutoff, float first_bar) {
+    const Surveyed& surveyed, const Request& request, u32 top, Cutoff cutoff, float first_bar,
+    u32 first_octet = 0) {
     constexpr float NO_BAR = -0x1p126f;
     if (request.scale().is_beyond_noise(key_magnitude(top))) cutoff = cutoff.within({top, NONE});
     float top_score = clamped_logit(top) * float_scale(request.scale());
@@ -66,7 +71,8 @@ DEVICE Race race(
     float bar = floats_serve(request.scale(), top) ? first_bar - 2.0f * margin : NO_BAR;
     KEEP_ROLLED
     for (u32 bars = 1;; bars++) {
-        Draw best = surveyed.group.max(draw_contenders(surveyed, request, top, cutoff, bar));
+        Draw best =
+            surveyed.group.max(draw_contenders(surveyed, request, top, cutoff, bar, first_octet));
         float lead = float(greater(u32(best >> 32), OUT_OF_REACH) - OUT_OF_REACH) * 0x1p-24f;
         float level = top_score + (lead - LEVEL_OFFSET - margin);
         if (uniform(bar <= level)) return {~u32(best), level};

@@ -28,18 +28,21 @@ DEVICE void seek_other_token(const Request& request, u32* found) {
         KEEP_ROLLED
         for (u32 allowed = row.adjustments.fetch(chunk).allowed; allowed != 0;
             allowed &= allowed - 1) {
-            u32 token = CHUNK * chunk + lowest_bit(allowed);
-            bool is_other = token < row.length && key_of(row.float_bits(token)) > KEY_WORST_INFINITY
+            u32 column = CHUNK * chunk + lowest_bit(allowed),
+                token = request.args.params.token_base + column;
+            bool is_other = column < row.length
+                && key_of(row.float_bits(column)) > KEY_WORST_INFINITY
                 && !has_stop_token(request, token, 1) && !is_banned_by_bias(request, token);
             if (lds_or(found, u32(is_other)) != 0 || is_other) return;
         }
     }
 }
 
-// Bans the stop tokens among `size` from `first`, in scratch and in the tile's `new_keys`.
+// Bans the stop tokens in `size` columns from `first`, in scratch and in the tile's `new_keys`.
 DEVICE void ban_stop_tokens(const Request& request, u32 first, u32 size, u32* new_keys) {
     static LDS u32 has_other_token;
-    if (!has_stop_token(request, first, size)) return;
+    u32 base = request.args.params.token_base;
+    if (!has_stop_token(request, base + first, size)) return;
     if (thread_index() == 0) has_other_token = 0;
     // Other waves have stored keys that this may store again.
     global_barrier();
@@ -47,11 +50,11 @@ DEVICE void ban_stop_tokens(const Request& request, u32 first, u32 size, u32* ne
     barrier();
     KEEP_ROLLED
     for (u32 place = thread_index(); place < size && has_other_token; place += STREAM_THREADS) {
-        u32 token = first + place;
-        if (!has_stop_token(request, token, 1)) continue;
+        u32 column = first + place;
+        if (!has_stop_token(request, base + column, 1)) continue;
         // A NaN stays one, so that its row is still flagged.
-        u32 key = lesser(key_of(request.row.float_bits(token)), KEY_WORST_INFINITY);
-        new_keys[place] = request.row.scratch[request.args.params.adjusted_keys_offset + token] =
+        u32 key = lesser(key_of(request.row.float_bits(column)), KEY_WORST_INFINITY);
+        new_keys[place] = request.row.scratch[request.args.params.adjusted_keys_offset + column] =
             key;
     }
     barrier();

@@ -4,8 +4,8 @@
 
 #include "../base/layout.h"
 
-// Not 0 if its row map or its token map is bad.
-constexpr u32 NOTE_BAD_MAP = 0;
+// Not 0 if its row map or its token map is bad, or else the shards that it was joined from.
+constexpr u32 NOTE_BAD_MAP = 0, NOTED_BAD_SHARDS = NONE;
 // In a tree, how many drafts lead to it, up to one too many. They are the list.
 constexpr u32 NOTE_DEPTH = 1;
 // For rejection sampling, its draft, or NONE to draw plainly. Its probabilities are the list.

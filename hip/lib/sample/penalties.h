@@ -34,13 +34,13 @@ DEVICE u32 penalised(const Request& request, u32 logit, u32 count) {
 }
 
 template <bool RULES> DEVICE u32 adjusted_key(const Request& request, u32 token, u32 noted) {
-    u32 logit = request.row.float_bits(token);
+    u32 column = request.column_of(token), logit = request.row.float_bits(column);
     // A NaN stays one under a ban, so that its row is still flagged.
     if (noted >= HAS_BIAS && key_of(logit) != KEY_NAN) logit = biased(request, logit, token);
     if (noted % IS_RULED != 0 && is_finite(logit))
         logit = penalised(request, logit, noted % IN_PROMPT);
     if (RULES && (noted & IS_RULED)) {
-        u32 verdict = request.row.scratch[request.args.params.adjusted_keys_offset + token];
+        u32 verdict = request.row.scratch[request.args.params.adjusted_keys_offset + column];
         if (verdict == NONE) return lesser(key_of(logit), KEY_WORST_INFINITY);
         Dry dry = {request.slot};
         if (verdict != 0 && is_finite(logit) && !dry.is_breaker(token))
@@ -55,8 +55,8 @@ template <bool RULES> DEVICE Keys<1> adjust_tile(const Request& request, u32 til
     static LDS TokenCounts counts;
     const Params& params = request.args.params;
     u32 thread = thread_index(), first = tile * PENALTY_TILE;
-    TokenCounter counter = {
-        request, counts, first, lesser(request.row.length - first, PENALTY_TILE)};
+    TokenCounter counter = {request, counts, params.token_base + first,
+        lesser(request.row.length - first, PENALTY_TILE)};
     Keys<1> own = {};
     if (request.early_refusal() == 0 && request.asks_for(FLAG_ADJUSTS)) {
         counter.count(RULES);
@@ -65,7 +65,8 @@ template <bool RULES> DEVICE Keys<1> adjust_tile(const Request& request, u32 til
         for (u32 entry = thread; entry < counts.count; entry += STREAM_THREADS) {
             // The token's count gives way to its key.
             u32 place = counts.places[entry];
-            u32 key = adjusted_key<RULES>(counted, first + place, counts.words[place]);
+            u32 key = adjusted_key<RULES>(
+                counted, counted.args.params.token_base + first + place, counts.words[place]);
             counts.words[place] = counted.row.scratch[params.adjusted_keys_offset + first + place] =
                 key;
         }

@@ -28,6 +28,9 @@ struct Request : FilteredRow {
     DEVICE Scale scale() const { return {header[SLOT_SCALE_MANTISSA], header[SLOT_SCALE_SHIFT]}; }
     DEVICE u32 bias_count() const { return args.constants.adjusted ? header[SLOT_BIAS_COUNT] : 0; }
 
+    // A shard's columns start at a multiple of 8 tokens, and under masks of 32.
+    DEVICE u32 column_of(u32 token) const { return token - args.params.token_base; }
+
     // With the draft's earlier tokens.
     DEVICE u32 history_length() const { return header[SLOT_LENGTH] + slot.drafted; }
     DEVICE bool is_too_short() const { return history_length() < header[SLOT_MIN_LENGTH]; }
@@ -87,9 +90,9 @@ struct Request : FilteredRow {
 
     // For the launches that draw: the status of a row that draws nothing, or 0.
     DEVICE u32 refusal() const {
-        if (args.constants.remapped && !slot.is_padding()
-            && load_uniform(notes_of(args) + NOTE_BAD_MAP) != 0) {
-            return STATUS_BAD_MAP;
+        if (args.constants.remapped && !slot.is_padding()) {
+            u32 note = load_uniform(notes_of(args) + NOTE_BAD_MAP);
+            if (note != 0) return note == NOTED_BAD_SHARDS ? STATUS_BAD_SHARDS : STATUS_BAD_MAP;
         }
         if (u32 status = early_refusal()) return status;
         return !args.constants.has_filters && is_filtered() ? STATUS_BROKEN_PROMISE : 0;

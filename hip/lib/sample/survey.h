@@ -44,7 +44,8 @@ DEVICE u32 chunk_mass(Scale scale, const float (&logits)[8], u32 best) {
 
 template <class Records, u32 OCTETS>
 DEVICE Summary survey(
-    const Request& request, const Records& records, const Numbers<OCTETS>& numbers) {
+    const Request& request, const Records& records, const Numbers<OCTETS>& numbers,
+    u32 first_octet = 0) {
     const Octets<OCTETS>& places = numbers.places;
     Summary summary = {0, 0, numbers.had_nan ? SAW_NAN : 0};
     u32 best[OCTETS];
@@ -58,7 +59,7 @@ DEVICE Summary survey(
     }
     if (!request.may_race()) return summary;
     UNROLL(step, OCTETS) {
-        Quad halves = request.noise().halves(places.octet[step], 0);
+        Quad halves = request.noise().halves(first_octet + places.octet[step], 0);
         float logits[8], lead = -0x1p126f;
         UNROLL(i, 8) {
             logits[i] = clamped_number(numbers.bits.octet[step][i]);

@@ -132,9 +132,9 @@ struct TokenCounter {
             note(request.slot.bias_token(entry), HAS_BIAS);
         }
         if (may_have_rules && request.asks_for(FLAG_RULES) && 8 * thread < size) {
-            u32 own = first + 8 * thread,
-                at = request.args.params.adjusted_bits_offset + own / CHUNK;
-            for (u32 bits = request.row.scratch[at] >> own % CHUNK & 0xFF; bits != 0;
+            u32 own = first + 8 * thread, column = request.column_of(own);
+            u32 at = request.args.params.adjusted_bits_offset + column / CHUNK;
+            for (u32 bits = request.row.scratch[at] >> column % CHUNK & 0xFF; bits != 0;
                 bits &= bits - 1) {
                 note(own + lowest_bit(bits), IS_RULED);
             }

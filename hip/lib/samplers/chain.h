@@ -3,6 +3,7 @@
 // Each stage makes a query of the range, and one loop answers them all, so that there is one copy
 // of each pass. A stage takes at most four turns: two to weigh the range, one for its query, and
 // one to make up min-keep. Every query keeps a token. The bounds are those of `samplers/range`.
+// Where shards are merged there is no row, and the tokens are held from the start.
 #pragma once
 
 #include "../sample/rejection.h"
@@ -15,7 +16,7 @@
 #include "stages.h"
 #include "typical_p.h"
 
-struct Chain {
+template <bool MERGES> struct Chain {
     const Routes<true>& routes;
     // For `find_best`.
     Quad maxima;
@@ -52,17 +53,20 @@ struct Chain {
         if (stage & (STAGE_WHOLE_TOP_P | STAGE_TOP_P)) return top_p_query(range, request);
         if (stage & STAGE_TOP_K) return Query::first_tokens(request.header[SLOT_TOP_K]);
         if (stage & (STAGE_EARLY_MIN_P | STAGE_MIN_P)) return min_p_query(request);
-        if (stage & STAGE_TOP_N_SIGMA) return top_n_sigma_query(surveyed, range, request);
         if (stage & TYPICAL_STAGES) return typical_query(range, request);
         if (stage & (STAGE_EPSILON | STAGE_ETA))
             return epsilon_query(range, request, stage & STAGE_ETA);
         if (stage & STAGE_XTC) return xtc_query(range, request);
         if (stage & TEMPERATURE_STAGES) return Query::first_tokens(1);
-        if (stage & STAGE_FIT) return Query::first_tokens(FITTED);
-        if (stage & STAGE_ZIPF) return Query::first_tokens(zipf_top_k(routes.group, kept, request));
-        if (stage & STAGE_GUESS) reach = guess_mirostat_2_reach(surveyed, kept, request);
-        if (stage & STAGE_MIROSTAT_2) reach = mirostat_2_reach(range, request, 0);
-        if (stage & (STAGE_GUESS | STAGE_MIROSTAT_2)) return mirostat_2_query(reach);
+        if constexpr (!MERGES) {
+            if (stage & STAGE_TOP_N_SIGMA) return top_n_sigma_query(surveyed, range, request);
+            if (stage & STAGE_FIT) return Query::first_tokens(FITTED);
+            if (stage & STAGE_ZIPF)
+                return Query::first_tokens(zipf_top_k(routes.group, kept, request));
+            if (stage & STAGE_GUESS) reach = guess_mirostat_2_reach(surveyed, kept, request);
+            if (stage & STAGE_MIROSTAT_2) reach = mirostat_2_reach(range, request, 0);
+            if (stage & (STAGE_GUESS | STAGE_MIROSTAT_2)) return mirostat_2_query(reach);
+        }
         return Query::first_tokens(
             stage & STAGE_REPORT ? lesser(request.header[SLOT_BEST_COUNT], SMALL_K) : 0);
     }
@@ -86,16 +90,22 @@ struct Chain {
     DEVICE void draw(bool is_weighed) {
         {
             auto [request, surveyed] = routes.open();
-            outcome = {parked(draw_from_range(surveyed, kept, request)), Cutoff::keep_all(),
+            outcome = {parked(draw_from_range<MERGES>(surveyed, kept, request)), Cutoff::keep_all(),
                 kept.range.count};
         }
-        if (reload(routes.args).constants.rejects) {
+        if (!MERGES && reload(routes.args).constants.rejects) {
             Rejection rejection = {routes, {kept.range.ahead(), kept.range.cutoff, kept.scale}};
             outcome.token = parked(rejection.accept_or_redraw(outcome.kept, outcome.token));
         }
         if (!is_weighed) return;
         Request request = routes.open().request;
-        drawn_key = request.row.key(outcome.token);
+        if constexpr (MERGES) {
+            Token own = by_rank()[thread_index()];
+            drawn_key =
+                routes.group.max(kept.holds_own() && own.column() == outcome.token ? own.key : 0);
+        } else {
+            drawn_key = request.row.key(outcome.token);
+        }
         total = {kept.range.top, float_of(scaled_float(kept.range.mass, -40))};
         if (is_stateful(request.slot)) state = next_state(kept, request, drawn_key);
     }
@@ -121,8 +131,8 @@ struct Chain {
         query = {{parked(query.test.centre), parked(query.test.cutoff)}, 0,
             {parked(query.goal.count), parked(query.goal.mass)}, parked(query.drops),
             parked(query.keeps_ties)};
-        find_first(query);
-        if (uniform(kept.held) != 0) {
+        if (!MERGES) find_first(query);
+        if (MERGES || uniform(kept.held) != 0) {
             if (uniform(kept.range.mass == 0))
                 weighed.weigh(routes.group, kept, stages & ENTROPY_STAGES);
             return weighed.answer(routes.group, kept, query);

@@ -7,6 +7,7 @@
 #include "adaptive_p.h"
 #include "mirostat.h"
 
+template <bool IS_HELD>
 DEVICE u32 draw_from_range(
     const SurveyedRow<true>& surveyed, const Kept& kept, const Request& request) {
     MaxScore max_score = kept.max_score();
@@ -30,7 +31,7 @@ DEVICE u32 draw_from_range(
         u32 word = high << 16 | Noise::half_of(lows, column);
         best = greater(best, u64(lead + gumbel(word)) << 32 | ~column);
     };
-    if (uniform(kept.held) == 0) {
+    if (!IS_HELD && uniform(kept.held) == 0) {
         kept.tour(surveyed, Cutoff::keep_all(), race);
     } else if (kept.holds_own()) {
         race(by_rank()[thread_index()]);

@@ -5,7 +5,7 @@
 // stamp. So rows that share a slot all read, or all write the same words.
 //
 // It has a quad for each tile, with where the tile's entries start and how many there are.
-// Both are clamped to the table.
+// Both are clamped to the table. A shard has only some of the tiles, and so goes without.
 
 #import base/fixed
 #import sample/slot
@@ -26,7 +26,8 @@ fn table_quads() -> u32 {
 fn counted_length(slot: Slot) -> u32 {
     let length = history_length(slot);
     let sees_all = slot.header.window >= max(length - min(length, slot.header.first_penalised), 1u);
-    let serves = sees_all & (length < LONGEST_COUNTED) & (table_quads() > COUNTED_TILES);
+    let has_table = (SHARDED == 0u) & (table_quads() > COUNTED_TILES);
+    let serves = sees_all & (length < LONGEST_COUNTED) & has_table;
     return select(0u, slot.header.length / RECOUNT_STEP * RECOUNT_STEP, serves);
 }
 

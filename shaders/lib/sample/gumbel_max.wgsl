@@ -45,8 +45,8 @@ fn draw_contenders(request: Request, top: u32, cutoff: Cutoff, bar: f32) -> Draw
         let octet = listed_octet(chunks, place);
         let raw = fetch_octet(request.row, octet);
         // Both are made while the load is in flight.
-        let high = noise_halves(request.noise, octet, 0u);
-        let low = noise_halves(request.noise, octet, 1u);
+        let high = noise_halves(request.noise, token_base() / 8u + octet, 0u);
+        let low = noise_halves(request.noise, token_base() / 8u + octet, 1u);
         let keys = decode_octet(request.row, raw, octet);
         var bits = 0u;
 #unroll i 8

@@ -30,9 +30,10 @@ fn seek_other_token(row: Row, slot: Slot) {
             if (atomicLoad(&has_other_token) != 0u) {
                 return;
             }
-            let token = 32u * chunk + firstTrailingBit(allowed);
-            if (token < row.length
-                && load_plain_key(row, token) > KEY_WORST_INFINITY
+            let column = 32u * chunk + firstTrailingBit(allowed);
+            let token = token_base() + column;
+            if (column < row.length
+                && load_plain_key(row, column) > KEY_WORST_INFINITY
                 && !has_stop_token(slot, token, 1u)
                 && !is_banned_by_bias(slot, token)) {
                 atomicStore(&has_other_token, 1u);

@@ -35,7 +35,8 @@ fn penalised(header: SlotHeader, logit: u32, count: u32) -> u32 {
 // The token's count gives way to its key.
 fn adjust_token(row: Row, slot: Slot, tile: Tokens, place: u32) {
     let token = tile.first + place;
-    var logit = key_bits(vec4(load_bits(row, token))).x;
+    let column = token - token_base();
+    var logit = key_bits(vec4(load_bits(row, column))).x;
     let noted = atomicLoad(&token_counts[place]);
     // A NaN stays one under a ban, so that its row is still flagged.
     let is_number = (logit & ~FLOAT_SIGN) <= FLOAT_INFINITY;
@@ -49,7 +50,7 @@ fn adjust_token(row: Row, slot: Slot, tile: Tokens, place: u32) {
     }
 #if RULES
     if ((noted & IS_RULED) != 0u) {
-        let verdict = scratch_word(adjusted_key_at(row.adjustments, token));
+        let verdict = scratch_word(adjusted_key_at(row.adjustments, column));
         if ((verdict == NONE) & is_number) {
             logit = FLOAT_SIGN | FLOAT_INFINITY;
         } else if (verdict != 0u && is_finite(logit) && !is_breaker(slot, token)) {
@@ -58,14 +59,14 @@ fn adjust_token(row: Row, slot: Slot, tile: Tokens, place: u32) {
     }
 #endif
     let key = keys_of(vec4(logit)).x;
-    scratch[adjusted_key_at(row.adjustments, token)] = key;
+    scratch[adjusted_key_at(row.adjustments, column)] = key;
     atomicStore(&token_counts[place], key);
 }
 
 // For a tile that starts inside the row. Returns the bits of this thread's octet.
 fn adjust_tile(request: Request, tile: u32) -> u32 {
     let row = request.row;
-    let tokens = Tokens(tile * TILE, min(row.length - tile * TILE, TILE));
+    let tokens = Tokens(token_base() + tile * TILE, min(row.length - tile * TILE, TILE));
     var noted = Noted();
     if ((request.early_refusal == 0u) & has_flag(request.slot.header, FLAG_ADJUSTS)) {
         count_tokens(request, tokens);

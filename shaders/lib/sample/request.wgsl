@@ -71,11 +71,13 @@ fn early_refusal(row: Row, slot: Slot, top_k: u32) -> u32 {
     refusal = select(refusal, STATUS_MAX_TOKENS | STATUS_SKIPPED, is_complete);
     refusal = select(refusal, REPEATS_STOP, header.stopped != 0u);
     refusal = select(STATUS_BAD_SETTINGS, refusal, has_valid_settings(header, row.length));
-    var is_unmapped = names_no_slot(slot.index) | has_bad_mask(row.adjustments);
-#if REMAPPED
-    is_unmapped |= scratch_word(notes_at(params.first_row + row.index) + NOTE_BAD_MAP) != 0u;
-#endif
+    let is_unmapped = names_no_slot(slot.index) | has_bad_mask(row.adjustments);
     refusal = select(refusal, STATUS_BAD_MAP, is_unmapped | (slot.drafted > MAX_DRAFT));
+#if REMAPPED
+    let note = scratch_word(notes_at(params.first_row + row.index) + NOTE_BAD_MAP);
+    let noted = select(STATUS_BAD_MAP, STATUS_BAD_SHARDS, note == NOTED_BAD_SHARDS);
+    refusal = select(refusal, noted, note != 0u);
+#endif
     return select(refusal, STATUS_SKIPPED, is_padding(slot.index));
 }
 

@@ -16,6 +16,11 @@ struct Slot {
     drafted: u32,
 }
 
+// The token that column 0 stands for. It is a multiple of 8, and under masks of 32.
+fn token_base() -> u32 {
+    return SHARDED * params.token_base;
+}
+
 fn has_slot_map() -> bool {
     return MAPPED == 1u && params.slot_map_at != NONE;
 }

@@ -33,9 +33,11 @@ fn is_in_nucleus(row: Row, filters: Filters, top: u32, own_mass: Wide) -> bool {
     let low = workgroup_scan(pieces.x);
     let high = workgroup_scan(pieces.y);
     var total = join_pieces(vec3(low.total, high.total, 0u));
-    if ((ONLY_SMALL_K == 1u) & has_flag(filters.header, FLAG_WHOLE_ROW)) {
+#if ONLY_SMALL_K
+    if (has_flag(filters.header, FLAG_WHOLE_ROW)) {
         total = whole_row_mass(row, filters, top);
     }
+#endif
     let before = join_pieces(vec3(low.before, high.before, 0u));
     let drops = has_flag(filters.header, FLAG_DROPS_CROSSING);
     let reached = wide_add(before, select(Wide(0u), own_mass, drops));

@@ -65,7 +65,7 @@ fn survey_octet(request: Request, octet: u32, numbers: Numbers) -> Summary {
     var record = best;
     var last_kind = MAXIMA;
     if (may_race(request)) {
-        let halves = noise_halves(request.noise, octet, 0u);
+        let halves = noise_halves(request.noise, token_base() / 8u + octet, 0u);
         let lead = best_rough_level(request, numbers, halves);
         let bound = quad_max(ordered_bits(lead + level_doubt(has_zero_half(halves))));
         summary.lead = ordered_bits(lead);

@@ -197,7 +197,7 @@ fn count_tokens(request: Request, tile: Tokens) {
     }
 #if RULES
     if (has_rules(slot.header) & (8u * thread < tile.size)) {
-        let chunk = (tile.first + 8u * thread) / 32u;
+        let chunk = (tile.first - token_base() + 8u * thread) / 32u;
         let word = scratch_word(request.row.scratch + params.adjusted_bits_offset + chunk);
         for (var bits = (word >> (8u * thread % 32u)) & 0xFFu; bits != 0u; bits &= bits - 1u) {
             note_token(tile, tile.first + 8u * thread + firstTrailingBit(bits), IS_RULED, 0u);

@@ -3,7 +3,7 @@
 // Each stage makes a query of the range, and one loop answers them all, so that there is one copy
 // of each pass to compile. A stage takes at most four turns: two to weigh the range, one for its
 // query, and one to make up min-keep. Every query keeps a token. The bounds are those of
-// `samplers/range`.
+// `samplers/range`. Where shards are merged there is no row, and the tokens are held from the start.
 
 #import softmax/log_sum_exp
 #import sample/routes
@@ -68,15 +68,17 @@ fn query_of(stage: u32, kept: Kept, slot: Slot, reach: u32) -> Query {
     switch (stage) {
         case STAGE_WHOLE_TOP_P, STAGE_TOP_P: { return top_p_query(kept.range, slot); }
         case STAGE_TOP_K: { return first_tokens(slot.header.top_k); }
-        case STAGE_TOP_N_SIGMA: { return top_n_sigma_query(kept, slot); }
         case STAGE_EARLY_MIN_P, STAGE_MIN_P: { return min_p_query(slot); }
         case STAGE_EARLY_TYPICAL, STAGE_TYPICAL: { return typical_query(kept.range, slot); }
         case STAGE_EPSILON, STAGE_ETA: { return epsilon_query(kept.range, slot, stage == STAGE_ETA); }
         case STAGE_XTC: { return xtc_query(kept.range, slot); }
         case STAGE_DYNATEMP, STAGE_TEMPERATURE: { return first_tokens(1u); }
+#if !MERGES
+        case STAGE_TOP_N_SIGMA: { return top_n_sigma_query(kept, slot); }
         case STAGE_FIT: { return first_tokens(FITTED); }
         case STAGE_ZIPF: { return first_tokens(zipf_top_k(kept, slot)); }
         case STAGE_GUESS, STAGE_MIROSTAT_2: { return mirostat_2_query(reach); }
+#endif
         case STAGE_REPORT: { return first_tokens(min(slot.header.best_count, SMALL_K)); }
         default: { return all_of_it(); }
     }
@@ -161,11 +163,13 @@ fn with_query(before: Chain) -> Chain {
         chain.query = first_tokens(chain.least);
         return chain;
     }
+#if !MERGES
     if (chain.stage == STAGE_GUESS) {
         chain.reach = guess_mirostat_2_reach(chain.kept, opened.slot);
     } else if (chain.stage == STAGE_MIROSTAT_2) {
         chain.reach = mirostat_2_reach(chain.kept.range, opened.slot, 0u);
     }
+#endif
     chain.query = query_of(chain.stage, chain.kept, opened.slot, chain.reach);
     let passes_the_fitted = (chain.query.goal.count > FITTED) & (chain.kept.held == FITTED);
     if ((chain.stage == STAGE_ZIPF) & passes_the_fitted) {
@@ -204,13 +208,21 @@ fn with_answer(before: Chain, found: Range) -> Chain {
     return chain;
 }
 
+fn key_of_kept(kept: Kept, token: u32) -> u32 {
+#if MERGES
+    return workgroup_max(select(0u, by_rank[thread].x, holds_own(kept) & (by_rank[thread].y == token)));
+#else
+    return load_key(opened.row, token);
+#endif
+}
+
 fn draw_kept(kept: Kept, divisor: u32) {
     let draw = draw_from_range(kept, opened.slot, opened.noise);
     var own = Drawn(Outcome(draw, KEEP_ALL, kept.range.count), NONE, ExpSum(), divisor);
     if (weighs_draw()) {
         own.total = ExpSum(kept.range.top, bitcast<f32>(scaled_float(kept.range.mass, -40)));
         if (is_stateful(opened.slot)) {
-            own.state = next_state(kept, opened.slot, load_key(opened.row, ~draw.y));
+            own.state = next_state(kept, opened.slot, key_of_kept(kept, ~draw.y));
         }
     }
     if (thread == 0u) {
@@ -223,14 +235,14 @@ fn draw_kept(kept: Kept, divisor: u32) {
     workgroupBarrier();
 }
 
-// It leaves its result in `drawn`, and the summary in `surveyed`.
-fn draw_in_stages(summary: Summary, glimpse: Glimpse) -> Chain {
+// It leaves its result in `drawn`, and the summary in `surveyed`. `by_rank` has the `held` best tokens.
+fn draw_in_stages(summary: Summary, glimpse: Glimpse, held: u32) -> Chain {
     let top = summary.top;
     if (thread == 0u) {
         surveyed = summary;
     }
     var chain = Chain();
-    chain.kept = Kept(whole_range(top), opened.filters.scale, 0u, opened.row.length, true);
+    chain.kept = Kept(whole_range(top), opened.filters.scale, held, opened.row.length, true);
     chain.stages = stages_of(opened, top);
     chain.temperature = select(opened.slot.header.temperature, 0u, opened.greedy);
     var weighed = Weighed();
@@ -248,7 +260,10 @@ fn draw_in_stages(summary: Summary, glimpse: Glimpse) -> Chain {
                 continue;
             }
         }
-        chain = find_first(with_query(chain), glimpse);
+        chain = with_query(chain);
+#if !MERGES
+        chain = find_first(chain, glimpse);
+#endif
         var found: Range;
         if (chain.kept.held != 0u) {
             if (all(chain.kept.range.mass == Wide(0u))) {
@@ -257,6 +272,7 @@ fn draw_in_stages(summary: Summary, glimpse: Glimpse) -> Chain {
             }
             found = answer_held(chain.kept, weighed, chain.query);
         } else {
+#if !MERGES
             shelve(chain);
             var places = Interval();
             if (chain.query.goal.count != 0u) {
@@ -264,6 +280,7 @@ fn draw_in_stages(summary: Summary, glimpse: Glimpse) -> Chain {
             }
             found = measure(shelved_chain.kept, test_of(shelved_chain.query, places));
             chain = shelved_chain;
+#endif
         }
         chain = with_answer(chain, found);
     }

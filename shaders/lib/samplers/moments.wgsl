@@ -56,7 +56,7 @@ fn moments_at(row: Row, tile: u32) -> u32 {
     return records_at(row, MOMENTS) + tile * (TILE_VALUES / 32u);
 }
 
-#if !SCRATCH_QUADS
+#if OCTETS
 fn record_moments(row: Row, tile: u32, keys: Octet) {
     const_assert OCTETS == 1u;
     let all = workgroup_moments(octet_moments(keys, USUAL_GRID));

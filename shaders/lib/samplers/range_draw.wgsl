@@ -25,6 +25,7 @@ fn draw_from_range(kept: Kept, slot: Slot, noise: Noise) -> Draw {
             lead_at(kept.range, aim, distance_in(kept, own.x)) + gumbel(noise_word(noise, own.y));
         best = select(Draw(0u), Draw(score, ~own.y), holds_own(kept));
     } else {
+#if !MERGES
         for (var tour = start_tour(kept, KEEP_ALL); goes_on(tour);) {
             let stop = next_stop(kept, &tour);
             let high = noise_halves(noise, stop.first_column / 8u, 0u);
@@ -41,6 +42,7 @@ fn draw_from_range(kept: Kept, slot: Slot, noise: Noise) -> Draw {
         }
         // Without it, NVIDIA's compiler loses sight of uniform control flow.
         workgroupBarrier();
+#endif
     }
     return draw_with_score(best, workgroup_max(best.x));
 }

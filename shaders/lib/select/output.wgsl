@@ -1,6 +1,7 @@
 // Top-k's output: k slots a row, which the host checked against the bindings.
 
 #import load/row
+#import select/values
 #if PAGED
 #import select/pages
 #endif
@@ -18,15 +19,7 @@ fn write_value(row: Row, slot: u32, column: u32) {
     if (column != NONE) {
         bits = load_bits(row, column);
     }
-    let element = params.values_at + row.index * params.k + slot;
-    if (PER_WORD == 1u) {
-        atomicStore(&values[element], bits);
-    } else {
-        // The word's other half may belong to another workgroup, or to the caller.
-        let shift = element % 2u * 16u;
-        atomicAnd(&values[element / 2u], ~(0xFFFFu << shift));
-        atomicOr(&values[element / 2u], bits << shift);
-    }
+    store_value(params.values_at + row.index * params.k + slot, bits);
 }
 
 fn write_entry(row: Row, slot: u32, column: u32) {

@@ -79,7 +79,7 @@ fn asked_scale() -> Scale {
     return Scale(params.scale_mantissa, params.scale_shift);
 }
 
-#if IS_TOP_K
+#if HAS_LOG_SUM_EXP
 fn write_log_sum_exp(row_index: u32, total: ExpSum) {
     var bits = vec2(0xFF800000u);
     if (total.top > KEY_WORST_INFINITY) {

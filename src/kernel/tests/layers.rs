@@ -6,8 +6,8 @@ use super::{sources, words};
 use crate::kernel::KernelId;
 
 /// The folders of `lib/`, from the lowest up. Entry points lie above them all.
-const LAYERS: [&str; 8] =
-    ["base", "workgroup", "load", "select", "softmax", "sample", "samplers", "matvec"];
+const LAYERS: [&str; 9] =
+    ["base", "workgroup", "load", "select", "softmax", "sample", "samplers", "shard", "matvec"];
 
 const ONLY_IN_WGSL: [&str; 2] = ["lib/base/scratch", "lib/workgroup/hand_over"];
 const ONLY_IN_HIP: [&str; 7] = [

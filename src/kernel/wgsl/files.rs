@@ -14,7 +14,7 @@ const FILES: &[(&str, &str)] = files! {
     "lib/workgroup" [compact hand_over reduce_scan subgroup]
     "lib/load" [adjusted_load numbers row tile]
     "lib/select" [best_tokens candidates chunk_list chunk_max collect cutoff device_select edge nominees output
-        pages radix_select rank records source workgroup_select]
+        pages radix_select rank records source values workgroup_select]
     "lib/softmax" [cutoff_refine cutoff_search filters float_scale log_sum_exp mass mass_histogram
         nucleus real score scored transform wide_sums]
     "lib/sample" [arrays best_draw count_table draft_noise dry finalize gumbel gumbel_max history log_probs
@@ -23,6 +23,7 @@ const FILES: &[(&str, &str)] = files! {
     "lib/samplers" [adaptive_p chain cutoffs dynamic_temperature held mass_estimate mirostat moments range
         range_draw range_search
         stages top_n_sigma typical_p xtc]
+    "lib/shard" [front gathered lists parts print probed route tiling]
     "lib/matvec" [blocks floats formats hidden kv_ring logical_warp planes product q4_0 q4_k q6_k q8_0
         stage]
     "top_k" [argmax_finish argmax_reduce chunk_max log_sum_exp_finish log_sum_exp_reduce nominate quad
@@ -30,6 +31,7 @@ const FILES: &[(&str, &str)] = files! {
         sort_merge write_values]
     "sample" [blank draft_probs draw edit gather gather_extras mass_histogram path penalties rules survey transform
         verify verify_tree]
+    "shard" [join label merge merge_top_k offer probe send weigh]
     "score" [finish reduce]
     "head" [matmul matvec]
     "draft" [attention_mix attention_score markov_pick markov_score]

@@ -49,12 +49,10 @@ pub(crate) fn compose_text(
     wgsl += &struct_of_words("Params", params::FIELDS.iter().copied());
     wgsl += &struct_of_words("SlotHeader", slot::fields());
     wgsl += &bindings(kernel, element, dialect);
-    match kernel.id.family() {
-        Family::Sample | Family::Transform | Family::Drafts | Family::Markov => {
-            wgsl += &slot_accessors();
-        }
-        Family::Gather => wgsl += &slot_word_store(),
-        _ => {}
+    if kernel.id.family() == Family::Gather {
+        wgsl += &slot_word_store();
+    } else if kernel.bindings().any(|binding| binding.role == Role::Slots) {
+        wgsl += &slot_accessors();
     }
     wgsl + &expand(text, &constants).expect("a test expands every file")
 }
@@ -67,9 +65,10 @@ pub(super) fn constants(
 ) -> Vec<(String, Option<u32>)> {
     let (id, family) = (kernel.id, kernel.id.family());
     let element = if kernel.has(Constant::TRANSFORMED) { ElementType::F32 } else { element };
-    // An adjusted logit is an f32, and so is a range's bar, so the others must rank as f32 too.
-    let adjusts = [Constant::ADJUSTED, Constant::RANGED].iter().any(|&stage| kernel.has(stage))
-        || matches!(family, Family::Transform | Family::Score | Family::Markov);
+    // An adjusted logit is an f32, as are a range's bar and a shard's offer, so the others must rank as f32 too.
+    let stages = [Constant::ADJUSTED, Constant::RANGED, Constant::SHARDED];
+    let adjusts = stages.iter().any(|&stage| kernel.has(stage))
+        || !matches!(family, Family::TopK | Family::Sample | Family::Drafts | Family::Head);
     let keys = if adjusts { ElementType::F32 } else { element };
     let derived = [
         ("ELEMENT_BYTES", element.bytes() as u32),
@@ -80,6 +79,8 @@ pub(super) fn constants(
         ("EMULATED_LANES", if dialect.is_emulated { dialect.max_lanes } else { 0 }),
         ("MOST_LANE_BITS", dialect.max_lanes.next_power_of_two().ilog2()),
         ("IS_TOP_K", (family == Family::TopK).into()),
+        ("HAS_LOG_SUM_EXP", matches!(family, Family::TopK | Family::Winners).into()),
+        ("MERGES", (family == Family::Merge).into()),
         ("IS_HEAD", (family == Family::Head).into()),
         ("NARROW_ELEMENTS", (element != ElementType::F32).into()),
         ("ROW_TALLIES", ROW_TALLIES),
@@ -108,17 +109,25 @@ fn struct_of_words<'a>(name: &str, fields: impl Iterator<Item = &'a str>) -> Str
 /// Each has its role's name, but for `logit_quads`.
 fn bindings(kernel: &Kernel, element: ElementType, dialect: Dialect) -> String {
     // A kernel still imports code that names the usual bindings which its own replace.
-    let usual = || Binding::all(kernel.id.family(), false);
-    let replacing = kernel.bindings().filter(|own| usual().all(|other| other.role != own.role));
+    let (family, more): (_, &[_]) = match kernel.id.family() {
+        Family::Offer | Family::Probe | Family::Merge => (Family::Sample, &[Family::Probe]),
+        Family::Winners => (Family::Winners, &[Family::TopK]),
+        family => (family, &[]),
+    };
+    let mut all = Vec::from_iter(Binding::all(family, false));
+    for own in kernel.bindings().chain(more.iter().flat_map(|&other| Binding::all(other, false))) {
+        all.extend(all.iter().all(|other| other.role != own.role).then_some(own));
+    }
     let mut wgsl = format!("@group(0) @binding({PARAMS_BINDING}) var<uniform> params: Params;\n");
     if kernel.has(Constant::HANDS_OVER) {
         wgsl += &format!("@group(0) @binding({TALLIES_BINDING}) ");
         wgsl += "var<storage, read_write> tallies: array<atomic<u64>>;\n";
     }
-    for Binding { number, role, view, .. } in usual().chain(replacing) {
+    for Binding { number, role, view, .. } in all {
         let (name, view) = match role {
             Role::Logits if view == View::Quads => ("logit_quads", view),
             Role::Scratch => (role.name(), kernel.scratch()),
+            Role::Record if kernel.id == KernelId::Weigh => (role.name(), View::Atomics),
             Role::Weights if kernel.has_unaligned_blocks() => (role.name(), View::Words),
             Role::Hidden if element != ElementType::F32 => (role.name(), View::Pairs),
             _ => (role.name(), view),

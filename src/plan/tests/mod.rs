@@ -4,13 +4,16 @@ mod hip;
 mod wgsl;
 
 use super::{
-    Capabilities, Plan, attention, edit, gather, head::Tiles, markov, sample, score, top_k,
+    Capabilities, Plan, attention, edit, gather, head::Tiles, markov, sample, score, shard, top_k,
 };
 use crate::BlockFormat::{self, *};
+use crate::Exchange::{Candidates, Logits, Masses};
 use crate::Products::*;
 use crate::kernel::Constant::WORDS;
+use crate::ops::record::Layout;
 use crate::{
-    AttentionShape, ElementType, HeadOptions, SamplerOptions, Scoring, Shape, TopK, WeightShape,
+    AttentionShape, ElementType, HeadOptions, SamplerOptions, Scoring, Shape, Shard, TopK,
+    WeightShape,
 };
 
 const fn portable(max_threads: u32, workgroup_bytes: u32, max_lanes: u32) -> Capabilities {
@@ -85,6 +88,29 @@ fn options_for_drafts() -> impl Iterator<Item = SamplerOptions> {
     })
 }
 
+/// The steps of each exchange, alone and beside every stage, on shards that are aligned and that are not.
+fn shard_plans(device: &Capabilities) -> Vec<Plan> {
+    let any = SamplerOptions::new();
+    let staged = any.clone().masks(true).bias_and_penalties(true).slot_map(true).log_probs(5);
+    let all =
+        staged.clone().guidance(true).history_rules(true).extra_samplers(true).count_kept(true);
+    let mixes =
+        [any.clone().promise_no_filters(), any, staged.clone(), staged.verify(true).row_map(true)];
+    let mut plans = Vec::new();
+    for options in mixes.into_iter().chain([all.clone(), all.verify(true).trees(true)]) {
+        for (first, exchange) in [(0, Candidates), (3, Masses), (0, Logits)] {
+            let shard = Shard::new(first, 151_936, 2);
+            let layout =
+                Layout::new((shard, exchange), ElementType::F32, 75_968, &options).unwrap();
+            let frame = shard::Frame::new(&layout, 75_968, &options);
+            plans.extend(shard::plans(64, &frame, &layout, &options, device));
+        }
+    }
+    let for_top_k =
+        |smallest| shard::for_top_k(&Shard::new(0, 9, 2), &TopK::new(3).smallest(smallest));
+    plans.into_iter().chain([false, true].into_iter().flat_map(for_top_k)).collect()
+}
+
 /// Plans that have every kernel that a device can get.
 fn plans(device: &Capabilities) -> Vec<Plan> {
     let selections = selection_plans(device).into_iter();
@@ -99,6 +125,7 @@ fn plans(device: &Capabilities) -> Vec<Plan> {
             .map(|noise| markov::plan(&WeightShape::new(Q8_0, 1000, 256), 1, noise, device)),
     );
     plans.push(attention::plan(&AttentionShape::new(1, 1, 4, 1000)));
+    plans.extend(shard_plans(device));
     plans.push(edit::plan(20_000, 10_000));
     plans.extend([gather::plan(10_000), gather::for_extras()]);
     for (shape, cap) in [(Shape::new(1, 100), 0.0), (Shape::new(64, 151_936), 30.0)] {

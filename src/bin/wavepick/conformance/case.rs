@@ -6,6 +6,7 @@ use super::answer::Answer;
 use super::floats::{AttentionInputs, HeadInputs, MarkovInputs};
 use super::matrix::Matrix;
 use super::script::Script;
+use super::split::Split;
 use crate::conformance::settings::{SamplerOptions, Sampling, Scoring, Sequences, TopK};
 
 #[derive(Clone, Debug)]
@@ -40,6 +41,7 @@ pub(super) struct Case {
     pub sequences: Sequences,
     pub spelling: Spelling,
     pub pages: Option<Pages>,
+    pub split: Option<Split>,
     /// The case is an error, which its statement describes.
     pub refused: bool,
     pub device: OnDevice,
@@ -105,6 +107,7 @@ impl Case {
             sequences: Sequences::OF_ONE_ROW,
             spelling: Spelling::default(),
             pages: None,
+            split: None,
             refused: false,
             device: OnDevice::default(),
             statement: None,
@@ -209,6 +212,7 @@ impl Case {
 
     pub fn operation_name(&self) -> &'static str {
         match &self.operation {
+            _ if self.split.is_some() => "shard",
             Operation::TopK(options) if options.k == 1 => "argmax",
             Operation::TopK(_) => "topk",
             Operation::Sample(script) if script.options.verify => "verify",

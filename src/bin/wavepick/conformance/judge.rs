@@ -13,6 +13,19 @@ impl Case {
         if let (Some(error), false) = (&found.error, self.refused) {
             return Err(format!("refused: {error}"));
         }
+        if !self.refused {
+            self.compare(found, expected)?;
+        }
+        let in_order = self.operation.unordered_k().map(|k| in_index_order(found, k));
+        match &self.statement {
+            Some(holds) if !holds(in_order.as_ref().unwrap_or(found)) => {
+                Err("the answer is not the one that the case states".into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn compare(&self, found: &Answer, expected: &Answer) -> Result<(), String> {
         let in_order = self.operation.unordered_k().map(|k| in_index_order(found, k));
         let found = in_order.as_ref().unwrap_or(found);
         oracle::judge_floats(self, found)?;
@@ -31,7 +44,7 @@ impl Case {
             let close = a.log_sum == b.log_sum || (a.log_sum - b.log_sum).abs() <= 1e-4;
             a.max.to_bits() == b.max.to_bits() && close
         })?;
-        if let (Operation::Sample(script), false) = (&self.operation, self.refused) {
+        if let Operation::Sample(script) = &self.operation {
             let mut draws = found.draws.clone();
             for row in script.unpredictable_rows() {
                 let in_range = |token: u32| (token as usize) < script.vocabulary(&self.matrix);
@@ -48,12 +61,7 @@ impl Case {
             compare("paths", &found.paths, &expected.paths, PartialEq::eq)?;
             compare("progress", &found.progress, &expected.progress, PartialEq::eq)?;
         }
-        match &self.statement {
-            Some(holds) if !holds(found) => {
-                Err("the answer is not the one that the case states".into())
-            }
-            _ => Ok(()),
-        }
+        Ok(())
     }
 }
 

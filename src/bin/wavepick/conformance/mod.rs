@@ -12,12 +12,14 @@ mod judge;
 pub mod matrix;
 mod on_gpu;
 mod on_host;
+mod on_shards;
 pub mod oracle;
 pub mod real_logits;
 mod real_weights;
 pub mod rows;
 mod script;
 pub mod settings;
+mod split;
 mod subject;
 
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
@@ -42,8 +44,8 @@ pub enum Tier {
 }
 
 /// The name of each operation that the list has cases for.
-pub const OPERATIONS: [&str; 8] =
-    ["topk", "argmax", "sample", "verify", "score", "head", "markov", "attention"];
+pub const OPERATIONS: [&str; 9] =
+    ["topk", "argmax", "sample", "verify", "shard", "score", "head", "markov", "attention"];
 
 /// Which cases to run, and how.
 #[derive(Clone, Debug)]

@@ -1,17 +1,20 @@
 //! Runs a case on the CPU, doing a chained sampler's part between the calls.
 
+use std::ops::Range;
+
 use wavepick::probe::blank_draw;
 use wavepick::{Draft, Element, Logits, NONE, Picker, Result, Sampling, Status};
 
-use super::answer::Answer;
+use super::answer::{Answer, Failure};
 use super::arrays::Tables;
 use super::case::{Case, Operation, Spelling, widened};
 use super::floats::{MarkovInputs, Noise, Quantised};
 use super::matrix::{rows_of, words};
+use super::on_shards::{self, Batch};
 use super::oracle::Rings;
 use super::script::{Edit, Script};
 
-pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
+pub(super) fn run<T: Element>(case: &Case) -> Result<Answer, Failure> {
     let picker = &Picker::cpu();
     let values: Vec<T> = bytemuck::pod_collect_to_vec(&case.matrix.bytes());
     let mut logits = Logits::new(&values, case.matrix.shape);
@@ -36,17 +39,21 @@ pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
         logits = logits.page_table(pages.table(&pages.entries[..], map));
     }
     let floats: &[f32] = bytemuck::cast_slice(&case.matrix.words);
-    match &case.operation {
+    let answer = match &case.operation {
         Operation::TopK(options) => {
             let options = options.build().paged(case.pages.is_some());
-            picker.top_k(logits, &options).map(|ranked| Answer {
+            let ranked = match &case.split {
+                Some(split) => Ok(on_shards::top_k(split, &values, case.matrix.shape, &options)?),
+                None => picker.top_k(logits, &options),
+            };
+            ranked.map(|ranked| Answer {
                 values: words(T::TYPE, bytemuck::cast_slice(&ranked.values)),
                 indices: ranked.indices,
                 log_sum_exp: ranked.log_sum_exp,
                 ..Answer::default()
             })
         }
-        Operation::Sample(script) => play(picker, &values, case, script),
+        Operation::Sample(script) => return play(picker, &values, case, script),
         Operation::Score(options, ids) => {
             picker.score(logits, ids, &options.build()).map(|scores| Answer {
                 indices: scores.ranks,
@@ -79,10 +86,16 @@ pub(super) fn run<T: Element>(case: &Case) -> Result<Answer> {
         Operation::Attention(inputs) => {
             Ok(Answer { floats: picker.attention(&inputs.borrow(floats))?, ..Answer::default() })
         }
-    }
+    };
+    Ok(answer?)
 }
 
-fn play<T: Element>(picker: &Picker, values: &[T], case: &Case, script: &Script) -> Result<Answer> {
+fn play<T: Element>(
+    picker: &Picker,
+    values: &[T],
+    case: &Case,
+    script: &Script,
+) -> Result<Answer, Failure> {
     let (mut answer, mut requests) = (Answer::default(), script.built_requests());
     if let Some(layout) = &script.arrays {
         let tables = Tables::new(&script.requests, layout);
@@ -95,38 +108,42 @@ fn play<T: Element>(picker: &Picker, values: &[T], case: &Case, script: &Script)
         apply_edits(script, number, &mut requests, &mut rings)?;
         for (slot, rows) in script.sequences(step) {
             if slot != NONE {
-                let mut logits = Logits::new(values, script.logits_of(&case.matrix, &rows));
-                logits =
-                    script.row_map.iter().fold(logits, |own, map| own.row_map(&map[rows.clone()]));
-                logits = script
-                    .token_map
-                    .iter()
-                    .fold(logits, |own, (map, all)| own.token_map(map, *all));
-                logits = unconditional.iter().fold(logits, |own, other| own.unconditional(other));
                 let mask_map: Vec<_> = rows.clone().map(|row| script.mask_of(row)).collect();
-                logits = match (&script.masks, &script.mask_map) {
-                    (Some((words, all)), None) => {
-                        let own = rows.start.min(all.rows)..all.rows;
-                        logits.masks(words, rows_of(*all, own))
-                    }
-                    (Some((words, all)), Some(_)) => logits.masks(words, *all).mask_map(&mask_map),
-                    (None, Some(_)) => logits.mask_map(&mask_map),
-                    (None, None) => logits,
+                let logits = |shape| {
+                    let logits = Logits::new(values, shape);
+                    let logits =
+                        unconditional.iter().fold(logits, |own, other| own.unconditional(other));
+                    with_maps_and_masks(logits, script, &rows, &mask_map)
                 };
-
-                let request = &mut requests[slot as usize..][..1];
-                let (draws, path) = if script.options.verify {
+                let (shape, vocabulary) =
+                    (script.logits_of(&case.matrix, &rows), script.vocabulary(&case.matrix));
+                let draft = script.options.verify.then(|| {
                     let draft = Draft::new(script.draft(&rows));
                     let draft = script.parents(&rows).into_iter().fold(draft, Draft::parents);
-                    let probs = script.draft_probs(&rows, script.vocabulary(&case.matrix));
-                    let draft = probs.into_iter().fold(draft, Draft::probs);
-                    let verified = picker.verify_drafts(logits, request, &[draft])?.remove(0);
-                    answer.accepted.push(verified.accepted);
-                    answer.paths.push(verified.path.clone());
-                    (verified.draws, verified.path)
-                } else {
-                    (picker.sample(logits, request)?, Vec::new())
+                    [script.draft_probs(&rows, vocabulary).into_iter().fold(draft, Draft::probs)]
+                });
+                let request = &mut requests[slot as usize..][..1];
+                let (draws, path) = match (&case.split, &draft) {
+                    (Some(split), _) => {
+                        let batch = Batch {
+                            shape,
+                            slot: slot as usize,
+                            request,
+                            draft: draft.as_ref().map(|own| &own[..]),
+                        };
+                        on_shards::sample(split, &batch, logits)?
+                    }
+                    (None, Some(draft)) => {
+                        let verified =
+                            picker.verify_drafts(logits(shape), request, draft)?.remove(0);
+                        on_shards::sequence(verified)?
+                    }
+                    (None, None) => (picker.sample(logits(shape), request)?, Vec::new()),
                 };
+                if script.options.verify {
+                    answer.accepted.push(path.len());
+                    answer.paths.push(path.clone());
+                }
                 if script.options.chain {
                     draws.iter().for_each(|draw| request[0].advance(draw));
                 }
@@ -143,6 +160,24 @@ fn play<T: Element>(picker: &Picker, values: &[T], case: &Case, script: &Script)
     apply_edits(script, script.steps.len(), &mut requests, &mut rings)?;
     answer.progress = rings.progress(|slot| requests[slot].progress());
     Ok(answer)
+}
+
+fn with_maps_and_masks<'a, T: Element>(
+    logits: Logits<'a, T>,
+    script: &'a Script,
+    rows: &Range<usize>,
+    mask_map: &'a [u32],
+) -> Logits<'a, T> {
+    let logits = script.row_map.iter().fold(logits, |own, map| own.row_map(&map[rows.clone()]));
+    let logits = script.token_map.iter().fold(logits, |own, (map, all)| own.token_map(map, *all));
+    match (&script.masks, &script.mask_map) {
+        (Some((words, all)), None) => {
+            logits.masks(words, rows_of(*all, rows.start.min(all.rows)..all.rows))
+        }
+        (Some((words, all)), Some(_)) => logits.masks(words, *all).mask_map(mask_map),
+        (None, Some(_)) => logits.mask_map(mask_map),
+        (None, None) => logits,
+    }
 }
 
 fn apply_edits(

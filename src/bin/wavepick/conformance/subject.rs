@@ -132,9 +132,9 @@ impl Subject {
                 })
             }
             Backend::Cpu => Box::new(|case, _| match case.matrix.element {
-                ElementType::F16 => Ok(on_host::run::<f16>(case)?),
-                ElementType::Bf16 => Ok(on_host::run::<bf16>(case)?),
-                _ => Ok(on_host::run::<f32>(case)?),
+                ElementType::F16 => on_host::run::<f16>(case),
+                ElementType::Bf16 => on_host::run::<bf16>(case),
+                _ => on_host::run::<f32>(case),
             }),
             backend => unreachable!("this build lists no {backend} device"),
         };

@@ -29,6 +29,8 @@ mod sample_kit;
 mod sample_paths;
 mod scoring;
 mod serving;
+mod shard_faults;
+mod shards;
 mod sizes;
 mod top_k_faults;
 mod top_k_paths;
@@ -89,6 +91,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     distribution::each(tier, sink);
     real::each(tier, sink);
     random::each(tier, sink);
+    shards::each(tier, sink);
     head::each(tier, sink);
     markov::each(tier, sink);
     attention::each(tier, sink);

@@ -4,6 +4,7 @@ mod floats;
 mod memory;
 mod sample;
 mod score;
+mod shards;
 mod top_k;
 
 use wavepick::Result;
@@ -47,7 +48,10 @@ impl<G: Gpu> Run<'_, G> {
             wavepick::probe::limit_bindings(&mut self.context, bytes);
         }
         match &self.case.operation {
-            Operation::TopK(options) => top_k::run(&self, options),
+            Operation::TopK(options) => match &self.case.split {
+                Some(split) => shards::top_k(&self, options, split),
+                None => top_k::run(&self, options),
+            },
             Operation::Sample(script) => sample::run(&self, script),
             Operation::Score(options, ids) => score::run(&self, options, ids),
             Operation::Head(inputs) => floats::head(&self, inputs),

@@ -6,7 +6,7 @@ use wavepick::{Result, Status};
 use super::memory::Memory;
 use super::{Run, narrowed};
 use crate::conformance::answer::{Answer, Failure};
-use crate::conformance::case::{Spelling, widened};
+use crate::conformance::case::{Case, Spelling, widened};
 use crate::conformance::matrix::words;
 use crate::conformance::settings::TopK;
 
@@ -18,12 +18,9 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
         case.device.prepared_for.unwrap_or(shape),
         &options.build().paged(case.pages.is_some()),
     )?;
-    let slots = shape.rows * options.k;
-    let value_bytes = if options.values { slots * element.bytes() } else { 0 };
-    let index_bytes = slots * if case.has_i64_ids() { 8 } else { 4 };
-    let sum_bytes = options.log_sum_exp.map_or(0, |_| 8 * shape.rows);
     let sizes =
-        [index_bytes, value_bytes, sum_bytes, case.pages.as_ref().map_or(0, |_| 4 * shape.rows)];
+        [&output_bytes(case, options)[..], &[case.pages.as_ref().map_or(0, |_| 4 * shape.rows)]]
+            .concat();
     let Spelling { wide, has_ends } = case.spelling;
     let bytes = |list: &[i32], is_wide: bool| match is_wide {
         true => bytemuck::cast_slice(&widened(list)).to_vec(),
@@ -37,15 +34,9 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
     let memory =
         Memory::new(run, &[&starts, &lengths, entries, map], &sizes, prepared.scratch_bytes())?;
 
-    let mut buffers = TopKBuffers::new(memory.logits(), shape, memory.output(0))
-        .scratch(memory.scratch())
-        .i64_indices(case.has_i64_ids());
-    if options.values {
-        buffers = buffers.values(memory.output(1));
-    }
-    if options.log_sum_exp.is_some() {
-        buffers = buffers.log_sum_exp(memory.output(2));
-    }
+    let buffers =
+        TopKBuffers::new(memory.logits(), shape, memory.output(0)).scratch(memory.scratch());
+    let mut buffers = with_outputs(buffers, case, options, |which| memory.output(which));
     if let Some(pages) = &case.pages {
         buffers =
             buffers.page_table(pages.table(memory.input(2), memory.input(3)), memory.output(3));
@@ -75,11 +66,43 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
     }
     case.lengths.as_deref().map_or(Ok(()), write_lengths)?;
     memory.run(submit, || Ok(()))?;
+    ranked(run, |which| memory.output(which))
+}
+
+/// Of the indices, the values and the log-sum-exps.
+pub(super) fn output_bytes(case: &Case, options: &TopK) -> [usize; 3] {
+    let (rows, slots) = (case.matrix.shape.rows, case.matrix.shape.rows * options.k);
+    let value_bytes = if options.values { slots * case.matrix.element.bytes() } else { 0 };
+    let index_bytes = slots * if case.has_i64_ids() { 8 } else { 4 };
+    [index_bytes, value_bytes, options.log_sum_exp.map_or(0, |_| 8 * rows)]
+}
+
+pub(super) fn with_outputs<Slice>(
+    buffers: TopKBuffers<Slice>,
+    case: &Case,
+    options: &TopK,
+    output: impl Fn(usize) -> Slice,
+) -> TopKBuffers<Slice> {
+    let mut buffers = buffers.i64_indices(case.has_i64_ids());
+    if options.values {
+        buffers = buffers.values(output(1));
+    }
+    if options.log_sum_exp.is_some() {
+        buffers = buffers.log_sum_exp(output(2));
+    }
+    buffers
+}
+
+/// The fourth output has the statuses.
+pub(super) fn ranked<'a, G: Gpu>(
+    Run { context, case, .. }: &Run<G>,
+    output: impl Fn(usize) -> G::Slice<'a>,
+) -> Result<Answer, Failure> {
     Ok(Answer {
-        indices: narrowed(case, context.read(memory.output(0))?)?,
-        values: words(element, &context.read(memory.output(1))?),
-        log_sum_exp: context.read(memory.output(2))?,
-        page_statuses: context.read(memory.output(3))?.into_iter().map(Status::from_bits).collect(),
+        indices: narrowed(case, context.read(output(0))?)?,
+        values: words(case.matrix.element, &context.read(output(1))?),
+        log_sum_exp: context.read(output(2))?,
+        page_statuses: context.read(output(3))?.into_iter().map(Status::from_bits).collect(),
         ..Answer::default()
     })
 }
