@@ -140,6 +140,8 @@ pub enum Suite {
     Prepare,
     /// The output head's large batches, by matrix instructions
     Matrices,
+    /// The steps of a vocabulary that is split over 2, 4 and 8 shards
+    Shards,
     /// Top-k over rows, columns, k and kinds of row, with the shapes that are out of line
     Cliffs,
     /// Top-k for the decode step of vLLM's sparse attention

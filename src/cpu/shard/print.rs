@@ -41,7 +41,8 @@ pub(super) fn settings_print(request: &Sampling, agreed: u32) -> u32 {
         .chain(counts.map(|count| u32::try_from(count).unwrap_or(u32::MAX)))
         .chain(switches.map(u32::from))
         .chain(request.extras.words().iter().copied());
-    hash(words.chain(noise.into_iter().filter(|_| request.uses_noise())))
+    let draws = request.uses_noise() && request.ended().is_none();
+    hash(words.chain(noise.into_iter().filter(|_| draws)))
 }
 
 pub(super) fn lists_print(request: &Sampling) -> u32 {

@@ -17,7 +17,7 @@ const MOST_LISTED: usize = 100;
 
 pub fn run(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> Result<()> {
     match arguments.suite {
-        Suite::Workloads | Suite::RoundTrip | Suite::Matrices => {
+        Suite::Workloads | Suite::RoundTrip | Suite::Matrices | Suite::Shards => {
             time_workloads(arguments, target, out)
         }
         Suite::Prepare => {
@@ -35,8 +35,11 @@ pub fn run(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> R
 
 fn time_workloads(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> Result<()> {
     let suite = arguments.suite;
-    let workloads =
-        if suite == Suite::Matrices { workloads::by_matrices() } else { workloads::all() };
+    let workloads = match suite {
+        Suite::Matrices => workloads::by_matrices(),
+        Suite::Shards => workloads::on_shards(),
+        _ => workloads::all(),
+    };
     let is_wanted = chooser(&arguments.workloads, workloads.iter().map(|workload| workload.name))?;
     let mut comparison = Comparison::new(&devices(suite, target)?);
     let mut benches = Vec::new();

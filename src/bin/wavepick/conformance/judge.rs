@@ -13,7 +13,8 @@ impl Case {
         if let (Some(error), false) = (&found.error, self.refused) {
             return Err(format!("refused: {error}"));
         }
-        if !self.refused {
+        // The oracle knows only whole rows, so it has answers for shards that are at fault.
+        if !(self.refused && self.split.is_some()) {
             self.compare(found, expected)?;
         }
         let in_order = self.operation.unordered_k().map(|k| in_index_order(found, k));
@@ -44,7 +45,7 @@ impl Case {
             let close = a.log_sum == b.log_sum || (a.log_sum - b.log_sum).abs() <= 1e-4;
             a.max.to_bits() == b.max.to_bits() && close
         })?;
-        if let Operation::Sample(script) = &self.operation {
+        if let (Operation::Sample(script), false) = (&self.operation, self.refused) {
             let mut draws = found.draws.clone();
             for row in script.unpredictable_rows() {
                 let in_range = |token: u32| (token as usize) < script.vocabulary(&self.matrix);

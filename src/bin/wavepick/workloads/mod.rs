@@ -11,11 +11,13 @@ mod on_wgpu;
 mod resident;
 mod resident_sweep;
 mod selection;
+mod shards;
 mod sweeps;
 mod timer;
 
 pub use comparison::Comparison;
 pub use floats::by_matrices;
+pub use shards::all as on_shards;
 pub use sweeps::{Report, Sweep, SweepSuite};
 pub use timer::Bench;
 
@@ -35,6 +37,7 @@ pub struct Workload {
 enum Kind {
     Selection(Box<selection::Selection>),
     Floats(floats::Task),
+    Shard(Box<shards::Step>),
 }
 
 /// The workloads that every device can run.

@@ -98,6 +98,10 @@ fn load<G: Clock>(
     match &workload.kind {
         Kind::Selection(selection) => load_selection(context, workload.name, selection, new_output),
         Kind::Floats(task) => load_floats(context, workload, &Inputs::new(*task, workload.shape)),
+        Kind::Shard(step) => {
+            let (bound, output) = (step.load(context, workload.name)?, new_output(context, 0)?);
+            Ok(Loaded { bound, preparing: Duration::ZERO, output, answer_words: 0 })
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use wavepick::{Backend, DeviceInfo, DeviceKind};
 
 use super::floats::Inputs;
@@ -88,6 +88,7 @@ impl Bench {
                     Box::new(move || selection.on_cpu(black_box(&logits)))
                 }
                 Kind::Floats(task) => Inputs::new(*task, workload.shape).on_cpu(workload.shape)?,
+                Kind::Shard(_) => bail!("only a GPU's shards are timed"),
             }),
         }))
     }

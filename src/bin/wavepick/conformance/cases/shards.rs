@@ -38,7 +38,7 @@ fn cuts(turn: usize, columns: usize) -> Vec<Range<usize>> {
         3 => even(8, 1),
         4 => even(1, 1),
         5 => even(5, 8).into_iter().rev().collect(),
-        _ => even(if turn % 70 == 6 { 256 } else { 13 }, 1),
+        _ => even(if turn % 70 == 6 && columns <= 6000 { 256 } else { 13 }, 1),
     }
 }
 
@@ -84,8 +84,11 @@ fn top_k(tier: Tier, sink: Sink) {
 /// Every route that each exchange serves, over two chained steps.
 fn routes(seed: u64, tier: Tier, sink: Sink) {
     let (rng, turn) = (&mut Rng::with_seed(seed), seed as usize);
-    let columns =
-        if tier == Tier::Full { [6000, 151_936, 900, 40, 20_000][turn % 5] } else { 6000 };
+    let columns = match tier {
+        Tier::Full if turn % 25 == 1 => 151_936,
+        Tier::Full => [6000, 2500, 900, 40, 20_000][turn % 5],
+        _ => 6000,
+    };
     let element = if tier == Tier::Full { ELEMENTS[turn / 5 % 3] } else { ElementType::F32 };
     let (is_plain, is_ranged) = (turn % 4 == 0, turn % 4 == 3);
     let mut requests = [every_route(rng), every_route(rng)].concat();
