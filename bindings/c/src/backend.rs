@@ -108,7 +108,7 @@ pub unsafe fn with_top_k_buffers<G: Backend, T>(
     use_them: impl FnOnce(TopKBuffers<G::Slice<'_>>) -> wavepick::Result<T>,
 ) -> Result<T> {
     wrap!(G, given, logits indices values log_sum_exp scratch starts lengths ends);
-    wrap!(G, given, page_table table_map status);
+    wrap!(G, given, page_table table_map status record gathered);
     let mut buffers = TopKBuffers::new(logits.slice(), given.shape.into(), indices.slice())
         .i64_indices(given.i64_indices != 0);
     buffers = values.add_to(buffers, TopKBuffers::values);
@@ -129,7 +129,11 @@ pub unsafe fn with_top_k_buffers<G: Backend, T>(
     };
     match given.page_table([page_table.slice(), table_map.slice()]) {
         Some(table) => buffers = buffers.page_table(table, status.slice()),
+        None if given.record.is_passed() || given.gathered.is_passed() => {}
         None => given.status.refuse("status", "there is no page table")?,
     }
-    Ok(use_them(buffers)?)
+    Ok(use_them(match given.merges()? {
+        true => buffers.merge(gathered.slice(), status.slice()),
+        false => record.add_to(buffers, TopKBuffers::offer),
+    })?)
 }

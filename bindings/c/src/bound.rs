@@ -47,7 +47,7 @@ unsafe fn sampler<G: Backend>(
     given: &wavepick_sampler_buffers,
 ) -> Result<G::Bound> {
     wrap!(G, given, logits results scratch masks mask_map slot_map drafts unconditional);
-    wrap!(G, given, row_map token_map parents draft_probs);
+    wrap!(G, given, row_map token_map parents draft_probs record gathered);
     let (logits, shape, results) = (logits.slice(), given.shape.into(), results.slice());
     let mut buffers = match requests {
         Requests::Slots(slots) => SamplerBuffers::new(logits, shape, slots, results),
@@ -62,6 +62,11 @@ unsafe fn sampler<G: Backend>(
     if given.has_token_map() {
         buffers = buffers.token_map(token_map.slice(), given.vocabulary);
     }
+    buffers = match given.record.is_passed() {
+        true => gathered
+            .add_to(buffers.offer(record.slice()), |own, all| own.weigh(record.slice(), all)),
+        false => gathered.add_to(buffers, SamplerBuffers::merge),
+    };
     buffers = parents.add_to(buffers, SamplerBuffers::parents);
     buffers = draft_probs.add_to(buffers, SamplerBuffers::draft_probs);
     buffers = scratch.add_to(buffers, SamplerBuffers::scratch);

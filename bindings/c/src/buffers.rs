@@ -61,8 +61,12 @@ pub struct wavepick_top_k_buffers {
     pub page_count: usize,
     /// Optional. An int32_t a row: its row of the page table.
     pub table_map: wavepick_buffer,
-    /// For a paged top-k on a device, it gets a uint32_t of wavepick_status flags a row.
+    /// For a paged top-k or a merge on a device, it gets a uint32_t of wavepick_status flags a row.
     pub status: wavepick_buffer,
+    /// With this a shard offers: it writes its record, and none of the outputs.
+    pub record: wavepick_buffer,
+    /// With this instead it merges every shard's record, one after another, and reads no logits.
+    pub gathered: wavepick_buffer,
 }
 
 /// The sampler's buffers. Host memory has no results, scratch, slot_map, drafts, parents or draft_probs.
@@ -99,6 +103,11 @@ pub struct wavepick_sampler_buffers {
     pub parents: wavepick_buffer,
     /// For rejection sampling, a dense row of floats for each row: what its draft was drawn from.
     pub draft_probs: wavepick_buffer,
+    /// With this a shard offers: it writes its record, and changes no request.
+    pub record: wavepick_buffer,
+    /// With this instead it merges every shard's record, one after another. With both, it weighs: for
+    /// WAVEPICK_EXCHANGE_MASSES, it adds to the record that it offered, which is then gathered again.
+    pub gathered: wavepick_buffer,
 }
 
 /// The output head's buffers on a device.
@@ -241,6 +250,14 @@ impl wavepick_top_k_buffers {
             self.ends.refuse("ends", "the rows have lengths or sequences")?;
         }
         Ok(sequences)
+    }
+
+    /// Whether it is a shard's merge, which has no record.
+    pub fn merges(&self) -> Result<bool> {
+        if self.gathered.is_passed() {
+            self.record.refuse("record", "top-k merges what was gathered")?;
+        }
+        Ok(self.gathered.is_passed())
     }
 
     /// The page table, if any of it is passed. The lists are its entries and its map.

@@ -2,8 +2,9 @@
 
 use std::ptr;
 
-use wavepick::{Draw, Verified};
+use wavepick::{Draw, Sampling, Verified};
 
+use crate::enums::wavepick_bool;
 use crate::error::Result;
 use crate::pointers::{self, check_room, copy_out};
 
@@ -121,6 +122,43 @@ pub unsafe fn write<'a>(
     }
     // SAFETY: Its size passed `read`.
     unsafe { pointers::write(out, room.struct_size, &wavepick_draws { count, ..room }) };
+    Ok(())
+}
+
+/// Writes a draw for each request, and with `advance` adds it.
+///
+/// # Safety
+///
+/// By the header's contract.
+pub unsafe fn give_rows(
+    out: *mut wavepick_draws,
+    draws: &[Draw],
+    requests: &mut [Sampling],
+    advance: wavepick_bool,
+) -> Result<()> {
+    // SAFETY: By this function's contract.
+    unsafe { write(out, of_rows(draws)) }?;
+    let advanced = requests.iter_mut().zip(draws).filter(|_| advance != 0);
+    advanced.for_each(|(request, draw)| request.advance(draw));
+    Ok(())
+}
+
+/// The same for a sequence of draws.
+///
+/// # Safety
+///
+/// By the header's contract.
+pub unsafe fn give_sequences(
+    out: *mut wavepick_draws,
+    sequences: &[Verified],
+    requests: &mut [Sampling],
+    advance: wavepick_bool,
+) -> Result<()> {
+    // SAFETY: By this function's contract.
+    unsafe { write(out, of_sequences(sequences)) }?;
+    for (request, sequence) in requests.iter_mut().zip(sequences).filter(|_| advance != 0) {
+        sequence.draws.iter().for_each(|draw| request.advance(draw));
+    }
     Ok(())
 }
 

@@ -3,7 +3,8 @@
 #![allow(dead_code, clippy::enum_variant_names, reason = "they are for the header")]
 
 use wavepick::{
-    Backend, BlockFormat, ElementType, LogProbs, Order, Preset, Products, ResultArray, Setting,
+    Backend, BlockFormat, ElementType, Exchange, LogProbs, Order, Preset, Products, ResultArray,
+    Setting,
 };
 
 use crate::error::{Result, invalid};
@@ -90,6 +91,17 @@ pub enum wavepick_preset {
     WAVEPICK_PRESET_TRANSFORMERS = 2,
 }
 
+/// What the shards of a vocabulary send each other to sample. Each serves all that an earlier one does.
+#[repr(C)]
+pub enum wavepick_exchange {
+    /// One gather. It serves greedy and plain rows, min-p, and a top-k of up to 256.
+    WAVEPICK_EXCHANGE_CANDIDATES = 0,
+    /// Two gathers. It adds a top-p of the whole row, and a larger top-k.
+    WAVEPICK_EXCHANGE_MASSES = 1,
+    /// One gather of every logit, which serves any request.
+    WAVEPICK_EXCHANGE_LOGITS = 2,
+}
+
 /// The flags of a row's status.
 #[repr(C)]
 pub enum wavepick_status {
@@ -116,6 +128,8 @@ pub enum wavepick_status {
     WAVEPICK_STATUS_MAX_TOKENS = 512,
     /// The penalties or the rules need a token that the slot had no room for.
     WAVEPICK_STATUS_HISTORY_FULL = 1024,
+    /// The shards overlap, leave a gap, or disagree on their settings.
+    WAVEPICK_STATUS_BAD_SHARDS = 2048,
 }
 
 /// The arrays of 32-bit words in the sampler's results on a device.
@@ -241,6 +255,11 @@ meanings! {
         WAVEPICK_PRODUCTS_MATRICES => Products::Matrices,
         WAVEPICK_PRODUCTS_ROUNDED_MATRICES => Products::RoundedMatrices,
     }
+    exchange(wavepick_exchange) -> Exchange {
+        WAVEPICK_EXCHANGE_CANDIDATES => Exchange::Candidates,
+        WAVEPICK_EXCHANGE_MASSES => Exchange::Masses,
+        WAVEPICK_EXCHANGE_LOGITS => Exchange::Logits,
+    }
     log_probs(wavepick_log_probs) -> Option<LogProbs> {
         WAVEPICK_LOG_PROBS_OFF => None,
         WAVEPICK_LOG_PROBS_RAW => Some(LogProbs::Raw),
@@ -271,8 +290,9 @@ meanings! {
     }
 }
 
-pub fn number_of_products(own: Products) -> u32 {
-    (0..).map_while(|number| products(number).ok()).take_while(|&other| other != own).count() as u32
+/// The way back, for an enum that counts from 0.
+pub fn number_of<T: PartialEq>(meaning: fn(u32) -> Result<T>, own: T) -> u32 {
+    (0..).map_while(|number| meaning(number).ok()).take_while(|other| *other != own).count() as u32
 }
 
 pub fn setting(value: u32) -> Result<Setting> {

@@ -64,7 +64,7 @@ pub extern "C" fn wavepick_head_products(
 ) -> wavepick_code {
     call(|| {
         let own = given("head", head)?.0.products();
-        given("products", products)?.write(enums::number_of_products(own));
+        given("products", products)?.write(enums::number_of(enums::products, own));
         Ok(())
     })
 }

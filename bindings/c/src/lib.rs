@@ -28,6 +28,7 @@ mod arrays;
 mod picker;
 
 mod head;
+mod shard;
 
 mod context;
 #[macro_use]

@@ -1,7 +1,7 @@
 //! Shapes, and what operations are prepared for.
 
 use wavepick::{
-    AttentionShape, HeadOptions, SamplerOptions, Shape, SlotCapacity, TopK, WeightShape,
+    AttentionShape, HeadOptions, SamplerOptions, Shape, Shard, SlotCapacity, TopK, WeightShape,
 };
 
 use crate::enums::{self, wavepick_bool};
@@ -38,6 +38,21 @@ pub struct wavepick_attention_shape {
     pub capacity: usize,
 }
 
+/// One part of a vocabulary that is split over several devices. All 0 is for a whole one.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(C)]
+pub struct wavepick_shard {
+    /// Column c of the logits is token first_token + c. Columns past the vocabulary are padding.
+    pub first_token: usize,
+    pub vocabulary: usize,
+    /// How many share the vocabulary, up to 256.
+    pub shards: usize,
+    /// For WAVEPICK_EXCHANGE_LOGITS, the most tokens that any has. 0 is for an even split.
+    pub widest: usize,
+    /// For sampling, a wavepick_exchange.
+    pub exchange: u32,
+}
+
 /// By default, the indices of the k largest values, best first. Argmax is k = 1.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -55,6 +70,8 @@ pub struct wavepick_top_k_options {
     pub log_sum_exp_temperature: f32,
     /// Unless it is 0, writes each index as its place in a cache, through the buffers' page table.
     pub paged: usize,
+    /// With a shard, each call or binding is one step, which the buffers' record and gathered choose.
+    pub shard: wavepick_shard,
 }
 
 /// The stages of a prepared sampler. By default it takes any temperature, filters and order, and
@@ -99,6 +116,8 @@ pub struct wavepick_sampler_options {
     pub trees: wavepick_bool,
     /// With verify and no trees, the buffers have the drafts' probabilities, for rejection sampling.
     pub draft_probs: wavepick_bool,
+    /// With a shard, each binding is one step, which the buffers' record and gathered choose.
+    pub shard: wavepick_shard,
 }
 
 /// What an output head takes, and how it multiplies.
@@ -135,6 +154,17 @@ growable! {
 impl From<wavepick_shape> for Shape {
     fn from(wavepick_shape { rows, columns, stride }: wavepick_shape) -> Self {
         Self::new(rows, columns).with_stride(if stride == 0 { columns } else { stride })
+    }
+}
+
+impl wavepick_shard {
+    pub fn get(self) -> Shard {
+        let shard = Shard::new(self.first_token, self.vocabulary, self.shards);
+        if self.widest == 0 { shard } else { shard.widest(self.widest) }
+    }
+
+    pub fn if_split(self) -> Option<Shard> {
+        (self != Self::default()).then(|| self.get())
     }
 }
 
@@ -203,6 +233,10 @@ impl wavepick_sampler_options {
             (0, 0) => options,
             (0, most) => return Err(invalid("most_best", most, "0 without log_probs")),
             (_, most) => options.log_probs(most),
+        };
+        let options = match self.shard.if_split() {
+            None => options,
+            Some(shard) => options.shard(shard, enums::exchange(self.shard.exchange)?),
         };
         // SAFETY: By this function's contract.
         match unsafe { self.stages_for.as_ref() } {

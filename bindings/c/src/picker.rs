@@ -7,11 +7,12 @@ use std::sync::LazyLock;
 
 use wavepick::{
     AttentionInputs, AttentionShape, DeviceInfo, Draft, Element, ElementType, Logits, Picker,
+    Ranked,
 };
 
 use crate::arrays::wavepick_setting_arrays;
 use crate::buffers::{
-    wavepick_attention_buffers, wavepick_sampler_buffers, wavepick_top_k_buffers,
+    wavepick_attention_buffers, wavepick_buffer, wavepick_sampler_buffers, wavepick_top_k_buffers,
 };
 use crate::drafts::wavepick_draft;
 use crate::draws::{self, wavepick_draws};
@@ -105,19 +106,14 @@ pub extern "C" fn wavepick_picker_free(picker: Option<Box<wavepick_picker>>) {
     free(picker);
 }
 
-/// # Safety
-///
-/// By the header's contract.
-unsafe fn top_k<T: Element>(
-    picker: &Picker,
-    options: wavepick_top_k_options,
+/// Checks the outputs, before any work is done.
+pub fn check_ranked<T>(
+    options: &wavepick_top_k_options,
     buffers: &wavepick_top_k_buffers,
 ) -> Result<()> {
     let wavepick_top_k_buffers { indices, values, log_sum_exp, shape, .. } = buffers;
     let (entries, unasked) =
         (shape.rows.saturating_mul(options.k), "the options do not ask for it");
-    buffers.scratch.refuse("scratch", ON_HOST)?;
-    buffers.status.refuse("status", ON_HOST)?;
     match buffers.i64_indices {
         0 => indices.check_room::<u32>("indices", entries)?,
         _ => indices.check_room::<i64>("indices", entries)?,
@@ -130,9 +126,18 @@ unsafe fn top_k<T: Element>(
         0.0 => log_sum_exp.refuse("log_sum_exp", unasked)?,
         _ => log_sum_exp.check_room::<wavepick::LogSumExp>("log_sum_exp", shape.rows)?,
     }
-    // SAFETY: By this function's contract. The inputs are done with before an output is written.
+    Ok(())
+}
+
+/// # Safety
+///
+/// By the header's contract, for `'a`.
+pub unsafe fn to_rank<'a, T: Element>(buffers: &wavepick_top_k_buffers) -> Result<Logits<'a, T>> {
+    buffers.scratch.refuse("scratch", ON_HOST)?;
+    buffers.status.refuse("status", ON_HOST)?;
+    // SAFETY: By this function's contract.
     unsafe {
-        let mut logits = Logits::<T>::new(buffers.logits.values("logits")?, (*shape).into());
+        let mut logits = Logits::<T>::new(buffers.logits.values("logits")?, buffers.shape.into());
         let (wavepick_top_k_buffers { starts, lengths, ends, .. }, (rows_each, compression)) =
             (buffers, buffers.sequences()?);
         if starts.is_passed() {
@@ -154,8 +159,20 @@ unsafe fn top_k<T: Element>(
         };
         let lists =
             [buffers.page_table.values("page_table")?, buffers.table_map.values("table_map")?];
-        logits = buffers.page_table(lists).into_iter().fold(logits, Logits::page_table);
-        let ranked = picker.top_k(logits, &options.into())?;
+        Ok(buffers.page_table(lists).into_iter().fold(logits, Logits::page_table))
+    }
+}
+
+/// # Safety
+///
+/// By the header's contract. The inputs are done with.
+pub unsafe fn write_ranked<T: Element>(
+    buffers: &wavepick_top_k_buffers,
+    ranked: Ranked<T>,
+) -> Result<()> {
+    let wavepick_top_k_buffers { indices, values, log_sum_exp, .. } = buffers;
+    // SAFETY: By this function's contract.
+    unsafe {
         match buffers.i64_indices {
             0 => indices.fill("indices", &ranked.indices)?,
             _ => indices.fill(
@@ -179,19 +196,45 @@ pub unsafe extern "C" fn wavepick_picker_top_k(
     // SAFETY: By the header's contract.
     call(|| unsafe {
         let (picker, options) = (&given("picker", picker)?.0, read("options", options)?);
-        with_element!(element, T => top_k::<T>(picker, options, &read("buffers", buffers)?))
+        let buffers = read("buffers", buffers)?;
+        if options.shard.if_split().is_some() {
+            return Err(invalid("shard", "set", "left out, or passed to wavepick_shard_top_k"));
+        }
+        refuse_steps(buffers.record, buffers.gathered)?;
+        with_element!(element, T => {
+            check_ranked::<T>(&options, &buffers)?;
+            write_ranked(&buffers, picker.top_k(to_rank::<T>(&buffers)?, &options.into())?)
+        })
     })
+}
+
+fn refuse_steps(record: wavepick_buffer, gathered: wavepick_buffer) -> Result<()> {
+    let reason = "a picker has the whole vocabulary";
+    record.refuse("record", reason).and(gathered.refuse("gathered", reason))
 }
 
 /// # Safety
 ///
 /// By the header's contract, for `'a`.
-unsafe fn to_sample<'a, T: Element>(
+unsafe fn whole_rows<'a, T: Element>(
     buffers: *const wavepick_sampler_buffers,
 ) -> Result<Logits<'a, T>> {
     // SAFETY: By this function's contract.
     unsafe {
         let buffers = read("buffers", buffers)?;
+        refuse_steps(buffers.record, buffers.gathered)?;
+        to_sample(&buffers)
+    }
+}
+
+/// # Safety
+///
+/// By the header's contract, for `'a`.
+pub unsafe fn to_sample<'a, T: Element>(
+    buffers: &wavepick_sampler_buffers,
+) -> Result<Logits<'a, T>> {
+    // SAFETY: By this function's contract.
+    unsafe {
         for (name, buffer) in [
             ("results", buffers.results),
             ("scratch", buffers.scratch),
@@ -240,11 +283,8 @@ pub unsafe extern "C" fn wavepick_picker_sample(
         let (picker, mut batch) =
             (&given("picker", picker)?.0, Batch::new(requests, request_count)?);
         let draws =
-            with_element!(element, T => picker.sample(to_sample::<T>(buffers)?, &batch.requests)?);
-        draws::write(out, draws::of_rows(&draws))?;
-        let advanced = batch.requests.iter_mut().zip(&draws).filter(|_| advance != 0);
-        advanced.for_each(|(request, draw)| request.advance(draw));
-        Ok(())
+            with_element!(element, T => picker.sample(whole_rows::<T>(buffers)?, &batch.requests)?);
+        draws::give_rows(out, &draws, &mut batch.requests, advance)
     })
 }
 
@@ -265,7 +305,7 @@ pub unsafe extern "C" fn wavepick_picker_sample_arrays(
         let requests =
             arrays.requests(if own.has_row_map()? { own.batch_rows } else { own.shape.rows })?;
         let draws =
-            with_element!(element, T => picker.sample(to_sample::<T>(buffers)?, &requests)?);
+            with_element!(element, T => picker.sample(whole_rows::<T>(buffers)?, &requests)?);
         draws::write(out, draws::of_rows(&draws))
     })
 }
@@ -285,13 +325,9 @@ unsafe fn verify(
     let requests = &mut batch.requests;
     // SAFETY: By this function's contract.
     unsafe {
-        let verified = with_element!(element, T => picker.verify_drafts(to_sample::<T>(buffers)?, requests, drafts)?);
-        draws::write(out, draws::of_sequences(&verified))?;
-        for (request, sequence) in requests.iter_mut().zip(&verified).filter(|_| advance != 0) {
-            sequence.draws.iter().for_each(|draw| request.advance(draw));
-        }
+        let verified = with_element!(element, T => picker.verify_drafts(whole_rows::<T>(buffers)?, requests, drafts)?);
+        draws::give_sequences(out, &verified, requests, advance)
     }
-    Ok(())
 }
 
 /// Verifies a draft for each request. The logits hold each one's rows in turn: one for each token of

@@ -44,6 +44,14 @@ impl<G: Gpu> Operation<G> {
         if let Self::Head(head) = self { Ok(head) } else { Err(not_from("head")) }
     }
 
+    fn record_bytes(&self, rows: usize) -> u64 {
+        match self {
+            Self::TopK(top_k) => top_k.record_bytes(rows),
+            Self::Sampler(sampler, _) => sampler.record_bytes(rows),
+            _ => 0,
+        }
+    }
+
     fn scratch_bytes(&self) -> u64 {
         match self {
             Self::TopK(top_k) => top_k.scratch_bytes(),
@@ -77,11 +85,11 @@ pub unsafe extern "C" fn wavepick_prepare_top_k(
     // SAFETY: By the header's contract.
     let options = || unsafe { read("options", options) };
     prepare!(context, out, {
-        Operation::TopK(context.prepare_top_k(
-            enums::element(element)?,
-            largest.into(),
-            &options()?.into(),
-        )?)
+        let (element, largest, options) = (enums::element(element)?, largest.into(), options()?);
+        Operation::TopK(match options.shard.if_split() {
+            None => context.prepare_top_k(element, largest, &options.into()),
+            Some(shard) => context.prepare_shard_top_k(element, largest, &options.into(), shard),
+        }?)
     })
 }
 
@@ -159,7 +167,7 @@ pub extern "C" fn wavepick_prepared_products(
 ) -> wavepick_code {
     call(|| {
         let own = on_either!(&given("prepared", prepared)?.0, any => any.head()?.products());
-        given("products", products)?.write(enums::number_of_products(own));
+        given("products", products)?.write(enums::number_of(enums::products, own));
         Ok(())
     })
 }
@@ -201,6 +209,20 @@ pub extern "C" fn wavepick_scratch_size(
     call(|| {
         given("size", size)?
             .write(on_either!(&given("prepared", prepared)?.0, any => any.scratch_bytes()));
+        Ok(())
+    })
+}
+
+/// The bytes of a shard's record of so many rows, a multiple of 16. It is 0 without a shard.
+#[unsafe(no_mangle)]
+pub extern "C" fn wavepick_shard_record_size(
+    prepared: Option<&wavepick_prepared>,
+    rows: usize,
+    size: Option<&mut MaybeUninit<u64>>,
+) -> wavepick_code {
+    call(|| {
+        given("size", size)?
+            .write(on_either!(&given("prepared", prepared)?.0, any => any.record_bytes(rows)));
         Ok(())
     })
 }

@@ -51,5 +51,7 @@ void test_bad_input(const wavepick_picker* picker);
 void test_engine(const Engine* engine, const wavepick_picker* cpu);
 void test_maps_on_host(const wavepick_picker* picker);
 void test_maps_on_device(const Engine* engine);
+void test_shards_on_host(const wavepick_picker* cpu);
+void test_shards_on_device(const Engine* engine, const wavepick_picker* cpu);
 void test_vulkan(const wavepick_picker* cpu);
 void test_hip(const wavepick_picker* cpu);

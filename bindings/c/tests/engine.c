@@ -442,6 +442,7 @@ void test_engine(const Engine* on, const wavepick_picker* reference) {
     scoring();
     verification();
     test_maps_on_device(engine);
+    test_shards_on_device(engine, cpu);
     head_and_draft(cpu);
     attention();
 }

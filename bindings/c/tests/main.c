@@ -86,6 +86,7 @@ int main(void) {
     test_host(cpu);
     test_bad_input(cpu);
     test_maps_on_host(cpu);
+    test_shards_on_host(cpu);
 
     OK(wavepick_picker_open(WAVEPICK_BACKEND_HIP, &other));
     test_host(other);

@@ -38,6 +38,7 @@ pub(super) fn answer(case: &Case) -> Answer {
 pub(super) fn judge_floats(case: &Case, found: &Answer) -> Result<(), String> {
     let values = bytemuck::cast_slice(&case.matrix.words);
     match &case.operation {
+        _ if case.refused => Ok(()),
         _ if found.status != Status::OK => Err(format!("the status is {}", found.status)),
         Operation::Head(inputs) => {
             let hidden =
