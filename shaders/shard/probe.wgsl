@@ -13,7 +13,12 @@ fn main(invocation: Invocation) {
     read_builtins(invocation);
     let row = open_row(invocation.group.y);
     start_workgroup();
-    let request = open_request(row);
+    // With a copy in each thread, NVIDIA's driver 580 gets the route wrong.
+    if (thread == 0u) {
+        opened = open_request(row);
+    }
+    workgroupBarrier();
+    let request = opened;
     let all = open_gathered(request.slot, request.batch_row);
     let top = top_and_finite(all, request.batch_row).x;
     let probed = row.scratch + params.bins_offset;

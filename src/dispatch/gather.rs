@@ -8,8 +8,9 @@ use crate::error::{Error, Result, at_most};
 use crate::kernel::gather::{self, ARRAYS, LONGEST_SORTED_LIST, PAGES, RECORD_WORDS};
 use crate::kernel::{Params, Role, slot::flag};
 use crate::ops::rules::RULE_LISTS;
+use crate::ops::sampling::MAX_BEST;
 use crate::{
-    Array, ElementType, SamplerOptions, Setting, SettingArrays, Shape, SlotCapacity, plan,
+    Array, ElementType, Exchange, SamplerOptions, Setting, SettingArrays, Shape, SlotCapacity, plan,
 };
 
 #[derive(Clone, Debug)]
@@ -51,6 +52,26 @@ impl<List> SettingArrays<List> {
             .history_rules(flags & flag("RULES") != 0)
             .extra_samplers(flags & flag("RANGED") != 0);
         (SamplerOptions { log_probs, ..options }, widest)
+    }
+
+    /// The least [`Exchange`] that serves whatever the arrays may hold.
+    pub fn least_exchange(&self, vocabulary: usize, count_kept: bool) -> Exchange {
+        use Setting::*;
+        let (mut worst, has) = (self.shared.clone(), |setting| self.get(setting).is_some());
+        if has(TopNSigma) || has(Mirostat) {
+            return Exchange::Logits;
+        }
+        let own = [&mut worst.temperature, &mut worst.top_p, &mut worst.min_p];
+        for (_, value) in [Temperature, TopP, MinP].into_iter().zip(own).filter(|it| has(it.0)) {
+            *value = 0.5;
+        }
+        if has(TopK) {
+            worst = worst.top_k(MAX_BEST + 1);
+        }
+        if gather::extra_flags(self) & flag("RANGED") != 0 {
+            worst = worst.typical_p(0.5);
+        }
+        Exchange::least_for(&worst, vocabulary, count_kept)
     }
 
     fn sequence_words(&self) -> usize {

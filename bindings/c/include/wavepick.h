@@ -77,6 +77,16 @@ typedef enum wavepick_element {
     WAVEPICK_BF16 = 2,
 } wavepick_element;
 
+// What the shards of a vocabulary send each other to sample. Each serves all that an earlier one does.
+typedef enum wavepick_exchange {
+    // One gather. It serves greedy and plain rows, min-p, and a top-k of up to 256.
+    WAVEPICK_EXCHANGE_CANDIDATES = 0,
+    // Two gathers. It adds a top-p of the whole row, and a larger top-k.
+    WAVEPICK_EXCHANGE_MASSES = 1,
+    // One gather of every logit, which serves any request.
+    WAVEPICK_EXCHANGE_LOGITS = 2,
+} wavepick_exchange;
+
 // The distribution that log-probabilities come from.
 typedef enum wavepick_log_probs {
     WAVEPICK_LOG_PROBS_OFF = 0,
@@ -223,6 +233,8 @@ typedef enum wavepick_status {
     WAVEPICK_STATUS_MAX_TOKENS = 512,
     // The penalties or the rules need a token that the slot had no room for.
     WAVEPICK_STATUS_HISTORY_FULL = 1024,
+    // The shards overlap, leave a gap, or disagree on their settings.
+    WAVEPICK_STATUS_BAD_SHARDS = 2048,
 } wavepick_status;
 
 // An operation with its buffers and shape, ready to record any number of times. Buffers and slots
@@ -370,6 +382,19 @@ typedef struct wavepick_progress {
     wavepick_bool state_is_mean;
 } wavepick_progress;
 
+// One part of a vocabulary that is split over several devices. All 0 is for a whole one.
+typedef struct wavepick_shard {
+    // Column c of the logits is token first_token + c. Columns past the vocabulary are padding.
+    size_t first_token;
+    size_t vocabulary;
+    // How many share the vocabulary, up to 256.
+    size_t shards;
+    // For WAVEPICK_EXCHANGE_LOGITS, the most tokens that any has. 0 is for an even split.
+    size_t widest;
+    // For sampling, a wavepick_exchange.
+    uint32_t exchange;
+} wavepick_shard;
+
 // By default, the indices of the k largest values, best first. Argmax is k = 1.
 typedef struct wavepick_top_k_options {
     size_t struct_size;
@@ -385,6 +410,8 @@ typedef struct wavepick_top_k_options {
     float log_sum_exp_temperature;
     // Unless it is 0, writes each index as its place in a cache, through the buffers' page table.
     size_t paged;
+    // With a shard, each call or binding is one step, which the buffers' record and gathered choose.
+    struct wavepick_shard shard;
 } wavepick_top_k_options;
 
 // `size` bytes from `offset`, in host memory, in HIP's, or in a VkBuffer. All 0 is for none.
@@ -443,8 +470,12 @@ typedef struct wavepick_top_k_buffers {
     size_t page_count;
     // Optional. An int32_t a row: its row of the page table.
     struct wavepick_buffer table_map;
-    // For a paged top-k on a device, it gets a uint32_t of wavepick_status flags a row.
+    // For a paged top-k or a merge on a device, it gets a uint32_t of wavepick_status flags a row.
     struct wavepick_buffer status;
+    // With this a shard offers: it writes its record, and none of the outputs.
+    struct wavepick_buffer record;
+    // With this instead it merges every shard's record, one after another, and reads no logits.
+    struct wavepick_buffer gathered;
 } wavepick_top_k_buffers;
 
 // The sampler's buffers. Host memory has no results, scratch, slot_map, drafts, parents or draft_probs.
@@ -479,6 +510,11 @@ typedef struct wavepick_sampler_buffers {
     struct wavepick_buffer parents;
     // For rejection sampling, a dense row of floats for each row: what its draft was drawn from.
     struct wavepick_buffer draft_probs;
+    // With this a shard offers: it writes its record, and changes no request.
+    struct wavepick_buffer record;
+    // With this instead it merges every shard's record, one after another. With both, it weighs: for
+    // WAVEPICK_EXCHANGE_MASSES, it adds to the record that it offered, which is then gathered again.
+    struct wavepick_buffer gathered;
 } wavepick_sampler_buffers;
 
 // One of a row's likeliest tokens.
@@ -669,6 +705,8 @@ typedef struct wavepick_sampler_options {
     wavepick_bool trees;
     // With verify and no trees, the buffers have the drafts' probabilities, for rejection sampling.
     wavepick_bool draft_probs;
+    // With a shard, each binding is one step, which the buffers' record and gathered choose.
+    struct wavepick_shard shard;
 } wavepick_sampler_options;
 
 // How long a request's lists can be in a slot.
@@ -916,6 +954,34 @@ enum wavepick_code wavepick_markov_draft_with_noise_of(const struct wavepick_mar
 
 void wavepick_markov_free(struct wavepick_markov *markov);
 
+// The least wavepick_exchange that serves a request, with or without a count of its kept tokens. A batch takes
+// the greatest of these, and rejection sampling takes WAVEPICK_EXCHANGE_LOGITS.
+enum wavepick_code wavepick_least_exchange(const struct wavepick_request *request,
+                                           size_t vocabulary,
+                                           wavepick_bool count_kept,
+                                           uint32_t *exchange);
+
+// One step of top-k for the options' shard, on the CPU. The buffers' record and gathered choose it, and gathered
+// is exactly as long as all the records.
+//
+// An offer sets `record_size`, unless that is null. With no record it does no more.
+enum wavepick_code wavepick_shard_top_k(uint32_t element,
+                                        const struct wavepick_top_k_options *options,
+                                        const struct wavepick_top_k_buffers *buffers,
+                                        uint64_t *record_size);
+
+// Likewise one step of sampling, or with a draft for each request, of verifying. `drafts` may be null. Only a
+// merge uses `advance` and `out`.
+enum wavepick_code wavepick_shard_sample(struct wavepick_shard shard,
+                                         uint32_t element,
+                                         const struct wavepick_sampler_buffers *buffers,
+                                         struct wavepick_request *const *requests,
+                                         const struct wavepick_draft *drafts,
+                                         size_t request_count,
+                                         wavepick_bool advance,
+                                         uint64_t *record_size,
+                                         struct wavepick_draws *out);
+
 // A context on your Vulkan device. It needs no feature or extension.
 enum wavepick_code wavepick_context_create_vulkan(const struct wavepick_vulkan_handles *handles,
                                                   struct wavepick_context **out);
@@ -987,6 +1053,11 @@ enum wavepick_code wavepick_prepare_attention(const struct wavepick_context *con
 
 // The bytes of scratch that the largest shape needs. It may be 0, and needs no initialising.
 enum wavepick_code wavepick_scratch_size(const struct wavepick_prepared *prepared, uint64_t *size);
+
+// The bytes of a shard's record of so many rows, a multiple of 16. It is 0 without a shard.
+enum wavepick_code wavepick_shard_record_size(const struct wavepick_prepared *prepared,
+                                              size_t rows,
+                                              uint64_t *size);
 
 // The bytes of a sampler's results, however many rows are bound.
 enum wavepick_code wavepick_results_size(const struct wavepick_prepared *prepared, uint64_t *size);

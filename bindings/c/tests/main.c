@@ -73,7 +73,7 @@ static void test_sizes(void) {
         sizeof(wavepick_vulkan_handles),
     };
     size_t released[] = {
-        72, 272, 32, 40, 32, 64, 112, 16, 264, 88, 456, 104, 328, 192, 32, 40, 40, 448, 48, 80};
+        72, 272, 32, 40, 32, 64, 112, 16, 264, 88, 520, 144, 328, 192, 32, 40, 40, 512, 88, 80};
     SAME(sizes, released);
 }
 

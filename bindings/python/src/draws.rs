@@ -6,18 +6,21 @@ use pyo3::prelude::*;
 use wavepick::ResultArray::{self, *};
 use wavepick::hip::{BufferSlice, PreparedSampler, SamplerBuffers, Slots};
 use wavepick::{
-    Candidate, Draft, Draw, Element, Logits, NONE, Picker, SamplerOptions, Sampling, SettingArrays,
-    Shape, Status, Verified,
+    Candidate, Draft, Draw, Element, Exchange, Logits, NONE, Picker, SamplerOptions, Sampling,
+    SettingArrays, Shape, ShardSampling, Status, Verified,
 };
 
 use crate::card::Card;
 use crate::drafts::Drafts;
 use crate::error::{Result, wrong_value};
 use crate::kind::Kind;
+use crate::output::Output;
 use crate::settings::count;
+use crate::shard::{self, Exchanged, Split, Stepped};
 use crate::tensor::{Layout, Tensor, Type, with_element};
 
-/// The fields of Python's `Draws`, and after verification the rest of `Verified`'s.
+/// The fields of Python's `Draws`, and after verification the rest of `Verified`'s. Until a shard merges, it is
+/// the record alone.
 pub type Draws = Vec<Option<Py<PyAny>>>;
 
 const FIELDS: [ResultArray; 8] =
@@ -36,7 +39,7 @@ pub enum Requests<'a> {
 }
 
 pub struct Call<'a, 'py> {
-    kind: &'a Kind<'a, 'py>,
+    pub kind: &'a Kind<'a, 'py>,
     pub logits: Tensor<'py>,
     pub unconditional: Option<Tensor<'py>>,
     masks: Option<Tensor<'py>>,
@@ -46,6 +49,7 @@ pub struct Call<'a, 'py> {
     /// The rows and the tokens that are sampled.
     pub batch: Shape,
     pub drafts: Option<Drafts<'py>>,
+    split: Option<Split<'py>>,
     counts_kept: bool,
     pub gives_state: bool,
     /// With log-probabilities, how many best tokens a row has.
@@ -80,6 +84,7 @@ impl<'a, 'py> Call<'a, 'py> {
         [masks, mask_map, unconditional, row_map, token_map, vocabulary]: Beside<'py>,
         counts_kept: bool,
         best: Option<usize>,
+        split: Option<shard::Given<'py>>,
     ) -> Result<Self> {
         let mut logits = kind.open("logits", logits, Layout::Rows)?;
         logits.element()?;
@@ -118,6 +123,7 @@ impl<'a, 'py> Call<'a, 'py> {
         });
         Ok(Self {
             kind,
+            split: split.map(|given| Split::open(kind, logits.place, &given)).transpose()?,
             logits,
             unconditional,
             masks: masks.transpose()?,
@@ -132,10 +138,36 @@ impl<'a, 'py> Call<'a, 'py> {
         })
     }
 
+    /// Its batch, with the tokens of every shard.
+    pub fn whole_batch(&self) -> Shape {
+        let columns = self.split.as_ref().map_or(self.batch.columns, |split| split.vocabulary);
+        Shape::new(self.batch.rows, columns)
+    }
+
+    /// Gives a shard that names no exchange the least for its requests, which `least` has from the vocabulary and
+    /// from whether kept tokens are counted.
+    pub fn settle_exchange(&mut self, least: impl FnOnce(usize, bool) -> Exchange) {
+        let rejects = self.drafts.as_ref().is_some_and(|own| own.probs.is_some());
+        if let Some(Split { exchange: own @ None, vocabulary, .. }) = &mut self.split {
+            *own =
+                Some(if rejects { Exchange::Logits } else { least(*vocabulary, self.counts_kept) });
+        }
+    }
+
+    pub fn settle_exchange_for<'r>(&mut self, requests: impl IntoIterator<Item = &'r Sampling>) {
+        self.settle_exchange(|vocabulary, counts_kept| {
+            let each =
+                requests.into_iter().map(|own| Exchange::least_for(own, vocabulary, counts_kept));
+            each.fold(Exchange::Candidates, Exchange::max)
+        });
+    }
+
     /// With the options that its arrays need.
     pub fn options(&self, others: SamplerOptions) -> SamplerOptions {
         let drafts = self.drafts.as_ref();
-        others
+        self.split
+            .iter()
+            .fold(others, |all, split| all.shard(split.shard, split.exchange()))
             .masks(self.masks.is_some())
             .row_map(self.row_map.is_some())
             .token_map(self.token_map.is_some())
@@ -197,11 +229,19 @@ impl<'a, 'py> Call<'a, 'py> {
     }
 
     /// The CPU's draws, without the GIL.
-    pub fn draw_on_host(&self, requests: &[Sampling], slot_map: &[u32]) -> Result<Vec<Draw>> {
+    pub fn draw_on_host(
+        &self,
+        requests: &[Sampling],
+        slot_map: &[u32],
+    ) -> Result<Stepped<Vec<Draw>>> {
         let sources = self.sources(slot_map)?;
+        let split = self.split.as_ref().map(Split::on_host).transpose()?;
         with_element!(self.logits.element()?, T => {
             let logits = self.on_host::<T>(sources.as_deref())?;
-            Ok(self.kind.0.py().detach(|| Picker::cpu().sample(logits, requests))?)
+            Ok(self.kind.0.py().detach(|| match split {
+                None => Picker::cpu().sample(logits, requests).map(Stepped::Merged),
+                Some(own) => own.step(own.shard.sampling(logits, requests, own.exchange)?, ShardSampling::merge),
+            })?)
         })
     }
 
@@ -210,11 +250,18 @@ impl<'a, 'py> Call<'a, 'py> {
         requests: &[Sampling],
         drafts: &[Draft],
         slot_map: &[u32],
-    ) -> Result<Vec<Verified>> {
+    ) -> Result<Stepped<Vec<Verified>>> {
         let sources = self.sources(slot_map)?;
+        let split = self.split.as_ref().map(Split::on_host).transpose()?;
         with_element!(self.logits.element()?, T => {
             let logits = self.on_host::<T>(sources.as_deref())?;
-            Ok(self.kind.0.py().detach(|| Picker::cpu().verify_drafts(logits, requests, drafts))?)
+            Ok(self.kind.0.py().detach(|| match split {
+                None => Picker::cpu().verify_drafts(logits, requests, drafts).map(Stepped::Merged),
+                Some(own) => {
+                    let steps = own.shard.verifying(logits, requests, drafts, own.exchange)?;
+                    own.step(steps, ShardSampling::merge_drafts)
+                }
+            })?)
         })
     }
 
@@ -295,6 +342,12 @@ impl<'a, 'py> Call<'a, 'py> {
         let other = self.unconditional.as_ref().map(|other| card.buffer(other)).transpose()?;
         let (scratch, stream) = (card.scratch(sampler.scratch_bytes())?, card.stream);
         let (logits, written) = (card.buffer(&self.logits)?, results.buffer());
+        let exchanged = |split: &Split<'py>| {
+            split.on_card(self.kind, card, sampler.record_bytes(self.batch.rows))
+        };
+        let Exchanged { record, gathered } =
+            self.split.as_ref().map(exchanged).transpose()?.unwrap_or_default();
+        let sent = record.as_ref().map(Output::buffer);
         let (logits, shape, written) = (logits.slice(..), self.logits.shape, written.slice(..));
         let mut buffers = match requests {
             Requests::Slots(slots, map) => map
@@ -323,11 +376,20 @@ impl<'a, 'py> Call<'a, 'py> {
         }
         buffers =
             other.iter().map(|all| all.slice(..)).fold(buffers, SamplerBuffers::unconditional);
+        buffers = match [&sent, &gathered].map(|own| own.as_ref().map(|all| all.slice(..))) {
+            [Some(own), None] => buffers.offer(own),
+            [Some(own), Some(all)] => buffers.weigh(own, all),
+            [None, Some(all)] => buffers.merge(all),
+            [None, None] => buffers,
+        };
         let bound = match requests {
             Requests::Slots(..) => sampler.bind(&buffers),
             Requests::Arrays(arrays) => sampler.bind_arrays(&buffers, arrays),
         };
         bound?.record(stream)?;
+        if let Some(record) = record {
+            return Ok(vec![Some(record.array.unbind())]);
+        }
         let part = |array| {
             let found = self.form(array).zip(sampler.result_range(array));
             found

@@ -13,6 +13,8 @@ mod pages;
 mod sample;
 mod score;
 mod settings;
+mod shard;
+mod shard_top_k;
 mod slots;
 mod tensor;
 mod top_k;
@@ -27,6 +29,7 @@ mod _native {
         sample::sample,
         score::score,
         settings::array_settings,
+        shard_top_k::shard_top_k,
         slots::Slots,
         top_k::{paged_top_k, top_k},
     };

@@ -13,6 +13,7 @@ use crate::draws::{Beside, Call, Draws, Requests};
 use crate::error::Result;
 use crate::kind::Kind;
 use crate::settings::{request, setting_named};
+use crate::shard;
 use crate::tensor::{Layout, Place, Tensor};
 
 struct Given<'py> {
@@ -76,12 +77,13 @@ pub fn sample<'py>(
     arrays: Vec<(PyBackedStr, Bound<'py, PyAny>, bool)>,
     beside: Beside<'py>,
     count_kept: bool,
+    split: Option<shard::Given<'py>>,
 ) -> Result<Draws> {
     type Key = (Place, ElementType, [usize; 2], SamplerOptions, SlotCapacity);
     static PREPARED: Cache<Key, PreparedSampler> = Cache::new();
 
     let (py, kind, (mut request, best)) = (kind.py(), Kind(kind), request(shared)?);
-    let mut call = Call::new(&kind, logits, beside, count_kept, best)?;
+    let mut call = Call::new(&kind, logits, beside, count_kept, best, split)?;
     let (place, shape) = (call.logits.place, call.batch);
     let given = arrays.iter().map(|array| Given::open(&kind, shape.rows, array));
     let mut given = given.collect::<Result<Vec<_>>>()?;
@@ -104,16 +106,20 @@ pub fn sample<'py>(
     };
 
     let Some(mut card) = Card::open(&kind, place)? else {
-        let draws = call.draw_on_host(&on_host()?, &[])?;
-        return call.arrays_of(&Vec::from_iter(draws.iter().map(Some)));
+        let requests = on_host()?;
+        call.settle_exchange_for(&requests);
+        let stepped = call.draw_on_host(&requests, &[])?;
+        return stepped
+            .arrays(&kind, |draws| call.arrays_of(&Vec::from_iter(draws.iter().map(Some))));
     };
     match given.iter().any(|own| own.tensor.place != Place::Host) || given.is_empty() {
         true => check_floats_on_host(&given)?,
-        false => drop(on_host()?),
+        false => call.settle_exchange_for(&on_host()?),
     }
     let lists = given.iter().map(|own| card.input(&own.tensor)).collect::<Result<Vec<_>>>()?;
     let lists = lists.iter().map(|list| list.slice(..));
     let all = with_lists(SettingArrays::new(request).one_stream(one_stream), &given, lists);
+    call.settle_exchange(|size, counts_kept| all.least_exchange(size, counts_kept));
     let ((options, widest), element) = (all.needs(), call.logits.element()?);
     let options = call.options(options).i64_tokens(true);
     let options = if call.unconditional.is_some() { options.guidance(true) } else { options };

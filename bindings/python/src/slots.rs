@@ -15,6 +15,7 @@ use crate::draws::{self, Beside, Call, Draws};
 use crate::error::{Result, wrong_value};
 use crate::kind::Kind;
 use crate::settings::{count, request, tokens, word};
+use crate::shard::{self, Stepped};
 use crate::tensor::{Layout, Place, Tensor, Type};
 
 type Requests = HashMap<usize, Sampling>;
@@ -31,6 +32,7 @@ pub struct Slots {
     options: Mutex<SamplerOptions>,
     best: Option<usize>,
     pub on_card: Option<hip::Slots>,
+    /// For slots on a card, only the settings, which tell what a shard has to send.
     on_host: Mutex<Requests>,
 }
 
@@ -67,6 +69,14 @@ impl Slots {
         self.on_host.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Notes the settings that a slot on a card now has.
+    fn note(&self, py: Python, slot: usize, request: Option<&Sampling>) {
+        match request {
+            Some(own) => self.requests(py).insert(slot, own.clone().history(&[])),
+            None => self.requests(py).remove(&slot),
+        };
+    }
+
     /// Lends the request of a slot on the host.
     pub fn with_request<T>(
         &self,
@@ -95,13 +105,17 @@ impl Slots {
             Some(map) => map.values()?.to_vec(),
             None => (0..call.batch.rows.min(self.count + 1) as u32).collect(),
         };
-        let draws = self.with_requests(py, &slots, map, |requests| {
-            let draws = call.draw_on_host(requests, &slots)?;
-            requests.iter_mut().zip(&draws).for_each(|(request, draw)| request.advance(draw));
-            Ok(draws)
+        let stepped = self.with_requests(py, &slots, map, |requests| {
+            let stepped = call.draw_on_host(requests, &slots)?;
+            if let Stepped::Merged(draws) = &stepped {
+                requests.iter_mut().zip(draws).for_each(|(request, draw)| request.advance(draw));
+            }
+            Ok(stepped)
         })?;
-        let by_row = draws.iter().zip(slots).map(|(draw, slot)| (slot != NONE).then_some(draw));
-        call.arrays_of(&Vec::from_iter(by_row))
+        stepped.arrays(call.kind, |draws| {
+            let by_row = draws.iter().zip(slots).map(|(draw, slot)| (slot != NONE).then_some(draw));
+            call.arrays_of(&Vec::from_iter(by_row))
+        })
     }
 
     fn verify_on_host(
@@ -116,15 +130,19 @@ impl Slots {
         let slots = Vec::from_iter(sequences.iter().map(|rows| by_row[rows.start]));
         let drafts =
             sequences.iter().map(|rows| drafts.on_host(rows)).collect::<Result<Vec<_>>>()?;
-        let verified = self.with_requests(py, &slots, Some(map), |requests| {
-            let verified = call.verify_on_host(requests, &drafts, by_row)?;
-            for (request, sequence) in requests.iter_mut().zip(&verified) {
-                sequence.draws.iter().for_each(|draw| request.advance(draw));
+        let stepped = self.with_requests(py, &slots, Some(map), |requests| {
+            let stepped = call.verify_on_host(requests, &drafts, by_row)?;
+            if let Stepped::Merged(verified) = &stepped {
+                for (request, sequence) in requests.iter_mut().zip(verified) {
+                    sequence.draws.iter().for_each(|draw| request.advance(draw));
+                }
             }
-            Ok(verified)
+            Ok(stepped)
         })?;
-        let all = sequences.iter().zip(&verified);
-        call.arrays_of_sequences(all.filter(|(rows, _)| by_row[rows.start] != NONE))
+        stepped.arrays(call.kind, |verified| {
+            let all = sequences.iter().zip(&verified);
+            call.arrays_of_sequences(all.filter(|(rows, _)| by_row[rows.start] != NONE))
+        })
     }
 
     /// Lends the host's requests in these slots, which came from the map if there is one.
@@ -212,7 +230,7 @@ impl Slots {
         let (py, slot, request) = (slot.py(), self.slot("slot", slot)?, self.request(settings)?);
         self.either(
             py,
-            |slots| slots.write(slot, &request),
+            |slots| slots.write(slot, &request).map(|()| self.note(py, slot, Some(&request))),
             |all| {
                 all.insert(slot, request.clone());
                 Ok(())
@@ -224,7 +242,9 @@ impl Slots {
         let (py, slot, request) = (slot.py(), self.slot("slot", slot)?, self.request(settings)?);
         self.either(
             py,
-            |slots| slots.write_settings(slot, &request),
+            |slots| {
+                slots.write_settings(slot, &request).map(|()| self.note(py, slot, Some(&request)))
+            },
             |all| Ok(filled(all, slot)?.write_settings(&request)?),
         )
     }
@@ -257,7 +277,10 @@ impl Slots {
         let (slot, to) = (self.slot("slot", slot)?, self.slot("to", to)?);
         self.either(
             py,
-            |slots| slots.fork(slot, to, stream),
+            |slots| {
+                let source = self.requests(py).get(&slot).cloned();
+                slots.fork(slot, to, stream).map(|()| self.note(py, to, source.as_ref()))
+            },
             |all| {
                 if slot == to {
                     return Err(wrong_value("to", to, "another slot than the one that is forked"));
@@ -273,7 +296,7 @@ impl Slots {
         let (py, slot) = (slot.py(), self.slot("slot", slot)?);
         self.either(
             py,
-            |slots| slots.clear(slot),
+            |slots| slots.clear(slot).map(|()| self.note(py, slot, None)),
             |all| {
                 all.remove(&slot);
                 Ok(())
@@ -320,15 +343,18 @@ impl Slots {
         slot_map: Option<Bound<'py, PyAny>>,
         beside: Beside<'py>,
         count_kept: bool,
-        drafts: Option<drafts::Given<'py>>,
+        extras: (Option<drafts::Given<'py>>, Option<shard::Given<'py>>),
     ) -> Result<Draws> {
         type Key = (Place, ElementType, [usize; 2], SamplerOptions);
         static PREPARED: Cache<Key, PreparedSampler> = Cache::new();
 
         let (py, kind) = (kind.py(), Kind(kind));
-        let mut call = Call::new(&kind, logits, beside, count_kept, self.best)?;
+        let (drafts, split) = extras;
+        let mut call = Call::new(&kind, logits, beside, count_kept, self.best, split)?;
         let (shape, element) = (call.batch, call.logits.element()?);
-        call.drafts = drafts.map(|given| Drafts::open(&kind, shape, &given)).transpose()?;
+        call.drafts =
+            drafts.map(|given| Drafts::open(&kind, call.whole_batch(), &given)).transpose()?;
+        call.settle_exchange_for(self.requests(py).values());
         call.logits.require_on(self.place)?;
         let map = slot_map.map(|map| {
             kind.open("slot_map", &map, Layout::Dense)?.of_words()?.with_rows(shape.rows)

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[3]
 
 
 @pytest.mark.parametrize(
-    "module", [wavepick, wavepick._functions, wavepick._head, wavepick._sampler]
+    "module", [wavepick, wavepick._functions, wavepick._head, wavepick._sampler, wavepick._shard]
 )
 def test_the_docstrings_examples_hold(module):
     failed, tried = doctest.testmod(module)

@@ -199,5 +199,5 @@ def test_an_error_names_its_argument(place, settings, error, message):
 def test_an_array_on_a_card_does_not_serve_logits_on_the_host(card, logits):
     with pytest.raises((TypeError, ValueError), match="top_k is"):
         wavepick._native.sample(
-            card, logits[0], {}, [("top_k", card.put([1, 2, 3]), False)], (None,) * 6, False
+            card, logits[0], {}, [("top_k", card.put([1, 2, 3]), False)], (None,) * 6, False, None
         )

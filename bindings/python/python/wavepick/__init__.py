@@ -14,9 +14,10 @@ from importlib.metadata import version
 
 from ._functions import argmax, paged_top_k, sample, score, top_k
 from ._head import Head, Markov
-from ._results import Drafted, Draws, Places, Progress, Scores, Status, TopK, Verified
+from ._results import Drafted, Draws, MergedTopK, Places, Progress, Scores, Status, TopK, Verified
 from ._sampler import Sampler
 from ._settings import Mapped
+from ._shard import Offer, Shard
 
 __version__ = version(__name__)
 __all__ = [
@@ -25,10 +26,13 @@ __all__ = [
     "Head",
     "Mapped",
     "Markov",
+    "MergedTopK",
+    "Offer",
     "Places",
     "Progress",
     "Sampler",
     "Scores",
+    "Shard",
     "Status",
     "TopK",
     "Verified",

@@ -15,6 +15,9 @@ Ranges = tuple[Array | None, Array | None, Array | None]
 Beside = tuple[Array | None, Array | None, Array | None, Array | None, Array | None, int | None]
 # The page table, its map, the page's size, and the cache's count of pages.
 Pages = tuple[Array, Array | None, int, int]
+# A shard's first token, vocabulary and shards, their widest, any exchange, how many gathers are done,
+# and after one its own record and all of them.
+Split = tuple[tuple[int, int, int], int | None, str | None, int, tuple[Array, Array] | None]
 
 
 def _as_numbers(ranges: Ranges) -> Ranges:
@@ -52,6 +55,14 @@ def sample(logits: Array, settings: Mapping[str, Any], beside: Beside, count_kep
     if "seed" not in given and (seed := kind.seed_for_replays()) is not None:
         given["seed"] = seed
         given.pop("stream", None)
+    return Draws(*draw(logits, given, beside, count_kept, None))
+
+
+def draw(
+    logits: Array, given: Mapping[str, Any], beside: Beside, count_kept: bool, split: Split | None
+) -> Sequence[Array]:
+    """With settings that are spelt out."""
+    kind = kind_of(logits)
     shared, arrays = {}, []
     for name, value in given.items():
         value = value.item() if isinstance(value, np.generic) else value
@@ -61,8 +72,15 @@ def sample(logits: Array, settings: Mapping[str, Any], beside: Beside, count_kep
             is_mapped = isinstance(value, Mapped)
             array = numbers(name, value.array if is_mapped else value, IS_FLOAT[name])
             arrays.append((name, array, is_mapped))
-    fields = _native.sample(kind, logits, shared, arrays, as_words(beside), bool(count_kept))
-    return Draws(*kind.results(fields))
+    beside = as_words(beside)
+    return kind.results(
+        _native.sample(kind, logits, shared, arrays, beside, bool(count_kept), split)
+    )
+
+
+def shard_top_k(logits: Array, k: int, largest: bool, split: Split) -> Sequence[Array]:
+    kind = kind_of(logits)
+    return kind.results(_native.shard_top_k(kind, logits, k, bool(largest), split))
 
 
 def words(name: str, value: Any) -> Array:

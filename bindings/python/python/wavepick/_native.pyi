@@ -1,9 +1,20 @@
 from typing import Any, TypeAlias, final
 
+from ._eager import Split
 from ._kinds import Kind
 from ._results import Array
 
-__all__ = ["Head", "Markov", "Slots", "array_settings", "paged_top_k", "sample", "score", "top_k"]
+__all__ = [
+    "Head",
+    "Markov",
+    "Slots",
+    "array_settings",
+    "paged_top_k",
+    "sample",
+    "score",
+    "shard_top_k",
+    "top_k",
+]
 
 _Beside: TypeAlias = tuple[
     Array | None, Array | None, Array | None, Array | None, Array | None, int | None
@@ -35,7 +46,9 @@ def sample(
     arrays: list[tuple[str, Array, bool]],
     beside: _Beside,
     count_kept: bool,
+    split: Split | None,
 ) -> list[Array | None]: ...
+def shard_top_k(kind: Kind, logits: Array, k: int, largest: bool, split: Split) -> list[Array]: ...
 def score(
     kind: Kind, logits: Array, ids: Array, factors: tuple[float, float, float], order: str
 ) -> list[Array]: ...
@@ -74,5 +87,5 @@ class Slots:
         slot_map: Array | None,
         beside: _Beside,
         count_kept: bool,
-        drafts: tuple[Array, Array | None, Array | None] | None,
+        extras: tuple[tuple[Array, Array | None, Array | None] | None, Split | None],
     ) -> list[Array | None]: ...

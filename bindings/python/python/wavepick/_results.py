@@ -31,6 +31,8 @@ class Status(enum.IntFlag):
     """The token is the last that `max_tokens` allows, or the request had that already."""
     HISTORY_FULL = 1024
     """The penalties or the rules need a token that the slot had no room for."""
+    BAD_SHARDS = 2048
+    """The shards of the vocabulary overlap, leave a gap, or disagree on their settings."""
 
 
 class TopK(NamedTuple):
@@ -39,6 +41,16 @@ class TopK(NamedTuple):
     values: Array
     indices: Array
     """int64."""
+
+
+class MergedTopK(NamedTuple):
+    """`TopK` of a vocabulary that is split over shards."""
+
+    values: Array
+    indices: Array
+    """int64, in the whole vocabulary."""
+    status: Array
+    """For each row, as int32. With `Status.BAD_SHARDS`, every place is a spare one."""
 
 
 class Places(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._eager import Beside, as_words, words
+from ._eager import Beside, Split, as_words, words
 from ._kinds import NUMPY, is_traced, kind_of, on_device
 from ._results import Array, Draws, Progress, Status, Verified
 from ._settings import SEQUENCE_LISTS, TOKEN_LISTS, Settings, as_list, numbers, pairs_of
@@ -33,6 +33,11 @@ def _one_request(settings: Mapping[str, Any]) -> dict[str, Any]:
         else:
             given[name] = value.tolist() if hasattr(value, "tolist") else value
     return given
+
+
+def verified(*fields: Array) -> Verified:
+    *draws, accepted, next_tokens, path = fields
+    return Verified(Draws(*draws), accepted, next_tokens, path)
 
 
 class Sampler:
@@ -170,10 +175,7 @@ class Sampler:
         """
         beside = masks, mask_map, unconditional, row_map, token_map, vocabulary
         drafted = drafts, parents, draft_probs
-        *draws, accepted, next_tokens, path = self._step(
-            logits, slot_map, beside, count_kept, drafted
-        )
-        return Verified(Draws(*draws), accepted, next_tokens, path)
+        return verified(*self._step(logits, slot_map, beside, count_kept, drafted))
 
     def _step(
         self,
@@ -182,17 +184,18 @@ class Sampler:
         beside: Beside,
         count_kept: bool,
         drafted: tuple[Array, Array | None, Array | None] | None,
+        split: Split | None = None,
     ) -> Sequence[Array]:
         if is_traced(logits):
             import torch
 
             untraced = torch.compiler.disable(self._step)
-            fields: Sequence[Array] = untraced(logits, slot_map, beside, count_kept, drafted)
+            fields: Sequence[Array] = untraced(logits, slot_map, beside, count_kept, drafted, split)
             return fields
         if drafted is not None:
             probs = numbers("draft_probs", drafted[2], is_float=True)
             drafted = words("drafts", drafted[0]), words("parents", drafted[1]), probs
         kind, slot_map, beside = kind_of(logits), words("slot_map", slot_map), as_words(beside)
         return kind.results(
-            self._slots.step(kind, logits, slot_map, beside, bool(count_kept), drafted)
+            self._slots.step(kind, logits, slot_map, beside, bool(count_kept), (drafted, split))
         )

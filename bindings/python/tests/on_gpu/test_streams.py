@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import wavepick
+from wavepick import distributed
 
 
 @pytest.fixture
@@ -83,3 +84,37 @@ def test_a_graph_goes_from_a_models_own_head_to_a_token(products):
     assert (logits - expected).abs().max() < 1e-4
     assert torch.equal(best, logits.argmax(-1))
     assert torch.equal(head.logits(hidden[7, -1]), logits[7])
+
+
+def test_a_split_step_goes_through_the_collective_in_a_graph(rows, tmp_path):
+    torch.distributed.init_process_group("nccl", f"file://{tmp_path}/store", world_size=1, rank=0)
+    shard = distributed.shard_of(rows.shape[1])
+    sampler, whole = wavepick.Sampler(4, device="cuda"), wavepick.Sampler(4)
+    for slot in range(4):
+        for each in sampler, whole:
+            each.write(slot, seed=slot, top_p=0.9, top_k=50 * (slot % 2))
+    assert distributed.argmax(rows, shard).equal(wavepick.argmax(rows))
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        draws = distributed.step(sampler, rows, shard)
+        with pytest.raises(ValueError, match="seed is missing"):
+            distributed.sample(rows, shard)
+    for _ in range(5):
+        rows.normal_(0, 3)
+        graph.replay()
+        assert draws.tokens.tolist() == whole.step(rows.cpu()).tokens.tolist()
+    del graph
+    torch.distributed.destroy_process_group()
+
+
+@pytest.mark.parametrize("settings", [{"top_k": 50}, {"top_p": 0.9}, {"top_k": 999, "top_p": 0.9}])
+def test_shards_on_one_card_give_the_unsplit_tokens(rows, settings):
+    offers = [
+        wavepick.Shard(18_992 * rank, 151_936, 8).sample(own, seed=7, **settings)
+        for rank, own in enumerate(rows.chunk(8, dim=1))
+    ]
+    results = [None]
+    while results[0] is None:
+        gathered = torch.cat([offer.record for offer in offers])
+        results = [offer.merge(gathered) for offer in offers]
+    expected = wavepick.sample(rows.cpu(), seed=7, **settings).tokens.tolist()
+    assert [draws.tokens.tolist() for draws in results] == [expected] * 8

@@ -187,7 +187,8 @@ fn others(sink: Sink) {
             .map(|own| Exchange::least_for(&own.build(), columns, count_kept));
         let exchange = each.chain(draft_probs.then_some(Logits)).fold(Candidates, Exchange::max);
         // The gathered records must fit one binding.
-        let fits = |&limit: &u64| exchange != Logits && turn % 7 < 2 && 3 * 4096 * rows as u64 <= limit;
+        let fits =
+            |&limit: &u64| exchange != Logits && turn % 7 < 2 && 3 * 4096 * rows as u64 <= limit;
         case.device.binding_limit = case.device.binding_limit.filter(fits);
         sink(split(case, turn, exchange));
     };
