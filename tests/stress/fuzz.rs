@@ -16,10 +16,10 @@ use crate::rig::gpu::{
     AttentionBuffers, HeadBuffers, MarkovBuffers, SamplerBuffers, ScoreBuffers, TopKBuffers,
 };
 
-static RIG: LazyLock<Rig> = LazyLock::new(Rig::new);
+pub static RIG: LazyLock<Rig> = LazyLock::new(Rig::new);
 
 /// `WAVEPICK_FUZZ_CASES` asks for more.
-fn fuzz(case: impl Fn(&mut Pool) -> bool) {
+pub fn fuzz(case: impl Fn(&mut Pool) -> bool) {
     let cases = std::env::var("WAVEPICK_FUZZ_CASES").map_or(60, |cases| cases.parse().unwrap());
     let accepted = (0..cases).filter(|&seed| {
         println!("seed {seed}");
@@ -482,7 +482,11 @@ fn every_builder_method_is_called() {
             line.strip_suffix("-> Self")?.split_once("(self")?.0.rsplit_once("::")?;
         types.iter().any(|suffix| owner.ends_with(suffix)).then_some(name)
     });
-    let source = concat!(include_str!("fuzz.rs"), include_str!("requests.rs"));
+    let source = concat!(
+        include_str!("fuzz.rs"),
+        include_str!("fuzz_shards.rs"),
+        include_str!("requests.rs")
+    );
     let (called, missing): (Vec<_>, Vec<_>) =
         builders.partition(|name| source.contains(&format!(".{name}(")));
     assert!(!called.is_empty() && missing.is_empty(), "the fuzzer never calls {missing:?}");

@@ -3,6 +3,7 @@
 #![cfg(any(has_wgpu, feature = "hip-tests"))]
 
 mod fuzz;
+mod fuzz_shards;
 #[cfg(feature = "hip-tests")]
 mod on_hip;
 #[cfg(all(not(feature = "hip-tests"), feature = "vulkan", feature = "cli"))]

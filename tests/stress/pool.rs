@@ -25,13 +25,18 @@ pub struct Pool {
     pub rng: Rng,
     /// Whether each output may come in another order from run to run.
     pub is_unordered: bool,
+    /// Whether the outputs may hold anything.
+    pub is_undefined: bool,
+    /// An input that holds these words, and no garbage.
+    pub given: Option<(usize, Vec<u32>)>,
     ranges: Vec<(Use, Range<u64>)>,
     end: u64,
 }
 
 impl Pool {
     pub fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), is_unordered: false, ranges: Vec::new(), end: 64 }
+        let (rng, ranges) = (Rng::with_seed(seed), Vec::new());
+        Self { rng, is_unordered: false, is_undefined: false, given: None, ranges, end: 64 }
     }
 
     pub fn rarely(&mut self) -> bool {
@@ -111,7 +116,11 @@ impl Pool {
                 .for_each(|range| after[range.clone()].copy_from_slice(&before[range]));
             assert!(after == before, "a write outside the outputs: {:?}", self.ranges);
             let first = first_outputs.get_or_insert_with(|| outputs.clone());
-            assert!(*first == outputs, "a read outside the inputs: {:?}", self.ranges);
+            assert!(
+                *first == outputs || self.is_undefined,
+                "a read outside the inputs: {:?}",
+                self.ranges
+            );
         }
         true
     }
@@ -140,6 +149,11 @@ impl Pool {
                     _ => rng.u32(..4),
                 };
             }
+        }
+        if let Some((number, given)) = &self.given {
+            let Range { start, end } = self.ranges[*number].1;
+            let places = words[start as usize / 4..end as usize / 4].iter_mut();
+            places.zip(given).for_each(|(word, own)| *word = *own);
         }
         bytemuck::cast_slice(&words).to_vec()
     }

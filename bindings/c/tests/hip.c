@@ -7,7 +7,7 @@
 #define HIP(call) CHECK((call) == hipSuccess)
 
 static hipStream_t stream;
-static void* allocations[96];
+static void* allocations[128];
 static size_t allocated;
 
 static wavepick_buffer upload(const void* bytes, size_t size) {
