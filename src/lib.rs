@@ -16,7 +16,7 @@
 //!
 //! Around those are an output [`Head`], and a [`Markov`] draft and ring
 //! [attention](Picker::attention) for speculative decoding. They are float arithmetic, which
-//! devices agree on within a tolerance.
+//! devices agree on within a tolerance. A vocabulary that is split over devices has a [`Shard`] on each.
 //!
 //! [`Picker`] takes slices. An engine whose logits are on the GPU already uses the `wgpu31`, `wgpu30`
 //! or `vulkan` module, which records into its own command buffers, or the `hip` module, which launches

@@ -307,3 +307,26 @@ fn threads_that_share_scratch_take_turns_on_the_null_stream() {
         work(&options[1]);
     });
 }
+
+#[test]
+fn a_shards_record_has_the_bytes_that_the_manual_gives() {
+    use wavepick::{Exchange::*, Shard};
+    let (context, any) = (Engine::new().context, SamplerOptions::new);
+    let (shard, shape) = (Shard::new(18_992, 151_936, 8), Shape::new(64, 18_992));
+    for (options, exchange, bytes) in [
+        (any(), Candidates, 2096),
+        (any().promise_top_k(50).masks(true).bias_and_penalties(true), Candidates, 448),
+        (any().promise_no_filters(), Candidates, 64),
+        (any().masks(true).log_probs(120), Candidates, 4080),
+        (any(), Masses, 3120),
+        (any(), Logits, 48 + 4 * 18_992),
+    ] {
+        let sampler =
+            context.prepare_sampler(ElementType::F32, shape, &options.shard(shard, exchange));
+        assert_eq!(sampler.unwrap().record_bytes(64), 64 * bytes);
+    }
+    for (k, bytes) in [(1, 32), (50, 416)] {
+        let top_k = context.prepare_shard_top_k(ElementType::F32, shape, &TopK::new(k), shard);
+        assert_eq!(top_k.unwrap().record_bytes(1), bytes);
+    }
+}
