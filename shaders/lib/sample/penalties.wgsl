@@ -66,13 +66,13 @@ fn adjust_token(row: Row, slot: Slot, tile: Tokens, place: u32) {
 // For a tile that starts inside the row. Returns the bits of this thread's octet.
 fn adjust_tile(request: Request, tile: u32) -> u32 {
     let row = request.row;
-    let tokens = Tokens(token_base() + tile * TILE, min(row.length - tile * TILE, TILE));
+    let size = min(row.length - tile * TILE, TILE);
+    let tokens = Tokens(token_base() + tile * TILE, size, counted_length(request.slot) == 0u);
     var noted = Noted();
     if ((request.early_refusal == 0u) & has_flag(request.slot.header, FLAG_ADJUSTS)) {
-        count_tokens(request, tokens);
-        noted = rank_noted();
-        for (var rank = thread; rank < noted.total; rank += THREADS) {
-            adjust_token(row, request.slot, tokens, place_of_rank(rank));
+        noted = count_tokens(request, tokens);
+        for (var number = thread; number < noted.total; number += THREADS) {
+            adjust_token(row, request.slot, tokens, noted_place(noted, number));
         }
     }
     if (thread % CHUNK_OCTETS == 0u && 8u * thread < tokens.size) {

@@ -3,7 +3,7 @@
 //
 // Every tile reads the whole of the lists, and drops the ids outside it. Of a long history, it reads
 // only its own counts and the tokens since. The window is clamped to the ring's capacity, and a
-// draft to the rows of its sequence.
+// draft to the rows of its sequence. The list of tokens wraps around, and is then not used.
 
 #import workgroup/reduce_scan
 #import load/tile
@@ -21,21 +21,27 @@ const HAS_BIAS = 0x80000000u;
 struct Tokens {
     first: u32,
     size: u32,
+    // Whether each is listed when it is first noted. A long history has too many.
+    lists: bool,
 }
 
 const_assert TILE == ENTRY_PLACES;
 
 var<workgroup> token_counts: array<atomic<u32>, TILE>;
 // A bit for each token whose word is not 0.
-var<workgroup> chunk_bits: array<u32, TILE_CHUNKS>;
+var<workgroup> chunk_bits: array<atomic<u32>, TILE_CHUNKS>;
 // How many bits the earlier chunks have set.
 var<workgroup> chunk_ranks: array<u32, TILE_CHUNKS>;
+// Most tiles have no more tokens noted than this, and need no ranks.
+const FEW_NOTED = 64u;
+var<workgroup> listed_places: array<u32, FEW_NOTED>;
 
 struct Noted {
     // Of this thread's octet, and of its chunk.
     own_bits: u32,
     bits: u32,
     total: u32,
+    is_listed: bool,
 }
 
 // Numbers the tokens that have been noted, so that they can be dealt out evenly.
@@ -47,11 +53,11 @@ fn rank_noted() -> Noted {
     let bits = quad_add(own_bits << (thread % CHUNK_OCTETS * 8u));
     let ranks = workgroup_scan(countOneBits(own_bits));
     if (thread % CHUNK_OCTETS == 0u) {
-        chunk_bits[thread / CHUNK_OCTETS] = bits;
+        atomicStore(&chunk_bits[thread / CHUNK_OCTETS], bits);
         chunk_ranks[thread / CHUNK_OCTETS] = ranks.before;
     }
     workgroupBarrier();
-    return Noted(own_bits, bits, ranks.total);
+    return Noted(own_bits, bits, ranks.total, false);
 }
 
 // The place in the tile of the set bit that has `rank` before it.
@@ -60,7 +66,7 @@ fn place_of_rank(rank: u32) -> u32 {
     for (var step = TILE_CHUNKS / 2u; step > 0u; step /= 2u) {
         chunk += select(0u, step, chunk_ranks[chunk + step] <= rank);
     }
-    let bits = chunk_bits[chunk];
+    let bits = atomicLoad(&chunk_bits[chunk]);
     let wanted = rank - chunk_ranks[chunk];
     var bit = 0u;
 #unroll i 5
@@ -78,6 +84,10 @@ fn note_token(tile: Tokens, token: u32, flag: u32, times: u32) {
             atomicAdd(&token_counts[place], times);
         } else {
             atomicOr(&token_counts[place], flag);
+        }
+        let bit = 1u << (place % 32u);
+        if (tile.lists && (atomicOr(&chunk_bits[place / 32u], bit) & bit) == 0u) {
+            listed_places[claim(1u) % FEW_NOTED] = place;
         }
     }
 }
@@ -160,10 +170,11 @@ fn note_table(slot: Slot, tile: Tokens) {
 }
 
 // The window is the end of the ring's tokens, and then the draft's earlier ones.
-fn count_tokens(request: Request, tile: Tokens) {
+fn count_tokens(request: Request, tile: Tokens) -> Noted {
 #unroll step 8
     atomicStore(&token_counts[step * THREADS + thread], 0u);
 #endunroll
+    atomicStore(&chunk_bits[thread % TILE_CHUNKS], 0u);
     atomicStore(&has_other_token, 0u);
     workgroupBarrier();
 
@@ -178,8 +189,12 @@ fn count_tokens(request: Request, tile: Tokens) {
     } else if (counted_length(slot) != 0u) {
         note_table(slot, tile);
     }
-    if (recent != 0u) {
+    if (recent > THREADS) {
         _ = note_ring(slot, tile, slot.header.length - recent, recent);
+    } else if (thread < recent) {
+        let index = slot.header.length - recent + thread;
+        let place = index % params.ring_capacity;
+        note_history(slot, tile, slots[first_ring_quad(slot) + place / 4u][place % 4u], index);
     }
 #if READS_DRAFTS
     if (thread < from_draft) {
@@ -204,5 +219,18 @@ fn count_tokens(request: Request, tile: Tokens) {
         }
     }
 #endif
-    workgroupBarrier();
+    let listed = finish_claims();
+    if (!tile.lists | (listed > FEW_NOTED)) {
+        return rank_noted();
+    }
+    let bits = atomicLoad(&chunk_bits[thread / CHUNK_OCTETS]);
+    return Noted((bits >> (thread % CHUNK_OCTETS * 8u)) & 0xFFu, bits, listed, true);
+}
+
+// That of each token in turn.
+fn noted_place(noted: Noted, number: u32) -> u32 {
+    if (noted.is_listed) {
+        return listed_places[number];
+    }
+    return place_of_rank(number);
 }

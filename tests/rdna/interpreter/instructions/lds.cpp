@@ -56,6 +56,22 @@ template <u32 STRIDE> void store(Wave& wave, const Instruction& in) {
     issue(wave, LDS, true);
 }
 
+// Adds the count of the active lanes to one word, and gives each of them what was there.
+void append(Wave& wave, const Instruction& in) {
+    wave.grid->clock++;
+    u8* place = place_of(wave, in.offset, 4);
+    u32 sum;
+    std::memcpy(&sum, place, 4);
+    FOR_SET_BITS(lane, wave.exec()) {
+        load_lane(wave, in.transfer, in.operands[0].first, lane, place);
+        sum++;
+    }
+    check_lds_store(wave, in.offset, 4, {place, reinterpret_cast<const u8*>(&sum), true});
+    std::memcpy(place, &sum, 4);
+    mark_loaded(wave, in.operands[0]);
+    issue(wave, LDS, true);
+}
+
 template <u32 STRIDE>
 void define_pair(Definitions& all, const char* middle, const char* type, Transfer transfer) {
     all[format("ds_load_%s%s", middle, type)] = {
@@ -74,6 +90,7 @@ void define_lds(Definitions& all) {
     for (auto [name, transfer] : STORES_BY_NAME) {
         all[format("ds_store_%s", name)] = {.run = store<0>, .transfer = transfer, .variant = 1};
     }
+    all["ds_append"] = {.run = append, .loads = true, .transfer = {4}};
     for (u8 bytes : {4, 8}) {
         std::string type = format("b%u", 8 * bytes);
         define_pair<1>(all, "2addr_", type.c_str(), {bytes});

@@ -117,6 +117,17 @@ fn penalties(add: EveryPath) {
     for (name, request, adjusted) in stated {
         add(&|| adjusts_to(name, &ROW, request.clone(), adjusted));
     }
+    // Around the most that a tile lists, and the longest window that has a thread for each token.
+    for count in [64, 65, 256, 257] {
+        add(&|| {
+            let history = Vec::from_iter(0..count);
+            let request = at(1.0).history(&history).presence_penalty(9.0).min_p(0.5);
+            keeps(
+                draws(&format!("{count} tokens in the window"), &[0.0; 300], &request, 1),
+                300 - count,
+            )
+        });
+    }
     add(&|| {
         let request = seen().repetition_penalty(1e-45).frequency_penalty(3e38);
         let adjusted = &[0.0, -3e38, INF, 1.0];
