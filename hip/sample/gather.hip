@@ -88,7 +88,7 @@ DEVICE bool ends_in_stop_sequence(
 }
 
 // As `src/ops/extras.rs` does, for the extra of this thread's number.
-DEVICE u32 check_extra(const u32* extras) {
+DEVICE u32 check_extra(const u32* extras, const Record& record) {
     u32 place = lesser(thread_index(), EXTRA_MIROSTAT), word = extras[place];
     bool is_negative = word > FLOAT_SIGN;
     u32 faults = EXTRAS_FINITE * !is_finite(word) | EXTRAS_NOT_NEGATIVE * is_negative
@@ -96,9 +96,12 @@ DEVICE u32 check_extra(const u32* extras) {
         | u32((word & ~FLOAT_SIGN) == FLOAT_INFINITY) << EXTRA_STATE
         | (1 << EXTRA_DRY_ALLOWED_LENGTH | 1 << EXTRA_NO_REPEAT_NGRAM) * (word > LONGEST_MATCH)
         | u32(word > (extras[EXTRA_ADAPTIVE_TARGET] > FLOAT_SIGN ? 2 : 0)) << EXTRA_MIROSTAT;
-    u32 ranges = RANGED_ABOVE_ZERO * (!is_negative & !is_zero(word))
+    bool has_xtc = (extras[EXTRA_XTC_THRESHOLD] & ~FLOAT_SIGN) <= bits_of(0.5f);
+    bool filters = (record[SETTING_TOP_P] != FLOAT_ONE) | !is_zero(record[SETTING_MIN_P]);
+    u32 above_zero = RANGED_ABOVE_ZERO & ~(u32(!has_xtc) << EXTRA_XTC_PROBABILITY);
+    u32 ranges = above_zero * (!is_negative & !is_zero(word))
         | u32(word != FLOAT_ONE) << EXTRA_TYPICAL_P | u32(!is_negative) << EXTRA_ADAPTIVE_TARGET
-        | u32(word > 1) << EXTRA_MIN_KEEP;
+        | u32((word > 1) & filters) << EXTRA_MIN_KEEP;
     return (faults >> place & 1) * IS_INVALID + (ranges >> place & 1) * IS_RANGED;
 }
 
@@ -208,7 +211,8 @@ DEVICE void sample_gather(const Arguments& args) {
         bool stops = gather::ends_in_stop_sequence(arrays, record, length, slot);
         lds_or(
             &findings,
-            gather::check_extra(slot + 4 * SLOT_HEADER_QUADS) | gather::ENDS_IN_STOP * stops);
+            gather::check_extra(slot + 4 * SLOT_HEADER_QUADS, record)
+                | gather::ENDS_IN_STOP * stops);
         barrier();
     }
     if (thread == 0) gather::store_header(arrays, record, length, findings, slot);

@@ -114,10 +114,13 @@ fn check_extra(slot: u32, thread: u32) -> u32 {
             word > LONGEST_MATCH)
         | (u32(word > select(0u, 2u,
             stored_extra(slot, EXTRA_ADAPTIVE_TARGET) > FLOAT_SIGN)) << EXTRA_MIROSTAT);
-    let ranges = select(0u, RANGED_ABOVE_ZERO, !is_negative & !is_zero(word))
+    let has_xtc = (stored_extra(slot, EXTRA_XTC_THRESHOLD) & ~FLOAT_SIGN) <= bitcast<u32>(0.5f);
+    let filters = (record[SETTING_TOP_P] != FLOAT_ONE) | !is_zero(record[SETTING_MIN_P]);
+    let above_zero = RANGED_ABOVE_ZERO & ~(u32(!has_xtc) << EXTRA_XTC_PROBABILITY);
+    let ranges = select(0u, above_zero, !is_negative & !is_zero(word))
         | (u32(word != FLOAT_ONE) << EXTRA_TYPICAL_P)
         | (u32(!is_negative) << EXTRA_ADAPTIVE_TARGET)
-        | (u32(word > 1u) << EXTRA_MIN_KEEP);
+        | (u32((word > 1u) & filters) << EXTRA_MIN_KEEP);
     return ((faults >> place) & 1u) * IS_INVALID + ((ranges >> place) & 1u) * IS_RANGED;
 }
 

@@ -109,7 +109,10 @@ impl<G: Gpu> Gather<G> {
     pub fn check(&self, all: &SettingArrays<G::Slice<'_>>, rows: usize) -> Result<SlotCapacity> {
         use Setting::*;
         all.validate(rows, |&list| G::locate(list).size)?;
-        if all.shared.seed.is_random() && all.get(Seed).is_none() {
+        let may_use_noise = all.shared.uses_noise()
+            || all.get(Temperature).is_some()
+            || gather::extra_flags(all) & flag("RANGED") != 0;
+        if may_use_noise && all.shared.seed.is_random() && all.get(Seed).is_none() {
             let requirement = "given, as a binding could not take a new one for each request";
             return Err(Error::invalid("seed", "missing", requirement));
         }

@@ -65,6 +65,53 @@ fn hash_of_call(shard: &Shard, rows: usize, more: &[usize]) -> u32 {
     hash(all.iter().chain(more).map(|&number| number as u32))
 }
 
+/// A shard that lacks a stage refuses a row without saying so, and the others must not draw it.
+fn hash_of_options(options: &SamplerOptions) -> u32 {
+    let SamplerOptions {
+        promise,
+        slot_map,
+        masks,
+        bias_and_penalties,
+        transforms,
+        guidance,
+        history_rules,
+        extra_samplers,
+        log_probs,
+        count_kept,
+        chain,
+        verify,
+        i64_tokens: _,
+        row_map,
+        token_map,
+        trees,
+        draft_probs,
+        shard: _,
+    } = *options;
+    let promise = match promise {
+        Promise::Nothing => [0, 0],
+        Promise::TopK(most) => [1, u32::try_from(most).unwrap_or(u32::MAX)],
+        Promise::NoFilters => [2, 0],
+    };
+    let stages = [
+        slot_map,
+        masks,
+        bias_and_penalties,
+        transforms,
+        guidance,
+        history_rules,
+        extra_samplers,
+        log_probs.is_some(),
+        count_kept,
+        chain,
+        verify,
+        row_map,
+        token_map,
+        trees,
+        draft_probs,
+    ];
+    hash(promise.into_iter().chain(stages.map(u32::from)))
+}
+
 /// Where the parts of a sampler's record start, in words.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Layout {
@@ -77,7 +124,8 @@ pub(crate) struct Layout {
     pub best: usize,
     pub sums: usize,
     pub words: usize,
-    counts_kept: bool,
+    /// A hash of the options.
+    options: u32,
 }
 
 impl Layout {
@@ -112,8 +160,8 @@ impl Layout {
         } else if options.draft_probs {
             return Err(Error::invalid("exchange", exchange, "logits, for rejection sampling"));
         }
-        let (words, counts_kept) = (words.next_multiple_of(4), options.count_kept);
-        Ok(Self { shard, exchange, element, most_offers, best, sums, words, counts_kept })
+        let (words, options) = (words.next_multiple_of(4), hash_of_options(options));
+        Ok(Self { shard, exchange, element, most_offers, best, sums, words, options })
     }
 
     /// Where the offers' raw logits start, if they are sent.
@@ -131,7 +179,7 @@ impl Layout {
     /// What every shard's call must have alike.
     pub fn agreed(&self, rows: usize) -> u32 {
         let Self { most_offers, best, sums, words, .. } = *self;
-        let kinds = [self.exchange as usize, self.element as usize, self.counts_kept.into()];
+        let kinds = [self.exchange as usize, self.element as usize, self.options as usize];
         hash_of_call(&self.shard, rows, &[&kinds[..], &[most_offers, best, sums, words]].concat())
     }
 }

@@ -102,6 +102,7 @@ impl Shard {
         let options = requests
             .iter()
             .fold(SamplerOptions::new(), SamplerOptions::with_stages_for)
+            .masks(logits.masks.bits.is_some())
             .token_map(logits.maps.tokens.is_some())
             .draft_probs(drafts.into_iter().flatten().any(|draft| draft.probs.is_some()));
         let layout = Layout::new((*self, exchange), T::TYPE, logits.shape.columns, &options)?;
@@ -125,7 +126,7 @@ impl Shard {
                 ));
             }
         }
-        Ok(Call { logits, requests, drafts, layout })
+        Ok(Call::new(logits, requests, drafts, layout))
     }
 }
 

@@ -317,7 +317,7 @@ fn a_shards_record_has_the_bytes_that_the_manual_gives() {
         (any(), Candidates, 2096),
         (any().promise_top_k(50).masks(true).bias_and_penalties(true), Candidates, 448),
         (any().promise_no_filters(), Candidates, 64),
-        (any().masks(true).log_probs(120), Candidates, 4080),
+        (any().bias_and_penalties(true).log_probs(120), Candidates, 4080),
         (any(), Masses, 3120),
         (any(), Logits, 48 + 4 * 18_992),
     ] {

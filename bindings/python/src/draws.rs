@@ -16,7 +16,7 @@ use crate::error::{Result, wrong_value};
 use crate::kind::Kind;
 use crate::output::Output;
 use crate::settings::count;
-use crate::shard::{self, Exchanged, Split, Stepped};
+use crate::shard::{self, Exchanged, OnHost, Split, Stepped, least_exchange};
 use crate::tensor::{Layout, Tensor, Type, with_element};
 
 /// The fields of Python's `Draws`, and after verification the rest of `Verified`'s. Until a shard merges, it is
@@ -155,11 +155,7 @@ impl<'a, 'py> Call<'a, 'py> {
     }
 
     pub fn settle_exchange_for<'r>(&mut self, requests: impl IntoIterator<Item = &'r Sampling>) {
-        self.settle_exchange(|vocabulary, counts_kept| {
-            let each =
-                requests.into_iter().map(|own| Exchange::least_for(own, vocabulary, counts_kept));
-            each.fold(Exchange::Candidates, Exchange::max)
-        });
+        self.settle_exchange(|size, counts_kept| least_exchange(requests, size, counts_kept));
     }
 
     /// With the options that its arrays need.
@@ -228,6 +224,20 @@ impl<'a, 'py> Call<'a, 'py> {
         Ok(logits)
     }
 
+    /// The library's CPU would leave out a count that the exchange cannot give.
+    fn split_on_host(&self, requests: &[Sampling]) -> Result<Option<OnHost<'_>>> {
+        let Some(split) = &self.split else { return Ok(None) };
+        let least = least_exchange(requests, split.vocabulary, self.counts_kept);
+        if self.counts_kept && split.exchange() < least {
+            return Err(wrong_value(
+                "exchange",
+                split.exchange(),
+                format!("{least} for this call"),
+            ));
+        }
+        split.on_host().map(Some)
+    }
+
     /// The CPU's draws, without the GIL.
     pub fn draw_on_host(
         &self,
@@ -235,7 +245,7 @@ impl<'a, 'py> Call<'a, 'py> {
         slot_map: &[u32],
     ) -> Result<Stepped<Vec<Draw>>> {
         let sources = self.sources(slot_map)?;
-        let split = self.split.as_ref().map(Split::on_host).transpose()?;
+        let split = self.split_on_host(requests)?;
         with_element!(self.logits.element()?, T => {
             let logits = self.on_host::<T>(sources.as_deref())?;
             Ok(self.kind.0.py().detach(|| match split {
@@ -252,7 +262,7 @@ impl<'a, 'py> Call<'a, 'py> {
         slot_map: &[u32],
     ) -> Result<Stepped<Vec<Verified>>> {
         let sources = self.sources(slot_map)?;
-        let split = self.split.as_ref().map(Split::on_host).transpose()?;
+        let split = self.split_on_host(requests)?;
         with_element!(self.logits.element()?, T => {
             let logits = self.on_host::<T>(sources.as_deref())?;
             Ok(self.kind.0.py().detach(|| match split {

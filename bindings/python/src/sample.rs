@@ -83,6 +83,7 @@ pub fn sample<'py>(
     static PREPARED: Cache<Key, PreparedSampler> = Cache::new();
 
     let (py, kind, (mut request, best)) = (kind.py(), Kind(kind), request(shared)?);
+    let is_whole = split.is_none();
     let mut call = Call::new(&kind, logits, beside, count_kept, best, split)?;
     let (place, shape) = (call.logits.place, call.batch);
     let given = arrays.iter().map(|array| Given::open(&kind, shape.rows, array));
@@ -92,7 +93,8 @@ pub fn sample<'py>(
             given.iter().any(|own| own.setting == setting) || shared.contains(setting.name())?;
     }
     let mut one_stream = shared.contains("stream")?;
-    if !shared.contains("seed")? && given.iter().all(|own| own.setting != Setting::Seed) {
+    if is_whole && !shared.contains("seed")? && given.iter().all(|own| own.setting != Setting::Seed)
+    {
         // Each call binds anew, so a seed of its own is enough, with a stream for each row.
         let seed = request.current_seed();
         (request, one_stream) = (request.seed(seed), false);

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use wavepick::hip::Buffer;
-use wavepick::{Element, Exchange, Shard, ShardSampling};
+use wavepick::{Element, Exchange, Sampling, Shard, ShardSampling};
 
 use crate::card::Card;
 use crate::error::{Result, wrong_value};
@@ -46,6 +46,15 @@ pub struct OnHost<'a> {
     pub exchange: Exchange,
     pub gathered: Option<&'a [u32]>,
     merges: bool,
+}
+
+pub fn least_exchange<'a>(
+    requests: impl IntoIterator<Item = &'a Sampling>,
+    vocabulary: usize,
+    counts_kept: bool,
+) -> Exchange {
+    let each = requests.into_iter().map(|own| Exchange::least_for(own, vocabulary, counts_kept));
+    each.fold(Exchange::Candidates, Exchange::max)
 }
 
 impl<'py> Split<'py> {

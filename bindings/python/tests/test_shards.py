@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from cards import Host
 
 import wavepick
 from wavepick import Sampler, Shard, Status
@@ -93,6 +94,8 @@ def test_without_a_seed_the_shards_share_a_new_one(place, rows):
     assert shard.new_seed() != seed
     with pytest.raises(ValueError, match="seed is missing"):
         Shard(0, 700, 1).sample(place.put(rows))
+    greedy = Shard(0, 700, 1).sample(place.put(rows), temperature=0)
+    assert place.get(greedy.merge(greedy.record).tokens).tolist() == rows.argmax(1).tolist()
 
 
 def test_slots_stay_in_step_as_their_settings_change(place, rows):
@@ -151,6 +154,33 @@ def test_bad_shards_give_no_token(place, rows, cuts, seeds, message):
     for draws in on_shards(place, rows, call, cuts)[0]:
         assert place.get(draws.tokens).tolist() == [-1] * 4
         assert place.get(draws.status).tolist() == [Status.BAD_SHARDS] * 4
+
+
+def test_a_shard_that_lacks_a_stage_stops_the_others(card, rows):
+    ranks = [filled(card.device, guidance_scale=2.0, top_k=20) for _ in CUTS]
+
+    def call(rank, shard, own):
+        return shard.step(ranks[rank], own, unconditional=own if rank else None)
+
+    for draws in on_shards(card, rows, call)[0]:
+        assert card.get(draws.status).tolist() == [Status.BAD_SHARDS] * 4
+
+
+@pytest.mark.parametrize("name", ["drafts", "draft_probs"])
+def test_the_cpu_refuses_shards_whose_drafts_differ(rows, name):
+    ranks = [filled(None) for _ in CUTS]
+    given = {"drafts": np.zeros(4, np.int32), "draft_probs": np.zeros((4, 700), np.float32)}
+
+    def call(rank, shard, own):
+        return shard.verify(ranks[rank], own, [0] * 4, **given | {name: given[name] + (rank > 0)})
+
+    with pytest.raises(ValueError, match="drafts"):
+        on_shards(Host(), rows, call)
+
+
+def test_the_cpu_refuses_a_count_that_its_exchange_cannot_give(rows):
+    with pytest.raises(ValueError, match="exchange is masses, but must be logits"):
+        Shard(0, 700, 1).sample(rows, seed=1, top_p=0.9, count_kept=True, exchange="masses")
 
 
 def test_bad_arguments_are_named(place, rows):

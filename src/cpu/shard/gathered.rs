@@ -58,14 +58,15 @@ impl<T: Element> Call<'_, T> {
         request: &Sampling,
     ) -> Result<Gathered<'a>> {
         let (Layout { shard, words, .. }, rows) = (self.layout, self.batch().rows);
-        let prints = [settings_print(request, self.layout.agreed(rows)), lists_print(request)];
+        let prints = [settings_print(request, self.agreed), lists_print(request)];
         let mut all = Vec::new();
         for (number, own) in
             by_shard(gathered, shard.shards, rows as u64 * words as u64)?.iter().enumerate()
         {
             let record = &own[row * words..][..words];
             let sent = (record[..=SENT_LISTS] == prints).then(|| self.read(record)).flatten();
-            let on = || format!("the call, or on the settings, seed or text of row {row}");
+            let on =
+                || format!("the call or its drafts, or on the settings, seed or text of row {row}");
             all.push(sent.ok_or_else(|| disagreement(number, on()))?);
         }
         validate_tiling(

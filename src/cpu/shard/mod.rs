@@ -22,9 +22,22 @@ pub(crate) struct Call<'a, T> {
     pub requests: &'a [Sampling],
     pub drafts: Option<&'a [Draft<'a>]>,
     pub layout: Layout,
+    /// What every shard's call must have alike.
+    agreed: u32,
 }
 
-impl<T: Element> Call<'_, T> {
+impl<'a, T: Element> Call<'a, T> {
+    pub fn new(
+        logits: Logits<'a, T>,
+        requests: &'a [Sampling],
+        drafts: Option<&'a [Draft<'a>]>,
+        layout: Layout,
+    ) -> Self {
+        let drafted = print::drafts_print(requests, drafts.unwrap_or_default());
+        let agreed = layout.agreed(logits.batch().rows).wrapping_add(drafted);
+        Self { logits, requests, drafts, layout, agreed }
+    }
+
     pub fn batch(&self) -> Shape {
         Shape::new(self.logits.batch().rows, self.layout.shard.vocabulary)
     }

@@ -28,7 +28,7 @@ impl<T: Element> Call<'_, T> {
     ) {
         let Self { logits, layout, .. } = self;
         let tokens = layout.shard.tokens(logits.shape.columns);
-        record[SENT_SETTINGS] = settings_print(request, layout.agreed(self.batch().rows));
+        record[SENT_SETTINGS] = settings_print(request, self.agreed);
         record[SENT_LISTS] = lists_print(request);
         (record[SENT_FIRST], record[SENT_TOKENS]) = (tokens.start as u32, tokens.len() as u32);
         if layout.exchange == Exchange::Logits {

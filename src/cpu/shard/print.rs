@@ -1,8 +1,8 @@
 //! A request's fingerprint, by which shards tell that they agree. A slot's is another.
 
-use crate::Sampling;
 use crate::ops::record::hash;
 use crate::ops::rules::RULE_LISTS;
+use crate::{Draft, Sampling};
 
 pub(super) fn settings_print(request: &Sampling, agreed: u32) -> u32 {
     let Sampling { order, log_probs, .. } = request;
@@ -51,4 +51,16 @@ pub(super) fn lists_print(request: &Sampling) -> u32 {
     let lists = RULE_LISTS.map(|list| request.list(list)).into_iter();
     let lists = lists.chain([seen, &request.stop_tokens]).map(|list| hash(list.iter().copied()));
     hash(lists.chain([bias]))
+}
+
+/// Those of a request that has ended are not read.
+pub(super) fn drafts_print(requests: &[Sampling], drafts: &[Draft]) -> u32 {
+    let read = drafts.iter().zip(requests).filter(|(_, request)| request.ended().is_none());
+    hash(read.flat_map(|(draft, _)| {
+        let nodes = draft.tokens.iter().chain(draft.parents.unwrap_or_default());
+        [
+            hash(nodes.copied()),
+            hash(draft.probs.unwrap_or_default().iter().map(|own| own.to_bits())),
+        ]
+    }))
 }

@@ -96,7 +96,7 @@ class Shard:
     def new_seed(self) -> int:
         """The next of a series of random seeds, which is the same on every shard."""
         if self._seeds is None:
-            raise ValueError("seed is missing, but must be given to the call or to the shard")
+            raise ValueError("seed is missing, but must be given to the shard")
         return self._seeds.getrandbits(53)
 
     def top_k(self, logits: Array, k: int, *, largest: bool = True) -> Offer[MergedTopK]:
@@ -131,11 +131,11 @@ class Shard:
                 tensors on a GPU whatever they may hold. A row that needs more than the one that is named
                 is an error on the CPU, and gets `Status.BROKEN_PROMISE` on a GPU.
         """
+        # Every call takes one before it can fail, so that the shards' series stay in step.
+        seed = None if self._seeds is None else self.new_seed()
         given = spelt_out(settings)
-        if "seed" not in given:
-            if kind_of(logits).seed_for_replays() is not None:
-                raise ValueError("seed is missing, but must be a tensor for shards in a graph")
-            given["seed"] = self.new_seed()
+        if "seed" not in given and seed is not None and kind_of(logits).seed_for_replays() is None:
+            given["seed"] = seed
             given.pop("stream", None)
         beside = masks, mask_map, unconditional, row_map, None, None
         return Offer(

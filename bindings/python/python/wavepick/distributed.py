@@ -23,6 +23,8 @@ __all__ = ["argmax", "sample", "shard_of", "step", "top_k", "verify"]
 
 Group: TypeAlias = dist.ProcessGroup | None
 T = TypeVar("T")
+# Newer versions of torch warn at the older name.
+_all_gather = getattr(dist, "all_gather_single", dist.all_gather_into_tensor)
 
 
 def shard_of(columns: int, group: Group = None, *, vocabulary: int | None = None) -> Shard:
@@ -35,6 +37,8 @@ def shard_of(columns: int, group: Group = None, *, vocabulary: int | None = None
     every: list[Any] = [None] * dist.get_world_size(group)
     dist.all_gather_object(every, (columns, vocabulary, secrets.randbits(64)), group)
     widths, sizes, seeds = zip(*every, strict=True)
+    if min(widths) < 0:
+        raise ValueError(f"columns is {list(widths)} by rank, but must be at least 0")
     if len(set(sizes)) > 1 or (vocabulary or 0) > sum(widths):
         raise ValueError(
             f"vocabulary is {list(sizes)} by rank, but must be one number, "
@@ -47,7 +51,7 @@ def shard_of(columns: int, group: Group = None, *, vocabulary: int | None = None
 
 def _gathered(own: torch.Tensor, group: Group) -> torch.Tensor:
     every = own.new_empty(dist.get_world_size(group) * len(own))
-    dist.all_gather_into_tensor(every, own, group)
+    _all_gather(every, own, group)
     return every
 
 
@@ -70,11 +74,16 @@ def _merged(logits: Array, shard: Shard, group: Group, make: Callable[[], Offer[
     if torch.compiler.is_compiling():
         untraced: T = torch.compiler.disable(_merged)(logits, shard, group, make)
         return untraced
-    if not isinstance(logits, torch.Tensor):
-        raise TypeError(f"logits is a {type(logits).__name__}, but must be a torch tensor")
-    if shard.shards != (ranks := dist.get_world_size(group)):
-        raise ValueError(f"shards is {shard.shards}, but must be the group's {ranks} ranks")
-    offer = _offer_on_host(make, group) if logits.is_cpu else make()
+
+    def checked() -> Offer[T]:
+        offer = make()
+        if not isinstance(logits, torch.Tensor):
+            raise TypeError(f"logits is a {type(logits).__name__}, but must be a torch tensor")
+        if shard.shards != (ranks := dist.get_world_size(group)):
+            raise ValueError(f"shards is {shard.shards}, but must be the group's {ranks} ranks")
+        return offer
+
+    offer = checked() if getattr(logits, "is_cuda", False) else _offer_on_host(checked, group)
     while (result := offer.merge(_gathered(offer.record, group))) is None:
         pass
     return result

@@ -95,10 +95,14 @@ def faults(shard, own):
         ("disagree", lambda: split.top_k(own[: 1 + is_odd], 5, shard)),
         ("top_p is|rank 1 refused", lambda: split.sample(own, shard, seed=1, top_p=1.0 + is_odd)),
         ("vocabulary is", lambda: split.shard_of(9, vocabulary=5 + is_odd)),
+        ("columns is", lambda: split.shard_of(-9 if is_odd else 9)),
         ("the group's", lambda: split.argmax(own, Shard(0, 9, 7))),
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+    for given in {"logits": own.float().numpy()}, {"logits": own, "bias": "x"}:
+        with pytest.raises(TypeError if is_odd else ValueError):
+            split.sample(shard=shard, **(given if is_odd else {"logits": own}))
 
 
 def on_rank(rank, ranks, store):
@@ -110,8 +114,8 @@ def on_rank(rank, ranks, store):
             shard, own = part_of(rows, None, is_even)
             stateless(rows, shard, own, None)
             decoding(rows, shard, own, None)
-    unseeded(shard, own)
     faults(shard, own)
+    unseeded(shard, own)
     compiled = torch.compile(lambda own: split.argmax(2 * own, shard) + 1, backend="eager")
     assert compiled(own).equal(wavepick.argmax(rows) + 1)
     # A group whose ranks are not the world's.

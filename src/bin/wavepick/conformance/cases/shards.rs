@@ -6,9 +6,11 @@ use std::ops::Range;
 use wavepick::Exchange::{self, *};
 
 use super::adjustments::{random_adjustments, random_masks};
+use super::arrays::{layout, on_arrays};
 use super::drafts::verified;
 use super::sample_paths::{every_route, scattered};
 use super::*;
+use crate::conformance::answer::Answer;
 use crate::conformance::split::Split;
 
 pub(super) fn each(tier: Tier, sink: Sink) {
@@ -16,6 +18,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     for seed in 0..if tier == Tier::Full { 120 } else { 4 } {
         routes(seed, tier, sink);
     }
+    edges(sink);
     stop_tokens(sink);
     chain_of_drafts(sink);
     super::shard_faults::each(sink);
@@ -128,6 +131,30 @@ fn routes(seed: u64, tier: Tier, sink: Sink) {
         });
         sink(split(if is_plain { case } else { staged(case) }, turn, exchange));
     }
+}
+
+/// Rows so short that a token at the very edge of a filter often wins.
+fn edges(sink: Sink) {
+    let rng = &mut Rng::with_seed(3);
+    let kinds = [
+        at(1.0).top_k(2).top_p(0.99).order(Order::SGLANG),
+        at(1.0).top_p(0.6).order(Order::FISH),
+        at(1.0).top_p(0.5),
+    ];
+    let requests = Vec::from_iter((0..36).map(|row| scattered(kinds[row % 3].clone(), rng)));
+    let case = Case::sample("the edges of the filters", Matrix::repeated(36, &[0.0; 4]), requests);
+    let both = |answer: &Answer| [0, 1].map(|token| answer.tokens().contains(&Some(token)));
+    let case = staged(case).where_answer(move |answer| {
+        answer.tokens().iter().all(|token| token.is_some_and(|own| own < 2))
+            && both(answer) == [true; 2]
+    });
+    sink(split_at(case, vec![0..1, 1..4], Masses));
+
+    // Arrays must take the route that the host expects of these settings, which do nothing.
+    let requests = vec![at(1.0).min_keep(2), at(1.0).xtc_probability(1.0).xtc_threshold(0.6)];
+    let case = Case::sample("idle samplers", Matrix::repeated(2, &[0.0; 300]), requests);
+    let case = staged(case).with(|script| script.options.extra_samplers = true);
+    sink(split(on_arrays(case, layout(1)), 0, Candidates));
 }
 
 /// A shard that has nothing but stop tokens cannot tell by itself whether they are banned.
