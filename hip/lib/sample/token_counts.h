@@ -122,7 +122,12 @@ struct TokenCounter {
         u32 window = lesser(request.header[SLOT_WINDOW], request.args.params.ring_capacity);
         u32 from_draft = lesser(drafted, window), from_ring = lesser(window - from_draft, length);
         u32 recent = lesser(from_ring, length - CountTable{request}.length());
-        if (recent != 0) note_ring(length - recent, recent);
+        if (recent > STREAM_THREADS) {
+            note_ring(length - recent, recent);
+        } else if (thread < recent) {
+            u32 index = length - recent + thread;
+            note_history(request.slot.ring()[index % request.args.params.ring_capacity], index);
+        }
         if (thread < from_draft) {
             u32 token = *(drafts_before(request.args, request.batch_row) - thread - 1);
             note_history(token, length + drafted - thread - 1);
