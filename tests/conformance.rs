@@ -21,7 +21,7 @@ fn passed(backend: Backend, arguments: &str) -> u64 {
 // scripts/test-rdna has the extra samplers, and scripts/check-all has them on lavapipe.
 #[test]
 fn the_quick_tier_of_the_sampler_passes() {
-    assert!(passed(Backend::Wgpu, "--profile native --no-extras sample verify") > 700);
+    assert!(passed(Backend::Wgpu, "--profile native --no-extras sample verify shard") > 700);
 }
 
 #[test]
