@@ -180,9 +180,10 @@ fn devices_can_be_listed_and_chosen() {
 #[test]
 fn check_and_bench_print_a_line_for_each_result() {
     let checked = lines("check --backend cpu", None);
-    let operations = ["argmax", "attention", "head", "markov", "sample", "score", "topk", "verify"];
+    let operations =
+        ["argmax", "attention", "head", "markov", "sample", "score", "shard", "topk", "verify"];
     assert!(checked.iter().map(|line| &line["op"]).eq(operations));
-    for (line, least) in checked.iter().zip([50, 50, 200, 30, 50, 10, 50, 20]) {
+    for (line, least) in checked.iter().zip([50, 50, 200, 30, 50, 10, 50, 50, 20]) {
         assert!(
             line["backend"] == "cpu"
                 && line["passed"].as_u64() > Some(least)
