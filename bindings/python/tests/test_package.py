@@ -20,9 +20,12 @@ def test_the_docstrings_examples_hold(module):
     assert tried > 0 and failed == 0
 
 
-def test_the_manuals_first_example_runs():
-    example = (ROOT / "docs/python.md").read_text().split("```python\n")[1].split("```")[0]
-    assert subprocess.check_output([sys.executable, "-c", example]).startswith(b"[[1 3]")
+@pytest.mark.parametrize(
+    ("page", "start"), [("README.md", b"3\n1\n1\n"), ("docs/python.md", b"[[1 3]")]
+)
+def test_the_manuals_first_example_runs(page, start):
+    example = (ROOT / page).read_text().split("```python\n")[1].split("```")[0]
+    assert subprocess.check_output([sys.executable, "-c", example]).startswith(start)
 
 
 def test_importing_needs_only_numpy(tmp_path):
