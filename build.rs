@@ -1,5 +1,5 @@
-//! Sets `has_wgpu` for a build with any wgpu, `has_wgsl` for one with any backend that runs WGSL, and
-//! `has_gpu` for one with any GPU backend.
+//! Sets `has_wgpu` for a build with any wgpu, `has_wgsl` for one with any backend that runs WGSL,
+//! `has_gpu` for one with any GPU backend, and `web` for one that runs beside JavaScript.
 //!
 //! With the `hip` feature, compiles `hip/module.hip` into a code object for each AMD target, and
 //! lists them in `code_objects.rs`. With `cuda`, also into `module.ptx`. It needs a clang and its
@@ -22,12 +22,14 @@ const NO_CLANG: &str = "The `hip` feature found no clang that compiles for";
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(has_wgpu, has_wgsl, has_gpu)");
+    println!("cargo::rustc-check-cfg=cfg(has_wgpu, has_wgsl, has_gpu, web)");
     let has = |feature| env::var_os(format!("CARGO_FEATURE_{feature}")).is_some();
     let has_wgpu = has("WGPU30") || has("WGPU31");
     let has_wgsl = has_wgpu || has("VULKAN");
     let has_gpu = has_wgsl || has("HIP");
-    for (name, is_set) in [("has_wgpu", has_wgpu), ("has_wgsl", has_wgsl), ("has_gpu", has_gpu)] {
+    let web = env::var("TARGET").is_ok_and(|target| target.starts_with("wasm32-unknown-unknown"));
+    let all = [("has_wgpu", has_wgpu), ("has_wgsl", has_wgsl), ("has_gpu", has_gpu), ("web", web)];
+    for (name, is_set) in all {
         if is_set {
             println!("cargo::rustc-cfg={name}");
         }

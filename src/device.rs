@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 pub enum Backend {
     /// The reference, in plain Rust.
     Cpu,
-    /// WGSL kernels, through wgpu on Vulkan.
+    /// WGSL kernels, through wgpu on Vulkan, Direct3D 12, Metal or WebGPU.
     Wgpu,
     /// Native kernels for AMD cards, with the `hip` feature.
     Hip,

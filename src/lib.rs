@@ -1,4 +1,4 @@
-//! Exact top-k, argmax and token sampling, on the GPU through Vulkan or HIP, or on the CPU.
+//! Exact top-k, argmax and token sampling, on the GPU through wgpu, Vulkan or HIP, or on the CPU.
 //!
 //! For the same logits and seed, every backend and device gives the same indices and tokens.
 //!
@@ -83,8 +83,9 @@ pub use ops::status::Status;
 pub use ops::top_k::{LogSumExp, Ranked, TopK};
 pub use ops::verify::{Draft, Verified};
 pub use ops::weights::{BlockFormat, WeightShape};
+pub use picker::devices::{devices, devices_async};
 pub use picker::explain::{Stage, explain};
-pub use picker::{Picker, devices::devices, head::Head, markov::Markov, shard::ShardSampling};
+pub use picker::{Picker, head::Head, markov::Markov, shard::ShardSampling};
 pub use shape::Shape;
 
 /// An index, token or map entry that is not there: a spare slot, a row with nothing to draw, or

@@ -8,6 +8,7 @@ use crate::kernel::slot::{self, Header};
 use crate::kernel::tuning;
 pub use crate::ops::sampling::{MAX_BEST, MAX_BIAS, MAX_HISTORY};
 pub use crate::ops::verify::MAX_DRAFT;
+pub use crate::wait::block_on;
 use crate::{Candidate, Draw, Result, Sampling, SlotCapacity, Status};
 
 #[cfg(feature = "hip")]

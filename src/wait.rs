@@ -2,6 +2,7 @@
 //!
 //! Each operation is written once, as a future. A driver's own ways to wait all block a thread, so
 //! under [`block_on`] the caller's thread waits, and under any other executor a new one does.
+//! A browser has neither: there a device wakes its future, and a blocking call gets an error.
 
 use std::pin::{Pin, pin};
 use std::sync::LazyLock;
@@ -13,7 +14,7 @@ pub(crate) type Task<'a, T> = Pin<Box<dyn Future<Output = crate::Result<T>> + Se
 static BLOCKING: LazyLock<Waker> = LazyLock::new(|| Waker::noop().clone());
 
 /// Finishes a future that waits only through this module.
-pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     match pin!(future).poll(&mut Context::from_waker(&BLOCKING)) {
         Poll::Ready(value) => value,
         Poll::Pending => unreachable!("nothing yields to this waker"),
@@ -25,8 +26,20 @@ pub(crate) async fn may_block() -> bool {
     std::future::poll_fn(|context| Poll::Ready(std::ptr::eq(context.waker(), &*BLOCKING))).await
 }
 
+/// For a call that is about to wait for a browser.
+#[cfg(has_wgpu)]
+pub(crate) async fn refuse_to_block_a_browser() -> crate::Result<()> {
+    let reason = "a browser cannot block while its GPU works; await this call's `_async` form";
+    match cfg!(web) && may_block().await {
+        true => {
+            Err(crate::Error::Unavailable { backend: crate::Backend::Wgpu, reason: reason.into() })
+        }
+        false => Ok(()),
+    }
+}
+
 /// Does work that blocks.
-#[cfg(has_gpu)]
+#[cfg(all(has_gpu, not(web)))]
 pub(crate) async fn wait_for<T: Send + 'static>(
     work: impl FnOnce() -> crate::Result<T> + Send + 'static,
 ) -> crate::Result<T> {

@@ -26,7 +26,7 @@ fn weights_of(scores: vec4<f32>, top: f32) -> vec4<f32> {
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let rows = read_ring();
+    let rows = read_ring(thread);
     let reader = thread % READERS;
     let read_query = min(group.y * TOKEN_TILE + thread / READERS, params.part_rows - 1u);
     let scores = (params.scratch_at + read_query * params.scratch_stride) / 4u;

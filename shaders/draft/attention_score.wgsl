@@ -9,7 +9,7 @@
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let rows = read_ring();
+    let rows = read_ring(thread);
     let quads = params.width / 4u;
     let warp = thread / WARP_LANES;
     for (var first = group.x * 4u * WARPS; first < rows.count; first += STRIPES * 4u * WARPS) {

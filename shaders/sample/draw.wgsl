@@ -18,9 +18,9 @@ fn survey_row(request: Request, glimpse: Glimpse) -> Summary {
     let row = request.row;
     var own = Summary();
     // A small top-k needs only the maxima, and has the keys for those.
-    if ((HAS_FILTERS == 1u) & (COUNTS_KEPT + LOG_PROBS == 0u) & !may_race(request)) {
+    if (as_uniform((HAS_FILTERS == 1u) & (COUNTS_KEPT + LOG_PROBS == 0u) & !may_race(request))) {
 #unroll step 4
-        if (has_octets(row, step)) {
+        if (as_uniform(has_octets(row, step))) {
             let best = quad_max(octet_max(glimpse.keys[step]));
             if (thread % CHUNK_OCTETS == 0u) {
                 store_record(row, MAXIMA, step * THREADS + thread, best);
@@ -31,7 +31,7 @@ fn survey_row(request: Request, glimpse: Glimpse) -> Summary {
 #endunroll
         return own;
     }
-    for (var first = 0u; 8u * first < row.length; first += THREADS) {
+    for (var first = 0u; as_uniform(8u * first < row.length); first += THREADS) {
         let octet = first + thread;
         let numbers = decode_numbers(row, fetch_octet(row, octet), octet);
         own = merge_summaries(own, survey_octet(request, octet, numbers));
@@ -67,17 +67,17 @@ fn main(invocation: Invocation) {
     let has_token = (refusal_of(reopened(request)) == 0u) & (summary.top > KEY_WORST_INFINITY);
 #if RANGED
     var reported = vec3(NONE);
-    if (has_token & is_ranged(opened)) {
+    if (as_uniform(has_token & is_ranged(opened))) {
         let chain = draw_in_stages(summary, glimpse, 0u);
         summary = surveyed;
-        if (reports_range(opened)) {
+        if (as_uniform(reports_range(opened))) {
             reported = report_range(chain);
         }
         outcome = drawn.outcome;
         state = drawn.state;
     } else
 #endif
-    if (has_token) {
+    if (as_uniform(has_token)) {
         outcome = draw_row(reopened(request), summary, glimpse, &ranked);
 #if REJECTS
         if (thread == 0u) {
@@ -87,24 +87,24 @@ fn main(invocation: Invocation) {
     }
 #if REJECTS
     workgroupBarrier();
-    if (outcome.draw.y != 0u) {
+    if (as_uniform(outcome.draw.y != 0u)) {
         outcome.draw = accept_or_redraw(reopened(request), supported, outcome.kept, outcome.draw);
     }
 #endif
-    if ((COUNTS_KEPT == 1u) & (outcome.kept == NONE)) {
+    if (as_uniform((COUNTS_KEPT == 1u) & (outcome.kept == NONE))) {
         outcome.kept = count_kept(opened.row, outcome.cutoff);
     }
     let saw_nan = summary.count >= SAW_NAN;
     let is_drawn = finalize_row(reopened(request), ~outcome.draw.y, outcome.kept, state, saw_nan);
 #if LOG_PROBS
 #if RANGED
-    if (is_drawn & reports_range(opened)) {
+    if (as_uniform(is_drawn & reports_range(opened))) {
         let key = load_key(opened.row, ~outcome.draw.y);
         write_log_probs(opened.batch_row, log_prob_in_range(key), reported);
         return;
     }
 #endif
-    if (is_drawn & wants_log_probs(opened)) {
+    if (as_uniform(is_drawn & wants_log_probs(opened))) {
         report_log_probs(opened, summary.top, outcome, ranked);
     } else {
         write_log_probs(opened.batch_row, NONE, vec3(NONE));

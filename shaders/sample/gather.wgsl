@@ -163,7 +163,7 @@ fn derive_header(rows: vec2<u32>, length: u32, found: u32) -> SlotHeader {
     header.window = penalty_window();
     header.prompt_length = prompt;
     header.temperature = temperature;
-    header.best_count = params.switches % TEMPERATURE_IS_LAST >> BEST_COUNT_SHIFT;
+    header.best_count = (params.switches % TEMPERATURE_IS_LAST) >> BEST_COUNT_SHIFT;
     header.min_length = select(0u, min_length(length), has_minimum);
     header.first_penalised = select(0u, prompt, header.repetition == FLOAT_ONE);
     header.first_generated = first_generated;

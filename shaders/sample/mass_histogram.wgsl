@@ -13,7 +13,7 @@ fn main(invocation: Invocation) {
     let row = open_row(invocation.group.y);
     start_workgroup();
     let request = open_request(row);
-    if (!((refusal_of(request) == 0u) & may_search(request))) {
+    if (as_uniform(!((refusal_of(request) == 0u) & may_search(request)))) {
         return;
     }
     let tile = invocation.group.x;
@@ -24,7 +24,7 @@ fn main(invocation: Invocation) {
     }
     clear_bin(thread);
     top = workgroup_max(top);
-    if (top <= KEY_WORST_INFINITY) {
+    if (as_uniform(top <= KEY_WORST_INFINITY)) {
         return;
     }
     let best = max_score(request.filters.scale, top);

@@ -8,7 +8,7 @@ fn main(invocation: Invocation) {
     read_builtins(invocation);
     let row = open_row(invocation.group.y);
     start_workgroup();
-    if (invocation.group.x < tile_count(row)) {
+    if (as_uniform(invocation.group.x < tile_count(row))) {
         _ = adjust_tile(open_request(row), invocation.group.x);
     }
 }

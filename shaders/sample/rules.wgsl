@@ -88,7 +88,7 @@ fn note_repeats(row: Row, repeats: Repeats) {
     let is_on = min(repeats.banned_length, repeats.allowed_length) != NONE;
     let share = 32u * divide_up(select(0u, repeats.history.held, is_on), 32u * THREADS);
     var furthest = Furthest();
-    for (var first = 0u; first < share; first += 32u) {
+    for (var first = 0u; as_uniform(first < share); first += 32u) {
         sift_block(row, repeats, share, first);
         storageBarrier();
         workgroupBarrier();
@@ -110,7 +110,7 @@ fn main(invocation: Invocation) {
     start_workgroup();
     let request = open_request(row);
     let slot = request.slot;
-    if ((request.early_refusal != 0u) | !has_rules(slot.header)) {
+    if (as_uniform((request.early_refusal != 0u) | !has_rules(slot.header))) {
         return;
     }
     for (var chunk = thread; 32u * chunk < row.length; chunk += THREADS) {

@@ -25,7 +25,7 @@ fn survey_distribution(
     let row = distribution.row;
     var keys = adjusted;
     var top = adjusted_top;
-    if (!row.adjustments.are_on) {
+    if (as_uniform(!row.adjustments.are_on)) {
         keys = load_tile(row, tile);
 #unroll step OCTETS
         record_raw_maximum(row, tile_octet(tile, step), keys[step]);
@@ -45,7 +45,7 @@ fn main(invocation: Invocation) {
     let row = open_row(invocation.group.y);
     start_workgroup();
     let tile = invocation.group.x;
-    if (tile >= tile_count(row) || is_padding(slot_of(params.first_row + row.index))) {
+    if (as_uniform(tile >= tile_count(row) || is_padding(slot_of(params.first_row + row.index)))) {
         return;
     }
     // Even a refused row is surveyed, so that its loads need not wait for its slot.
@@ -76,10 +76,10 @@ fn main(invocation: Invocation) {
         scratch[summary_at(row, tile) + 2u] = summary.count;
     }
 #if RANGED
-    if (estimates_mass(request)) {
+    if (as_uniform(estimates_mass(request))) {
         record_mass(request, tile_octet(tile, 0u),
             numbers_of_keys(row, tile_octet(tile, 0u), keys[0]));
-    } else if (is_ranged(request) && has_top_n_sigma(request.slot)) {
+    } else if (as_uniform(is_ranged(request) && has_top_n_sigma(request.slot))) {
         record_moments(row, tile, keys[0]);
     }
 #endif
@@ -92,7 +92,7 @@ fn main(invocation: Invocation) {
 #endif
 #if LOG_PROBS
     let distribution = open_distribution(request);
-    if (wants_log_probs(request) & !distribution.is_cut) {
+    if (as_uniform(wants_log_probs(request) & !distribution.is_cut)) {
         survey_distribution(distribution, tile, keys, summary.top);
     }
 #endif

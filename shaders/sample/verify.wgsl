@@ -20,13 +20,13 @@ fn main(invocation: Invocation) {
     start_workgroup();
     let first = invocation.group.y;
     var slot = open_slot(first);
-    if (is_padding(slot.index) || slot.drafted != 0u) {
+    if (as_uniform(is_padding(slot.index) || slot.drafted != 0u)) {
         write_verdict(first, NONE, NONE);
         return;
     }
     let found = end_and_users(slot.index, first);
     let end = found.x;
-    if (is_bad_sequence(first, found)) {
+    if (as_uniform(is_bad_sequence(first, found))) {
         refuse_sequence(first, end);
         return;
     }

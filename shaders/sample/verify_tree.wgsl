@@ -13,7 +13,7 @@ fn main(invocation: Invocation) {
     start_workgroup();
     let first = invocation.group.y;
     let index = slot_of(first);
-    if (is_padding(index) || (first != 0u && slot_of(first - 1u) == index)) {
+    if (as_uniform(is_padding(index) || (first != 0u && slot_of(first - 1u) == index))) {
         write_verdict(first, NONE, NONE);
         if (is_padding(index) & (thread == 0u)) {
             results[params.paths_at + first] = NONE;
@@ -33,7 +33,7 @@ fn main(invocation: Invocation) {
         }
     }
     var own_step = NONE;
-    if ((workgroup_or(u32(points_forwards)) != 0u) | is_bad_sequence(first, found)) {
+    if (as_uniform((workgroup_or(u32(points_forwards)) != 0u) | is_bad_sequence(first, found))) {
         refuse_sequence(first, found.x);
     } else {
         var slot = open_slot(first);
@@ -44,7 +44,7 @@ fn main(invocation: Invocation) {
             if ((params.chains != 0u) & (thread == 0u)) {
                 slot.header = append_drawn(slot, first + row);
             }
-            if (child == NONE) {
+            if (as_uniform(child == NONE)) {
                 write_verdict(first, accepted, drawn_token(first + row));
                 break;
             }

@@ -17,7 +17,7 @@ fn main(invocation: Invocation) {
     let row = open_row(invocation.group.y);
     start_workgroup();
     let tile = invocation.group.x;
-    if (tile >= tile_count(row)) {
+    if (as_uniform(tile >= tile_count(row))) {
         return;
     }
     var keys = load_tile(row, tile);

@@ -15,7 +15,7 @@ fn main(invocation: Invocation) {
     read_builtins(invocation);
     start_workgroup();
     let batch_row = params.first_row + invocation.group.y;
-    if (invocation.group.x == 0u) {
+    if (as_uniform(invocation.group.x == 0u)) {
         let slot = open_slot(batch_row);
         let fault = open_gathered(slot, batch_row).fault;
         if (thread == 0u) {

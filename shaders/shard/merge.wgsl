@@ -50,7 +50,7 @@ fn draw_from_front(all: Gathered, top: u32, weighs: bool) -> u32 {
     var cutoff = KEEP_ALL;
     for (var place = 0u; place < LONGEST_FRONT; place++) {
         let winner = winning_offer(opened, all, top, cutoff);
-        if (!weighs || is_kept(sums, place, top, winner.x)) {
+        if (as_uniform(as_uniform(!weighs) || is_kept(sums, place, top, winner.x))) {
             return winner.y;
         }
         cutoff = Cutoff(winner.x, winner.y);
@@ -75,7 +75,7 @@ fn report(given: Gathered, token: u32, is_listed: bool, kept: u32) {
     let keys = offered_keys(token, opened.batch_row);
     var count = opened.slot.header.best_count;
     var total: ExpSum;
-    if (is_listed & has_flag(opened.slot.header, FLAG_LOG_PROBS_FINAL)) {
+    if (as_uniform(is_listed & has_flag(opened.slot.header, FLAG_LOG_PROBS_FINAL))) {
         let top = by_rank[0].x;
         let own = relative_exp(distribution.scale, score_of(distribution.scale, top), by_rank[thread].x);
         total = ExpSum(top, workgroup_add_exps(select(0.0, own, thread < kept)));
@@ -84,7 +84,7 @@ fn report(given: Gathered, token: u32, is_listed: bool, kept: u32) {
         // No ban reaches the raw logits.
         let all = Gathered(0u, select(given.flags, 0u, is_raw));
         total = merge_sent_sums(all, distribution.scale);
-        if (count != 0u) {
+        if (as_uniform(count != 0u)) {
             count = merge_lists(all, SentList(BEST_OFFSET, SENT_BEST, count), opened.batch_row);
         }
     }
@@ -125,27 +125,27 @@ fn main(invocation: Invocation) {
     var kept = 0u;
     var state = NONE;
     var reported = vec3(NONE);
-    if ((refusal == 0u) & (route <= SMALL_K)) {
+    if (as_uniform((refusal == 0u) & (route <= SMALL_K))) {
         let count = merge_lists(all, SentList(SENT_HEADER, SENT_OFFERS, route), opened.batch_row);
         var outcome = Outcome();
 #if RANGED
-        if ((count != 0u) & is_ranged(opened)) {
+        if (as_uniform((count != 0u) & is_ranged(opened))) {
             let chain = draw_in_stages(Summary(by_rank[0].x, 0u, 0u), Glimpse(), count);
-            if (reports_range(opened)) {
+            if (as_uniform(reports_range(opened))) {
                 reported = report_range(chain);
             }
             outcome = drawn.outcome;
             state = drawn.state;
         } else
 #endif
-        if (count != 0u) {
+        if (as_uniform(count != 0u)) {
             outcome = draw_from_ranked(opened, by_rank[0].x, count);
         }
         token = ~outcome.draw.y;
         kept = outcome.kept;
-    } else if (refusal == 0u) {
+    } else if (as_uniform(refusal == 0u)) {
         let found = top_and_finite(all, opened.batch_row);
-        if (found.x > KEY_WORST_INFINITY) {
+        if (as_uniform(found.x > KEY_WORST_INFINITY)) {
             token = draw_from_front(all, found.x, (WEIGHS == 1u) & (route == ROUTE_WEIGHED));
             refusal = select(0u, STATUS_BROKEN_PROMISE, token == NONE);
         }
@@ -156,13 +156,13 @@ fn main(invocation: Invocation) {
     let is_drawn = finalize_row(request, token, kept, state, (all.flags & SAYS_NAN) != 0u);
 #if LOG_PROBS
 #if RANGED
-    if (is_drawn & reports_range(opened)) {
+    if (as_uniform(is_drawn & reports_range(opened))) {
         let key = offered_keys(token, opened.batch_row).x;
         write_log_probs(opened.batch_row, log_prob_in_range(key), reported);
         return;
     }
 #endif
-    if (is_drawn & wants_log_probs(opened)) {
+    if (as_uniform(is_drawn & wants_log_probs(opened))) {
         report(all, token, route <= SMALL_K, kept);
     } else {
         write_log_probs(opened.batch_row, NONE, vec3(NONE));

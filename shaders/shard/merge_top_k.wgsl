@@ -79,7 +79,7 @@ fn main(invocation: Invocation) {
     let index = invocation.group.y;
     let differs = gathered[record_of(own_shard()) + SENT_SETTINGS] != params.agreed;
     let is_bad = are_bad_shards(note_ranges(record_of(own_shard())) | differs);
-    if ((invocation.group.x == 0u) & (params.log_sum_exp_at != NONE)) {
+    if (as_uniform((invocation.group.x == 0u) & (params.log_sum_exp_at != NONE))) {
         merge_log_sum_exp(index, is_bad);
     }
     let own = invocation.group.x * THREADS + thread;

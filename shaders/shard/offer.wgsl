@@ -36,7 +36,7 @@ fn offer_front(summary: Summary, first: u32) -> u32 {
             write_offer(count, cutoff.key, column);
         }
         workgroupBarrier();
-        if ((first == NONE) | (column == first)) {
+        if (as_uniform((first == NONE) | (column == first))) {
             return count + 1u;
         }
         bar = found.level - LATER_LEEWAY;
@@ -47,15 +47,15 @@ fn offer_front(summary: Summary, first: u32) -> u32 {
 // For a row with a token above −inf.
 fn offer(route: u32, summary: Summary, glimpse: Glimpse) -> u32 {
     var first = NONE;
-    if ((route == 1u) | (route > ROUTE_PLAIN)) {
+    if (as_uniform((route == 1u) | (route > ROUTE_PLAIN))) {
         first = ~draw_greedily(opened.row, summary.top).draw.y;
     }
-    if (route >= ROUTE_PLAIN) {
+    if (as_uniform(route >= ROUTE_PLAIN)) {
         return offer_front(summary, first);
     }
     var count = 1u;
     var own = vec2(summary.top, first);
-    if (route != 1u) {
+    if (as_uniform(route != 1u)) {
         count = rank_listed(find_best(opened.row, glimpse, route).count, route);
         own = by_rank[thread];
     }
@@ -74,7 +74,7 @@ fn describe(ranked: u32) {
     let tiles = divide_up(row.length, TILE_VALUES);
     let total = merge_exp_sums(distribution.scale, exp_sum_at(row, 0u), PARTIAL_WORDS, tiles);
     var count = select(0u, opened.slot.header.best_count, total.top > KEY_WORST_INFINITY);
-    if (count > select(0u, ranked, row.adjustments.are_on)) {
+    if (as_uniform(count > select(0u, ranked, row.adjustments.are_on))) {
         count = rank_listed(find_best(row, glimpse_of(row), count).count, count);
     }
     if (thread < count) {
@@ -104,12 +104,12 @@ fn main(invocation: Invocation) {
 
     let route = select(NONE, route_of(opened.slot, params.vocabulary), opened.early_refusal == 0u);
     var count = 0u;
-    if ((route != NONE) & (summary.top > KEY_WORST_INFINITY)) {
+    if (as_uniform((route != NONE) & (summary.top > KEY_WORST_INFINITY))) {
         count = offer(route, summary, glimpse);
     }
     var flags = select(0u, SAYS_NAN, summary.count >= SAW_NAN) | select(0u, SAYS_PART, count == NONE);
 #if ADJUSTED
-    if ((route != NONE) & (history_length(opened.slot) < opened.slot.header.min_length)) {
+    if (as_uniform((route != NONE) & (history_length(opened.slot) < opened.slot.header.min_length))) {
         seek_other_token(opened.row, opened.slot);
         workgroupBarrier();
         flags |= SAYS_OTHER * atomicLoad(&has_other_token);
@@ -124,7 +124,7 @@ fn main(invocation: Invocation) {
     }
 #if LOG_PROBS
     let is_cut = has_flag(opened.slot.header, FLAG_LOG_PROBS_FINAL) & (route != ROUTE_PLAIN);
-    if ((route != NONE) & wants_log_probs(opened) & !is_cut) {
+    if (as_uniform((route != NONE) & wants_log_probs(opened) & !is_cut)) {
         describe(select(0u, count, route - 2u < SMALL_K - 1u));
     }
 #endif

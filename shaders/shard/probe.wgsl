@@ -24,10 +24,10 @@ fn main(invocation: Invocation) {
     let probed = row.scratch + params.bins_offset;
     var count = 0u;
     let is_weighed = route_of(request.slot, params.columns) == ROUTE_WEIGHED;
-    if (is_weighed & ((request.early_refusal | all.fault) == 0u)) {
+    if (as_uniform(is_weighed & ((request.early_refusal | all.fault) == 0u))) {
         for (var cutoff = KEEP_ALL; count < LONGEST_FRONT; count++) {
             let winner = winning_offer(request, all, top, cutoff);
-            if (winner.y == NONE) {
+            if (as_uniform(winner.y == NONE)) {
                 break;
             }
             if (thread < 2u) {

@@ -29,7 +29,7 @@ fn main(invocation: Invocation) {
 #endunroll
     }
     workgroupBarrier();
-    if (invocation.group.x == 0u) {
+    if (as_uniform(invocation.group.x == 0u)) {
         let request = open_request(row);
         write_header(request.slot, row.index, request.early_refusal, 0u);
     }

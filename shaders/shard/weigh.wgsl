@@ -30,7 +30,7 @@ fn main(invocation: Invocation) {
     let probed = row.scratch + params.bins_offset;
     let head = scratch_quad(probed);
     let count = min(head[PROBED_COUNT], LONGEST_FRONT);
-    if (count == 0u) {
+    if (as_uniform(count == 0u)) {
         return;
     }
     let octet = tile_octet(invocation.group.x, 0u);

@@ -61,7 +61,7 @@ fn main(invocation: Invocation) {
         write_entry_alone(row, 0u, ~winner.y);
     }
 #else
-    for (var tile = invocation.group.x; tile < tile_count(row); tile += grid_stride()) {
+    for (var tile = invocation.group.x; as_uniform(tile < tile_count(row)); tile += grid_stride()) {
         let winner = reduce_tile(row, tile);
         if (thread == 0u) {
             scratch[row.scratch / 2u + tile] = winner;

@@ -9,10 +9,10 @@
 fn main(invocation: Invocation) {
     read_builtins(invocation);
     let row = open_row(invocation.group.y);
-    if (!needs_maxima(row, params.k)) {
+    if (as_uniform(!needs_maxima(row, params.k))) {
         return;
     }
-    for (var tile = invocation.group.x; tile < tile_count(row); tile += grid_stride()) {
+    for (var tile = invocation.group.x; as_uniform(tile < tile_count(row)); tile += grid_stride()) {
         let keys = load_tile(row, tile);
 #unroll step OCTETS
         write_chunk_maximum(row, tile_octet(tile, step), keys[step]);

@@ -39,7 +39,7 @@ fn main(invocation: Invocation) {
 #if ONE_TILE
     reduce_tile(row, 0u);
 #else
-    for (var tile = invocation.group.x; tile < tile_count(row); tile += grid_stride()) {
+    for (var tile = invocation.group.x; as_uniform(tile < tile_count(row)); tile += grid_stride()) {
         reduce_tile(row, tile);
     }
 #endif

@@ -9,12 +9,12 @@ fn main(invocation: Invocation) {
     read_builtins(invocation);
     let row = open_row(invocation.group.y);
     start_workgroup();
-    if (!needs_maxima(row, params.k)) {
+    if (as_uniform(!needs_maxima(row, params.k))) {
         return;
     }
     let ballot = ballot_of(row);
     atomicStore(&bins[thread], 0u);
-    for (var tile = invocation.group.x; tile < ballot.tiles; tile += grid_stride()) {
+    for (var tile = invocation.group.x; as_uniform(tile < ballot.tiles); tile += grid_stride()) {
         var raw: array<RawOctet, OCTETS>;
         var keys: TileKeys;
 #unroll step OCTETS
@@ -24,7 +24,7 @@ fn main(invocation: Invocation) {
         keys[step] = decode_octet(row, raw[step], dealt_octet(ballot, tile, step));
         write_chunk_maximum(row, dealt_octet(ballot, tile, step), keys[step]);
 #endunroll
-        if (has_nominees(row)) {
+        if (as_uniform(has_nominees(row))) {
             nominate(row, ballot, tile, keys);
         }
     }

@@ -10,7 +10,7 @@ fn main(invocation: Invocation) {
     start_workgroup();
     let tiles = tile_count(row);
     var earlier = vec2(0u);
-    for (var first = 0u; first < tiles; first += THREADS) {
+    for (var first = 0u; as_uniform(first < tiles); first += THREADS) {
         let tile = first + thread;
         var counts = vec2(0u);
         if (tile < tiles) {

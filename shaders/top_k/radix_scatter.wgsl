@@ -19,11 +19,11 @@ fn main(invocation: Invocation) {
     read_builtins(invocation);
     let row = open_row(invocation.group.y);
     start_workgroup();
-    if (invocation.group.x >= tile_count(row)) {
+    if (as_uniform(invocation.group.x >= tile_count(row))) {
         return;
     }
     let threshold = final_threshold(row);
-    for (var tile = invocation.group.x; tile < tile_count(row); tile += grid_stride()) {
+    for (var tile = invocation.group.x; as_uniform(tile < tile_count(row)); tile += grid_stride()) {
         scatter_tile(row, tile, threshold);
     }
 }

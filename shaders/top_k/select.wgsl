@@ -16,10 +16,10 @@
 fn own_candidates(input: Input, k: u32) -> OwnCandidates {
 #if NOMINEES
     var count = 0u;
-    if (has_nominees(input.row)) {
+    if (as_uniform(has_nominees(input.row))) {
         count = collect_nominees(input.row);
     }
-    if (count != 0u) {
+    if (as_uniform(count != 0u)) {
         var own = OwnCandidates();
 #unroll i ITEMS_PER_THREAD
         let entry = i * THREADS + thread;
@@ -48,7 +48,7 @@ fn list_best(input: Input, k: u32) {
     let count = find_candidates(input, k, false);
     let own = load_own_candidates(input.row, thread * ITEMS_PER_THREAD, 1u, count);
     var threshold = Threshold(KEY_PADDING, 0u);
-    if (count > k) {
+    if (as_uniform(count > k)) {
         let range = range_of_items(own.keys, ITEMS_PER_THREAD, KEY_PADDING);
         threshold = radix_select(range, own.keys, ITEMS_PER_THREAD, k, k);
     }
@@ -85,7 +85,7 @@ fn main(invocation: Invocation) {
     for (var slot = k + thread; slot < params.k; slot += THREADS) {
         write_entry(row, slot, NONE);
     }
-    if (k == 0u) {
+    if (as_uniform(k == 0u)) {
         return;
     }
 #if RANK_BY_COUNTING

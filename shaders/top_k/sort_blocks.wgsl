@@ -9,7 +9,7 @@ fn main(invocation: Invocation) {
     read_builtins(invocation);
     let row = open_row(invocation.group.y);
     let first = invocation.group.x * CAPACITY;
-    if (first >= winner_count(row)) {
+    if (as_uniform(first >= winner_count(row))) {
         return;
     }
     let count = min(winner_count(row) - first, CAPACITY);

@@ -16,12 +16,14 @@ pub(crate) mod shared;
 
 pub use shared::public::*;
 
+#[cfg(not(web))]
 fn poll(device: &wgpu::Device, waits: bool) -> crate::Result<()> {
     let kind = if waits { wgpu::PollType::wait_indefinitely() } else { wgpu::PollType::Poll };
     shared::errors::contain_panic(|| device.poll(kind))?.map(drop).map_err(crate::Error::device)
 }
 
 /// A queue does not name its device, but reports to it. So it is asked for a write that none takes.
+#[cfg(not(web))]
 fn is_own_queue(device: &wgpu::Device, queue: &wgpu::Queue) -> bool {
     let usage = wgpu::BufferUsages::COPY_DST;
     let descriptor =
@@ -29,5 +31,5 @@ fn is_own_queue(device: &wgpu::Device, queue: &wgpu::Queue) -> bool {
     let write = || {
         drop(queue.write_buffer_with(&device.create_buffer(&descriptor), 1, wgpu::BufferSize::MIN))
     };
-    matches!(shared::errors::catch(device, write), Ok(Err(_)))
+    shared::errors::Scopes::new(device).guard(|| shared::errors::contain_panic(write)).is_err()
 }

@@ -45,6 +45,7 @@ pub(crate) mod shared;
 pub use shared::public::*;
 
 /// `Device::poll` panics on a lost device, where the layer below it returns an error.
+#[cfg(not(web))]
 fn poll(device: &wgpu::Device, waits: bool) -> crate::Result<()> {
     fn kind<Index>(waits: bool) -> wgpu::wgt::PollType<Index> {
         if waits { wgpu::wgt::PollType::wait_indefinitely() } else { wgpu::wgt::PollType::Poll }
@@ -55,6 +56,7 @@ fn poll(device: &wgpu::Device, waits: bool) -> crate::Result<()> {
     }
 }
 
+#[cfg(not(web))]
 fn is_own_queue(device: &wgpu::Device, queue: &wgpu::Queue) -> bool {
     use wgpu::wgc::resource::ParentDevice;
     let owner = queue.as_core().map(|queue| std::sync::Arc::as_ptr(queue.device()));

@@ -85,7 +85,7 @@ impl<G: Gpu> Slots<G> {
     }
 
     fn scratch(&self) -> G::Slice<'_> {
-        G::slice(&self.buffer, 4 * self.slot_words()..)
+        G::slice(&self.buffer, 4 * self.slot_words() + self.context.limits.binding_gap..)
     }
 
     fn editor(&self) -> Result<&G::Bound> {

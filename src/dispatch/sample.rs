@@ -94,7 +94,8 @@ impl<G: Gpu> PreparedSampler<G> {
     }
 
     fn scratch_for(&self, rows: usize) -> u64 {
-        let for_slots = self.gather.as_ref().map_or(0, |gather| gather.scratch_bytes(rows));
+        let gap = self.program.context.limits.binding_gap;
+        let for_slots = self.gather.as_ref().map_or(0, |gather| gap + gather.scratch_bytes(rows));
         self.working_bytes(rows) + for_slots
     }
 
@@ -160,11 +161,12 @@ impl<G: Gpu> PreparedSampler<G> {
         let capacity = gather.check(arrays, shape.rows)?;
         let passed = scratch.map_or(0, |slice| G::locate(slice).size);
         holds("scratch", passed, self.scratch_for(shape.rows), "bytes")?;
-        let (words, first) = (gather::slot_words(&capacity), self.working_bytes(shape.rows) / 4);
+        let (words, working) = (gather::slot_words(&capacity), self.working_bytes(shape.rows) / 4);
+        let first = working + self.program.context.limits.binding_gap / 4;
         let slots =
             (*scratch, Operand { first, ..Operand::whole(Role::Slots, shape.rows as u64 * words) });
         let results = (Some(buffers.results), Operand::whole(Role::Results, self.layout.words()));
-        let written = [slots, results, (*scratch, Operand::whole(Role::Scratch, first))];
+        let written = [slots, results, (*scratch, Operand::whole(Role::Scratch, working))];
         let mut passes = gather.passes(arrays, shape, &capacity, &written)?;
         passes.extend(self.passes(buffers, slots, capacity, words)?);
         self.program.context.driver.bind(&passes)

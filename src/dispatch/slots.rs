@@ -38,7 +38,8 @@ impl<G: Gpu> Context<G> {
 
     pub(super) fn allocate_slots(&self, count: usize, capacity: SlotCapacity) -> Result<Slots<G>> {
         let slot_bytes = 4 * capacity.words() as u64;
-        let edit_bytes = 4 * u64::from(plan::edit::scratch(capacity.history).words());
+        let edit_words = plan::edit::scratch(capacity.history).words();
+        let edit_bytes = self.limits.binding_gap + 4 * u64::from(edit_words);
         let room =
             self.limits.binding_bytes.min(self.limits.buffer_bytes.saturating_sub(edit_bytes));
         let reason = "the slots must fit one storage binding";

@@ -6,6 +6,8 @@ use super::{Constant, Family, Kernel, KernelId, Params, Role};
 pub(crate) const PARAMS_BINDING: u32 = 0;
 /// Where a kernel hands over. It follows the eight that every device has.
 pub(crate) const TALLIES_BINDING: u32 = 9;
+/// Where a kernel with four bindings has the roles that it [packs](super::wgsl::packed).
+pub(crate) const PACKED_BINDING: u32 = 10;
 /// A row's 64-bit words there. It uses two, and has a cache line to itself.
 pub(crate) const ROW_TALLIES: u32 = 16;
 pub(crate) const PARAMS_BYTES: u64 = size_of::<Params>() as u64;

@@ -34,6 +34,20 @@ pub(crate) enum View {
     FloatQuads,
 }
 
+impl View {
+    pub fn element(self) -> &'static str {
+        match self {
+            Self::Words => "u32",
+            Self::SignedWords => "i32",
+            Self::Atomics => "atomic<u32>",
+            Self::Floats => "f32",
+            Self::Pairs => "vec2<u32>",
+            Self::Quads => "vec4<u32>",
+            Self::FloatQuads => "vec4<f32>",
+        }
+    }
+}
+
 macro_rules! roles {
     ($($role:ident $name:literal $is_written:literal $min_bytes:literal $pointee:literal)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,5 @@
 //! A request's seed: the one that it was given, or a random one whose noise is never used twice.
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[derive(Debug)]
@@ -18,9 +17,22 @@ pub(crate) struct RandomSeed {
 
 impl RandomSeed {
     fn new() -> Self {
-        // A forked process has its parent's keys, but not its id. 53 bits survive any JSON reader.
-        Self { value: RandomState::new().hash_one(std::process::id()) >> 11, unused_from: 0 }
+        Self { value: random_bits(), unused_from: 0 }
     }
+}
+
+/// 53 bits survive any JSON reader.
+#[cfg(not(web))]
+fn random_bits() -> u64 {
+    use std::hash::{BuildHasher, RandomState};
+    // A forked process has its parent's keys, but not its id.
+    RandomState::new().hash_one(cfg!(unix).then(std::process::id)) >> 11
+}
+
+/// The standard library has no source of randomness here.
+#[cfg(web)]
+fn random_bits() -> u64 {
+    (js_sys::Math::random() * (1_u64 << 53) as f64) as u64
 }
 
 impl Seed {

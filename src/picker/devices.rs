@@ -11,14 +11,22 @@ use crate::backend::vulkan;
 use crate::backend::wgpu30 as wgpu;
 #[cfg(feature = "wgpu31")]
 use crate::backend::wgpu31 as wgpu;
+use crate::wait::block_on;
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
 
 /// Every device, best first: discrete cards, integrated ones, the CPU, then software drivers. Among
 /// those of a kind, HIP's come first, then wgpu's, then those of the `vulkan` feature, then CUDA's.
+///
+/// A browser names its GPU only to [`devices_async`].
 pub fn devices() -> Vec<DeviceInfo> {
+    block_on(devices_async())
+}
+
+/// [`devices`], for a browser. Anywhere else it blocks all the same.
+pub async fn devices_async() -> Vec<DeviceInfo> {
     let mut devices = vec![DeviceInfo::cpu()];
     #[cfg(has_wgpu)]
-    devices.extend(wgpu::shared::adapters::devices());
+    devices.extend(wgpu::shared::adapters::devices().await);
     #[cfg(feature = "vulkan")]
     devices.extend(vulkan::devices::all());
     #[cfg(feature = "hip")]
@@ -34,17 +42,15 @@ pub fn devices() -> Vec<DeviceInfo> {
 }
 
 /// `None` for the CPU.
-pub(super) fn open(device: &DeviceInfo) -> Result<Option<Arc<dyn OnGpu>>> {
+pub(super) async fn open(device: &DeviceInfo) -> Result<Option<Arc<dyn OnGpu>>> {
     match device.backend {
         Backend::Cpu => Ok(None),
         #[cfg(has_wgpu)]
         Backend::Wgpu => {
             let options = wgpu::ContextOptions::new();
-            Ok(Some(Arc::new(wgpu::Context::open(
-                device,
-                wgpu::Context::own_descriptor,
-                &options,
-            )?)))
+            Ok(Some(Arc::new(
+                wgpu::Context::open(device, wgpu::Context::own_descriptor, &options).await?,
+            )))
         }
         #[cfg(feature = "hip")]
         Backend::Hip | Backend::Cuda => Ok(Some(Arc::new(hip::Context::open(device)?))),
@@ -67,6 +73,13 @@ pub(super) fn unavailable(backend: Backend) -> Error {
     let no_vulkan =
         "no Vulkan device was found; install your GPU's Vulkan driver, or Mesa's lavapipe";
     let reason = match backend {
+        Backend::Wgpu if cfg!(all(has_wgpu, web)) => {
+            "no WebGPU adapter was found; it needs a browser with WebGPU, a page on HTTPS or localhost, \
+             and `Picker::open_async`"
+        }
+        Backend::Wgpu if cfg!(all(has_wgpu, any(windows, target_vendor = "apple"))) => {
+            "no Vulkan, Direct3D 12 or Metal device was found; install your GPU's driver"
+        }
         Backend::Wgpu if cfg!(has_wgpu) => no_vulkan,
         Backend::Vulkan if cfg!(feature = "vulkan") => no_vulkan,
         Backend::Hip if cfg!(feature = "hip") => "HIP found no AMD card",

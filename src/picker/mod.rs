@@ -6,6 +6,7 @@ pub(crate) mod explain;
 pub(crate) mod head;
 pub(crate) mod markov;
 mod on_gpu;
+mod open;
 mod router;
 pub(crate) mod shard;
 
@@ -15,14 +16,13 @@ use std::sync::Arc;
 use self::checks::{
     check_for_sampling, check_for_scoring, check_for_top_k, check_requests, seeded,
 };
-use self::devices::{devices, unavailable};
 use self::on_gpu::OnGpu;
 use self::router::{Kind, Router};
 use crate::logits::RawLogits;
 use crate::ops::{top_k::unless_none, verify::validate_drafts};
 use crate::wait::{Task, block_on};
 use crate::{AttentionInputs, Draft, Scores, Scoring, Verified, cpu};
-use crate::{Backend, DeviceInfo, Draw, Element, Logits, Ranked, Result, Sampling, TopK};
+use crate::{DeviceInfo, Draw, Element, Logits, Ranked, Result, Sampling, TopK};
 
 /// Runs the operations on logits in host memory. Threads may share it.
 ///
@@ -46,44 +46,6 @@ impl UnwindSafe for markov::Markov {}
 impl RefUnwindSafe for markov::Markov {}
 
 impl Picker {
-    /// Opens the first of [`devices`](crate::devices) that will open: the best GPU, or else the CPU.
-    /// [`device`](Self::device) says which.
-    ///
-    /// Top-k, sampling and verification pick the same tokens anywhere, so each call runs where it is
-    /// faster. That is the CPU, until the times of calls like it show that the GPU would repay its
-    /// copy and its compile. [`open`](Self::open) and [`on`](Self::on) use their device alone.
-    pub fn auto() -> Self {
-        let opened = devices().iter().find_map(|device| Self::on(device).ok());
-        Self { router: Some(Arc::default()), ..opened.unwrap_or_else(Self::cpu) }
-    }
-
-    /// The CPU reference. Top-k, sampling and verification share the rows of a large batch among
-    /// the cores.
-    pub fn cpu() -> Self {
-        Self { device: DeviceInfo::cpu(), gpu: None, router: None }
-    }
-
-    /// Opens a backend's best device that will open, which may be a software driver. It never takes
-    /// another backend's.
-    pub fn open(backend: Backend) -> Result<Self> {
-        if backend == Backend::Cpu {
-            return Ok(Self::cpu());
-        }
-        let mut own = devices().into_iter().filter(|device| device.backend == backend);
-        let best = Self::on(&own.next().ok_or_else(|| unavailable(backend))?);
-        best.or_else(|error| own.find_map(|device| Self::on(&device).ok()).ok_or(error))
-    }
-
-    /// Opens one of [`devices`](crate::devices).
-    pub fn on(device: &DeviceInfo) -> Result<Self> {
-        Ok(Self { device: device.clone(), gpu: devices::open(device)?, router: None })
-    }
-
-    /// The device that it opened.
-    pub fn device(&self) -> &DeviceInfo {
-        &self.device
-    }
-
     /// The best entries of each row.
     ///
     /// ```

@@ -6,7 +6,12 @@
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+#[cfg(not(web))]
+use std::time::Instant;
+
+#[cfg(web)]
+use web_time::Instant;
 
 use crate::wait::Task;
 use crate::{Result, Sampling, TopK};

@@ -46,7 +46,7 @@ pub(crate) struct Product {
     pub lanes: u32,
     /// The packed words that a lane takes at a time, which ggml calls the vec-dot ratio.
     pub words: u32,
-    workgroup_bytes: u32,
+    device: Capabilities,
 }
 
 impl Product {
@@ -63,7 +63,7 @@ impl Product {
         // The native kernels are compiled with RDNA's words alone.
         let words =
             if device.is_rdna || device.is_native { words_on_rdna } else { words_elsewhere };
-        Self { format, lanes, words, workgroup_bytes: device.workgroup_bytes }
+        Self { format, lanes, words, device: *device }
     }
 
     /// The rows of weights that a workgroup takes.
@@ -73,7 +73,9 @@ impl Product {
 
     pub fn fits(self, tile: u32) -> bool {
         let group_sums = 4 * self.groups() * tile * self.lanes;
-        16 * self.warps(tile).staged(self.staged_inputs(tile)) + group_sums <= self.workgroup_bytes
+        let bytes = 16 * self.warps(tile).staged(self.staged_inputs(tile)) + group_sums;
+        // With a tile of one, every token runs the very same instructions, whatever the compiler made.
+        bytes <= self.device.workgroup_bytes && (tile == 1 || !self.device.regroups_floats)
     }
 
     fn warps(self, tile: u32) -> LogicalWarps {

@@ -27,7 +27,7 @@ use crate::{Products, Shape};
 pub(crate) struct Capabilities {
     /// The largest workgroup, at least 256.
     pub max_threads: u32,
-    /// At least 16 KiB.
+    /// At least 16,352.
     pub workgroup_bytes: u32,
     /// The widest subgroup that a pipeline may get.
     pub max_lanes: u32,
@@ -38,6 +38,9 @@ pub(crate) struct Capabilities {
     pub is_rdna: bool,
     /// Whether its subgroups multiply matrices of 16 × 16 f16s into f32s.
     pub has_matrices: bool,
+    /// Whether its compiler may regroup or fuse floats one way in one kernel and another in the next, as
+    /// Metal's fast-math and HLSL's `mad` allow.
+    pub regroups_floats: bool,
 }
 
 impl Capabilities {
@@ -53,6 +56,7 @@ impl Capabilities {
             hands_over: false,
             is_rdna: lanes == 32,
             has_matrices,
+            regroups_floats: false,
         }
     }
 
@@ -76,6 +80,8 @@ pub(crate) struct Limits {
     /// small batches.
     pub binding_bytes: u64,
     pub binding_alignment: u64,
+    /// The bytes that keep two ranges' bindings from overlapping, where a device forbids that. Else 0.
+    pub binding_gap: u64,
     pub buffer_bytes: u64,
     /// In each dimension of the grid.
     pub max_groups: u32,

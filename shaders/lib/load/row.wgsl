@@ -78,7 +78,7 @@ fn logit_word(at: u32) -> u32 {
 }
 
 fn logit_quad(quad: u32) -> vec4<u32> {
-#if IS_NARROW
+#if ONE_VIEW
     let at = 4u * quad;
     return vec4(logits[at], logits[at + 1u], logits[at + 2u], logits[at + 3u]);
 #else

@@ -1,12 +1,14 @@
 // The ring of rows that attention reads.
 
+#import workgroup/uniform
+
 struct Ring {
     start: u32,
     count: u32,
 }
 
 // A start or a count that is out of range gives a count of 0.
-fn read_ring() -> Ring {
+fn read_ring(thread: u32) -> Ring {
     var start = params.given_start;
     var count = params.given_count;
     if (params.ring_at != NONE) {
@@ -15,7 +17,7 @@ fn read_ring() -> Ring {
     }
     let capacity = params.ring_capacity;
     let fits = (start < capacity) & (count <= min(capacity, MAX_RING_COUNT));
-    return Ring(start, select(0u, count, fits));
+    return Ring(uniform_word(thread == 0u, start), uniform_word(thread == 0u, select(0u, count, fits)));
 }
 
 // Where four rows lie in `kv`, from row `first`. One past the count is the last.

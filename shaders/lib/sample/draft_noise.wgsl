@@ -25,19 +25,19 @@ fn better_draft(a: Drafted, b: Drafted) -> Drafted {
 }
 
 // The best of four tokens from a multiple of four, in this round's step.
-fn best_draft(keys: vec4<u32>, tokens: vec4<u32>) -> Drafted {
+fn best_draft(keys: vec4<u32>, ids: vec4<u32>) -> Drafted {
     var lows = vec4(0u);
     var highs = keys;
     if (HAS_NOISE) {
         let header = load_slot_header(params.slots_at / 4u);
         let seed = Wide(header.seed_low, header.seed_high);
         let noise = Noise(seed, header.stream, header.position + params.round);
-        let high = noise_halves(noise, tokens.x / 8u, 0u);
-        let low = noise_halves(noise, tokens.x / 8u, 1u);
+        let high = noise_halves(noise, ids.x / 8u, 0u);
+        let low = noise_halves(noise, ids.x / 8u, 1u);
         let draws = (header.flags & FLAG_GREEDY) == 0u && header.top_k != 1u;
 #unroll i 4
         if (draws && keys[i] > KEY_WORST_INFINITY) {
-            let word = joined_halves(high, low, tokens[i]);
+            let word = joined_halves(high, low, ids[i]);
             let score = score_of(Scale(header.scale_mantissa, header.scale_shift), keys[i]);
             let rank = wide_add(score, Wide(gumbel(word), 0u));
             lows[i] = rank.x;
@@ -47,7 +47,7 @@ fn best_draft(keys: vec4<u32>, tokens: vec4<u32>) -> Drafted {
     }
     var best = Drafted();
 #unroll i 4
-    best = better_draft(best, Drafted(lows[i], highs[i], tokens[i]));
+    best = better_draft(best, Drafted(lows[i], highs[i], ids[i]));
 #endunroll
     return best;
 }

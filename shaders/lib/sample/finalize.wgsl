@@ -28,7 +28,7 @@ fn search_lists(slot: Slot, batch_row: u32, token: u32) -> u32 {
     let longest = max(max(slot.header.stop_count, bias_count(slot)), rivals);
     // In verification, only a kernel that has the drafts can tell.
     let has_sequences = has_rules(slot.header) & ((TREES == 1u) | !verifies());
-    if ((longest == 0u) & !has_sequences) {
+    if (as_uniform((longest == 0u) & !has_sequences)) {
         return 0u;
     }
     var found = 0u;
@@ -57,7 +57,7 @@ fn finalize_row(request: Request, token: u32, kept: u32, state: u32, saw_nan: bo
     let slot = request.slot;
     var refusal = refusal_of(request);
     var status = 0u;
-    if (refusal == 0u) {
+    if (as_uniform(refusal == 0u)) {
         let is_last = (token != NONE) & (history_length(slot) + 1u == slot.header.max_length);
         status = search_lists(slot, request.batch_row, token)
             | select(0u, STATUS_MAX_TOKENS, is_last)

@@ -79,7 +79,7 @@ fn race(request: Request, top: u32, kept: Cutoff, first_bar: f32) -> Race {
         let score = workgroup_max(own.x);
         let lead = f32(max(score, OUT_OF_REACH) - OUT_OF_REACH) * 0x1p-24f - LEVEL_OFFSET;
         found = Race(draw_with_score(own, score), top_score + (lead - margin));
-        if (bar <= found.level) {
+        if (as_uniform(bar <= found.level)) {
             break;
         }
         bar = select(max(found.level, bar - (LATER_LEEWAY + margin)), NO_BAR, bars >= MOST_BARS);

@@ -69,7 +69,7 @@ fn adjust_tile(request: Request, tile: u32) -> u32 {
     let size = min(row.length - tile * TILE, TILE);
     let tokens = Tokens(token_base() + tile * TILE, size, counted_length(request.slot) == 0u);
     var noted = Noted();
-    if ((request.early_refusal == 0u) & has_flag(request.slot.header, FLAG_ADJUSTS)) {
+    if (as_uniform((request.early_refusal == 0u) & has_flag(request.slot.header, FLAG_ADJUSTS))) {
         noted = count_tokens(request, tokens);
         for (var number = thread; number < noted.total; number += THREADS) {
             adjust_token(row, request.slot, tokens, noted_place(noted, number));

@@ -86,7 +86,7 @@ fn draw_residual(request: Request, support: Support, chunks: Chunks, total: Wide
 // The row's token. Its plain draw stays if it has no draft, keeps one token, or has no residual.
 fn accept_or_redraw(request: Request, support: Support, count: u32, plain: Draw) -> Draw {
     let draft = scratch_word(notes_at(request.batch_row) + NOTE_DRAFT);
-    if ((draft == NONE) | (count == 1u)) {
+    if (as_uniform((draft == NONE) | (count == 1u))) {
         return plain;
     }
     let chunks = chunks_within(request.row, support.cutoff);
@@ -94,7 +94,7 @@ fn accept_or_redraw(request: Request, support: Support, count: u32, plain: Draw)
     let key = load_key(request.row, draft);
     let is_kept = keeps(support.cutoff, key, draft) & !keeps(support.ahead, key, draft);
     let bar = wide_fraction(draft_share(request, total, draft), noise_halves(request.noise, 0u, 2u).y);
-    if (is_kept & wide_less(bar, mass_at(support_distance(support, key)))) {
+    if (as_uniform(is_kept & wide_less(bar, mass_at(support_distance(support, key))))) {
         return Draw(0u, ~draft);
     }
     let redrawn = draw_residual(request, support, chunks, total);

@@ -48,7 +48,7 @@ fn report_log_probs(request: Request, top: u32, outcome: Outcome, ranked: u32) {
     let drawn = load_key(row, ~outcome.draw.y);
     var total: ExpSum;
 #if LONG_ROWS
-    if (distribution.is_cut) {
+    if (as_uniform(distribution.is_cut)) {
         total = sum_kept(distribution, top, cutoff);
     } else {
         let tiles = divide_up(row.length, TILE_VALUES);
@@ -60,7 +60,7 @@ fn report_log_probs(request: Request, top: u32, outcome: Outcome, ranked: u32) {
 #endif
 
     var count = min(min(request.slot.header.best_count, params.most_best), row.length);
-    if (count > select(0u, ranked, row.adjustments.are_on)) {
+    if (as_uniform(count > select(0u, ranked, row.adjustments.are_on))) {
         count = rank_listed(find_best(row, glimpse_of(row), count).count, count);
     }
     let own = by_rank[thread];

@@ -101,30 +101,30 @@ fn race_and_test(held: Request, summary: Summary, start: Outcome) -> Outcome {
         has_flag(filters.header, FLAG_TOP_P) | has_large_k(request), has_large_k(request), tests
     );
     var near = KEEP_ALL;
-    if (kept_distance(filters) != NONE) {
+    if (as_uniform(kept_distance(filters) != NONE)) {
         near.key = lowest_keys_within(filters.scale, top, vec2(kept_distance(filters))).x;
     }
     var outcome = start;
     var bar = ordered_float(summary.lead) - FIRST_LEEWAY;
     for (var round = 1u;; round++) {
-        if (searches) {
+        if (as_uniform(searches)) {
             let cutoff = search(reopened(request), top, outcome.cutoff, near, tests, round);
             outcome = Outcome(Draw(0u), cutoff, NONE);
         }
         outcome.cutoff = stricter_cutoff(outcome.cutoff, near);
-        if (outcome.draw.y == 0u) {
+        if (as_uniform(outcome.draw.y == 0u)) {
             let found = race(reopened(request), top, outcome.cutoff, bar);
             outcome.draw = found.draw;
             bar = found.level;
         }
-        if (!tests) {
+        if (as_uniform(!tests)) {
             break;
         }
         let token = ~outcome.draw.y;
         let tested = reopened(request);
         let key = load_key(tested.row, token);
         let verdict = test_top_p(tested.row, tested.filters, top, key, token);
-        if (verdict == KEPT) {
+        if (as_uniform(verdict == KEPT)) {
             break;
         }
         searches = (verdict == UNPROVED) | (round == MOST_ROUNDS);
@@ -144,22 +144,22 @@ fn draw_row(
 ) -> Outcome {
     let row = request.row;
     let filters = request.filters;
-    if (request.greedy) {
+    if (as_uniform(request.greedy)) {
         return draw_greedily(row, summary.top);
     }
     let kept = select(summary.count % SAW_NAN, NONE, filters.are_on);
     var outcome = Outcome(Draw(0u), KEEP_ALL, kept);
 #if HAS_FILTERS
-    if (has_small_k(request) | (has_large_k(request) & (HAS_HISTOGRAM == 0u))) {
+    if (as_uniform(has_small_k(request) | (has_large_k(request) & (HAS_HISTOGRAM == 0u)))) {
         let best = find_best(row, glimpse, filters.top_k);
         outcome.cutoff = best.cutoff;
-        if (has_small_k(request)) {
+        if (as_uniform(has_small_k(request))) {
             *ranked = rank_listed(best.count, filters.top_k);
             outcome = draw_from_ranked(reopened(request), summary.top, *ranked);
         }
     }
 #if !ONLY_SMALL_K
-    if (may_race(reopened(request))) {
+    if (as_uniform(may_race(reopened(request)))) {
         outcome = race_and_test(request, summary, outcome);
     }
 #endif

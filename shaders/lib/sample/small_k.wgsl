@@ -34,7 +34,7 @@ fn is_in_nucleus(row: Row, filters: Filters, top: u32, own_mass: Wide) -> bool {
     let high = workgroup_scan(pieces.y);
     var total = join_pieces(vec3(low.total, high.total, 0u));
 #if ONLY_SMALL_K
-    if (has_flag(filters.header, FLAG_WHOLE_ROW)) {
+    if (as_uniform(has_flag(filters.header, FLAG_WHOLE_ROW))) {
         total = whole_row_mass(row, filters, top);
     }
 #endif
@@ -57,7 +57,7 @@ fn draw_from_ranked(request: Request, top: u32, count: u32) -> Outcome {
         is_kept = distance <= kept_distance(filters);
         draw = draw_token(request, top, own.x, own.y, noise_word(request.noise, own.y));
     }
-    if (has_flag(filters.header, FLAG_TOP_P) & !may_race(request)) {
+    if (as_uniform(has_flag(filters.header, FLAG_TOP_P) & !may_race(request))) {
         is_kept &= is_in_nucleus(request.row, filters, top, mass);
     }
     draw = select(Draw(0u), draw, is_kept);

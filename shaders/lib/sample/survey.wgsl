@@ -64,14 +64,14 @@ fn survey_octet(request: Request, octet: u32, numbers: Numbers) -> Summary {
     let kind = thread % CHUNK_OCTETS;
     var record = best;
     var last_kind = MAXIMA;
-    if (may_race(request)) {
+    if (as_uniform(may_race(request))) {
         let halves = noise_halves(request.noise, token_base() / 8u + octet, 0u);
         let lead = best_rough_level(request, numbers, halves);
         let bound = quad_max(ordered_bits(lead + level_doubt(has_zero_half(halves))));
         summary.lead = ordered_bits(lead);
         record = select(record, bound, kind == BOUNDS);
         last_kind = BOUNDS;
-        if (may_test_top_p(request)) {
+        if (as_uniform(may_test_top_p(request))) {
             let mass = chunk_mass(request.filters.scale, numbers, best);
             record = select(record, bitcast<u32>(mass), kind == MASSES);
             last_kind = MASSES;

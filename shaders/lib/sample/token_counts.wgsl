@@ -184,7 +184,7 @@ fn count_tokens(request: Request, tile: Tokens) -> Noted {
     let from_draft = min(slot.drafted, window);
     let from_ring = min(window - from_draft, slot.header.length);
     let recent = min(from_ring, slot.header.length - counted_length(slot));
-    if (has_stale_counts(slot)) {
+    if (as_uniform(has_stale_counts(slot))) {
         recount(slot, tile);
     } else if (counted_length(slot) != 0u) {
         note_table(slot, tile);
@@ -220,7 +220,7 @@ fn count_tokens(request: Request, tile: Tokens) -> Noted {
     }
 #endif
     let listed = finish_claims();
-    if (!tile.lists | (listed > FEW_NOTED)) {
+    if (as_uniform(!tile.lists | (listed > FEW_NOTED))) {
         return rank_noted();
     }
     let bits = atomicLoad(&chunk_bits[thread / CHUNK_OCTETS]);

@@ -65,7 +65,7 @@ fn at_scale(before: Kept, scale: Scale) -> Kept {
 }
 
 fn query_of(stage: u32, kept: Kept, slot: Slot, reach: u32) -> Query {
-    switch (stage) {
+    switch (uniform_word(thread == 0u, stage)) {
         case STAGE_WHOLE_TOP_P, STAGE_TOP_P: { return top_p_query(kept.range, slot); }
         case STAGE_TOP_K: { return first_tokens(slot.header.top_k); }
         case STAGE_EARLY_MIN_P, STAGE_MIN_P: { return min_p_query(slot); }
@@ -89,13 +89,13 @@ fn query_of(stage: u32, kept: Kept, slot: Slot, reach: u32) -> Query {
 fn find_first(before: Chain, glimpse: Glimpse) -> Chain {
     let k = min(before.query.goal.count, opened.row.length);
     let is_by_count = (k != 0u) & all(before.query.goal.mass == Wide(0u));
-    if (!(is_by_count & before.kept.is_prefix & (before.kept.held == 0u))) {
+    if (as_uniform(!(is_by_count & before.kept.is_prefix & (before.kept.held == 0u)))) {
         return before;
     }
     shelve(before);
     let best = find_best(opened.row, glimpse, k);
     var held = 0u;
-    if (k <= SMALL_K) {
+    if (as_uniform(k <= SMALL_K)) {
         held = rank_listed(best.count, k);
     }
     var chain = shelved_chain;
@@ -111,7 +111,7 @@ fn find_first(before: Chain, glimpse: Glimpse) -> Chain {
 fn keep_measured(before: Kept, found: Range) -> Kept {
     var kept = before;
     kept.range = found;
-    if ((kept.held == 0u) & (found.count <= SMALL_K)) {
+    if (as_uniform((kept.held == 0u) & (found.count <= SMALL_K))) {
         kept.held = rank_listed(found.count, found.count);
         kept.range.mass = Wide(0u);
     }
@@ -159,12 +159,12 @@ fn set_temperature(before: Chain) -> Chain {
 
 fn with_query(before: Chain) -> Chain {
     var chain = before;
-    if (chain.least != 0u) {
+    if (as_uniform(chain.least != 0u)) {
         chain.query = first_tokens(chain.least);
         return chain;
     }
 #if !MERGES
-    if (chain.stage == STAGE_GUESS) {
+    if (as_uniform(chain.stage == STAGE_GUESS)) {
         chain.reach = guess_mirostat_2_reach(chain.kept, opened.slot);
     } else if (chain.stage == STAGE_MIROSTAT_2) {
         chain.reach = mirostat_2_reach(chain.kept.range, opened.slot, 0u);
@@ -182,19 +182,19 @@ fn with_query(before: Chain) -> Chain {
 fn with_answer(before: Chain, found: Range) -> Chain {
     var chain = before;
     let stage = chain.stage;
-    if (stage == STAGE_GUESS) {
-        if (!is_proved(chain.kept, chain.reach, found)) {
+    if (as_uniform(stage == STAGE_GUESS)) {
+        if (as_uniform(!is_proved(chain.kept, chain.reach, found))) {
             return chain;
         }
         chain.stages -= STAGE_MIROSTAT_2;
     }
     chain.least = select(0u, chain.query.least, found.count < chain.query.least);
-    if (chain.least != 0u) {
+    if (as_uniform(chain.least != 0u)) {
         chain.stages += stage;
-    } else if ((stage & TYPICAL_STAGES) != 0u) {
+    } else if (as_uniform((stage & TYPICAL_STAGES) != 0u)) {
         chain.kept.range = found;
         chain.kept.is_prefix = false;
-    } else if (stage == STAGE_XTC) {
+    } else if (as_uniform(stage == STAGE_XTC)) {
         chain.kept = exclude_likely(chain.kept, opened.slot, found);
     } else {
         chain.kept = keep_measured(chain.kept, found);
@@ -219,9 +219,9 @@ fn key_of_kept(kept: Kept, token: u32) -> u32 {
 fn draw_kept(kept: Kept, divisor: u32) {
     let draw = draw_from_range(kept, opened.slot, opened.noise);
     var own = Drawn(Outcome(draw, KEEP_ALL, kept.range.count), NONE, ExpSum(), divisor);
-    if (weighs_draw()) {
+    if (as_uniform(weighs_draw())) {
         own.total = ExpSum(kept.range.top, bitcast<f32>(scaled_float(kept.range.mass, -40)));
-        if (is_stateful(opened.slot)) {
+        if (as_uniform(is_stateful(opened.slot))) {
             own.state = next_state(kept, opened.slot, key_of_kept(kept, ~draw.y));
         }
     }
@@ -247,16 +247,16 @@ fn draw_in_stages(summary: Summary, glimpse: Glimpse, held: u32) -> Chain {
     chain.temperature = select(opened.slot.header.temperature, 0u, opened.greedy);
     var weighed = Weighed();
     clear_bin(thread);
-    while (chain.stages != 0u && chain.turns < MOST_TURNS) {
+    while (as_uniform(chain.stages != 0u && chain.turns < MOST_TURNS)) {
         workgroupBarrier();
         chain = next_turn(chain);
-        if (chain.stage == STAGE_DRAW) {
+        if (as_uniform(chain.stage == STAGE_DRAW)) {
             draw_kept(chain.kept, divisor_of(chain));
             continue;
         }
-        if ((chain.stage & TEMPERATURE_STAGES) != 0u) {
+        if (as_uniform((chain.stage & TEMPERATURE_STAGES) != 0u)) {
             chain = set_temperature(chain);
-            if ((chain.stage == STAGE_UNTEMPER) | !is_zero(chain.temperature)) {
+            if (as_uniform((chain.stage == STAGE_UNTEMPER) | !is_zero(chain.temperature))) {
                 continue;
             }
         }
@@ -265,8 +265,8 @@ fn draw_in_stages(summary: Summary, glimpse: Glimpse, held: u32) -> Chain {
         chain = find_first(chain, glimpse);
 #endif
         var found: Range;
-        if (chain.kept.held != 0u) {
-            if (all(chain.kept.range.mass == Wide(0u))) {
+        if (as_uniform(chain.kept.held != 0u)) {
+            if (as_uniform(all(chain.kept.range.mass == Wide(0u)))) {
                 let needs_entropy = ((chain.stages | chain.stage) & ENTROPY_STAGES) != 0u;
                 weighed = weigh_held(chain.kept, needs_entropy);
             }
@@ -275,7 +275,7 @@ fn draw_in_stages(summary: Summary, glimpse: Glimpse, held: u32) -> Chain {
 #if !MERGES
             shelve(chain);
             var places = Interval();
-            if (chain.query.goal.count != 0u) {
+            if (as_uniform(chain.query.goal.count != 0u)) {
                 places = search_range(chain.kept, chain.query.test.centre, chain.query.goal);
             }
             found = measure(shelved_chain.kept, test_of(shelved_chain.query, places));

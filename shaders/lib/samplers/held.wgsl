@@ -23,7 +23,7 @@ fn sum_before(value: Wide) -> Wide {
 }
 
 fn held_ahead(kept: Kept) -> u32 {
-    if (kept.is_prefix) {
+    if (as_uniform(kept.is_prefix)) {
         return 0u;
     }
     return workgroup_add(u32((thread < kept.held) & is_ahead_of(kept.range, by_rank[thread])));
@@ -34,7 +34,7 @@ fn weigh_held(kept: Kept, needs_entropy: bool) -> Weighed {
     own.distance = select(NONE, distance_in(kept, by_rank[thread].x), holds_own(kept));
     own.mass = mass_at(own.distance);
     own.before = Totals(thread - held_ahead(kept), sum_before(own.mass));
-    if (needs_entropy) {
+    if (as_uniform(needs_entropy)) {
         let weighted = weighted_mass(own.distance);
         own.weighted = wide_add(sum_before(weighted), weighted);
     }
@@ -63,9 +63,9 @@ fn answer_held(kept: Kept, own: Weighed, query: Query) -> Range {
     let place = place_of(query.test.centre, own.distance, by_rank[thread]);
     var passes = keeps(query.test.cutoff, place.x, place.y);
     let through = add_totals(own.before, Totals(1u, own.mass));
-    if (query.goal.count != 0u) {
+    if (as_uniform(query.goal.count != 0u)) {
         var totals = own.before;
-        if (query.test.centre != NONE) {
+        if (as_uniform(query.test.centre != NONE)) {
             totals = nearer_the_centre(kept, own, place, query.keeps_ties);
         } else if (query.drops) {
             totals = through;

@@ -114,9 +114,9 @@ fn next_stop(kept: Kept, tour: ptr<function, Tour>) -> Stop {
 // One must. They are left in `listed_tokens`, if they fit.
 fn measure(kept: Kept, test: Test) -> Range {
     var bound = KEEP_ALL;
-    if (test.centre == NONE) {
+    if (as_uniform(test.centre == NONE)) {
         bound = test.cutoff;
-    } else if (test.centre == 0u) {
+    } else if (as_uniform(test.centre == 0u)) {
         let limit = select(~test.cutoff.key, NONE, test.cutoff.key == EVERY_PLACE.key);
         bound.key = lowest_keys_within(kept.scale, kept.range.top, vec2(limit)).x;
     }

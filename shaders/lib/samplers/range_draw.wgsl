@@ -19,7 +19,7 @@ fn draw_from_range(kept: Kept, slot: Slot, noise: Noise) -> Draw {
         aim = adaptive_aim(slot);
     }
     var best = Draw(0u);
-    if (kept.held != 0u) {
+    if (as_uniform(kept.held != 0u)) {
         let own = by_rank[thread];
         let score =
             lead_at(kept.range, aim, distance_in(kept, own.x)) + gumbel(noise_word(noise, own.y));

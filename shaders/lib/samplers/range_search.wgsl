@@ -72,12 +72,12 @@ fn search_range(kept: Kept, centre: u32, goal: Totals) -> Interval {
         if (passes != 0u) {
             before = reached.before;
         }
-        if (falls_short(add_totals(before, scan.total), goal)) {
+        if (as_uniform(falls_short(add_totals(before, scan.total), goal))) {
             return Interval();
         }
         find_reached(scan, before, goal);
         interval = part_of(interval, reached.bin);
-        if (reached.inside.count == 1u) {
+        if (as_uniform(reached.inside.count == 1u)) {
             break;
         }
     }

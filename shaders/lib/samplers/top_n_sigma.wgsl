@@ -17,7 +17,7 @@ fn deviation(row: Row) -> u32 {
     }
     var all = workgroup_moments(own);
     var grid = unpack(all.largest).exponent;
-    if ((grid >= LEAST_USUAL_EXPONENT) & (grid <= USUAL_GRID)) {
+    if (as_uniform((grid >= LEAST_USUAL_EXPONENT) & (grid <= USUAL_GRID))) {
         grid = USUAL_GRID;
     } else {
         own = Moments();

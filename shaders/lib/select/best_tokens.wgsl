@@ -100,7 +100,7 @@ fn thin_out(crowd: Crowd, top: u32, k: u32, most: u32) -> Cutoff {
         found = kth_bin;
         interval = part_of(interval, found.x);
         continuing {
-            break if found.z <= most;
+            break if as_uniform(found.z <= most);
         }
     }
     interval.last |= select(0u, 127u, crowd.is_of_maxima);
@@ -171,7 +171,7 @@ fn find_best(row: Row, glimpse: Glimpse, k: u32) -> Best {
     let most_tokens = min(2u * k + 64u, LISTED_TOKENS);
 #if !LONG_ROWS
     let glimpsed = list_glimpsed(row, glimpse, cutoff.key);
-    if (glimpsed <= most_tokens) {
+    if (as_uniform(glimpsed <= most_tokens)) {
         return Best(cutoff, glimpsed);
     }
 #endif
@@ -180,16 +180,16 @@ fn find_best(row: Row, glimpse: Glimpse, k: u32) -> Best {
     loop {
         // Each spare chunk costs 32 values, and ranking is quadratic in the tokens.
         var most = min(2u * k + 32u, LISTED_CHUNKS);
-        if (crowd.is_of_maxima) {
+        if (as_uniform(crowd.is_of_maxima)) {
             crowd.chunks = chunks_within(row, crowd.cutoff);
             count = crowd.chunks.count;
         } else {
             most = most_tokens;
             count = list_tokens(row, crowd.chunks, crowd.cutoff);
         }
-        if ((count > most) & (k + 3u <= most)) {
+        if (as_uniform((count > most) & (k + 3u <= most))) {
             crowd.cutoff = thin_out(crowd, guess.top, k, most);
-        } else if (crowd.is_of_maxima & (k <= SMALL_K)) {
+        } else if (as_uniform(crowd.is_of_maxima & (k <= SMALL_K))) {
             crowd.is_of_maxima = false;
         } else {
             break;
@@ -205,7 +205,7 @@ fn rank_listed(count: u32, k: u32) -> u32 {
         listed_tokens[count + thread] = vec2(KEY_PADDING, NONE);
     }
     workgroupBarrier();
-    for (var first = 0u; first < count; first += THREADS / 4u) {
+    for (var first = 0u; as_uniform(first < count); first += THREADS / 4u) {
         let entry = first + thread / 4u;
         let own = listed_tokens[min(entry, count)];
         var ahead = 0u;

@@ -14,7 +14,7 @@ fn sort_candidates(count: u32) {
         candidate_columns[entry] = NONE;
     }
     workgroupBarrier();
-    for (var block = 2u; block <= size; block *= 2u) {
+    for (var block = 2u; as_uniform(block <= size); block *= 2u) {
         for (var gap = block / 2u; gap > 0u; gap /= 2u) {
             for (var pair = thread; pair < size / 2u; pair += THREADS) {
                 let a = 2u * pair - (pair & (gap - 1u));

@@ -39,7 +39,7 @@ fn flag_round(input: Input, source: Source, first: u32, threshold: Threshold) ->
 
 fn blocked_flags(striped: Flags, threshold: Threshold) -> Flags {
     var flags = Flags(striped_to_blocked(striped.x), 0u);
-    if (threshold.ties != 0u) {
+    if (as_uniform(threshold.ties != 0u)) {
         workgroupBarrier();
         flags.y = striped_to_blocked(striped.y);
     }
@@ -78,7 +78,7 @@ fn collect_in_any_order(input: Input, source: Source, key: u32) -> u32 {
 
 // Returns how many passed. It may give up once that is over `most`.
 fn collect(input: Input, source: Source, threshold: Threshold, most: u32, any_order: bool) -> u32 {
-    if (any_order && threshold.ties == 0u) {
+    if (as_uniform(any_order && threshold.ties == 0u)) {
         return collect_in_any_order(input, source, threshold.key);
     }
     var counted = vec2(0u);
@@ -92,7 +92,7 @@ fn collect(input: Input, source: Source, threshold: Threshold, most: u32, any_or
         scatter(source, first + SPAN * thread, 1u, selected, placement.first_slot);
         continuing {
             first += round_octets(source);
-            break if gives_up | !has_round(source, first);
+            break if as_uniform(gives_up | !has_round(source, first));
         }
     }
     workgroupBarrier();

@@ -75,9 +75,9 @@ fn list_best_of_row(input: Input, k: u32) {
         }
 #endunroll
         edge = narrow_by_bins(edge, k);
-        if (edge.inside == 0u) {
+        if (as_uniform(edge.inside == 0u)) {
             edge = key_range(KEY_NAN, top, 0u, 0u);
-        } else if (edge.inside <= EDGE) {
+        } else if (as_uniform(edge.inside <= EDGE)) {
             break;
         } else if (edge.low == edge.high) {
 #unroll step SPAN
@@ -119,7 +119,7 @@ fn list_best_candidates(row: Row, own: OwnCandidates, k: u32) {
         count_key(edge, keys[i], 1u);
 #endunroll
         edge = narrow_by_bins(edge, k);
-        if (edge.inside <= EDGE) {
+        if (as_uniform(edge.inside <= EDGE)) {
             break;
         }
         if (edge.low == edge.high) {

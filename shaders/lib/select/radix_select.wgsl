@@ -112,7 +112,7 @@ fn radix_select(whole: KeyRange, keys: Items, used: u32, k: u32, enough: u32) ->
 #endunroll
         range = narrow_by_bins(range, k);
         continuing {
-            break if is_narrow(range, enough);
+            break if as_uniform(is_narrow(range, enough));
         }
     }
     return threshold_of(range, k, enough);

@@ -16,7 +16,7 @@ fn start_ranking() {
 fn rank_best(input: Input, k: u32) {
     let count = find_candidates(input, k, true);
     let own = load_own_candidates(input.row, thread, THREADS, count);
-    if (count <= COUNTING_MAX) {
+    if (as_uniform(count <= COUNTING_MAX)) {
         share_keys(own);
         rank_among_all(input.row, count, k);
     } else {
@@ -38,7 +38,7 @@ fn is_ahead(entry: u32, key: u32, column: u32) -> bool {
 
 // Four threads count what is ahead of an entry.
 fn rank_among_all(row: Row, count: u32, k: u32) {
-    for (var first = 0u; first < count; first += THREADS / 4u) {
+    for (var first = 0u; as_uniform(first < count); first += THREADS / 4u) {
         let entry = min(first + thread / 4u, count - 1u);
         let key = candidate_keys[entry];
         let column = candidate_columns[entry];
@@ -99,7 +99,7 @@ fn rank_within_bins(row: Row, own: OwnCandidates, count: u32, k: u32) {
         let size = atomicLoad(&bins[thread]);
         let start = workgroup_scan(size).before;
         atomicStore(&bins[thread], start | (size << 16u));
-        if (workgroup_max(select(0u, size, start < k)) <= crowd) {
+        if (as_uniform(workgroup_max(select(0u, size, start < k)) <= crowd)) {
             break;
         }
         atomicStore(&bins[thread], 0u);

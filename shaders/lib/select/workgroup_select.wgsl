@@ -78,7 +78,7 @@ fn guess_threshold(input: Input, whole: Source, k: u32, samples: bool) -> Guess 
 // Replaces a guess that passed `count` keys. Its ties were at most k, so if too many passed, more
 // than k lie above it, and radix selection finds the k-th. Too few leave only NaNs to choose from.
 fn exact_threshold(row: Row, source: Source, k: u32, failed: Guess, count: u32) -> Threshold {
-    if (count < k) {
+    if (as_uniform(count < k)) {
         return Threshold(KEY_NAN, k);
     }
     var range = key_range(failed.threshold.key + 1u, failed.top, 0u, 0u);
@@ -88,7 +88,7 @@ fn exact_threshold(row: Row, source: Source, k: u32, failed: Guess, count: u32) 
         }
         range = narrow_by_bins(range, k);
         continuing {
-            break if is_narrow(range, most_candidates(source, k));
+            break if as_uniform(is_narrow(range, most_candidates(source, k)));
         }
     }
     return threshold_of(range, k, most_candidates(source, k));
@@ -117,9 +117,9 @@ fn find_candidates(input: Input, k: u32, any_order: bool) -> u32 {
     // One loop serves both sources, which halves the code that a driver has to compile.
     loop {
         let samples = SAMPLES == 1u && attempt == ATTEMPT_SAMPLED;
-        if (samples || attempt == ATTEMPT_GUESSED) {
+        if (as_uniform(samples || attempt == ATTEMPT_GUESSED)) {
             guess = guess_threshold(input, source, k, samples);
-        } else if (attempt == ATTEMPT_EXACT) {
+        } else if (as_uniform(attempt == ATTEMPT_EXACT)) {
             guess.threshold = exact_threshold(row, source, k, guess, count);
             // Ties need their chunks in order. The first chunks that tie hold the first ties.
             let may_be_unordered = any_order & (CHUNKED == 1u);
@@ -131,7 +131,7 @@ fn find_candidates(input: Input, k: u32, any_order: bool) -> u32 {
         let most = select(most_candidates(source, k), NONE, attempt >= ATTEMPT_EXACT);
         count = collect(input, source, guess.threshold, most, any_order);
         let fits = attempt >= ATTEMPT_EXACT || (k <= count && count <= most);
-        if (fits && !reads_maxima(source)) {
+        if (as_uniform(fits && !reads_maxima(source))) {
             break;
         }
         if (fits) {

@@ -70,7 +70,7 @@ fn gather(interval: Interval) -> u32 {
 // `listed` counts the tokens that the last pass over the row met, or is NONE. Returns the same.
 fn bin_interval(interval: Interval, listed: u32) -> u32 {
     var count = listed;
-    if (listed > LISTED_TOKENS) {
+    if (as_uniform(listed > LISTED_TOKENS)) {
         count = gather(interval);
     }
     for (var entry = thread; entry < min(count, LISTED_TOKENS); entry += THREADS) {

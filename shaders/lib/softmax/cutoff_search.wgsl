@@ -58,7 +58,7 @@ fn find_reached(scan: BinScan, earlier: Totals, goal: Totals) {
 fn lowest_keys_within(scale: Scale, top: u32, limits: vec2<u32>) -> vec2<u32> {
     let top_score = score_of(scale, top);
     var within = vec2(top);
-    for (var doubt = top - KEEP_ALL.key; doubt > 0u; doubt /= THREADS) {
+    for (var doubt = top - KEEP_ALL.key; as_uniform(doubt > 0u); doubt /= THREADS) {
         let step = doubt / THREADS + 1u;
         let probes = within - thread * step;
         let distances = vec2(
@@ -124,7 +124,7 @@ fn narrow_to_goal(histogram: BinScan, goal: Totals) -> Interval {
     var listed = NONE;
     for (var passes = 0u; passes < MAX_PASSES; passes++) {
         let through = reached.before.count + reached.inside.count;
-        if (select(through == goal.count, reached.inside.count == 1u, goal.count == 0u)) {
+        if (as_uniform(select(through == goal.count, reached.inside.count == 1u, goal.count == 0u))) {
             break;
         }
         listed = bin_interval(interval, listed);
@@ -143,7 +143,7 @@ fn search_cutoff(search: Search, with_top_k: bool, with_top_p: bool) -> Cutoff {
     var cutoff = searched.among;
     var total = histogram.total.mass;
     let first_filter = u32(!with_top_k | (searched.filters.top_k >= histogram.total.count));
-    for (var which = first_filter; which <= u32(with_top_p); which++) {
+    for (var which = first_filter; as_uniform(which <= u32(with_top_p)); which++) {
         let filters = searched.filters;
         let drops = has_flag(filters.header, FLAG_DROPS_CROSSING);
         let mass_goal = top_p_goal(total, filters.header.top_p, drops);

@@ -97,11 +97,11 @@ fn test_top_p(row: Row, filters: Filters, top: u32, key: u32, token: u32) -> u32
     // The best token is always kept, and any other has a mass of 1 ahead of it.
     let kept_below = max(goal, own_mass + 1.0) - MASS_ERROR * sums.x;
     let dropped_above = max(goal, own_mass) + MASS_ERROR * sums.x;
-    if ((sums.z < kept_below) | (sums.y > dropped_above)) {
+    if (as_uniform((sums.z < kept_below) | (sums.y > dropped_above))) {
         return select(DROPPED, KEPT, sums.z < kept_below);
     }
     var mass = select(sums.x, sums.z, are_listed(chunks));
-    for (var first = 0u; (first < chunks.octets) & (mass >= kept_below); first += WEIGHED_AT_ONCE) {
+    for (var first = 0u; as_uniform((first < chunks.octets) & (mass >= kept_below)); first += WEIGHED_AT_ONCE) {
         let behind = weigh_behind(row, scales, through, chunks, first);
         mass -= workgroup_add_floats(vec3(behind, 0.0, 0.0)).x;
     }

@@ -3,6 +3,15 @@
 // `thread` numbers invocations subgroup by subgroup, since Vulkan promises no relation between
 // lanes and `local_invocation_index`. A quad is four threads from a multiple of four.
 
+#import workgroup/uniform
+
+#if PORTABLE
+// Marks a condition that every thread finds the same. For Vulkan, composing takes the mark away.
+fn as_uniform(condition: bool) -> bool {
+    return uniform_word(thread == 0u, u32(condition)) != 0u;
+}
+#endif
+
 // The builtins, which `read_builtins` sets.
 var<private> thread: u32;
 var<private> lane: u32;
@@ -78,6 +87,32 @@ fn quad_add(value: u32) -> u32 {
 // They are shuffles alone. NVIDIA's driver 580 can miscompile `subgroupAdd` in a loop, by guarding
 // the reduction with the wrong predicate, and its `subgroupInclusiveAdd` is twice as slow as this.
 
+#if PORTABLE
+struct Invocation {
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(local_invocation_index) local: u32,
+}
+
+var<workgroup> threads_numbered: atomic<u32>;
+
+// Subgroups count their own lanes and draw their numbers. Not every browser has the builtins for
+// those, and for Direct3D naga only guesses them.
+fn read_builtins(invocation: Invocation) {
+    if (invocation.local == 0u) {
+        atomicStore(&threads_numbered, 0u);
+    }
+    workgroupBarrier();
+    lanes = subgroupAdd(1u);
+    lane = subgroupExclusiveAdd(1u);
+    var first = 0u;
+    if (lane == 0u) {
+        first = atomicAdd(&threads_numbered, lanes);
+    }
+    thread = subgroupBroadcastFirst(first) + lane;
+    subgroup = thread / lanes;
+    subgroups = THREADS / lanes;
+}
+#else
 struct Invocation {
     @builtin(workgroup_id) group: vec3<u32>,
     @builtin(subgroup_id) subgroup: u32,
@@ -94,14 +129,19 @@ fn read_builtins(invocation: Invocation) {
     lane = invocation.lane;
     thread = subgroup * lanes + lane;
 }
+#endif
 
 fn subgroup_scan(value: u32) -> Scan {
     var through = value;
 #unroll step MOST_LANE_BITS
     const gap = 1u << step;
+#if PORTABLE
+    through += select(0u, subgroupShuffle(through, (lane - gap) & (lanes - 1u)), lane >= gap);
+#else
     if (gap < lanes) {
         through += select(0u, subgroupShuffleUp(through, gap), lane >= gap);
     }
+#endif
 #endunroll
     return Scan(through - value, subgroupShuffle(through, lanes - 1u));
 }

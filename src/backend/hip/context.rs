@@ -43,6 +43,7 @@ impl Context {
             capabilities: Capabilities::native(card.lanes(), card.has_matrices()),
             binding_bytes: Limits::MOST_BINDING_BYTES,
             binding_alignment: 1,
+            binding_gap: 0,
             buffer_bytes: card.memory_bytes,
             max_groups: 65_535,
         };

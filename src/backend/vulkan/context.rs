@@ -206,16 +206,18 @@ fn tune(physical: &Physical, options: &ContextOptions) -> (Limits, Dialect, Subg
             && limits.max_per_stage_descriptor_storage_buffers >= TALLIES_BINDING,
         is_rdna,
         has_matrices: options.matrices && sizes.is_some() && takes_matrices(properties.vendor_id),
+        regroups_floats: false,
     };
     let [across, down, _] = limits.max_compute_work_group_count;
     let limits = Limits {
         capabilities,
         binding_bytes: u64::from(limits.max_storage_buffer_range).min(Limits::MOST_BINDING_BYTES),
         binding_alignment: limits.min_storage_buffer_offset_alignment.max(16),
+        binding_gap: 0,
         buffer_bytes: physical.largest_allocation,
         max_groups: across.min(down).min(65_535),
     };
-    (limits, Dialect { max_lanes, is_emulated: sizes.is_none(), pooled: false }, subgroups)
+    (limits, Dialect::for_vulkan(max_lanes, sizes.is_none()), subgroups)
 }
 
 #[test]

@@ -1,29 +1,46 @@
-//! Finding and opening Vulkan adapters, for callers who bring no device of their own.
+//! Finding and opening adapters, for callers who bring no device of their own.
 
-use std::sync::LazyLock;
-
+use super::context::{ContextOptions, api_name, device_descriptor_with_matrices};
 use super::errors::contain_panic;
-use super::wgpu;
-use super::{
-    Context,
-    context::{ContextOptions, device_descriptor_with_matrices},
-};
+use super::{Context, wgpu};
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
 
-/// Found once, so that a `DeviceInfo` keeps meaning the same adapter.
-static ADAPTERS: LazyLock<Vec<wgpu::Adapter>> = LazyLock::new(|| {
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-        backends: wgpu::Backends::VULKAN,
+fn instance() -> wgpu::Instance {
+    wgpu::Instance::new(wgpu::InstanceDescriptor {
+        backends: wgpu::Backends::PRIMARY,
         flags: wgpu::InstanceFlags::empty().with_env(),
         ..wgpu::InstanceDescriptor::new_without_display_handle()
-    });
-    pollster::block_on(instance.enumerate_adapters(wgpu::Backends::VULKAN))
-});
+    })
+}
 
-pub(crate) fn devices() -> impl Iterator<Item = DeviceInfo> {
-    ADAPTERS.iter().enumerate().map(|(place, adapter)| {
+/// Found once, so that a `DeviceInfo` keeps meaning the same adapter. Vulkan's come first, as the
+/// kernels are fastest and best tested there.
+#[cfg(not(web))]
+async fn adapters() -> Vec<wgpu::Adapter> {
+    static ADAPTERS: std::sync::LazyLock<Vec<wgpu::Adapter>> = std::sync::LazyLock::new(|| {
+        let mut all = pollster::block_on(instance().enumerate_adapters(wgpu::Backends::PRIMARY));
+        all.sort_by_key(|adapter| adapter.get_info().backend != wgpu::Backend::Vulkan);
+        all
+    });
+    ADAPTERS.clone()
+}
+
+/// A browser offers one at a time, and that gives only one device.
+#[cfg(web)]
+async fn adapters() -> Vec<wgpu::Adapter> {
+    if crate::wait::may_block().await || !wgpu::util::is_browser_webgpu_supported().await {
+        return Vec::new();
+    }
+    let power_preference = wgpu::PowerPreference::HighPerformance;
+    let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
+    Vec::from_iter(instance().request_adapter(&options).await)
+}
+
+pub(crate) async fn devices() -> impl Iterator<Item = DeviceInfo> {
+    adapters().await.into_iter().enumerate().map(|(place, adapter)| {
         let info = adapter.get_info();
         let has_subgroups = adapter.features().contains(wgpu::Features::SUBGROUP);
+        let api = if info.backend == wgpu::Backend::Vulkan { "" } else { api_name(info.backend) };
         DeviceInfo {
             backend: Backend::Wgpu,
             kind: match info.device_type {
@@ -32,11 +49,12 @@ pub(crate) fn devices() -> impl Iterator<Item = DeviceInfo> {
                 wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => DeviceKind::Other,
                 wgpu::DeviceType::Cpu => DeviceKind::Software,
             },
-            driver: format!("{} {}", info.driver, info.driver_info).trim().into(),
+            driver: format!("{api} {} {}", info.driver, info.driver_info).trim().into(),
             subgroup_sizes: has_subgroups
                 .then_some(info.subgroup_min_size..=info.subgroup_max_size),
             pci_slot: info.device_pci_bus_id.split_once('.').map(|(slot, _)| slot.into()),
-            name: info.name,
+            // A browser may keep it secret.
+            name: if info.name.is_empty() { format!("{api} adapter") } else { info.name },
             place,
         }
     })
@@ -50,18 +68,20 @@ impl Context {
         device_descriptor_with_matrices(adapter, unsafe { wgpu::ExperimentalFeatures::enabled() })
     }
 
-    pub(crate) fn open(
+    pub(crate) async fn open(
         info: &DeviceInfo,
         describe: impl FnOnce(&wgpu::Adapter) -> wgpu::DeviceDescriptor<'static>,
         options: &ContextOptions,
     ) -> Result<Self> {
-        let adapter = ADAPTERS.get(info.place).ok_or_else(|| Error::Unavailable {
-            backend: Backend::Wgpu,
-            reason: format!("{} is no Vulkan adapter", info.name),
-        })?;
-        let opened =
-            contain_panic(|| pollster::block_on(adapter.request_device(&describe(adapter))))?;
+        crate::wait::refuse_to_block_a_browser().await?;
+        let adapter =
+            adapters().await.into_iter().nth(info.place).ok_or_else(|| Error::Unavailable {
+                backend: Backend::Wgpu,
+                reason: format!("{} is none of its adapters", info.name),
+            })?;
+        // A native adapter does all of its work before it returns the future.
+        let opened = contain_panic(|| adapter.request_device(&describe(&adapter)))?.await;
         let (device, queue) = opened.map_err(Error::device)?;
-        Self::with_options(&device, &queue, options)
+        Self::with_options_async(&device, &queue, options).await
     }
 }

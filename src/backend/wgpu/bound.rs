@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::errors::guard_allocation;
+use super::memory::check_apart;
+use super::packing::Packing;
 use super::pipelines::Layout;
 use super::{Wgpu, wgpu};
 use crate::Result;
 use crate::dispatch::driver::Pass;
-use crate::kernel::binding::{Binding, PARAMS_BINDING, PARAMS_BYTES, ROW_TALLIES, TALLIES_BINDING};
+use crate::kernel::binding::{
+    Binding, PACKED_BINDING, PARAMS_BINDING, PARAMS_BYTES, ROW_TALLIES, TALLIES_BINDING,
+};
 
 /// 256 is the largest alignment that a device may ask of a uniform's offset.
 const PARAMS_SPACING: usize = (PARAMS_BYTES as usize).next_multiple_of(256);
@@ -22,11 +25,11 @@ pub struct Bound {
 }
 
 #[derive(Clone, Debug)]
-struct Dispatch {
-    pipeline: wgpu::ComputePipeline,
-    bind_group: wgpu::BindGroup,
-    params_offset: u32,
-    groups: [u32; 2],
+pub(super) struct Dispatch {
+    pub pipeline: wgpu::ComputePipeline,
+    pub bind_group: wgpu::BindGroup,
+    pub params_offset: Option<u32>,
+    pub groups: [u32; 2],
 }
 
 impl Bound {
@@ -41,7 +44,7 @@ impl Bound {
     pub fn record_in(&self, pass: &mut wgpu::ComputePass<'_>) {
         for dispatch in &self.dispatches {
             pass.set_pipeline(&dispatch.pipeline);
-            pass.set_bind_group(0, &dispatch.bind_group, &[dispatch.params_offset]);
+            pass.set_bind_group(0, &dispatch.bind_group, dispatch.params_offset.as_slice());
             pass.dispatch_workgroups(dispatch.groups[0], dispatch.groups[1], 1);
         }
     }
@@ -52,24 +55,30 @@ impl Bound {
         if count == 0 {
             return Ok(Self { dispatches });
         }
-        guard_allocation(&driver.device, "a binding", (count * PARAMS_SPACING) as u64, || {
+        let bytes = (count * PARAMS_SPACING) as u64;
+        driver.shared.scopes.guard_allocation("a binding", bytes, || {
             let uniform = params_buffer(driver, passes);
-            let mut offsets = (0..).step_by(PARAMS_SPACING);
+            let mut offsets = (0..).step_by(PARAMS_SPACING).map(Some);
             for pass in passes {
-                let mut bind_groups = HashMap::new();
+                let (mut bind_groups, packing) = (HashMap::new(), Packing::new(driver, pass)?);
+                let copies = packing.as_ref().map(|packing| &packing.buffer);
+                dispatches.extend(packing.iter().flat_map(|packing| packing.before.clone()));
                 for (&(pipeline, _, groups), params_offset) in
                     pass.launches.iter().zip(&mut offsets)
                 {
+                    let layout = &pipeline.layout;
+                    check_apart(driver, pass, &layout.bindings)?;
                     let bind_group = bind_groups
-                        .entry(Arc::as_ptr(&pipeline.layout))
-                        .or_insert_with(|| bind_group(driver, pass, &pipeline.layout, &uniform))
+                        .entry(Arc::as_ptr(layout))
+                        .or_insert_with(|| bind_group(driver, pass, layout, &uniform, copies))
                         .clone();
                     let pipeline = pipeline.compiled.clone();
                     dispatches.push(Dispatch { pipeline, bind_group, params_offset, groups });
                 }
+                dispatches.extend(packing.into_iter().flat_map(|packing| packing.after));
             }
-            Self { dispatches }
-        })
+            Ok(Self { dispatches })
+        })?
     }
 }
 
@@ -80,14 +89,7 @@ fn params_buffer(driver: &Wgpu, passes: &[Pass<'_, Wgpu>]) -> wgpu::Buffer {
         contents.extend_from_slice(bytemuck::bytes_of(params));
         contents.resize(contents.len().next_multiple_of(PARAMS_SPACING), 0);
     }
-    let buffer = driver.device.create_buffer(&wgpu::BufferDescriptor {
-        label: Some("wavepick params"),
-        size: contents.len() as u64,
-        usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
-        mapped_at_creation: false,
-    });
-    driver.queue.write_buffer(&buffer, 0, &contents);
-    buffer
+    driver.uniform(&contents)
 }
 
 /// They must start at 0, as a new buffer does. The caller's scratch may hold anything.
@@ -106,6 +108,7 @@ fn bind_group(
     pass: &Pass<'_, Wgpu>,
     layout: &Layout,
     uniform: &wgpu::Buffer,
+    copies: Option<&wgpu::Buffer>,
 ) -> wgpu::BindGroup {
     let Wgpu { device, shared, .. } = driver;
     let callers = |binding: Binding| {
@@ -125,7 +128,9 @@ fn bind_group(
     let uniform = (PARAMS_BINDING, wgpu::BufferBinding { buffer: uniform, offset: 0, size });
     let tallies = layout.has_tallies.then(|| tallies(device, pass));
     let tallies = tallies.iter().map(|all| (TALLIES_BINDING, all.as_entire_buffer_binding()));
-    let entries = storage.chain([uniform]).chain(tallies).map(|(binding, buffer)| {
+    let copies = copies.filter(|_| !layout.packed.is_empty());
+    let copies = copies.map(|all| (PACKED_BINDING, all.as_entire_buffer_binding()));
+    let entries = storage.chain([uniform]).chain(tallies).chain(copies).map(|(binding, buffer)| {
         wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(buffer) }
     });
     device.create_bind_group(&wgpu::BindGroupDescriptor {

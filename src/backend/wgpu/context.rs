@@ -2,21 +2,14 @@
 
 use std::sync::Arc;
 
-use super::errors::{check_not_lost, guard_allocation};
+use super::capabilities::{MATRICES, WIDE_ATOMICS, describe};
+use super::errors::Scopes;
 use super::pipelines::Pipelines;
-use super::{Context, Wgpu, driver::Shared, is_own_queue, placeholders::Placeholders, wgpu};
-use crate::backend::wgsl::{EMULATED_LANES, is_rdna, takes_matrices};
-use crate::error::{Error, Result};
-use crate::kernel::{binding::TALLIES_BINDING, wgsl::Dialect};
-use crate::plan::{Capabilities, Limits};
-
-const WIDE_ATOMICS: wgpu::Features = wgpu::Features::SHADER_INT64
-    .union(wgpu::Features::SHADER_INT64_ATOMIC_MIN_MAX)
-    .union(wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS);
-
-const MATRICES: wgpu::Features = wgpu::Features::SUBGROUP
-    .union(wgpu::Features::SHADER_F16)
-    .union(wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
+use super::{Context, Wgpu, driver::Shared, placeholders::Placeholders, wgpu};
+use crate::backend::wgsl::subnormals::{self, UNPACK};
+use crate::kernel::{binding::TALLIES_BINDING, wgsl::Target};
+use crate::wait::{block_on, refuse_to_block_a_browser};
+use crate::{Backend, Error, Result};
 
 /// The features and limits that make wavepick fastest on an adapter.
 ///
@@ -68,7 +61,10 @@ pub struct ContextOptions {
     // `probe.rs` sets these.
     pub(super) emulated_lanes: Option<u32>,
     pub(super) poses_as_rdna: bool,
+    pub(super) poses_as_portable: bool,
     pub(super) spare_binding_bytes: u64,
+    #[cfg(test)]
+    pub(super) fault: Option<[&'static str; 2]>,
 }
 
 impl ContextOptions {
@@ -95,7 +91,12 @@ impl Context {
         Self::with_options(device, queue, &ContextOptions::new())
     }
 
-    /// A context for a device that has at least wgpu's default compute limits, and its own queue.
+    /// [`new`](Self::new), without blocking, as a browser needs.
+    pub async fn new_async(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
+        Self::with_options_async(device, queue, &ContextOptions::new()).await
+    }
+
+    /// A context for a device that has at least wgpu's downlevel limits, and its own queue.
     ///
     /// On any backend but Vulkan, it first runs a few kernels and waits for them. A device that
     /// gives a wrong answer is refused.
@@ -104,79 +105,69 @@ impl Context {
         queue: &wgpu::Queue,
         options: &ContextOptions,
     ) -> Result<Self> {
-        let (limits, features) = (device.limits(), device.features());
-        check_limits(&limits)?;
-        let native = features.contains(wgpu::Features::SUBGROUP);
-        let emulated_lanes = options.emulated_lanes.or((!native).then_some(EMULATED_LANES));
-        let adapter = device.adapter_info();
-        let dialect = Dialect {
-            max_lanes: emulated_lanes.unwrap_or(adapter.subgroup_max_size),
-            is_emulated: emulated_lanes.is_some(),
-            pooled: options.pooled,
-        };
-        let capabilities = Capabilities {
-            max_threads: limits
-                .max_compute_invocations_per_workgroup
-                .min(limits.max_compute_workgroup_size_x),
-            workgroup_bytes: limits.max_compute_workgroup_storage_size,
-            max_lanes: dialect.max_lanes,
-            is_native: false,
-            // The kernel's reasoning is from Vulkan's memory model.
-            hands_over: adapter.backend == wgpu::Backend::Vulkan
-                && features.contains(WIDE_ATOMICS)
-                && limits.max_storage_buffers_per_shader_stage >= TALLIES_BINDING,
-            is_rdna: options.poses_as_rdna || is_rdna(adapter.vendor, adapter.subgroup_min_size),
-            has_matrices: adapter.backend == wgpu::Backend::Vulkan
-                && features.contains(MATRICES)
-                && !dialect.is_emulated
-                && takes_matrices(adapter.vendor),
-        };
-        let limits = Limits {
-            capabilities,
-            binding_bytes: limits.max_storage_buffer_binding_size.min(Limits::MOST_BINDING_BYTES),
-            binding_alignment: limits.min_storage_buffer_offset_alignment.max(16).into(),
-            buffer_bytes: limits.max_buffer_size,
-            max_groups: limits.max_compute_workgroups_per_dimension,
-        };
-        let shared = guard_allocation(device, "a context", Placeholders::BYTES, || Shared {
+        block_on(Self::with_options_async(device, queue, options))
+    }
+
+    /// [`with_options`](Self::with_options), without blocking, as a browser needs.
+    pub async fn with_options_async(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        options: &ContextOptions,
+    ) -> Result<Self> {
+        refuse_to_block_a_browser().await?;
+        let (dialect, limits) = describe(device, options)?;
+        let scopes = Scopes::new(device);
+        let placeholders = scopes
+            .guard_allocation("a context", Placeholders::BYTES, || Placeholders::new(device))?;
+        scopes.check_not_lost()?;
+        // In a browser, another device's queue fails the known answers.
+        #[cfg(not(web))]
+        if !super::is_own_queue(device, queue) {
+            return Err(Error::invalid("queue", "another device's", "the device's own"));
+        }
+        let shared = Arc::new(Shared {
+            scopes,
             limits,
             dialect,
             runtime_checks: options.runtime_checks,
             spare_binding_bytes: options.spare_binding_bytes,
             pipelines: Pipelines::default(),
-            placeholders: Placeholders::new(device),
+            placeholders,
             subnormals: Default::default(),
-        })?;
-        check_not_lost(device)?;
-        if !is_own_queue(device, queue) {
-            return Err(Error::invalid("queue", "another device's", "the device's own"));
-        }
-        let driver =
-            Wgpu { device: device.clone(), queue: queue.clone(), shared: Arc::new(shared) };
+            #[cfg(test)]
+            fault: options.fault,
+        });
+        let driver = Wgpu { device: device.clone(), queue: queue.clone(), shared };
         let context = Self { driver, limits };
-        if adapter.backend != wgpu::Backend::Vulkan {
-            context.require_known_answers(adapter.backend)?;
+        if dialect.target != Target::Vulkan {
+            context.prove(api_name(device.adapter_info().backend)).await?;
         }
         Ok(context)
     }
+
+    async fn prove(&self, api: &str) -> Result<()> {
+        let answers = async {
+            // Preparing a head could not wait for this in a browser.
+            let answer = self.driver.run_shader(UNPACK, &subnormals::question(), 1).await?;
+            self.wrong_answer(self.driver.shared.subnormals.learn(&answer)).await
+        };
+        let reason = match answers.await {
+            Ok(None) => return Ok(()),
+            Ok(Some(what)) => format!("gave a wrong answer for {what}"),
+            Err(error) => format!("do not run ({error})"),
+        };
+        let reason =
+            format!("on this {api} device its kernels {reason}; use another device, or the CPU");
+        Err(Error::Unavailable { backend: Backend::Wgpu, reason })
+    }
 }
 
-fn check_limits(limits: &wgpu::Limits) -> Result<()> {
-    let defaults = wgpu::Limits::default();
-    macro_rules! at_least_default {
-        ($($limit:ident)*) => {$(
-            if limits.$limit < defaults.$limit {
-                let requirement = format!("at least {}", defaults.$limit);
-                return Err(Error::invalid(stringify!($limit), limits.$limit, requirement));
-            }
-        )*};
+pub(super) fn api_name(backend: wgpu::Backend) -> &'static str {
+    match backend {
+        wgpu::Backend::Vulkan => "Vulkan",
+        wgpu::Backend::Dx12 => "Direct3D 12",
+        wgpu::Backend::Metal => "Metal",
+        wgpu::Backend::BrowserWebGpu => "WebGPU",
+        other => other.to_str(),
     }
-    at_least_default! {
-        max_compute_invocations_per_workgroup
-        max_compute_workgroup_size_x
-        max_compute_workgroup_storage_size
-        max_compute_workgroups_per_dimension
-        max_storage_buffers_per_shader_stage
-    }
-    Ok(())
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::bound::Bound;
-use super::errors::{guard, guard_allocation};
+use super::errors::Scopes;
 use super::pipelines::{Pipeline, Pipelines};
 use super::placeholders::Placeholders;
 use super::wgpu;
@@ -27,6 +27,7 @@ pub struct Wgpu {
 
 #[derive(Debug)]
 pub(super) struct Shared {
+    pub scopes: Scopes,
     pub limits: Limits,
     pub dialect: Dialect,
     pub runtime_checks: bool,
@@ -34,6 +35,9 @@ pub(super) struct Shared {
     pub pipelines: Pipelines,
     pub placeholders: Placeholders,
     pub subnormals: Subnormals,
+    /// What a test's faulty compiler replaces in every kernel, and by what.
+    #[cfg(test)]
+    pub fault: Option<[&'static str; 2]>,
 }
 
 #[allow(private_interfaces, reason = "only this crate calls it")]
@@ -75,7 +79,7 @@ impl Driver for Wgpu {
 
     fn write(&self, to: wgpu::BufferSlice<'_>, bytes: &[u8]) -> Result<()> {
         super::memory::check_write(to, bytes.len() as u64)?;
-        guard_allocation(&self.device, "an upload", bytes.len() as u64, || {
+        self.shared.scopes.guard_allocation("an upload", bytes.len() as u64, || {
             self.queue.write_buffer(to.buffer(), to.offset(), bytes)
         })
     }
@@ -106,7 +110,7 @@ impl Wgpu {
         &self,
         record: impl FnOnce(&mut wgpu::CommandEncoder) -> T,
     ) -> Result<T> {
-        guard(&self.device, || {
+        self.shared.scopes.guard(|| {
             let mut encoder = self.device.create_command_encoder(&Default::default());
             let value = record(&mut encoder);
             self.queue.submit([encoder.finish()]);

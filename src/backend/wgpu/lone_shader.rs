@@ -2,15 +2,25 @@
 
 use bytemuck::Pod;
 
-use super::errors::guard;
 use super::{Wgpu, wgpu};
 use crate::Result;
 use crate::dispatch::driver::Driver;
-use crate::wait::block_on;
+
+pub(super) fn compile(device: &wgpu::Device, wgsl: &str) -> wgpu::ComputePipeline {
+    let (label, source) = (Some("wavepick"), wgpu::ShaderSource::Wgsl(wgsl.into()));
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label,
+        layout: None,
+        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+        entry_point: None,
+        compilation_options: Default::default(),
+        cache: None,
+    })
+}
 
 impl Wgpu {
     /// Runs a shader whose binding 1 holds these bytes, and reads them back.
-    pub(super) fn run_shader<T: Pod>(
+    pub(super) async fn run_shader<T: Pod>(
         &self,
         wgsl: &str,
         bytes: &[u8],
@@ -18,17 +28,8 @@ impl Wgpu {
     ) -> Result<Vec<T>> {
         let (device, count, label) = (&self.device, bytes.len() / size_of::<T>(), Some("wavepick"));
         let words = self.upload(bytes)?;
-        let (pipeline, bind_group) = guard(device, || {
-            let source = wgpu::ShaderSource::Wgsl(wgsl.into());
-            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label,
-                layout: None,
-                module: &device
-                    .create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
-                entry_point: None,
-                compilation_options: Default::default(),
-                cache: None,
-            });
+        let (pipeline, bind_group) = self.shared.scopes.guard(|| {
+            let pipeline = compile(device, wgsl);
             let bind_group = device.create_bind_group(&wgpu::BindGroupDescriptor {
                 label,
                 layout: &pipeline.get_bind_group_layout(0),
@@ -45,6 +46,6 @@ impl Wgpu {
             pass.set_bind_group(0, &bind_group, &[]);
             pass.dispatch_workgroups(groups, 1, 1);
         })?;
-        block_on(self.read(Self::locate(words.slice(..)), count))
+        self.read(Self::locate(words.slice(..)), count).await
     }
 }

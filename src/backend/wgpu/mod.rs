@@ -1,14 +1,20 @@
 //! The WGSL backend.
 
-use super::{is_own_queue, poll, wgpu};
+use super::wgpu;
+#[cfg(not(web))]
+use super::{is_own_queue, poll};
 
 pub(crate) mod adapters;
 mod bound;
+mod capabilities;
 mod context;
 mod driver;
 pub(super) mod errors;
 mod lone_shader;
+#[cfg_attr(web, path = "map_in_browser.rs")]
+mod map;
 mod memory;
+mod packing;
 mod pipelines;
 mod placeholders;
 #[cfg(feature = "cli")]

@@ -1,14 +1,16 @@
 //! Bind group layouts, and compiling a plan's kernels.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::errors::{check_not_lost, guard};
 use super::{Wgpu, driver::Shared, wgpu};
 use crate::backend::wgsl::cache::Cache;
-use crate::kernel::binding::{Binding, PARAMS_BINDING, PARAMS_BYTES, TALLIES_BINDING};
+use crate::kernel::binding::{
+    Binding, PACKED_BINDING, PARAMS_BINDING, PARAMS_BYTES, TALLIES_BINDING,
+};
 use crate::kernel::wgsl::{Dialect, compose};
-use crate::kernel::{Constant::HANDS_OVER, Family, Kernel};
+use crate::kernel::{Constant::HANDS_OVER, Family, Kernel, Role};
+use crate::wait::block_on;
 use crate::{Backend, ElementType, Result};
 
 /// All of an operation's kernels share one layout, and so one bind group, but for those that read
@@ -17,6 +19,8 @@ use crate::{Backend, ElementType, Result};
 pub(super) struct Layout {
     pub bindings: Vec<Binding>,
     pub has_tallies: bool,
+    /// The roles that it finds in the packed buffer, if it has that.
+    pub packed: Vec<Role>,
     pub bind_group: wgpu::BindGroupLayout,
     pipeline: wgpu::PipelineLayout,
 }
@@ -33,7 +37,7 @@ impl Layout {
             },
             count: None,
         };
-        let bindings: Vec<_> = kernel.bindings().collect();
+        let bindings: Vec<_> = dialect.bindings(kernel).collect();
         let storage = bindings.iter().map(|binding| {
             let read_only = !binding.role.is_written() && !dialect.pooled;
             let ty = wgpu::BufferBindingType::Storage { read_only };
@@ -43,7 +47,9 @@ impl Layout {
         let has_tallies = kernel.has(HANDS_OVER);
         let written = wgpu::BufferBindingType::Storage { read_only: false };
         let tallies = has_tallies.then(|| entry(TALLIES_BINDING, written, false, 8));
-        let entries: Vec<_> = storage.chain([uniform]).chain(tallies).collect();
+        let packed = Vec::from_iter(dialect.packed_roles(kernel));
+        let copies = packed.first().map(|_| entry(PACKED_BINDING, written, false, 4));
+        let entries: Vec<_> = storage.chain([uniform]).chain(tallies).chain(copies).collect();
         let bind_group = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
             label: Some("wavepick"),
             entries: &entries,
@@ -53,7 +59,7 @@ impl Layout {
             bind_group_layouts: &[Some(&bind_group)],
             immediate_size: 0,
         });
-        Self { bindings, has_tallies, bind_group, pipeline }
+        Self { bindings, has_tallies, packed, bind_group, pipeline }
     }
 }
 
@@ -68,6 +74,7 @@ pub(super) struct Pipelines {
     /// By the roles, and whether it is narrow and hands over.
     layouts: Mutex<HashMap<(Family, bool, bool), Arc<Layout>>>,
     compiled: Cache<Pipeline>,
+    pub copier: OnceLock<wgpu::ComputePipeline>,
 }
 
 impl Pipelines {
@@ -84,24 +91,28 @@ impl Wgpu {
         kernels: &[&Kernel],
         element: ElementType,
     ) -> Result<Vec<Pipeline>> {
-        let Shared { subnormals, pipelines, .. } = &*self.shared;
-        subnormals
-            .require_for(kernels, Backend::Wgpu, |wgsl, bytes| self.run_shader(wgsl, bytes, 1))?;
+        let Shared { subnormals, pipelines, scopes, .. } = &*self.shared;
+        let run = |wgsl: &str, bytes: &[u8]| block_on(self.run_shader(wgsl, bytes, 1));
+        subnormals.require_for(kernels, Backend::Wgpu, run)?;
         let pipelines =
             pipelines.compiled.get(kernels, element, |kernel| self.compile_one(kernel, element));
-        check_not_lost(&self.device).and(pipelines)
+        scopes.check_not_lost().and(pipelines)
     }
 
     fn compile_one(&self, kernel: &Kernel, element: ElementType) -> Result<Pipeline> {
         let Self { device, shared, .. } = self;
         let name = kernel.id.name();
         let label = Some(name.as_str());
-        let source = wgpu::ShaderSource::Wgsl(compose(kernel, element, shared.dialect).into());
+        let wgsl = compose(kernel, element, shared.dialect);
+        #[cfg(test)]
+        let wgsl =
+            shared.fault.iter().fold(wgsl, |wgsl, [right, wrong]| wgsl.replace(right, wrong));
+        let source = wgpu::ShaderSource::Wgsl(wgsl.into());
         let checks = match shared.runtime_checks {
             true => wgpu::ShaderRuntimeChecks::checked(),
             false => wgpu::ShaderRuntimeChecks::unchecked(),
         };
-        guard(device, || {
+        shared.scopes.guard(|| {
             // SAFETY: The source is this crate's own. Each kernel opens with the bound that keeps it
             // in range on any data, given bindings that `Program::bind` has checked. Its loops end,
             // its divisors are not 0, and it writes workgroup memory before it reads it.
@@ -125,28 +136,5 @@ impl Wgpu {
             });
             Pipeline { compiled, layout }
         })
-    }
-}
-
-#[cfg(test)]
-impl Pipelines {
-    /// Replaces each of the sampler's compiled kernels by one that does nothing.
-    pub fn make_sampler_idle(&self, device: &wgpu::Device) {
-        let source = wgpu::ShaderSource::Wgsl("@compute @workgroup_size(1) fn main() {}".into());
-        let idle = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: Some(&self.layouts.lock().unwrap()[&(Family::Sample, false, false)].pipeline),
-            module: &device
-                .create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        });
-        let compiled = self.compiled.entries();
-        for (_, entry) in
-            compiled.iter().filter(|((kernel, _), _)| kernel.id.family() == Family::Sample)
-        {
-            entry.lock().unwrap().as_mut().unwrap().compiled = idle.clone();
-        }
     }
 }

@@ -11,6 +11,11 @@ impl ContextOptions {
         Self { emulated_lanes: Some(lanes), poses_as_rdna: lanes == 64, ..self }
     }
 
+    /// The kernels, plans and rules of the other APIs, on Vulkan.
+    pub fn portable(self) -> Self {
+        Self { poses_as_portable: true, ..self }
+    }
+
     /// A driver drops an access past a binding's end, so only a longer one lets it reach guard bytes.
     pub fn long_bindings(self) -> Self {
         Self { spare_binding_bytes: 1 << 16, ..self }
@@ -20,12 +25,12 @@ impl ContextOptions {
 #[doc(hidden)]
 impl Context {
     /// Opens one of [`devices`](crate::devices).
-    pub fn open_as(
+    pub async fn open_as(
         device: &DeviceInfo,
         describe: impl FnOnce(&wgpu::Adapter) -> wgpu::DeviceDescriptor<'static>,
         options: &ContextOptions,
     ) -> Result<Self> {
-        Self::open(device, describe, options)
+        Self::open(device, describe, options).await
     }
 
     pub fn device_and_queue(&self) -> (&wgpu::Device, &wgpu::Queue) {

@@ -40,7 +40,7 @@ impl<Pipeline: Clone + Send> Cache<Pipeline> {
         };
         let is_new = |kernel: &&Kernel| !self.entries().contains_key(&((*kernel).clone(), element));
         let new: HashSet<_> = kernels.iter().copied().filter(is_new).collect();
-        if new.len() > 1 {
+        if new.len() > 1 && !cfg!(web) {
             // What fails here, or gets no thread, is compiled again below.
             std::thread::scope(|scope| {
                 for kernel in new {

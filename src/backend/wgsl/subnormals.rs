@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 use crate::kernel::{Family, Kernel};
 use crate::{Backend, Error, Result};
 
-const UNPACK: &str = "
+/// A shader of one workgroup. A compiler may fuse an unpack with the arithmetic after it, as RADV does into
+/// `v_fma_mix_f32`, which has rules of its own. So it tries each use, in vector registers.
+pub const UNPACK: &str = "
 // For each use, a pair of f16s and a factor, which give way to the two results.
 @group(0) @binding(1) var<storage, read_write> words: array<array<vec2<u32>, 4>>;
 
@@ -22,16 +24,27 @@ fn main(@builtin(local_invocation_index) thread: u32) {
     );
 }";
 
+const FACTOR: f32 = 4.0;
+
+/// What its binding 1 holds at first.
+pub fn question() -> Vec<u8> {
+    bytemuck::cast_slice(&[0x00FE_0002, FACTOR.to_bits()].repeat(8)).to_vec()
+}
+
 /// Whether a device keeps them, once that is known.
 #[derive(Debug, Default)]
 pub struct Subnormals(pub OnceLock<bool>);
 
 impl Subnormals {
-    /// For the first kernel that needs them, `run` is given a shader of one workgroup and the bytes of
-    /// its binding 1, and reads those back.
-    ///
-    /// A compiler may fuse an unpack with the arithmetic after it, as RADV does into
-    /// `v_fma_mix_f32`, which has rules of its own. So it tries each use, in vector registers.
+    /// From what the shader left in its binding.
+    pub fn learn(&self, answer: &[f32]) -> bool {
+        let pair = [2.0, 254.0].map(|steps: f32| steps / (1 << 24) as f32);
+        let product = pair.map(|value| value * FACTOR);
+        let sum = product.map(|value| value + FACTOR);
+        *self.0.get_or_init(|| answer == [pair, product, sum, sum].concat().repeat(2))
+    }
+
+    /// For the first kernel that needs them, `run` is given the shader and the question.
     pub fn require_for(
         &self,
         kernels: &[&Kernel],
@@ -44,14 +57,7 @@ impl Subnormals {
         }
         let keeps_them = match self.0.get() {
             Some(&known) => known,
-            None => {
-                let (pair, x) = ([2.0, 254.0].map(|steps: f32| steps / (1 << 24) as f32), 4.0_f32);
-                let (product, sum) = (pair.map(|value| value * x), pair.map(|value| value * x + x));
-                let expected = [pair, product, sum, sum].concat().repeat(2);
-                let words = [0x00FE_0002, x.to_bits()].repeat(8);
-                let found = run(UNPACK, bytemuck::cast_slice(&words))? == expected;
-                *self.0.get_or_init(|| found)
-            }
+            None => self.learn(&run(UNPACK, &question())?),
         };
         let reason = "its driver flushes subnormal f16 values, which quantised weights need";
         keeps_them.then_some(()).ok_or(Error::Unavailable { backend, reason: reason.into() })

@@ -9,7 +9,8 @@ use crate::kernel::KernelId;
 const LAYERS: [&str; 9] =
     ["base", "workgroup", "load", "select", "softmax", "sample", "samplers", "shard", "matvec"];
 
-const ONLY_IN_WGSL: [&str; 2] = ["lib/base/scratch", "lib/workgroup/hand_over"];
+const ONLY_IN_WGSL: [&str; 3] =
+    ["lib/base/scratch", "lib/workgroup/hand_over", "lib/workgroup/uniform"];
 const ONLY_IN_HIP: [&str; 7] = [
     "lib/base/ids",
     "lib/base/layout",

@@ -9,7 +9,7 @@ use crate::kernel::wgsl::{self, Dialect, expand, file};
 use crate::kernel::{Kernel, KernelId, constant, params};
 
 fn constants() -> Vec<(String, Option<u32>)> {
-    let dialect = Dialect { max_lanes: 32, is_emulated: false, pooled: false };
+    let dialect = Dialect::for_vulkan(32, false);
     wgsl::constants(&Kernel::new(KernelId::TopKSelect, 32), ElementType::F32, dialect)
 }
 

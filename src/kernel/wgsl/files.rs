@@ -11,7 +11,7 @@ macro_rules! files {
 
 const FILES: &[(&str, &str)] = files! {
     "lib/base" [fixed float key scratch]
-    "lib/workgroup" [compact hand_over reduce_scan subgroup]
+    "lib/workgroup" [compact hand_over reduce_scan subgroup uniform]
     "lib/load" [adjusted_load numbers row tile]
     "lib/select" [best_tokens candidates chunk_list chunk_max collect cutoff device_select edge nominees output
         pages radix_select rank records source values workgroup_select]

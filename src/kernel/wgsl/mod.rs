@@ -2,6 +2,7 @@
 
 mod directives;
 mod files;
+pub(crate) mod packed;
 
 use super::binding::{Binding, PARAMS_BINDING, ROW_TALLIES, TALLIES_BINDING};
 use super::role::View;
@@ -19,6 +20,46 @@ pub(crate) struct Dialect {
     /// Whether subgroups of that width are emulated in workgroup memory.
     pub is_emulated: bool,
     pub pooled: bool,
+    pub target: Target,
+    /// Whether a kernel has only [four storage bindings](packed).
+    pub packs: bool,
+}
+
+/// What compiles the WGSL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    /// naga, to SPIR-V. Control flow has only to be uniform, with no proof of that.
+    Vulkan,
+    /// naga, to HLSL or MSL. WGSL's own rules hold, as some compilers of those have the same.
+    Translated,
+    /// A browser, which also wants subgroups enabled by a directive that naga refuses.
+    Browser,
+}
+
+impl Dialect {
+    pub fn for_vulkan(max_lanes: u32, is_emulated: bool) -> Self {
+        Self { max_lanes, is_emulated, pooled: false, target: Target::Vulkan, packs: false }
+    }
+
+    /// A browser lets no two writable bindings overlap, as pooled views of the logits would.
+    fn has_one_view(self) -> bool {
+        self.packs || (self.pooled && self.target != Target::Vulkan)
+    }
+
+    /// Those of a kernel's bindings that hold the caller's own ranges.
+    pub fn bindings(self, kernel: &Kernel) -> impl Iterator<Item = Binding> + use<> {
+        let family = kernel.roles();
+        kernel.bindings().filter(move |binding| {
+            let is_second_view = binding.role == Role::Logits && binding.view == View::Quads;
+            !(is_second_view && self.has_one_view() || self.packs && family.packs(binding.role))
+        })
+    }
+
+    /// The roles that a kernel finds in the packed buffer.
+    pub fn packed_roles(self, kernel: &Kernel) -> impl Iterator<Item = Role> + use<> {
+        let (family, roles) = (kernel.roles(), kernel.bindings().map(|binding| binding.role));
+        roles.filter(move |&role| self.packs && family.packs(role))
+    }
 }
 
 pub(crate) fn compose(kernel: &Kernel, element: ElementType, dialect: Dialect) -> String {
@@ -37,6 +78,9 @@ pub(crate) fn compose_text(
     if kernel.id == KernelId::HeadMatmul {
         wgsl += "enable f16;\nenable wgpu_cooperative_matrix;\n";
     }
+    if dialect.target == Target::Browser && !dialect.is_emulated {
+        wgsl += "enable subgroups;\n";
+    }
     for (name, value) in &constants {
         wgsl.extend(value.map(|value| format!("const {name} = {value}u;\n")));
     }
@@ -54,7 +98,15 @@ pub(crate) fn compose_text(
     } else if kernel.bindings().any(|binding| binding.role == Role::Slots) {
         wgsl += &slot_accessors();
     }
-    wgsl + &expand(text, &constants).expect("a test expands every file")
+    let mut body = expand(text, &constants).expect("a test expands every file");
+    if dialect.target == Target::Vulkan {
+        body = body.replace("as_uniform(", "(");
+    }
+    if dialect.packs {
+        let is_packed = |own: &Binding| dialect.packed_roles(kernel).any(|role| role == own.role);
+        body = packed::rewrite(body, &Vec::from_iter(declared(kernel, element).filter(is_packed)));
+    }
+    wgsl + &body
 }
 
 /// Every constant that a shader may name, with its value if this kernel has one.
@@ -86,7 +138,8 @@ pub(super) fn constants(
         ("ROW_TALLIES", ROW_TALLIES),
         ("COUNT_BITS", super::tuning::COUNT_BITS),
         ("READS_DRAFTS", (id.reads_drafts() || kernel.has(Constant::TREES)).into()),
-        ("IS_NARROW", kernel.is_narrow().into()),
+        ("ONE_VIEW", (kernel.is_narrow() || dialect.has_one_view()).into()),
+        ("PORTABLE", (dialect.target != Target::Vulkan).into()),
         ("SCRATCH_QUADS", (kernel.scratch() == View::Quads).into()),
         ("SCRATCH_ATOMICS", (kernel.scratch() == View::Atomics).into()),
     ];
@@ -106,8 +159,8 @@ fn struct_of_words<'a>(name: &str, fields: impl Iterator<Item = &'a str>) -> Str
     format!("struct {name} {{ {fields}}}\n")
 }
 
-/// Each has its role's name, but for `logit_quads`.
-fn bindings(kernel: &Kernel, element: ElementType, dialect: Dialect) -> String {
+/// The bindings that a kernel's text may name, each with the view that it takes.
+fn declared(kernel: &Kernel, element: ElementType) -> impl Iterator<Item = Binding> {
     // A kernel still imports code that names the usual bindings which its own replace.
     let (family, more): (_, &[_]) = match kernel.id.family() {
         Family::Offer | Family::Probe | Family::Merge => (Family::Sample, &[Family::Probe]),
@@ -118,32 +171,31 @@ fn bindings(kernel: &Kernel, element: ElementType, dialect: Dialect) -> String {
     for own in kernel.bindings().chain(more.iter().flat_map(|&other| Binding::all(other, false))) {
         all.extend(all.iter().all(|other| other.role != own.role).then_some(own));
     }
+    all.into_iter().map(move |binding| {
+        let view = match binding.role {
+            Role::Scratch => kernel.scratch(),
+            Role::Record if kernel.id == KernelId::Weigh => View::Atomics,
+            Role::Weights if kernel.has_unaligned_blocks() => View::Words,
+            Role::Hidden if element != ElementType::F32 => View::Pairs,
+            _ => binding.view,
+        };
+        Binding { view, ..binding }
+    })
+}
+
+/// Each has its role's name, but for `logit_quads`.
+fn bindings(kernel: &Kernel, element: ElementType, dialect: Dialect) -> String {
     let mut wgsl = format!("@group(0) @binding({PARAMS_BINDING}) var<uniform> params: Params;\n");
     if kernel.has(Constant::HANDS_OVER) {
         wgsl += &format!("@group(0) @binding({TALLIES_BINDING}) ");
         wgsl += "var<storage, read_write> tallies: array<atomic<u64>>;\n";
     }
-    for Binding { number, role, view, .. } in all {
-        let (name, view) = match role {
-            Role::Logits if view == View::Quads => ("logit_quads", view),
-            Role::Scratch => (role.name(), kernel.scratch()),
-            Role::Record if kernel.id == KernelId::Weigh => (role.name(), View::Atomics),
-            Role::Weights if kernel.has_unaligned_blocks() => (role.name(), View::Words),
-            Role::Hidden if element != ElementType::F32 => (role.name(), View::Pairs),
-            _ => (role.name(), view),
-        };
-        let element = match view {
-            View::Words => "u32",
-            View::SignedWords => "i32",
-            View::Atomics => "atomic<u32>",
-            View::Floats => "f32",
-            View::Pairs => "vec2<u32>",
-            View::Quads => "vec4<u32>",
-            View::FloatQuads => "vec4<f32>",
-        };
+    for Binding { number, role, view, .. } in declared(kernel, element) {
+        let name =
+            if role == Role::Logits && view == View::Quads { "logit_quads" } else { role.name() };
         let access = if role.is_written() || dialect.pooled { "read_write" } else { "read" };
         let place = format!("@group(0) @binding({number})");
-        wgsl += &format!("{place} var<storage, {access}> {name}: array<{element}>;\n");
+        wgsl += &format!("{place} var<storage, {access}> {name}: array<{}>;\n", view.element());
     }
     wgsl
 }

@@ -1,6 +1,8 @@
 //! Checks on plans, for any device.
 
 mod hip;
+#[cfg(has_wgpu)]
+mod other_apis;
 mod wgsl;
 
 use super::{
@@ -25,11 +27,12 @@ const fn portable(max_threads: u32, workgroup_bytes: u32, max_lanes: u32) -> Cap
         hands_over: max_threads > 256,
         is_rdna: max_lanes == 64,
         has_matrices: max_threads > 256,
+        regroups_floats: false,
     }
 }
 
 const PORTABLE_DEVICES: [Capabilities; 3] =
-    [portable(256, 16 << 10, 128), portable(1024, 32 << 10, 64), portable(1024, 48 << 10, 32)];
+    [portable(256, 16_352, 128), portable(1024, 32 << 10, 64), portable(1024, 48 << 10, 32)];
 
 fn native_devices() -> [Capabilities; 2] {
     [Capabilities::native(32, true), Capabilities::native(64, false)]

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{PORTABLE_DEVICES, plans};
+use super::{Capabilities, PORTABLE_DEVICES, plans};
 use crate::ElementType;
-use crate::kernel::KernelId;
 use crate::kernel::wgsl::{Dialect, compose};
+use crate::kernel::{Kernel, KernelId};
 
-fn validated(wgsl: &str) -> (naga::Module, naga::valid::ModuleInfo) {
+pub(super) fn validated(wgsl: &str) -> (naga::Module, naga::valid::ModuleInfo) {
     let module = naga::front::wgsl::parse_str(wgsl)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(wgsl)));
     let mut validator = naga::valid::Validator::new(
@@ -35,6 +35,27 @@ fn assert_arrays_take_their_aliases(module: &naga::Module) {
     }
 }
 
+/// Gives how many storage bindings it uses.
+pub(super) fn assert_fits(
+    kernel: &Kernel,
+    (module, info): &(naga::Module, naga::valid::ModuleInfo),
+    device: &Capabilities,
+) -> usize {
+    let is_used = |(handle, _): &(naga::Handle<naga::GlobalVariable>, _)| {
+        !info.get_entry_point(0)[*handle].is_empty()
+    };
+    let used = || module.global_variables.iter().filter(is_used);
+    let shared = used().filter(|(_, variable)| variable.space == naga::AddressSpace::WorkGroup);
+    let sizes = shared.map(|(_, variable)| module.types[variable.ty].inner.size(module.to_ctx()));
+    let bytes: u32 = sizes.map(|size| size.next_multiple_of(16)).sum();
+    assert!(bytes <= device.workgroup_bytes, "{kernel:?} takes {bytes} bytes");
+    let threads = module.entry_points[0].workgroup_size[0];
+    assert!((device.max_lanes..=device.max_threads).contains(&threads), "{kernel:?}");
+    used()
+        .filter(|(_, variable)| matches!(variable.space, naga::AddressSpace::Storage { .. }))
+        .count()
+}
+
 #[test]
 fn every_planned_kernel_is_valid_and_fits_its_device() {
     let mut ids = BTreeSet::new();
@@ -49,19 +70,9 @@ fn every_planned_kernel_is_valid_and_fits_its_device() {
             let turn = seen.len();
             let element = [ElementType::F32, ElementType::F16, ElementType::Bf16][turn % 3];
             let is_emulated = kernel.id != KernelId::HeadMatmul;
-            let dialect =
-                Dialect { max_lanes: device.max_lanes, is_emulated, pooled: turn % 5 == 0 };
-            let (module, info) = validated(&compose(&kernel, element, dialect));
-            let used = module.global_variables.iter().filter(|(handle, variable)| {
-                variable.space == naga::AddressSpace::WorkGroup
-                    && !info.get_entry_point(0)[*handle].is_empty()
-            });
-            let sizes =
-                used.map(|(_, variable)| module.types[variable.ty].inner.size(module.to_ctx()));
-            let bytes: u32 = sizes.map(|size| size.next_multiple_of(16)).sum();
-            assert!(bytes <= device.workgroup_bytes, "{kernel:?} takes {bytes} bytes");
-            let threads = module.entry_points[0].workgroup_size[0];
-            assert!((device.max_lanes..=device.max_threads).contains(&threads), "{kernel:?}");
+            let plain = Dialect::for_vulkan(device.max_lanes, is_emulated);
+            let dialect = Dialect { pooled: turn % 5 == 0, ..plain };
+            assert_fits(&kernel, &validated(&compose(&kernel, element, dialect)), device);
             if ids.insert(kernel.id) {
                 validated(&compose(&kernel, element, Dialect { is_emulated: false, ..dialect }));
             }

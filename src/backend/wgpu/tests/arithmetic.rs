@@ -2,18 +2,20 @@
 
 use std::fmt::Debug;
 
-use super::{PLAIN, any_context};
+use super::any_context;
 use crate::ElementType;
 use crate::exact::cases::{self, Cases};
-use crate::kernel::{Kernel, KernelId, wgsl::compose_text};
+use crate::kernel::wgsl::{Dialect, compose_text};
+use crate::kernel::{Kernel, KernelId};
+use crate::wait::block_on;
 
 /// Runs a kernel that replaces each case with its result.
 fn assert_computes<Case: bytemuck::Pod + Debug>(kernel: &str, cases: Cases<Case>) {
     let context = any_context();
-    let wgsl =
-        compose_text(kernel, &Kernel::new(KernelId::TopKSelect, 64), ElementType::F32, PLAIN);
+    let (any, dialect) = (Kernel::new(KernelId::TopKSelect, 64), Dialect::for_vulkan(32, true));
+    let wgsl = compose_text(kernel, &any, ElementType::F32, dialect);
     let (given, groups) = (bytemuck::cast_slice(&cases.given), cases.given.len() as u32 / 64);
-    cases.assert_results(&context.driver.run_shader(&wgsl, given, groups).unwrap());
+    cases.assert_results(&block_on(context.driver.run_shader(&wgsl, given, groups)).unwrap());
 }
 
 const SAMPLING: &str = "

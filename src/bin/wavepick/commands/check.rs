@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::conformance::{self, Profile, Schedule, Subject, Tier};
 use anyhow::{Result, ensure};
 use serde_json::json;
-use wavepick::DeviceInfo;
+use wavepick::{DeviceInfo, probe::block_on};
 
 use crate::arguments;
 use crate::output::{Output, note, spinner};
@@ -25,7 +25,10 @@ pub fn run(arguments: &arguments::Check, target: &Target, out: &mut Output) -> R
         }
     };
     let in_each_profile = |device: &DeviceInfo| -> wavepick::Result<Vec<_>> {
-        profiles(device).into_iter().map(|profile| Subject::new(device, profile)).collect()
+        profiles(device)
+            .into_iter()
+            .map(|profile| block_on(Subject::new(device, profile)))
+            .collect()
     };
     let matches = target.devices_noting_hip()?.into_iter().map(|(_, device)| device);
     let matches: Vec<_> = matches.filter(|device| !profiles(device).is_empty()).collect();

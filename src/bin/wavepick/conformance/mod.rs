@@ -28,6 +28,7 @@ use std::thread;
 use answer::Answer;
 use case::Case;
 pub use subject::{Profile, Subject};
+use wavepick::probe::block_on;
 
 /// Each worker holds a case, and the largest take some hundreds of megabytes.
 const MOST_WORKERS: usize = 16;
@@ -77,10 +78,44 @@ pub struct Outcome {
     pub failure: Option<String>,
 }
 
+impl Schedule {
+    /// Makes its cases in turn.
+    pub fn each(&self, mut take: impl FnMut(Job)) {
+        let Self { operations, share, .. } = self;
+        let mut turns = (0..share.1).cycle();
+        cases::each(self.tier, &mut |case| {
+            let is_wanted = operations.is_empty()
+                || operations.iter().any(|name| name == case.operation_name());
+            let has_extras = matches!(&case.operation, case::Operation::Sample(script) if script.options.extra_samplers);
+            if is_wanted && !(self.no_extras && has_extras) && turns.next() == Some(share.0) {
+                take(Job { case, expected: OnceLock::new() });
+            }
+        });
+    }
+}
+
 /// A case on its way to every subject. The first to need the oracle's answer works it out.
-struct Job {
+pub struct Job {
     case: Case,
     expected: OnceLock<Answer>,
+}
+
+impl Job {
+    /// `None` if the case is not for that subject, whose place in its list this is.
+    pub async fn run(&self, subject: &Subject, place: usize, repeats: u32) -> Option<Outcome> {
+        let (case, expected) =
+            (&self.case, self.expected.get_or_init(|| oracle::answer(&self.case)));
+        if !subject.can_run(case, expected) {
+            return None;
+        }
+        let found = subject.answer(case, repeats).await;
+        Some(Outcome {
+            subject: place,
+            operation: case.operation_name(),
+            case: case.name.clone(),
+            failure: found.and_then(|found| case.judge(&found, expected)).err(),
+        })
+    }
 }
 
 /// Runs the list on each subject.
@@ -88,7 +123,7 @@ struct Job {
 /// Compiling kernels takes most of the time, and holds up a whole software device. So each subject
 /// has workers of its own, and they go through the list side by side.
 pub fn run(subjects: &[Subject], schedule: Schedule, report: impl FnMut(Outcome)) {
-    let Schedule { operations, tier, repeats, workers, share, no_extras } = schedule;
+    let Schedule { repeats, workers, .. } = schedule;
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let workers = workers.unwrap_or(cores.min(MOST_WORKERS));
     let (outcome_sender, outcomes) = mpsc::channel();
@@ -103,35 +138,18 @@ pub fn run(subjects: &[Subject], schedule: Schedule, report: impl FnMut(Outcome)
                 let (jobs, outcomes) = (jobs.clone(), outcome_sender.clone());
                 scope.spawn(move || {
                     let jobs = std::iter::from_fn(|| jobs.lock().ok()?.recv().ok());
-                    let done = jobs.filter_map(|job| run_job(&job, subject, place, repeats));
+                    let done = jobs.filter_map(|job| block_on(job.run(subject, place, repeats)));
                     done.for_each(|outcome| drop(outcomes.send(outcome)));
                 });
             }
         }
         scope.spawn(move || {
-            let mut turns = (0..share.1).cycle();
-            cases::each(tier, &mut |case| {
-                let is_wanted = operations.is_empty()
-                    || operations.iter().any(|name| name == case.operation_name());
-                let has_extras = matches!(&case.operation, case::Operation::Sample(script) if script.options.extra_samplers);
-                if !is_wanted || (no_extras && has_extras) || turns.next() != Some(share.0) {
-                    return;
-                }
-                let job = Arc::new(Job { case, expected: OnceLock::new() });
+            schedule.each(|job| {
+                let job = Arc::new(job);
                 queues.iter().for_each(|queue| drop(queue.send(job.clone())));
             });
         });
         drop(outcome_sender);
         outcomes.into_iter().for_each(report);
     });
-}
-
-fn run_job(job: &Job, subject: &Subject, place: usize, repeats: u32) -> Option<Outcome> {
-    let (case, expected) = (&job.case, job.expected.get_or_init(|| oracle::answer(&job.case)));
-    subject.can_run(case, expected).then(|| Outcome {
-        subject: place,
-        operation: case.operation_name(),
-        case: case.name.clone(),
-        failure: subject.answer(case, repeats).and_then(|found| case.judge(&found, expected)).err(),
-    })
 }

@@ -1,5 +1,7 @@
 //! What the list runs on: the CPU, or a GPU set up in one of several ways.
 
+use std::pin::Pin;
+
 use clap::ValueEnum;
 use wavepick::{Backend, DeviceInfo, Draw, ElementType, Result, Status, bf16, f16};
 
@@ -21,6 +23,10 @@ pub enum Profile {
     /// On wgpu: default limits and 128 emulated lanes
     #[value(name = "emulated-128")]
     Emulated128,
+    /// On wgpu: as native, with the kernels and plans of Direct3D 12, Metal and the browser
+    Portable,
+    /// On wgpu: downlevel limits, which have four storage bindings, and no features
+    Downlevel,
     /// As native, but through wgpu 30, whose shader translator is another
     #[cfg(feature = "wgpu30")]
     Wgpu30,
@@ -55,7 +61,8 @@ impl Profile {
 }
 
 /// Answers a case, which a GPU runs so many times.
-type Runner = Box<dyn Fn(&Case, u32) -> Result<Answer, Failure> + Send + Sync>;
+type Runner = Box<dyn for<'a> Fn(&'a Case, u32) -> Answering<'a> + Send + Sync>;
+type Answering<'a> = Pin<Box<dyn Future<Output = Result<Answer, Failure>> + 'a>>;
 
 /// A device that is ready to run cases.
 pub struct Subject {
@@ -75,18 +82,24 @@ macro_rules! on_wgpu {
                 ..Default::default()
             },
             Profile::Emulated64 | Profile::Emulated128 => Default::default(),
+            Profile::Downlevel => wgpu::DeviceDescriptor {
+                required_limits: wgpu::Limits::downlevel_defaults(),
+                ..Default::default()
+            },
             _ => Context::own_descriptor(adapter),
         };
         let options = match profile {
             Profile::Checked => options.runtime_checks(true).pooled(true),
             Profile::Emulated64 => options.emulated_lanes(64).long_bindings(),
             Profile::Emulated128 => options.emulated_lanes(128).long_bindings(),
+            Profile::Portable => options.portable(),
             _ => options,
         };
-        let context = Context::open_as($device, describe, &options)?;
+        let context = Context::open_as($device, describe, &options).await?;
         let is_pooled = profile == Profile::Checked;
         Box::new(move |case, repeats| {
-            Run { context: context.clone(), submitter: directly, is_pooled, case, repeats }.answer()
+            let context = context.clone();
+            Box::pin(Run { context, submitter: directly, is_pooled, case, repeats }.answer())
         })
     }};
 }
@@ -107,15 +120,17 @@ fn on_hip(device: &DeviceInfo, in_graph: bool) -> Result<Runner> {
     Ok(Box::new(move |case, repeats| {
         // Cases run side by side, and a stream that one captures must be its own.
         // SAFETY: One thread runs the case.
-        let context = unsafe { with_own_stream(&shared) }?;
+        let context = unsafe { with_own_stream(&shared) };
         let submitter = if in_graph { replayed } else { directly };
-        Run { context, submitter, is_pooled: in_graph, case, repeats }.answer()
+        Box::pin(async move {
+            Run { context: context?, submitter, is_pooled: in_graph, case, repeats }.answer().await
+        })
     }))
 }
 
 impl Subject {
     /// Opens a device.
-    pub fn new(device: &DeviceInfo, profile: Profile) -> Result<Self> {
+    pub async fn new(device: &DeviceInfo, profile: Profile) -> Result<Self> {
         let run: Runner = match device.backend {
             #[cfg(feature = "wgpu30")]
             Backend::Wgpu if profile == Profile::Wgpu30 => on_wgpu!(wgpu30, device, profile),
@@ -127,14 +142,18 @@ impl Subject {
                 let is_pooled = profile == Profile::Bare;
                 let context = wavepick::probe::vulkan::open(device, !is_pooled)?;
                 Box::new(move |case, repeats| {
-                    Run { context: context.clone(), submitter: directly, is_pooled, case, repeats }
-                        .answer()
+                    let context = context.clone();
+                    Box::pin(
+                        Run { context, submitter: directly, is_pooled, case, repeats }.answer(),
+                    )
                 })
             }
-            Backend::Cpu => Box::new(|case, _| match case.matrix.element {
-                ElementType::F16 => on_host::run::<f16>(case),
-                ElementType::Bf16 => on_host::run::<bf16>(case),
-                _ => on_host::run::<f32>(case),
+            Backend::Cpu => Box::new(|case, _| {
+                Box::pin(std::future::ready(match case.matrix.element {
+                    ElementType::F16 => on_host::run::<f16>(case),
+                    ElementType::Bf16 => on_host::run::<bf16>(case),
+                    _ => on_host::run::<f32>(case),
+                }))
             }),
             backend => unreachable!("this build lists no {backend} device"),
         };
@@ -152,8 +171,8 @@ impl Subject {
             || !(case.device.only || has_bad_page || expected.draws.iter().any(needs_device))
     }
 
-    pub(super) fn answer(&self, case: &Case, repeats: u32) -> Result<Answer, String> {
-        let answer = match (self.run)(case, repeats) {
+    pub(super) async fn answer(&self, case: &Case, repeats: u32) -> Result<Answer, String> {
+        let answer = match (self.run)(case, repeats).await {
             Ok(answer) => answer,
             Err(Failure::Refused(error)) => Answer { error: Some(error), ..Answer::default() },
             Err(Failure::Fault(fault)) => return Err(fault),

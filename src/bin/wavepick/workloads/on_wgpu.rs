@@ -18,7 +18,7 @@ pub(super) fn open(device: &DeviceInfo) -> Result<Context> {
             | (adapter.features() & wgpu::Features::MAPPABLE_PRIMARY_BUFFERS);
         descriptor
     };
-    Context::open_as(device, with_timestamps, &ContextOptions::new())
+    wavepick::probe::block_on(Context::open_as(device, with_timestamps, &ContextOptions::new()))
 }
 
 impl Clock for Wgpu {

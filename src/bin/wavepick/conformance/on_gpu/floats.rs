@@ -14,7 +14,7 @@ fn misaligned(bytes: &[u8], by: usize) -> Vec<u8> {
 }
 
 /// The whole batch, and then each token by itself, in one submit.
-pub(super) fn head<G: Gpu>(run: &Run<G>, inputs: &HeadInputs) -> Result<Answer, Failure> {
+pub(super) async fn head<G: Gpu>(run: &Run<'_, G>, inputs: &HeadInputs) -> Result<Answer, Failure> {
     let Run { context, case, .. } = run;
     let HeadInputs { weights, products, cuts, misalignment, gap } = inputs;
     let (tokens, rows) = (case.matrix.shape.rows, weights.shape.rows);
@@ -37,9 +37,10 @@ pub(super) fn head<G: Gpu>(run: &Run<G>, inputs: &HeadInputs) -> Result<Answer, 
         let hidden = memory.logits_from(case.matrix.element.bytes() * token * weights.shape.width);
         work.push(bind(hidden, 1, Shape::new(1, rows).with_offset(token * rows))?);
     }
-    memory.run((run.submitter)(context, &work)?, || Ok(()))?;
-    let mut answer = Answer { alone: context.read(memory.output(1))?, ..Answer::default() };
-    for row in context.read::<f32>(memory.output(0))?.chunks(rows + gap) {
+    memory.run_work(&work).await?;
+    let mut answer =
+        Answer { alone: context.read_async(memory.output(1)).await?, ..Answer::default() };
+    for row in context.read_async::<f32>(memory.output(0)).await?.chunks(rows + gap) {
         if row[..*gap].iter().any(|value| value.to_le_bytes() != [GUARD; 4]) {
             return Err(Failure::Fault("bytes between the rows of logits changed".into()));
         }
@@ -48,7 +49,10 @@ pub(super) fn head<G: Gpu>(run: &Run<G>, inputs: &HeadInputs) -> Result<Answer, 
     Ok(answer)
 }
 
-pub(super) fn markov<G: Gpu>(run: &Run<G>, inputs: &MarkovInputs) -> Result<Answer, Failure> {
+pub(super) async fn markov<G: Gpu>(
+    run: &Run<'_, G>,
+    inputs: &MarkovInputs,
+) -> Result<Answer, Failure> {
     let Run { context, case, .. } = run;
     let MarkovInputs { embeddings, weights, first_token, noise, misalignment } = inputs;
     let shape = case.matrix.shape;
@@ -80,11 +84,14 @@ pub(super) fn markov<G: Gpu>(run: &Run<G>, inputs: &MarkovInputs) -> Result<Answ
         Noise::None => markov.bind_by_value(&buffers),
         _ => markov.bind_by_value_with_noise_of(&buffers, &slots, 1),
     };
-    let (indices, status) = both_ways(run, &memory, in_buffer, by_value)?;
+    let (indices, status) = both_ways(run, &memory, in_buffer, by_value).await?;
     Ok(Answer { indices, status, ..Answer::default() })
 }
 
-pub(super) fn attention<G: Gpu>(run: &Run<G>, inputs: &AttentionInputs) -> Result<Answer, Failure> {
+pub(super) async fn attention<G: Gpu>(
+    run: &Run<'_, G>,
+    inputs: &AttentionInputs,
+) -> Result<Answer, Failure> {
     let context = &run.context;
     let AttentionInputs { shape, kv, sinks, ring, largest_capacity } = inputs;
     let attention =
@@ -100,26 +107,27 @@ pub(super) fn attention<G: Gpu>(run: &Run<G>, inputs: &AttentionInputs) -> Resul
     let in_buffer = attention.bind(&buffers)?;
     let (ring, output, status) = (inputs.ring, memory.output(2), memory.output(3));
     let buffers = AttentionBuffers { shape, queries, kv, sinks, ring, output, status, scratch };
-    let (words, status) = both_ways(run, &memory, in_buffer, attention.bind_by_value(&buffers))?;
+    let (words, status) =
+        both_ways(run, &memory, in_buffer, attention.bind_by_value(&buffers)).await?;
     Ok(Answer { floats: bytemuck::cast_vec(words), status, ..Answer::default() })
 }
 
 /// Each binding has an output and a status. A value from the host gives the same as one in a buffer,
 /// or is refused where that value gives a status.
-fn both_ways<G: Gpu>(
-    run: &Run<G>,
-    memory: &Memory<G>,
+async fn both_ways<G: Gpu>(
+    run: &Run<'_, G>,
+    memory: &Memory<'_, G>,
     in_buffer: G::Bound,
     by_value: Result<G::Bound>,
 ) -> Result<(Vec<u32>, Status), Failure> {
     let work = Vec::from_iter([in_buffer].into_iter().chain(by_value.clone()));
-    memory.run((run.submitter)(&run.context, &work)?, || Ok(()))?;
-    let read = |output: usize| -> Result<_> {
-        let status = Status::from_bits(run.context.read(memory.output(output + 1))?[0]);
-        Ok((run.context.read::<u32>(memory.output(output))?, status))
+    memory.run_work(&work).await?;
+    let read = async |output: usize| -> Result<_> {
+        let status = Status::from_bits(run.context.read_async(memory.output(output + 1)).await?[0]);
+        Ok((run.context.read_async::<u32>(memory.output(output)).await?, status))
     };
-    let found = read(0)?;
+    let found = read(0).await?;
     let is_seen_by_host = ![Status::OK, Status::BAD_SETTINGS].contains(&found.1);
-    let agrees = if is_seen_by_host { by_value.is_err() } else { read(2)? == found };
+    let agrees = if is_seen_by_host { by_value.is_err() } else { read(2).await? == found };
     agrees.then_some(found).ok_or_else(|| Failure::Fault("by value it gives another result".into()))
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use wavepick::{Result, dispatch::Gpu};
 
-use super::{Run, Submit};
+use super::Run;
 use crate::conformance::answer::Failure;
 
 pub(super) const GUARD: u8 = 0xA5;
@@ -84,8 +84,18 @@ impl<'a, G: Gpu> Memory<'a, G> {
         G::slice(&self.written, self.scratch.clone())
     }
 
+    /// [`run`](Self::run), for work that needs nothing between its submits.
+    pub async fn run_work(&self, work: &[G::Bound]) -> Result<(), Failure> {
+        let submit = (self.run.submitter)(&self.run.context, work)?;
+        self.run(async || submit(), || Ok(())).await
+    }
+
     /// Submits the work, each time after `reset`, and checks the bytes that it left.
-    pub fn run(&self, submit: Submit, reset: impl Fn() -> Result<()>) -> Result<(), Failure> {
+    pub async fn run(
+        &self,
+        submit: impl AsyncFn() -> Result<()>,
+        reset: impl Fn() -> Result<()>,
+    ) -> Result<(), Failure> {
         let Run { context, repeats, case, .. } = self.run;
         let all_outputs = G::slice(&self.written, ..self.scratch.start);
         let mut first_run = None;
@@ -94,8 +104,8 @@ impl<'a, G: Gpu> Memory<'a, G> {
             let end = if repeat == 0 { self.scratch.start } else { self.scratch.end };
             context.write(G::slice(&self.written, ..end), &self.before[..end as usize])?;
             reset()?;
-            submit()?;
-            let mut outputs: Vec<u16> = context.read(all_outputs)?;
+            submit().await?;
+            let mut outputs: Vec<u16> = context.read_async(all_outputs).await?;
             if case.operation.unordered_k().is_some() {
                 outputs.sort_unstable();
             }
@@ -106,7 +116,7 @@ impl<'a, G: Gpu> Memory<'a, G> {
         }
 
         let mut after: Vec<u8> =
-            context.read(G::slice(&self.written, ..self.before.len() as u64))?;
+            context.read_async(G::slice(&self.written, ..self.before.len() as u64)).await?;
         for range in self.outputs.iter().chain([&self.scratch]) {
             let range = range.start as usize..range.end as usize;
             after[range.clone()].copy_from_slice(&self.before[range]);

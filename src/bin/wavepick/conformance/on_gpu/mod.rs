@@ -43,20 +43,20 @@ pub struct Run<'a, G: Gpu> {
 }
 
 impl<G: Gpu> Run<'_, G> {
-    pub fn answer(mut self) -> Result<Answer, Failure> {
+    pub async fn answer(mut self) -> Result<Answer, Failure> {
         if let Some(bytes) = self.case.device.binding_limit {
             wavepick::probe::limit_bindings(&mut self.context, bytes);
         }
         match &self.case.operation {
             Operation::TopK(options) => match &self.case.split {
-                Some(split) => shards::top_k(&self, options, split),
-                None => top_k::run(&self, options),
+                Some(split) => shards::top_k(&self, options, split).await,
+                None => top_k::run(&self, options).await,
             },
-            Operation::Sample(script) => sample::run(&self, script),
-            Operation::Score(options, ids) => score::run(&self, options, ids),
-            Operation::Head(inputs) => floats::head(&self, inputs),
-            Operation::Markov(inputs) => floats::markov(&self, inputs),
-            Operation::Attention(inputs) => floats::attention(&self, inputs),
+            Operation::Sample(script) => sample::run(&self, script).await,
+            Operation::Score(options, ids) => score::run(&self, options, ids).await,
+            Operation::Head(inputs) => floats::head(&self, inputs).await,
+            Operation::Markov(inputs) => floats::markov(&self, inputs).await,
+            Operation::Attention(inputs) => floats::attention(&self, inputs).await,
         }
     }
 }

@@ -47,7 +47,7 @@ fn prepare<G: Gpu>(
     Ok(Rank { sampler, slots, requests })
 }
 
-pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failure> {
+pub(super) async fn run<G: Gpu>(run: &Run<'_, G>, script: &Script) -> Result<Answer, Failure> {
     let Run { context, case, .. } = run;
     let (vocabulary, split) = (script.vocabulary(&case.matrix), case.split.as_ref());
     let tables = script.arrays.as_ref().map(|layout| Tables::new(&script.requests, layout));
@@ -151,7 +151,7 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
         let mut spoilers = script.garbage.iter().chain(&script.noise).filter(|_| tables.is_none());
         spoilers.try_for_each(|&(slot, word, value)| probe::spoil_slot(slots, slot, word, value))
     };
-    let play = || {
+    let play = async || {
         for (turn, &step) in starts.iter().enumerate() {
             for Rank { slots, .. } in &ranks {
                 script.edits_before(step).try_for_each(|edit| match *edit {
@@ -160,17 +160,18 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
                     Edit::Fork { from, to, stream } => slots.fork(from, to, stream),
                 })?;
             }
-            submits.get(turn).map_or(Ok(()), |submit| submit())?;
+            if let Some(submit) = submits.get(turn) {
+                submit().await?;
+            }
         }
         Ok(())
     };
-    memory.run(Box::new(play), || ranks.iter().try_for_each(write_slots))?;
+    memory.run(play, || ranks.iter().try_for_each(write_slots)).await?;
 
-    let answers = ranks
-        .iter()
-        .enumerate()
-        .map(|(rank, own)| read(run, script, own, |step| output(rank, step)));
-    let mut answers = answers.collect::<Result<Vec<Answer>, Failure>>()?;
+    let mut answers = Vec::new();
+    for (rank, own) in ranks.iter().enumerate() {
+        answers.push(read(run, script, own, |step| output(rank, step)).await?);
+    }
     // A shard that dissents has other requests to read back.
     if let [first, .., last] = &mut answers[..]
         && split.is_some_and(|split| split.dissent.is_some())
@@ -180,16 +181,16 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, script: &Script) -> Result<Answer, Failu
     agreed(answers)
 }
 
-fn read<'a, G: Gpu>(
-    Run { context, case, .. }: &Run<G>,
+async fn read<'a, G: Gpu>(
+    Run { context, case, .. }: &Run<'_, G>,
     script: &Script,
     Rank { sampler, slots, .. }: &Rank<G>,
     output: impl Fn(usize) -> G::Slice<'a>,
 ) -> Result<Answer, Failure> {
     let mut answer = Answer::default();
     for (step, rows) in script.steps.iter().enumerate() {
-        answer.draws.append(&mut sampler.read_draws(output(step), rows.len())?);
-        let words: Vec<u32> = context.read(output(step))?;
+        answer.draws.append(&mut sampler.read_draws_async(output(step), rows.len()).await?);
+        let words: Vec<u32> = context.read_async(output(step)).await?;
         let best = script.options.log_probs.unwrap_or(0);
         for (array, width) in [
             (ResultArray::Tokens, 1),
@@ -204,7 +205,7 @@ fn read<'a, G: Gpu>(
             }
         }
         if script.options.verify {
-            let verified = sampler.read_verified(output(step), rows.len())?;
+            let verified = sampler.read_verified_async(output(step), rows.len()).await?;
             answer.accepted.extend(verified.iter().map(|sequence| sequence.accepted));
             if let Some(bytes) = sampler.result_range(ResultArray::Paths) {
                 let entries = words[bytes.start as usize / 4..][..rows.len()].iter();
@@ -216,7 +217,8 @@ fn read<'a, G: Gpu>(
             answer.paths.extend(verified.into_iter().map(|sequence| sequence.path));
         }
     }
-    let watched = script.watched_slots().map(|slot| slots.read(slot));
-    answer.progress = watched.collect::<Result<_>>()?;
+    for slot in script.watched_slots() {
+        answer.progress.push(slots.read_async(slot).await?);
+    }
     Ok(answer)
 }

@@ -7,7 +7,11 @@ use super::memory::Memory;
 use crate::conformance::answer::{Answer, Failure};
 use crate::conformance::settings::Scoring;
 
-pub(super) fn run<G: Gpu>(run: &Run<G>, options: &Scoring, ids: &[u32]) -> Result<Answer, Failure> {
+pub(super) async fn run<G: Gpu>(
+    run: &Run<'_, G>,
+    options: &Scoring,
+    ids: &[u32],
+) -> Result<Answer, Failure> {
     let Run { context, case, .. } = run;
     let (element, shape) = (case.matrix.element, case.matrix.shape);
     let largest = case.device.prepared_for.unwrap_or(shape);
@@ -17,10 +21,10 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &Scoring, ids: &[u32]) -> Resul
     let [log_probs, ranks] = [0, 1].map(|which| memory.output(which));
     let buffers = ScoreBuffers::new(memory.logits(), shape, memory.input(0), log_probs, ranks);
     let work = [prepared.bind(&buffers.scratch(memory.scratch()))?];
-    memory.run((run.submitter)(context, &work)?, || Ok(()))?;
+    memory.run_work(&work).await?;
     Ok(Answer {
-        indices: context.read(ranks)?,
-        floats: context.read(log_probs)?,
+        indices: context.read_async(ranks).await?,
+        floats: context.read_async(log_probs).await?,
         ..Answer::default()
     })
 }

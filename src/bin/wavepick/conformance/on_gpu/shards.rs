@@ -3,9 +3,9 @@
 use wavepick::dispatch::{Gpu, TopKBuffers};
 use wavepick::{Result, Shape, Status};
 
+use super::Run;
 use super::memory::Memory;
 use super::top_k::{output_bytes, ranked, with_outputs};
-use super::{Run, Submit};
 use crate::conformance::answer::{Answer, Failure};
 use crate::conformance::on_shards::agreed;
 use crate::conformance::settings::TopK;
@@ -18,25 +18,27 @@ pub(super) fn in_rounds<'a, G: Gpu>(
     records: Vec<G::Slice<'a>>,
     bytes: usize,
     gathered: &'a G::Buffer,
-) -> Result<Submit<'a>> {
+) -> Result<impl AsyncFn() -> Result<()>> {
     let context = &run.context;
     let submits = rounds.iter().map(|work| (run.submitter)(context, work));
     let submits = submits.collect::<Result<Vec<_>>>()?;
-    Ok(Box::new(move || {
+    Ok(async move || {
         for (round, submit) in submits.iter().enumerate() {
             if round > 0 {
-                let read = |&record| context.read::<u8>(record).map(|all| all[..bytes].to_vec());
-                let all = records.iter().map(read).collect::<Result<Vec<_>>>()?;
-                context.write(G::slice(gathered, ..), &all.concat())?;
+                let mut all = Vec::<u8>::new();
+                for &record in &records {
+                    all.extend(&context.read_async::<u8>(record).await?[..bytes]);
+                }
+                context.write(G::slice(gathered, ..), &all)?;
             }
             submit()?;
         }
         Ok(())
-    }))
+    })
 }
 
-pub(super) fn top_k<G: Gpu>(
-    run: &Run<G>,
+pub(super) async fn top_k<G: Gpu>(
+    run: &Run<'_, G>,
     options: &TopK,
     split: &Split,
 ) -> Result<Answer, Failure> {
@@ -64,12 +66,13 @@ pub(super) fn top_k<G: Gpu>(
         rounds[1].push(shard.bind(&buffers.merge(G::slice(&gathered, ..), output(3)))?);
     }
     let records = ranks.clone().map(|rank| memory.output(5 * rank + 4)).collect();
-    memory.run(in_rounds(run, &rounds, records, bytes, &gathered)?, || Ok(()))?;
-    let answer = |rank: usize| {
-        let mut answer = ranked(run, |which| memory.output(5 * rank + which))?;
+    memory.run(in_rounds(run, &rounds, records, bytes, &gathered)?, || Ok(())).await?;
+    let mut answers = Vec::new();
+    for rank in ranks {
+        let mut answer = ranked(run, |which| memory.output(5 * rank + which)).await?;
         let statuses = std::mem::take(&mut answer.page_statuses);
         answer.status = if statuses.is_empty() { Status::OK } else { agreed(statuses)? };
-        Ok(answer)
-    };
-    agreed(ranks.map(answer).collect::<Result<_, Failure>>()?)
+        answers.push(answer);
+    }
+    agreed(answers)
 }

@@ -10,7 +10,7 @@ use crate::conformance::case::{Case, Spelling, widened};
 use crate::conformance::matrix::words;
 use crate::conformance::settings::TopK;
 
-pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failure> {
+pub(super) async fn run<G: Gpu>(run: &Run<'_, G>, options: &TopK) -> Result<Answer, Failure> {
     let Run { context, case, .. } = run;
     let (element, shape) = (case.matrix.element, case.matrix.shape);
     let prepared = context.prepare_top_k(
@@ -65,8 +65,8 @@ pub(super) fn run<G: Gpu>(run: &Run<G>, options: &TopK) -> Result<Answer, Failur
         submit()?;
     }
     case.lengths.as_deref().map_or(Ok(()), write_lengths)?;
-    memory.run(submit, || Ok(()))?;
-    ranked(run, |which| memory.output(which))
+    memory.run(async || submit(), || Ok(())).await?;
+    ranked(run, |which| memory.output(which)).await
 }
 
 /// Of the indices, the values and the log-sum-exps.
@@ -94,15 +94,20 @@ pub(super) fn with_outputs<Slice>(
 }
 
 /// The fourth output has the statuses.
-pub(super) fn ranked<'a, G: Gpu>(
-    Run { context, case, .. }: &Run<G>,
+pub(super) async fn ranked<'a, G: Gpu>(
+    Run { context, case, .. }: &Run<'_, G>,
     output: impl Fn(usize) -> G::Slice<'a>,
 ) -> Result<Answer, Failure> {
     Ok(Answer {
-        indices: narrowed(case, context.read(output(0))?)?,
-        values: words(case.matrix.element, &context.read(output(1))?),
-        log_sum_exp: context.read(output(2))?,
-        page_statuses: context.read(output(3))?.into_iter().map(Status::from_bits).collect(),
+        indices: narrowed(case, context.read_async(output(0)).await?)?,
+        values: words(case.matrix.element, &context.read_async(output(1)).await?),
+        log_sum_exp: context.read_async(output(2)).await?,
+        page_statuses: context
+            .read_async(output(3))
+            .await?
+            .into_iter()
+            .map(Status::from_bits)
+            .collect(),
         ..Answer::default()
     })
 }
