@@ -5,7 +5,7 @@ use crate::WeightShape;
 use crate::error::{Result, zeros};
 
 pub(crate) fn head(shape: &WeightShape, weights: &[u8], hidden: &[f32]) -> Result<Vec<f32>> {
-    let mut logits = zeros("the logits", hidden.len() / shape.width * shape.rows)?;
+    let mut logits = zeros("the logits", (hidden.len() / shape.width).saturating_mul(shape.rows))?;
     let mut row = vec![0.0; shape.width];
     for (column, blocks) in weights.chunks_exact(shape.row_bytes()).enumerate() {
         dequantise(shape.format, blocks, &mut row);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::capabilities::{MATRICES, WIDE_ATOMICS, describe};
 use super::errors::Scopes;
 use super::pipelines::Pipelines;
-use super::{Context, Wgpu, driver::Shared, placeholders::Placeholders, wgpu};
+use super::{Context, Wgpu, driver::Shared, is_own_queue, placeholders::Placeholders, wgpu};
 use crate::backend::wgsl::subnormals::{self, UNPACK};
 use crate::kernel::{binding::TALLIES_BINDING, wgsl::Target};
 use crate::wait::{block_on, refuse_to_block_a_browser};
@@ -120,9 +120,7 @@ impl Context {
         let placeholders = scopes
             .guard_allocation("a context", Placeholders::BYTES, || Placeholders::new(device))?;
         scopes.check_not_lost()?;
-        // In a browser, another device's queue fails the known answers.
-        #[cfg(not(web))]
-        if !super::is_own_queue(device, queue) {
+        if !is_own_queue(device, queue) {
             return Err(Error::invalid("queue", "another device's", "the device's own"));
         }
         let shared = Arc::new(Shared {

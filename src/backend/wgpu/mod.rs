@@ -34,3 +34,8 @@ pub(super) mod public {
 
     aliases!(Wgpu, super::wgpu::BufferSlice<'a>);
 }
+
+#[cfg(web)]
+fn is_own_queue(device: &wgpu::Device, queue: &wgpu::Queue) -> bool {
+    device.as_webgpu().map(|device| device.queue()).as_ref() == queue.as_webgpu()
+}

@@ -37,7 +37,7 @@ impl<G: Gpu> LoadedHead<G> {
         let Self { context, shape, products, weights } = self;
         let state_bytes = shape.width * element.bytes();
         let all = Shape::new(hidden.len() / state_bytes, shape.rows);
-        let mut logits = reserve("the logits", all.extent() as usize)?;
+        let mut logits = reserve("the logits", all.rows.saturating_mul(all.columns))?;
         let (largest, batches) = batches(ElementType::F32, &all, state_bytes);
         let options = HeadOptions::new().hidden(element).products(*products);
         let prepared = context.prepare_head_with(*shape, largest.rows, &options)?;

@@ -132,7 +132,7 @@ impl AttentionInputs {
     pub fn random(shape: AttentionShape, ring: [u32; 2], rng: &mut Rng) -> Self {
         let mut kv = vec![f32::NAN; shape.capacity * shape.width];
         for row in 0..shape.capacity.min(ring[1] as usize) {
-            let place = (ring[0] as usize + row) % shape.capacity;
+            let place = (ring[0] as usize % shape.capacity + row) % shape.capacity;
             kv[place * shape.width..][..shape.width].copy_from_slice(&gaussians(shape.width, rng));
         }
         let sinks = gaussians(shape.heads, rng).iter().map(|sink| 3.0 * sink).collect();

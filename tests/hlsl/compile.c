@@ -1,0 +1,105 @@
+// Compiles HLSL files as wgpu does on Direct3D 12: `compile dxc FILE…` or `compile fxc FILE…`. It
+// is a Windows program, and loads the compilers' libraries from beside itself.
+
+#include <d3dcompiler.h>
+#include <stdio.h>
+#include <string.h>
+#include <windows.h>
+
+// The little of DXC's interface that it uses, as MinGW has no header for that.
+typedef struct {
+    const void* text;
+    SIZE_T size;
+    UINT code_page;
+} DxcBuffer;
+
+typedef struct DxcResult {
+    const struct {
+        void* unknown[2];
+        ULONG (*release)(struct DxcResult*);
+        HRESULT (*status)(struct DxcResult*, HRESULT*);
+        void* code;
+        HRESULT (*errors)(struct DxcResult*, ID3DBlob**);
+    }* calls;
+} DxcResult;
+
+typedef struct DxcCompiler {
+    const struct {
+        void* unknown[3];
+        HRESULT (*compile)(
+            struct DxcCompiler*, const DxcBuffer*, const wchar_t**, UINT, void*, const IID*,
+            DxcResult**);
+    }* calls;
+} DxcCompiler;
+
+static const GUID DXC_COMPILER = {
+    0x73e22d93, 0xe6ce, 0x47f3, {0xb5, 0xbf, 0xf0, 0x66, 0x4f, 0x39, 0xc1, 0xb0}};
+static const GUID I_DXC_COMPILER_3 = {
+    0x228b4687, 0x5a6a, 0x4730, {0x90, 0x0c, 0x97, 0x02, 0xb2, 0x20, 0x3f, 0x54}};
+static const GUID I_DXC_RESULT = {
+    0x58346cda, 0xdde7, 0x4497, {0x94, 0x61, 0x6f, 0x87, 0xaf, 0x5e, 0x06, 0x59}};
+
+static void* entry_point(const char* library, const char* name) {
+    void* found = (void*)GetProcAddress(LoadLibraryA(library), name);
+    if (!found) {
+        printf("%s did not load\n", library);
+        exit(2);
+    }
+    return found;
+}
+
+static HRESULT with_dxc(const char* text, size_t size, ID3DBlob** errors) {
+    static DxcCompiler* compiler;
+    HRESULT (*create)(const GUID*, const GUID*, DxcCompiler**) =
+        entry_point("dxcompiler.dll", "DxcCreateInstance");
+    HRESULT status = compiler ? S_OK : create(&DXC_COMPILER, &I_DXC_COMPILER_3, &compiler);
+    const wchar_t* arguments[] = {
+        L"-E", L"main", L"-T", L"cs_6_0", L"-HV", L"2018", L"-no-warnings", L"-Ges"};
+    DxcBuffer source = {text, size, CP_UTF8};
+    DxcResult* result;
+    if (FAILED(status)
+        || FAILED(
+            status = compiler->calls->compile(
+                compiler, &source, arguments, ARRAYSIZE(arguments), NULL, &I_DXC_RESULT,
+                &result))) {
+        return status;
+    }
+    result->calls->status(result, &status);
+    result->calls->errors(result, errors);
+    result->calls->release(result);
+    return status;
+}
+
+static HRESULT with_fxc(const char* text, size_t size, ID3DBlob** errors) {
+    pD3DCompile compile = entry_point("d3dcompiler_47.dll", "D3DCompile");
+    ID3DBlob* code;
+    return compile(
+        text, size, "hlsl", NULL, NULL, "main", "cs_5_1", D3DCOMPILE_ENABLE_STRICTNESS, 0, &code,
+        errors);
+}
+
+int main(int count, char** arguments) {
+    static char text[1 << 22];
+    int failures = 0;
+    for (int place = 2; place < count; place++) {
+        FILE* file = fopen(arguments[place], "rb");
+        size_t size = file ? fread(text, 1, sizeof text, file) : 0;
+        ID3DBlob* errors = NULL;
+        DWORD start = GetTickCount();
+        HRESULT status = (strcmp(arguments[1], "fxc") ? with_dxc : with_fxc)(text, size, &errors);
+        printf(
+            "%s %s in %lu ms\n", FAILED(status) ? "FAILED" : "compiled", arguments[place],
+            GetTickCount() - start);
+        if (FAILED(status) && errors) {
+            fwrite(
+                errors->lpVtbl->GetBufferPointer(errors), 1, errors->lpVtbl->GetBufferSize(errors),
+                stdout);
+        }
+        failures += FAILED(status);
+        fflush(stdout);
+        if (file) {
+            fclose(file);
+        }
+    }
+    return failures > 0;
+}
