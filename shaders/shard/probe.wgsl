@@ -39,7 +39,8 @@ fn main(invocation: Invocation) {
     const_assert SUM_WORDS == THREADS;
     record[record_start(row.index) + sums_offset() + thread] = 0u;
     if (thread == 0u) {
-        record[record_start(row.index) + SENT_FLAGS] |= SAYS_SUMS;
+        let flags = record_start(row.index) + SENT_FLAGS;
+        record[flags] = record[flags] | SAYS_SUMS;
         scratch[probed + PROBED_COUNT] = count;
         scratch[probed + PROBED_TOP] = top;
         scratch[probed + PROBED_SCALE] = request.filters.scale.mantissa;

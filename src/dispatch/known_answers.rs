@@ -4,9 +4,9 @@
 //! Each aims at something that such a compiler may change: the lanes of a subgroup, the order and
 //! range of floats under fast-math, and which products are fused.
 
-use super::{Context, Gpu, host};
+use super::{Context, Gpu, SamplerBuffers, host};
 use crate::{AttentionInputs, AttentionShape, BlockFormat, ElementType, Logits, Products};
-use crate::{Draw, Result, Sampling, Shape, TopK, WeightShape, cpu, f16};
+use crate::{Result, SamplerOptions, Sampling, Shape, SlotCapacity, TopK, WeightShape, cpu, f16};
 
 /// Long enough for several workgroups, and odd, so that the later rows are not aligned.
 const COLUMNS: usize = 20_001;
@@ -62,9 +62,19 @@ impl<G: Gpu> Context<G> {
                 *logit = (16_000_000 + 7 * row - rank as u64 / 2) as f32;
             }
         }
-        let logits = Logits::new(&values, Shape::new(requests.len(), COLUMNS));
-        let found: Vec<Draw> = host::sample(self, &logits.raw(), &requests).await?;
-        Ok(found == cpu::sample(&logits, &requests)?)
+        let shape = Shape::new(requests.len(), COLUMNS);
+
+        // `host::sample` counts the kept tokens, and so never relies on floats.
+        let sampler = self.prepare_sampler(ElementType::F32, shape, &SamplerOptions::new())?;
+        let slots = self.create_slots(shape.rows, SlotCapacity::new())?;
+        slots.fill(&requests)?;
+        let (logits, results) = (self.upload(&values)?, self.create_buffer(sampler.result_bytes())?);
+        let scratch = self.create_buffer(sampler.scratch_bytes())?;
+        let [logits, results, scratch] = [&logits, &results, &scratch].map(|all| G::slice(all, ..));
+        self.run(&[sampler.bind(&SamplerBuffers::new(logits, shape, &slots, results).scratch(scratch))?])?;
+        let found = sampler.read_draws_async(results, shape.rows).await?;
+        let expected = cpu::sample(&Logits::new(&values, shape), &requests)?;
+        Ok(found.iter().zip(expected).all(|(a, b)| (a.token, a.status) == (b.token, b.status)))
     }
 
     /// The heads have an ordinary query, a NaN, and an infinite sink.

@@ -206,9 +206,12 @@ impl TopKLayout {
         // A batch is refused long before this.
         let rows = rows.min(u32::MAX as usize);
         let entries = rows as u64 * k as u64;
-        let values = TOP_K_HEADER as u64 + entries;
-        let log_sum_exp = values + (entries * element.bytes() as u64).div_ceil(4);
-        let end = log_sum_exp + options.log_sum_exp.map_or(0, |_| 2 * rows as u64);
+        // Each part has a binding of its own, and a browser needs those 256 bytes apart.
+        const GAP: u64 = 64;
+        let values = TOP_K_HEADER as u64 + entries + GAP;
+        let values_end = values + (entries * element.bytes() as u64).div_ceil(4);
+        let log_sum_exp = values_end + GAP;
+        let end = options.log_sum_exp.map_or(values_end, |_| log_sum_exp + 2 * rows as u64);
         let temperature = options.log_sum_exp.map_or(0, f32::to_bits) as usize;
         let own = [options.k, options.smallest.into(), element as usize, temperature];
         let agreed = hash_of_call(shard, rows, &own);

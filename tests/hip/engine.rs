@@ -325,7 +325,7 @@ fn a_shards_record_has_the_bytes_that_the_manual_gives() {
             context.prepare_sampler(ElementType::F32, shape, &options.shard(shard, exchange));
         assert_eq!(sampler.unwrap().record_bytes(64), 64 * bytes);
     }
-    for (k, bytes) in [(1, 32), (50, 416)] {
+    for (k, bytes) in [(1, 288), (50, 672)] {
         let top_k = context.prepare_shard_top_k(ElementType::F32, shape, &TopK::new(k), shard);
         assert_eq!(top_k.unwrap().record_bytes(1), bytes);
     }

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import ConsoleMessage, Page, expect, sync_playwright
 
 # The browser's own Vulkan driver for the CPU, and no watchdog, as that compiles slowly.
 FLAGS = [
@@ -123,6 +123,13 @@ def conformance(site: Path, mode: str, one_in: int, operations: list[str]) -> st
     with opened(site, "empty.html", script) as page:
         page.evaluate(CALL, f"void (window.on = await tests.Checker.open('{profile}', {on_gpu}))")
         assert page.evaluate("on.has_subgroups()") == (mode in ("subgroups", "pooled"))
+        log, last = (site / f"{mode}.log").open("w", buffering=1), [time.monotonic()]
+
+        def note(case: ConsoleMessage) -> None:
+            print(f"{time.monotonic() - last[0]:.2f} s: {case.text}", file=log)
+            last[0] = time.monotonic()
+
+        page.on("console", note)
         parts = max(PARTS // one_in, 1)
         calls = (f"on.check({part}, {parts * one_in}, {operations})" for part in range(parts))
         passed = sum(page.evaluate(CALL, call) for call in calls)

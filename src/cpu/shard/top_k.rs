@@ -23,7 +23,7 @@ pub(crate) fn offer<T: Element>(
         (0, bytemuck::cast_slice::<_, u8>(&header)),
         (TOP_K_HEADER as u64, bytemuck::cast_slice(&own.indices)),
         (layout.values, bytemuck::cast_slice(&own.values)),
-        (layout.log_sum_exp, bytemuck::cast_slice(&own.log_sum_exp)),
+        (layout.log_sum_exp.min(layout.words), bytemuck::cast_slice(&own.log_sum_exp)),
     ] {
         bytemuck::cast_slice_mut(&mut record[start as usize..])[..bytes.len()]
             .copy_from_slice(bytes);

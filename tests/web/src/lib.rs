@@ -15,6 +15,8 @@ use conformance::{Profile, Schedule, Subject, Tier};
 extern "C" {
     #[wasm_bindgen(js_namespace = console)]
     fn error(message: &str);
+    #[wasm_bindgen(js_namespace = console)]
+    fn debug(message: &str);
 }
 
 #[wasm_bindgen(start)]
@@ -52,6 +54,7 @@ impl Checker {
         schedule.each(|job| jobs.push(job));
         for job in jobs {
             let Some(outcome) = job.run(&self.0, 0, 1).await else { continue };
+            debug(&outcome.case);
             match outcome.failure {
                 Some(failure) => error(&format!("{}: {failure}", outcome.case)),
                 None => passed += 1,
