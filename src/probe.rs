@@ -79,3 +79,8 @@ pub fn spoil_slot<G: Gpu>(slots: &Slots<G>, slot: usize, word: usize, value: u32
 pub fn limit_bindings<G>(context: &mut Context<G>, bytes: u64) {
     context.limits.binding_bytes = bytes;
 }
+
+/// The same, by its grid.
+pub fn limit_grid<G>(context: &mut Context<G>, groups: u32) {
+    context.limits.max_groups = groups;
+}

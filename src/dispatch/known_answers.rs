@@ -68,10 +68,13 @@ impl<G: Gpu> Context<G> {
         let sampler = self.prepare_sampler(ElementType::F32, shape, &SamplerOptions::new())?;
         let slots = self.create_slots(shape.rows, SlotCapacity::new())?;
         slots.fill(&requests)?;
-        let (logits, results) = (self.upload(&values)?, self.create_buffer(sampler.result_bytes())?);
+        let (logits, results) =
+            (self.upload(&values)?, self.create_buffer(sampler.result_bytes())?);
         let scratch = self.create_buffer(sampler.scratch_bytes())?;
         let [logits, results, scratch] = [&logits, &results, &scratch].map(|all| G::slice(all, ..));
-        self.run(&[sampler.bind(&SamplerBuffers::new(logits, shape, &slots, results).scratch(scratch))?])?;
+        self.run(&[
+            sampler.bind(&SamplerBuffers::new(logits, shape, &slots, results).scratch(scratch))?
+        ])?;
         let found = sampler.read_draws_async(results, shape.rows).await?;
         let expected = cpu::sample(&Logits::new(&values, shape), &requests)?;
         Ok(found.iter().zip(expected).all(|(a, b)| (a.token, a.status) == (b.token, b.status)))

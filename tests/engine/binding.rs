@@ -133,7 +133,8 @@ fn a_row_must_fit_one_binding() {
 #[test]
 fn a_device_below_the_downlevel_limits_is_refused() {
     let least = wgpu::Limits::downlevel_defaults();
-    let (device, queue) = device_with(wgpu::Limits { max_storage_buffers_per_shader_stage: 3, ..least });
+    let (device, queue) =
+        device_with(wgpu::Limits { max_storage_buffers_per_shader_stage: 3, ..least });
     assert_refused(Context::new(&device, &queue), "max_storage_buffers_per_shader_stage is 3");
 }
 
@@ -142,10 +143,15 @@ fn a_device_below_the_downlevel_limits_is_refused() {
 fn downlevel_limits_serve_outputs_that_touch_each_other() {
     let (device, queue) = device_with(wgpu::Limits::downlevel_defaults());
     let (context, shape) = (Context::new(&device, &queue).unwrap(), Shape::new(1, 4));
-    let top_k = context.prepare_top_k(F32, shape, &TopK::new(2).values(true).log_sum_exp(1.0)).unwrap();
+    let top_k =
+        context.prepare_top_k(F32, shape, &TopK::new(2).values(true).log_sum_exp(1.0)).unwrap();
     let logits = context.upload(&[0.5, 300.0, -1.0, 2.0_f32]).unwrap();
-    let (all, scratch) = (context.upload(&[9_u32; 7]).unwrap(), context.create_buffer(top_k.scratch_bytes()).unwrap());
-    let buffers = TopKBuffers::new(logits.slice(..), shape, all.slice(8..16)).scratch(scratch.slice(..));
+    let (all, scratch) = (
+        context.upload(&[9_u32; 7]).unwrap(),
+        context.create_buffer(top_k.scratch_bytes()).unwrap(),
+    );
+    let buffers =
+        TopKBuffers::new(logits.slice(..), shape, all.slice(8..16)).scratch(scratch.slice(..));
     let buffers = buffers.values(all.slice(..8)).log_sum_exp(all.slice(16..24));
     context.run(&[top_k.bind(&buffers).unwrap()]).unwrap();
     let [best, second] = [300.0, 2.0].map(f32::to_bits);

@@ -91,9 +91,7 @@ int main(int count, char** arguments) {
             "%s %s in %lu ms\n", FAILED(status) ? "FAILED" : "compiled", arguments[place],
             GetTickCount() - start);
         if (FAILED(status) && errors) {
-            fwrite(
-                errors->lpVtbl->GetBufferPointer(errors), 1, errors->lpVtbl->GetBufferSize(errors),
-                stdout);
+            printf("%s", (const char*)errors->lpVtbl->GetBufferPointer(errors));
         }
         failures += FAILED(status);
         fflush(stdout);

@@ -61,7 +61,7 @@ fn stage_vectors(thread: u32, first_token: u32, first_block: u32) {
     let own_token = select(thread / ROUND_QUADS, 0u, TOKENS_A_TURN == 1u);
     let own_quad = thread % ROUND_QUADS;
     let quad = first_block * BLOCK_QUADS + own_quad;
-    var fetched = array<vec4<f32>, FETCHES>();
+    var fetched: array<vec4<f32>, FETCHES>;
     if (4u * quad < params.width) {
 #unroll turn FETCHES
         let token = min(turn * TOKENS_A_TURN + own_token, TOKEN_TILE - 1u);

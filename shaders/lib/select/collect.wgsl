@@ -83,11 +83,13 @@ fn collect(input: Input, source: Source, threshold: Threshold, most: u32, any_or
     }
     var counted = vec2(0u);
     var first = 0u;
+    // In naga's HLSL, `continuing` cannot see a `let` of the loop.
+    var gives_up = false;
     loop {
         let flags = blocked_flags(flag_round(input, source, first, threshold), threshold);
         let placement = scan_flags(flags, threshold, counted);
         counted = placement.counted;
-        let gives_up = selected_count(counted, threshold) > most;
+        gives_up = selected_count(counted, threshold) > most;
         let selected = select(placement.selected, 0u, gives_up);
         scatter(source, first + SPAN * thread, 1u, selected, placement.first_slot);
         continuing {

@@ -107,6 +107,14 @@ fn every_planned_kernel_fits_and_translates_to_hlsl_and_msl() {
     for variant in variants(plans) {
         let [hlsl, msl] = variant.translate();
         assert!(hlsl.contains("void main(") && msl.contains("kernel void main_("));
+        // naga leaves out a `let` that a `continuing` block reads, and defines an array's helpers again
+        // for each alias. scripts/check-hlsl finds any other such slip.
+        let kernel = variant.kernel;
+        assert!(!hlsl.contains("( ") && !hlsl.contains(" )"), "{kernel:?} lacks an operand");
+        let mut types = HashSet::new();
+        for line in hlsl.lines().filter(|line| line.starts_with("typedef")) {
+            assert!(types.insert(line), "{kernel:?} repeats {line}");
+        }
     }
 }
 

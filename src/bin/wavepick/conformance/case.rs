@@ -90,6 +90,7 @@ pub(super) fn widened(list: &[i32]) -> Vec<i64> {
 pub(super) struct OnDevice {
     pub prepared_for: Option<Shape>,
     pub binding_limit: Option<u64>,
+    pub grid_limit: Option<u32>,
     /// Lengths that the same binding and scratch run with first.
     pub earlier_lengths: Vec<Vec<i32>>,
     /// The CPU has no such case, and leaves it out.

@@ -9,7 +9,11 @@ pub(super) fn each(tier: Tier, sink: Sink) {
     spellings(sink);
     faults(sink);
     lists(sink);
-    streams(sink);
+    streams(255, sink);
+    // A browser's software GPU takes many minutes over a whole grid.
+    if tier == Tier::Full {
+        streams(65_535, sink);
+    }
     let mut turn = 0;
     let mut again = |case: Case| {
         let takes = matches!(&case.operation, Operation::Sample(script) if can_take(script));
@@ -152,11 +156,13 @@ fn lists(sink: Sink) {
 }
 
 /// More rows than a dispatch has, which share a seed.
-fn streams(sink: Sink) {
-    let requests = (0..65_540).map(|row| Sampling::new().seed(3).stream(row + 10)).collect();
-    let case = Case::sample("a stream for each row", Matrix::repeated(65_540, &[0.0; 5]), requests);
-    let case = on_arrays(case, layout(0));
-    sink(case.where_answer(|answer| {
-        (0..5).all(|token| answer.tokens()[65_500..].contains(&Some(token)))
+fn streams(grid: u32, sink: Sink) {
+    let requests = (0..grid + 5).map(|row| Sampling::new().seed(3).stream(row + 10)).collect();
+    let matrix = Matrix::repeated(grid as usize + 5, &[0.0; 5]);
+    let name = format!("a stream for each row, past a grid of {grid}");
+    let mut case = on_arrays(Case::sample(name, matrix, requests), layout(0));
+    case.device.grid_limit = Some(grid);
+    sink(case.where_answer(move |answer| {
+        (0..5).all(|token| answer.tokens()[grid as usize - 35..].contains(&Some(token)))
     }));
 }

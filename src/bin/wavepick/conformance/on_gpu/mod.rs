@@ -47,6 +47,9 @@ impl<G: Gpu> Run<'_, G> {
         if let Some(bytes) = self.case.device.binding_limit {
             wavepick::probe::limit_bindings(&mut self.context, bytes);
         }
+        if let Some(groups) = self.case.device.grid_limit {
+            wavepick::probe::limit_grid(&mut self.context, groups);
+        }
         match &self.case.operation {
             Operation::TopK(options) => match &self.case.split {
                 Some(split) => shards::top_k(&self, options, split).await,
