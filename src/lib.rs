@@ -97,6 +97,10 @@ pub const NONE: u32 = u32::MAX;
 struct Readme;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/backends.md")]
+struct Backends;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/samplers.md")]
 struct Samplers;
 

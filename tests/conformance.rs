@@ -39,6 +39,12 @@ fn the_quick_tier_of_the_other_operations_passes_at_64_emulated_lanes_in_every_t
     assert!(passed(Backend::Wgpu, arguments) > 40);
 }
 
+#[test]
+fn the_quick_tier_of_the_other_operations_passes_on_downlevel_limits_in_every_thirteenth_case() {
+    let arguments = "--profile downlevel --share 2/13 topk argmax score markov attention";
+    assert!(passed(Backend::Wgpu, arguments) > 30);
+}
+
 /// Its kernels are those above, but lavapipe compiles them again. scripts/check-all runs the rest.
 #[cfg(feature = "vulkan")]
 #[test]

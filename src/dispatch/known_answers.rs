@@ -67,7 +67,7 @@ impl<G: Gpu> Context<G> {
         // `host::sample` counts the kept tokens, and so never relies on floats.
         let sampler = self.prepare_sampler(ElementType::F32, shape, &SamplerOptions::new())?;
         let slots = self.create_slots(shape.rows, SlotCapacity::new())?;
-        slots.fill(&requests)?;
+        requests.iter().enumerate().try_for_each(|(slot, request)| slots.write(slot, request))?;
         let (logits, results) =
             (self.upload(&values)?, self.create_buffer(sampler.result_bytes())?);
         let scratch = self.create_buffer(sampler.scratch_bytes())?;

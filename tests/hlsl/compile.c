@@ -1,9 +1,8 @@
-// Compiles HLSL files as wgpu does on Direct3D 12: `compile dxc FILE…` or `compile fxc FILE…`. It
-// is a Windows program, and loads the compilers' libraries from beside itself.
+// Compiles the HLSL files that it is given with DXC, as wgpu does on Direct3D 12. It is a Windows
+// program, and loads dxcompiler.dll from beside itself.
 
-#include <d3dcompiler.h>
+#include <d3dcommon.h>
 #include <stdio.h>
-#include <string.h>
 #include <windows.h>
 
 // The little of DXC's interface that it uses, as MinGW has no header for that.
@@ -39,19 +38,13 @@ static const GUID I_DXC_COMPILER_3 = {
 static const GUID I_DXC_RESULT = {
     0x58346cda, 0xdde7, 0x4497, {0x94, 0x61, 0x6f, 0x87, 0xaf, 0x5e, 0x06, 0x59}};
 
-static void* entry_point(const char* library, const char* name) {
-    void* found = (void*)GetProcAddress(LoadLibraryA(library), name);
-    if (!found) {
-        printf("%s did not load\n", library);
-        exit(2);
-    }
-    return found;
-}
-
-static HRESULT with_dxc(const char* text, size_t size, ID3DBlob** errors) {
+static HRESULT compile(const char* text, size_t size, ID3DBlob** errors) {
     static DxcCompiler* compiler;
     HRESULT (*create)(const GUID*, const GUID*, DxcCompiler**) =
-        entry_point("dxcompiler.dll", "DxcCreateInstance");
+        (void*)GetProcAddress(LoadLibraryA("dxcompiler.dll"), "DxcCreateInstance");
+    if (!create) {
+        return E_NOINTERFACE;
+    }
     HRESULT status = compiler ? S_OK : create(&DXC_COMPILER, &I_DXC_COMPILER_3, &compiler);
     const wchar_t* arguments[] = {
         L"-E", L"main", L"-T", L"cs_6_0", L"-HV", L"2018", L"-no-warnings", L"-Ges"};
@@ -70,23 +63,15 @@ static HRESULT with_dxc(const char* text, size_t size, ID3DBlob** errors) {
     return status;
 }
 
-static HRESULT with_fxc(const char* text, size_t size, ID3DBlob** errors) {
-    pD3DCompile compile = entry_point("d3dcompiler_47.dll", "D3DCompile");
-    ID3DBlob* code;
-    return compile(
-        text, size, "hlsl", NULL, NULL, "main", "cs_5_1", D3DCOMPILE_ENABLE_STRICTNESS, 0, &code,
-        errors);
-}
-
 int main(int count, char** arguments) {
     static char text[1 << 22];
     int failures = 0;
-    for (int place = 2; place < count; place++) {
+    for (int place = 1; place < count; place++) {
         FILE* file = fopen(arguments[place], "rb");
         size_t size = file ? fread(text, 1, sizeof text, file) : 0;
         ID3DBlob* errors = NULL;
         DWORD start = GetTickCount();
-        HRESULT status = (strcmp(arguments[1], "fxc") ? with_dxc : with_fxc)(text, size, &errors);
+        HRESULT status = compile(text, size, &errors);
         printf(
             "%s %s in %lu ms\n", FAILED(status) ? "FAILED" : "compiled", arguments[place],
             GetTickCount() - start);

@@ -1,6 +1,6 @@
 //! Finding and opening adapters, for callers who bring no device of their own.
 
-use super::context::{ContextOptions, api_name, device_descriptor_with_matrices};
+use super::context::{ContextOptions, NEEDS_DXC, api_name, device_descriptor_with_matrices};
 use super::errors::contain_panic;
 use super::{Context, wgpu};
 use crate::{Backend, DeviceInfo, DeviceKind, Error, Result};
@@ -79,6 +79,12 @@ impl Context {
                 backend: Backend::Wgpu,
                 reason: format!("{} is none of its adapters", info.name),
             })?;
+        // Only DXC gives it subgroups. wgpu's other compiler takes long to fail on the sampler.
+        let has_subgroups = adapter.features().contains(wgpu::Features::SUBGROUP);
+        if adapter.get_info().backend == wgpu::Backend::Dx12 && !has_subgroups {
+            let reason = format!("{} needs Shader Model 6; {NEEDS_DXC}", info.name);
+            return Err(Error::Unavailable { backend: Backend::Wgpu, reason });
+        }
         // A native adapter does all of its work before it returns the future.
         let opened = contain_panic(|| adapter.request_device(&describe(&adapter)))?.await;
         let (device, queue) = opened.map_err(Error::device)?;

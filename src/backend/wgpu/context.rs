@@ -138,12 +138,12 @@ impl Context {
         let driver = Wgpu { device: device.clone(), queue: queue.clone(), shared };
         let context = Self { driver, limits };
         if dialect.target != Target::Vulkan {
-            context.prove(api_name(device.adapter_info().backend)).await?;
+            context.prove(device.adapter_info().backend).await?;
         }
         Ok(context)
     }
 
-    async fn prove(&self, api: &str) -> Result<()> {
+    async fn prove(&self, backend: wgpu::Backend) -> Result<()> {
         let answers = async {
             // Preparing a head could not wait for this in a browser.
             let answer = self.driver.run_shader(UNPACK, &subnormals::question(), 1).await?;
@@ -152,13 +152,18 @@ impl Context {
         let reason = match answers.await {
             Ok(None) => return Ok(()),
             Ok(Some(what)) => format!("gave a wrong answer for {what}"),
+            Err(error) if backend == wgpu::Backend::Dx12 => {
+                format!("do not run ({error}); {NEEDS_DXC}")
+            }
             Err(error) => format!("do not run ({error})"),
         };
-        let reason =
-            format!("on this {api} device its kernels {reason}; use another device, or the CPU");
+        let reason = format!("on this {} device its kernels {reason}", api_name(backend));
         Err(Error::Unavailable { backend: Backend::Wgpu, reason })
     }
 }
+
+pub(super) const NEEDS_DXC: &str =
+    "on Direct3D 12, put dxcompiler.dll beside the program, or enable wgpu's `static-dxc` feature";
 
 pub(super) fn api_name(backend: wgpu::Backend) -> &'static str {
     match backend {
