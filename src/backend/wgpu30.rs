@@ -17,6 +17,14 @@ pub(crate) mod shared;
 pub use shared::public::*;
 
 #[cfg(not(web))]
+const ERROR_FILTERS: [wgpu::ErrorFilter; 3] =
+    [wgpu::ErrorFilter::Validation, wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::OutOfMemory];
+/// It panics on a browser's internal error. Using what that spoiled is a validation error.
+#[cfg(web)]
+const ERROR_FILTERS: [wgpu::ErrorFilter; 2] =
+    [wgpu::ErrorFilter::Validation, wgpu::ErrorFilter::OutOfMemory];
+
+#[cfg(not(web))]
 fn poll(device: &wgpu::Device, waits: bool) -> crate::Result<()> {
     let kind = if waits { wgpu::PollType::wait_indefinitely() } else { wgpu::PollType::Poll };
     shared::errors::contain_panic(|| device.poll(kind))?.map(drop).map_err(crate::Error::device)

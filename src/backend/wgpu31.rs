@@ -44,6 +44,9 @@ pub(crate) mod shared;
 
 pub use shared::public::*;
 
+const ERROR_FILTERS: [wgpu::ErrorFilter; 3] =
+    [wgpu::ErrorFilter::Validation, wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::OutOfMemory];
+
 /// `Device::poll` panics on a lost device, where the layer below it returns an error.
 #[cfg(not(web))]
 fn poll(device: &wgpu::Device, waits: bool) -> crate::Result<()> {

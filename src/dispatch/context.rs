@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::Gpu;
 use crate::Result;
-use crate::error::holds;
+use crate::error::{at_most, holds};
 use crate::plan::Limits;
 use crate::wait::block_on;
 
@@ -53,8 +53,14 @@ impl<G: Gpu> Context<G> {
 
     /// [`read`](Self::read), without blocking the thread.
     pub async fn read_async<T: Pod>(&self, range: G::Slice<'_>) -> Result<Vec<T>> {
-        let count = (G::locate(range).size as usize).checked_div(size_of::<T>());
-        self.read_first(range, count.unwrap_or(0)).await
+        let count = G::locate(range).size.checked_div(size_of::<T>() as u64).unwrap_or(0);
+        at_most(
+            "range",
+            count * size_of::<T>() as u64,
+            isize::MAX as u64,
+            "the most bytes that a `Vec` holds",
+        )?;
+        self.read_first(range, count as usize).await
     }
 
     /// The range holds at least `count` values.

@@ -28,8 +28,8 @@ impl<G: Gpu> Context<G> {
             Some("top-k, which counts across a subgroup's lanes")
         } else if !self.samples_rightly().await? {
             Some("sampling, whose bounds fast-math can break")
-        } else if !self.attends_rightly().await? {
-            Some("attention, whose NaNs fast-math can lose")
+        } else if !self.attends_rightly(0.25).await? {
+            Some("attention, whose infinite sinks fast-math can spoil")
         } else if has_head && !self.multiplies_rightly().await? {
             Some("the output head, whose bits must not depend on the batch")
         } else {
@@ -80,10 +80,10 @@ impl<G: Gpu> Context<G> {
         Ok(found.iter().zip(expected).all(|(a, b)| (a.token, a.status) == (b.token, b.status)))
     }
 
-    /// The heads have an ordinary query, a NaN, and an infinite sink.
-    async fn attends_rightly(&self) -> Result<bool> {
+    /// Two heads have infinite sinks, and the other has this value in its query.
+    pub(crate) async fn attends_rightly(&self, value: f32) -> Result<bool> {
         let (kv, mut queries) = (scattered(70 * 8), [0.25; 24]);
-        queries[9] = f32::NAN;
+        queries[9] = value;
         let sinks = [f32::NEG_INFINITY, 0.0, f32::INFINITY];
         let inputs = AttentionInputs::new(AttentionShape::new(1, 3, 8, 70), &queries, &kv, &sinks);
         Ok(are_close(&host::attention(self, &inputs).await?, &cpu::attention(&inputs)?, 1e-3))

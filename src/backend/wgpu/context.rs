@@ -132,6 +132,7 @@ impl Context {
             pipelines: Pipelines::default(),
             placeholders,
             subnormals: Default::default(),
+            loses_nans: Default::default(),
             #[cfg(test)]
             fault: options.fault,
         });
@@ -147,7 +148,11 @@ impl Context {
         let answers = async {
             // Preparing a head could not wait for this in a browser.
             let answer = self.driver.run_shader(UNPACK, &subnormals::question(), 1).await?;
-            self.wrong_answer(self.driver.shared.subnormals.learn(&answer)).await
+            let wrong = self.wrong_answer(self.driver.shared.subnormals.learn(&answer)).await?;
+            if wrong.is_none() && !self.attends_rightly(f32::NAN).await? {
+                self.driver.shared.loses_nans.get_or_init(|| ());
+            }
+            Ok::<_, Error>(wrong)
         };
         let reason = match answers.await {
             Ok(None) => return Ok(()),

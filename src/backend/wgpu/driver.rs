@@ -1,7 +1,7 @@
 //! A wgpu device as a driver.
 
 use std::ops::RangeBounds;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
 
@@ -35,6 +35,8 @@ pub(super) struct Shared {
     pub pipelines: Pipelines,
     pub placeholders: Placeholders,
     pub subnormals: Subnormals,
+    /// Set if fast-math loses a NaN in attention, which no other operation relies on.
+    pub loses_nans: OnceLock<()>,
     /// What a test's faulty compiler replaces in every kernel, and by what.
     #[cfg(test)]
     pub fault: Option<[&'static str; 2]>,

@@ -1,13 +1,10 @@
 //! What wgpu reports, as errors. The caller's own handlers and callbacks stay in place.
 
-use std::collections::VecDeque;
-use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::task::{Context, Poll, Waker};
 
-use super::wgpu;
-use crate::wait::Task;
+#[cfg(web)]
+use super::late_reports::LateReports;
+use super::{ERROR_FILTERS, wgpu};
 use crate::{Error, Result};
 
 /// wgpu itself panics on some of a driver's failures, such as no memory for a command buffer.
@@ -19,20 +16,21 @@ pub(crate) fn contain_panic<T>(work: impl FnOnce() -> T) -> Result<T> {
     })
 }
 
-type Reports = VecDeque<Task<'static, ()>>;
-
 /// A device's error scopes.
-///
-/// A native device reports at once. A browser reports later, so the next read-back waits for that, and
-/// any call before it gives an error that has come in.
+#[derive(Debug)]
 pub(crate) struct Scopes {
     device: wgpu::Device,
-    pending: Mutex<Reports>,
+    #[cfg(web)]
+    pub(super) late: LateReports,
 }
 
 impl Scopes {
     pub fn new(device: &wgpu::Device) -> Self {
-        Self { device: device.clone(), pending: Mutex::default() }
+        Self {
+            device: device.clone(),
+            #[cfg(web)]
+            late: LateReports::default(),
+        }
     }
 
     /// Turns what wgpu reports during `work` into an error.
@@ -59,35 +57,20 @@ impl Scopes {
         describe: impl Fn(wgpu::Error) -> Error + Copy + Send + 'static,
         work: impl FnOnce() -> T,
     ) -> Result<T> {
-        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-        let scopes =
-            [Validation, Internal, OutOfMemory].map(|all| self.device.push_error_scope(all));
+        #[cfg(web)]
+        self.late.check()?;
+        let scopes = ERROR_FILTERS.map(|filter| self.device.push_error_scope(filter));
         let value = contain_panic(work);
-        let mut pending = self.pending();
-        for report in scopes.into_iter().rev().map(|scope| scope.pop()) {
-            pending
-                .push_back(Box::pin(async move { report.await.map(describe).map_or(Ok(()), Err) }));
-        }
-        let (mut outcome, context) = (Ok(()), &mut Context::from_waker(Waker::noop()));
-        while let Some(Poll::Ready(own)) =
-            pending.front_mut().map(|next| next.as_mut().poll(context))
-        {
-            outcome = outcome.and(own);
-            pending.pop_front();
-        }
+        // Every scope is popped, last first. A native device has its report ready.
+        let reports = scopes.into_iter().rev().map(|scope| {
+            let report = scope.pop();
+            async move { report.await.map(describe).map_or(Ok(()), Err) }
+        });
+        #[cfg(web)]
+        let outcome = self.late.add(reports);
+        #[cfg(not(web))]
+        let outcome = reports.map(pollster::block_on).fold(Ok(()), Result::and);
         value.and_then(|value| outcome.map(|()| value))
-    }
-
-    /// Takes the reports that are still to come, so that a call beside this one cannot get them.
-    #[cfg(web)]
-    pub fn verdict(&self) -> impl Future<Output = Result<()>> + use<> {
-        let reports = std::mem::take(&mut *self.pending());
-        async {
-            for report in reports {
-                report.await?;
-            }
-            Ok(())
-        }
     }
 
     /// A lost device reports nothing more, so it is known by not refusing a buffer with no usage. In a
@@ -104,18 +87,8 @@ impl Scopes {
             false => Ok(()),
         }
     }
-
-    fn pending(&self) -> MutexGuard<'_, Reports> {
-        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 pub(super) fn lost() -> Error {
     Error::device("it is lost, and has to be opened again")
-}
-
-impl fmt::Debug for Scopes {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Scopes").finish_non_exhaustive()
-    }
 }

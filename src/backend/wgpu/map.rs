@@ -4,13 +4,27 @@ use std::ops::Range;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use super::read::{Mapping, unreadable};
+use super::errors::Scopes;
+use super::read::unreadable;
 use super::{Wgpu, poll, wgpu};
 use crate::wait::{may_block, wait_for};
 use crate::{Error, Result};
 
 /// A sleeping thread wakes later than most calls end, so a wait first polls for this long.
 const POLL_FOR: Duration = Duration::from_micros(200);
+
+/// A buffer that is mapped or about to be, until this is dropped.
+pub(super) struct Mapping<'a> {
+    scopes: &'a Scopes,
+    pub buffer: wgpu::Buffer,
+}
+
+impl Drop for Mapping<'_> {
+    fn drop(&mut self) {
+        // wgpu 30 reports a buffer that has gone bad, which the caller has been told already.
+        drop(self.scopes.guard(|| self.buffer.unmap()));
+    }
+}
 
 impl Wgpu {
     pub(super) async fn map(

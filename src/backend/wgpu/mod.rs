@@ -1,6 +1,6 @@
 //! The WGSL backend.
 
-use super::wgpu;
+use super::{ERROR_FILTERS, wgpu};
 #[cfg(not(web))]
 use super::{is_own_queue, poll};
 
@@ -10,6 +10,8 @@ mod capabilities;
 mod context;
 mod driver;
 pub(super) mod errors;
+#[cfg(web)]
+mod late_reports;
 mod lone_shader;
 #[cfg_attr(web, path = "map_in_browser.rs")]
 mod map;

@@ -11,7 +11,7 @@ use crate::kernel::binding::{
 use crate::kernel::wgsl::{Dialect, compose};
 use crate::kernel::{Constant::HANDS_OVER, Family, Kernel, Role};
 use crate::wait::block_on;
-use crate::{Backend, ElementType, Result};
+use crate::{Backend, ElementType, Error, Result};
 
 /// All of an operation's kernels share one layout, and so one bind group, but for those that read
 /// drafts, write places in a cache, or hand over.
@@ -91,7 +91,14 @@ impl Wgpu {
         kernels: &[&Kernel],
         element: ElementType,
     ) -> Result<Vec<Pipeline>> {
-        let Shared { subnormals, pipelines, scopes, .. } = &*self.shared;
+        let Shared { subnormals, pipelines, scopes, loses_nans, .. } = &*self.shared;
+        if loses_nans.get().is_some()
+            && kernels.iter().any(|own| own.id.family() == Family::Attention)
+        {
+            let reason =
+                "its compiler's fast-math loses NaNs, which attention has to pass on".into();
+            return Err(Error::Unavailable { backend: Backend::Wgpu, reason });
+        }
         let run = |wgsl: &str, bytes: &[u8]| block_on(self.run_shader(wgsl, bytes, 1));
         subnormals.require_for(kernels, Backend::Wgpu, run)?;
         let pipelines =

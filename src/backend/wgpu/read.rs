@@ -1,24 +1,10 @@
 //! Reading buffers back to the host.
 
-use super::errors::Scopes;
 use super::{Wgpu, wgpu};
 use crate::dispatch::driver::Region;
 use crate::error::zeros;
 use crate::wait::refuse_to_block_a_browser;
 use crate::{Error, Result};
-
-/// A buffer that is mapped or about to be, until this is dropped.
-pub(super) struct Mapping<'a> {
-    pub scopes: &'a Scopes,
-    pub buffer: wgpu::Buffer,
-}
-
-impl Drop for Mapping<'_> {
-    fn drop(&mut self) {
-        // wgpu 30 reports a buffer that has gone bad, which the caller has been told already.
-        drop(self.scopes.guard(|| self.buffer.unmap()));
-    }
-}
 
 pub(super) fn unreadable() -> Error {
     Error::invalid("range", "in a buffer that is mapped or destroyed", "readable")

@@ -138,6 +138,8 @@ pub enum Suite {
     RoundTrip,
     /// Preparing each of them with a cold shader cache
     Prepare,
+    /// The workloads on wgpu, with the kernels of Direct3D 12, Metal and the browser
+    Portable,
     /// The output head's large batches, by matrix instructions
     Matrices,
     /// The steps of a vocabulary that is split over 2, 4 and 8 shards

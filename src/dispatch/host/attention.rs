@@ -17,8 +17,11 @@ pub(crate) async fn attention<G: Gpu>(
     let (kv, ring) = (context.upload(&rows)?, [0, inputs.count as u32]);
     let shape_for = |tokens| AttentionShape::new(tokens, heads, width, inputs.count);
 
-    let (largest, batches) =
-        batches(ElementType::F32, &Shape::new(tokens, heads * width), 4 * heads * inputs.count);
+    let (largest, batches) = batches(
+        ElementType::F32,
+        &Shape::new(tokens, heads * width),
+        heads.saturating_mul(4 * inputs.count),
+    );
     let prepared = context.prepare_attention(shape_for(largest.rows))?;
     let (scratch, status) =
         (context.create_buffer(prepared.scratch_bytes())?, context.create_buffer(4)?);

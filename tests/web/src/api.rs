@@ -41,6 +41,7 @@ pub async fn test_api() {
     let context = Context::with_options_async(&device, &queue, &options).await.unwrap();
     ranges_of_one_buffer_keep_their_bindings_apart(&context).await;
     work_that_the_browser_refuses_gives_an_error_and_no_answer(&context).await;
+    let context = Context::new_async(&device, &queue).await.unwrap();
     let buffer = context.upload(&ROW).unwrap();
     device.destroy();
     assert_refused(context.read_async::<f32>(buffer.slice(..)).await, "lost");
@@ -94,12 +95,16 @@ async fn ranges_of_one_buffer_keep_their_bindings_apart(context: &Context) {
 }
 
 async fn work_that_the_browser_refuses_gives_an_error_and_no_answer(context: &Context) {
-    let [gone, logits] = [(); 2].map(|()| context.upload(&ROW).unwrap());
-    let [one, other] = [(); 2].map(|()| context.create_buffer(4).unwrap());
+    let (gone, index) = (context.upload(&ROW).unwrap(), context.create_buffer(4).unwrap());
     gone.destroy();
-    let [failing, sound] = [(&gone, &one), (&logits, &other)]
-        .map(|(logits, index)| argmax(context, logits.slice(..), index.slice(..)));
-    let (failed, found) = zip(failing, sound).await;
-    assert_refused(failed, "destroyed");
-    assert_eq!(found.unwrap(), [1]);
+    let read = || context.read_async::<u32>(index.slice(..));
+    let mut earlier = std::pin::pin!(read());
+    assert!(poll_once(&mut earlier).await.is_none());
+    // Neither a read that is dropped nor one that ends meanwhile may take the error away.
+    assert!(poll_once(argmax(context, gone.slice(..), index.slice(..))).await.is_none());
+    let (earlier, (first, second)) = zip(earlier, zip(read(), read())).await;
+    assert_eq!(earlier.unwrap(), [0]);
+    for later in [first, second, read().await] {
+        assert_refused(later, "destroyed");
+    }
 }

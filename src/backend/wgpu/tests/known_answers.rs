@@ -1,21 +1,21 @@
 //! Each hazard of another API, played by a change to the kernels' text, has its device refused.
 
-use super::{ContextOptions, open};
+use super::{Context, ContextOptions, open};
+use crate::{AttentionShape, Result};
 
-fn refusal(fault: Option<[&'static str; 2]>) -> Option<String> {
-    let options = ContextOptions { poses_as_portable: true, fault, ..ContextOptions::new() };
-    open(&options).err().map(|error| error.to_string())
+fn open_with(fault: Option<[&'static str; 2]>) -> Result<Context> {
+    open(&ContextOptions { poses_as_portable: true, fault, ..ContextOptions::new() })
 }
 
 #[track_caller]
 fn assert_refused(right: &'static str, wrong: &'static str, reason: &str) {
-    let found = refusal(Some([right, wrong]));
-    assert!(found.as_ref().is_some_and(|found| found.contains(reason)), "{found:?}");
+    let found = open_with(Some([right, wrong])).unwrap_err().to_string();
+    assert!(found.contains(reason), "{found}");
 }
 
 #[test]
 fn a_sound_device_passes() {
-    assert_eq!(refusal(None), None);
+    assert_eq!(open_with(None).unwrap().driver.shared.loses_nans.get(), None);
 }
 
 #[test]
@@ -35,8 +35,20 @@ fn fast_math_that_scales_before_it_subtracts_is_refused() {
 }
 
 #[test]
-fn fast_math_that_loses_a_nan_is_refused() {
-    assert_refused("gaps, is_nan)", "vec4(0.0), is_nan)", "wrong answer for attention");
+fn fast_math_that_takes_an_infinity_for_zero_is_refused() {
+    let right = "bits - u32((bits & 0x7FFFFFFFu) == 0x7F800000u)";
+    assert_refused(
+        right,
+        "bits * u32((bits & 0x7FFFFFFFu) != 0x7F800000u)",
+        "wrong answer for attention",
+    );
+}
+
+#[test]
+fn fast_math_that_loses_a_nan_is_refused_only_attention() {
+    let context = open_with(Some(["gaps, is_nan)", "vec4(0.0), is_nan)"])).unwrap();
+    let refusal = context.prepare_attention(AttentionShape::new(1, 1, 4, 9)).unwrap_err();
+    assert!(refusal.to_string().contains("fast-math loses NaNs"), "{refusal}");
 }
 
 #[test]

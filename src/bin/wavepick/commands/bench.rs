@@ -17,7 +17,7 @@ const MOST_LISTED: usize = 100;
 
 pub fn run(arguments: &arguments::Bench, target: &Target, out: &mut Output) -> Result<()> {
     match arguments.suite {
-        Suite::Workloads | Suite::RoundTrip | Suite::Matrices | Suite::Shards => {
+        Suite::Workloads | Suite::RoundTrip | Suite::Portable | Suite::Matrices | Suite::Shards => {
             time_workloads(arguments, target, out)
         }
         Suite::Prepare => {
@@ -44,7 +44,7 @@ fn time_workloads(arguments: &arguments::Bench, target: &Target, out: &mut Outpu
     let mut comparison = Comparison::new(&devices(suite, target)?);
     let mut benches = Vec::new();
     for device in comparison.devices().to_vec() {
-        benches.push((open(&device)?, device));
+        benches.push((open(&device, suite)?, device));
     }
 
     if arguments.on_request {
@@ -110,7 +110,8 @@ fn time_sweeps(
     let all = suite.sweeps(|_| true);
     let sweeps = suite.sweeps(chooser(&arguments.workloads, all.iter().flat_map(Sweep::names))?);
     for device in Comparison::new(&devices(arguments.suite, target)?).devices() {
-        let (bench, mut report, progress) = (open(device)?, Report::new(suite, device), spinner()?);
+        let (bench, mut report, progress) =
+            (open(device, arguments.suite)?, Report::new(suite, device), spinner()?);
         for sweep in &sweeps {
             progress.set_message(sweep.names().take(1).collect::<String>());
             let times = bench.sweep(sweep)?;
@@ -138,8 +139,13 @@ fn devices(suite: Suite, target: &Target) -> Result<Vec<DeviceInfo>> {
     devices.retain(|device| {
         suite != Suite::Prepare || matches!(device.backend, Backend::Wgpu | Backend::Vulkan)
     });
+    devices.retain(|device| suite != Suite::Portable || device.backend == Backend::Wgpu);
     let name = name_of(suite);
-    let needs = if suite == Suite::Prepare { "a GPU through Vulkan" } else { "a GPU" };
+    let needs = match suite {
+        Suite::Prepare => "a GPU through Vulkan",
+        Suite::Portable => "a GPU through wgpu",
+        _ => "a GPU",
+    };
     ensure!(
         !devices.is_empty(),
         "--suite {name} needs {needs}, or a software driver with --backend wgpu"
@@ -148,9 +154,9 @@ fn devices(suite: Suite, target: &Target) -> Result<Vec<DeviceInfo>> {
     Ok(usable.into_iter().map(|(device, ())| device).collect())
 }
 
-fn open(device: &DeviceInfo) -> Result<Bench> {
+fn open(device: &DeviceInfo, suite: Suite) -> Result<Bench> {
     note(format!("timing {} on {} ({})", device.backend, device.name, device.driver));
-    Ok(Bench::new(device)?)
+    Ok(if suite == Suite::Portable { Bench::portable(device) } else { Bench::new(device) }?)
 }
 
 fn name_of(suite: Suite) -> String {

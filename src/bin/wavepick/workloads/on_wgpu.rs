@@ -11,14 +11,14 @@ use super::timer::{Batch, Call};
 
 const MOST_BYTES_WRITTEN_TO_HOST: u64 = 4096;
 
-pub(super) fn open(device: &DeviceInfo) -> Result<Context> {
+pub(super) fn open(device: &DeviceInfo, options: &ContextOptions) -> Result<Context> {
     let with_timestamps = |adapter: &wgpu::Adapter| {
         let mut descriptor = Context::own_descriptor(adapter);
         descriptor.required_features |= wgpu::Features::TIMESTAMP_QUERY
             | (adapter.features() & wgpu::Features::MAPPABLE_PRIMARY_BUFFERS);
         descriptor
     };
-    wavepick::probe::block_on(Context::open_as(device, with_timestamps, &ContextOptions::new()))
+    wavepick::probe::block_on(Context::open_as(device, with_timestamps, options))
 }
 
 impl Clock for Wgpu {

@@ -4,6 +4,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use wavepick::wgpu31::ContextOptions;
 use wavepick::{Backend, DeviceInfo, DeviceKind};
 
 use super::floats::Inputs;
@@ -64,7 +65,7 @@ impl Bench {
     /// Opens a device with all that it offers. On wgpu it must have timestamp queries.
     pub fn new(device: &DeviceInfo) -> wavepick::Result<Self> {
         let gpu: Option<Box<dyn OnDevice>> = match device.backend {
-            Backend::Wgpu => Some(Box::new(on_wgpu::open(device)?)),
+            Backend::Wgpu => Some(Box::new(on_wgpu::open(device, &ContextOptions::new())?)),
             #[cfg(feature = "hip")]
             Backend::Hip | Backend::Cuda => {
                 // SAFETY: A bench stays on one thread.
@@ -74,8 +75,18 @@ impl Bench {
             Backend::Vulkan => Some(Box::new(wavepick::probe::vulkan::open(device, true)?)),
             _ => None,
         };
+        Ok(Self::on(device, gpu))
+    }
+
+    /// One of wgpu's devices, with the kernels of the APIs other than Vulkan.
+    pub fn portable(device: &DeviceInfo) -> wavepick::Result<Self> {
+        let context = on_wgpu::open(device, &ContextOptions::new().portable())?;
+        Ok(Self::on(device, Some(Box::new(context))))
+    }
+
+    fn on(device: &DeviceInfo, gpu: Option<Box<dyn OnDevice>>) -> Self {
         let is_software = device.kind == DeviceKind::Software;
-        Ok(Self { gpu, flush_bytes: if is_software { SOFTWARE_FLUSH_BYTES } else { FLUSH_BYTES } })
+        Self { gpu, flush_bytes: if is_software { SOFTWARE_FLUSH_BYTES } else { FLUSH_BYTES } }
     }
 
     /// Makes the input, and runs the workload once to check it against the reference.
