@@ -232,6 +232,7 @@ fn every_suite_times_the_workloads_that_are_named() {
     for (suite, chosen, endings) in [
         ("round-trip", "sample-codebook", &[""][..]),
         ("prepare", "topk-codebook", &[""]),
+        ("portable", "topk-codebook", &[""]),
         ("cliffs", "wide/length=256/rows=16/k=4", &[""]),
         ("vllm-decode", decode, &["dense-warm", "dense-flushed", "masked-warm", "masked-flushed"]),
     ] {

@@ -118,12 +118,15 @@ fn every_planned_kernel_fits_and_translates_to_hlsl_and_msl() {
     }
 }
 
-/// It writes to the folder in `WAVEPICK_TEST_FOLDER`.
-fn write_each(extension: &str, text: impl Fn(&Variant) -> String) {
+/// It writes to the folder in `WAVEPICK_TEST_FOLDER`, for devices with up to so much workgroup memory.
+fn write_each(extension: &str, most_bytes: u32, text: impl Fn(&Variant) -> String) {
     let folder = PathBuf::from(std::env::var_os("WAVEPICK_TEST_FOLDER").expect("a folder"));
-    let is_dense = std::env::var_os("WAVEPICK_TEST_DENSE").is_some();
-    let all = if is_dense { variants(dense_plans) } else { variants(plans) };
-    for (number, variant) in all.iter().enumerate() {
+    let all = match std::env::var_os("WAVEPICK_TEST_DENSE") {
+        Some(_) => variants(dense_plans),
+        None => variants(plans),
+    };
+    let all = all.iter().filter(|variant| variant.device.workgroup_bytes <= most_bytes);
+    for (number, variant) in all.enumerate() {
         let Variant { kernel, element, dialect, .. } = variant;
         let path = folder.join(format!("{}-{number}.{extension}", kernel.id.name()));
         let heading = format!("// {kernel:?} {element:?} {dialect:?}");
@@ -134,7 +137,7 @@ fn write_each(extension: &str, text: impl Fn(&Variant) -> String) {
 #[test]
 #[ignore = "scripts/test-web runs it, and gives the files to Tint"]
 fn write_wgsl_for_a_browser() {
-    write_each("wgsl", |Variant { kernel, element, dialect, .. }| {
+    write_each("wgsl", u32::MAX, |Variant { kernel, element, dialect, .. }| {
         compose(kernel, *element, Dialect { target: Target::Browser, ..*dialect })
     });
 }
@@ -142,5 +145,5 @@ fn write_wgsl_for_a_browser() {
 #[test]
 #[ignore = "scripts/check-hlsl runs it, and gives the files to DXC"]
 fn write_hlsl() {
-    write_each("hlsl", |variant| variant.translate()[0].clone());
+    write_each("hlsl", 32 << 10, |variant| variant.translate()[0].clone());
 }
