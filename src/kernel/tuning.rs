@@ -16,7 +16,7 @@ pub(crate) const MOST_STREAM_GROUPS: u32 = 4096;
 pub(crate) const MAX_OCTETS: u32 = 4;
 pub(crate) const LARGEST_TILE: u32 = 8 * MAX_OCTETS * STREAM_THREADS;
 /// From so many values in a batch, a streaming thread takes two octets, and then the most.
-pub(crate) const LARGER_TILES_FROM: [u64; 2] = [1 << 20, 1 << 22];
+pub(crate) const LARGER_TILES_FROM: [u64; 2] = [1 << 20, 1 << 24];
 /// The bits that count the workgroups which hand a row over. Its columns get the rest of a word.
 pub(crate) const COUNT_BITS: u32 = 10;
 /// So many rows fill a device with one workgroup each.

@@ -15,7 +15,7 @@ pub(super) fn each(tier: Tier, sink: Sink) {
 /// Larger batches get two octets a thread, and then four.
 fn tiles(rng: &mut Rng, sink: Sink) {
     let patterns = [Pattern::Gaussian, Pattern::SixValues, Pattern::Ascending];
-    for batch in [20, 80] {
+    for batch in [20, 280] {
         let matrix = rows::matrix(ElementType::F32, &patterns, 20_001, 50, rng);
         for options in [TopK::new(1).log_sum_exp(0.7), TopK::new(50)] {
             let name = format!("tiles for {batch} rows, {options:?}");
