@@ -109,7 +109,9 @@ fn async_forms_can_move_between_threads_and_match_the_blocking_ones() {
         pollster::block_on(future).unwrap()
     }
     let (row, requests) = ([0.5, 3.0, -1.0, 2.0_f32], [Sampling::new().seed(3)]);
-    for picker in [&*GPU, &Picker::cpu()] {
+    let opened = finish(Picker::open_async(Backend::Wgpu));
+    assert_eq!(opened.device(), GPU.device());
+    for picker in [&opened, &Picker::cpu()] {
         assert_eq!(finish(picker.argmax_async(&row)), [Some(1)]);
         assert_eq!(finish(picker.top_k_async(&row, &TopK::new(2))).indices, [1, 3]);
         assert_eq!(

@@ -17,6 +17,16 @@ fn a_seed_keeps_its_golden_tokens() {
 }
 
 #[test]
+fn the_manuals_first_example_prints_what_it_shows() {
+    let page = include_str!("../../docs/command-line.md");
+    let line = page.lines().find(|line| line.starts_with("echo ")).unwrap();
+    let script = line.replace("| wavepick", "| \"$0\"");
+    let shell = Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_wavepick")]).output();
+    let shown = page.split_once("```json\n").unwrap().1.split_once("```").unwrap().0;
+    assert_eq!(text(&shell.unwrap().stdout), shown);
+}
+
+#[test]
 fn draws_are_consecutive_positions_and_rows_share_the_seed() {
     let folder = TempDir::new().unwrap();
     let file = save(&folder, &npy("<f4", "False", "(4, 50)", &[0.0; 200]));

@@ -150,7 +150,11 @@ def main() -> None:
     elif part == "api":
         said = [api(site)]
     elif part == "page":
-        browsers = {"": "with subgroups", WITHOUT_SUBGROUPS: "without subgroups", WITHOUT_WEBGPU: "CPU"}
+        browsers = {
+            "": "with subgroups",
+            WITHOUT_SUBGROUPS: "without subgroups",
+            WITHOUT_WEBGPU: "CPU",
+        }
         said = [example(site, script, device) for script, device in browsers.items()]
     else:
         said = [conformance(site, part, arguments.one_in, arguments.operation)]
