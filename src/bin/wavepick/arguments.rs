@@ -12,7 +12,7 @@ use crate::input::Float;
 use crate::lists::{self, List};
 use crate::target::Target;
 
-/// Exact top-k, argmax and token sampling, on the GPU through Vulkan or HIP, or on the CPU.
+/// Exact top-k, argmax and token sampling, on the GPU through wgpu, Vulkan or HIP, or on the CPU.
 #[derive(Parser)]
 #[command(version)]
 pub struct Arguments {
