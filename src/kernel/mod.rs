@@ -2,7 +2,7 @@
 //!
 //! Each is declared once, here. `wgsl` and `hip` make their languages' declarations from that.
 
-#![cfg_attr(not(all(has_wgsl, feature = "hip")), allow(dead_code, reason = "each uses a part"))]
+#![cfg_attr(not(all(has_wgpu, feature = "hip")), allow(dead_code, reason = "each uses a part"))]
 
 mod arguments;
 pub(crate) mod binding;

@@ -134,8 +134,8 @@ fn a_row_must_fit_one_binding() {
 fn a_device_below_the_downlevel_limits_is_refused() {
     let least = wgpu::Limits::downlevel_defaults();
     let (device, queue) =
-        device_with(wgpu::Limits { max_storage_buffers_per_shader_stage: 3, ..least });
-    assert_refused(Context::new(&device, &queue), "max_storage_buffers_per_shader_stage is 3");
+        device_with(wgpu::Limits { max_compute_workgroup_storage_size: 16_348, ..least });
+    assert_refused(Context::new(&device, &queue), "max_compute_workgroup_storage_size is 16348");
 }
 
 /// With four bindings the indices and the log-sum-exp are copies, whose bindings start within the values.

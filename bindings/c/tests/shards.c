@@ -38,7 +38,7 @@ static wavepick_buffer part_of(const void* all, uint64_t size, size_t first, siz
 }
 
 static void top_k_on_host(const wavepick_picker* cpu) {
-    uint32_t all[64];
+    uint32_t all[256];
     int32_t indices[2];
     uint64_t size;
     SIZED(wavepick_top_k_options, options, .k = 2);
@@ -120,7 +120,7 @@ static void run(const Engine* engine, wavepick_bound* bound, wavepick_buffer out
 
 static void top_k_on_device(const Engine* engine) {
     int32_t indices[2];
-    uint32_t status, all[64];
+    uint32_t status, all[256];
     uint64_t size;
     wavepick_prepared* prepared = NULL;
     wavepick_bound* bound;
