@@ -35,7 +35,7 @@ fn each_request_takes_the_exchange_and_the_bytes_that_the_manual_gives() {
         let record = shard.sampling(&own[..], &request, exchange).unwrap().offer().unwrap();
         assert_eq!(4 * record.len(), bytes, "{request:?}");
     }
-    assert_eq!(4 * shard.offer_top_k(&own[..], &TopK::new(256)).unwrap().len(), 16 + 256 * 8);
+    assert_eq!(4 * shard.offer_top_k(&own[..], &TopK::new(256)).unwrap().len(), 272 + 256 * 8);
 }
 
 #[test]

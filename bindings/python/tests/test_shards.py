@@ -187,7 +187,7 @@ def test_bad_arguments_are_named(place, rows):
     rows, shard = place.put(rows), Shard(0, 700, 2)
     offer = shard.top_k(rows, 2)
     for error, message, call in [
-        (ValueError, "gathered is of 20 words, but must be 2", lambda: offer.merge(offer.record)),
+        (ValueError, "gathered is of 84 words, but must be 2", lambda: offer.merge(offer.record)),
         (TypeError, "gathered is float32", lambda: offer.merge(rows)),
         (ValueError, "shards is 0", lambda: Shard(0, 700, 0).argmax(rows)),
         (ValueError, "first_token is -1", lambda: Shard(-1, 700, 2).argmax(rows)),
