@@ -109,7 +109,7 @@ fn async_forms_can_move_between_threads_and_match_the_blocking_ones() {
         pollster::block_on(future).unwrap()
     }
     let (row, requests) = ([0.5, 3.0, -1.0, 2.0_f32], [Sampling::new().seed(3)]);
-    let opened = finish(Picker::open_async(Backend::Wgpu));
+    let opened = finish(Picker::open_async(GPU.device().backend));
     assert_eq!(opened.device(), GPU.device());
     for picker in [&opened, &Picker::cpu()] {
         assert_eq!(finish(picker.argmax_async(&row)), [Some(1)]);
